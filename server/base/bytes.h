@@ -1,0 +1,49 @@
+/* Borrowed runs of bytes, and a growing buffer in an arena. */
+#ifndef TARN_BASE_BYTES_H
+#define TARN_BASE_BYTES_H
+
+#include "base/arena.h"
+
+struct bytes {
+    const uint8_t *data;
+    size_t size;
+};
+
+/* The bytes of a variable. A struct must have no padding. */
+#define BYTES_OF(variable) ((struct bytes){(const uint8_t *)&(variable), sizeof(variable)})
+
+struct bytes bytes_of_text(const char *text);
+struct bytes bytes_copy(struct arena *arena, struct bytes bytes);
+/* Bytewise order, with a prefix before what it begins. */
+int bytes_compare(struct bytes a, struct bytes b);
+bool bytes_equal(struct bytes a, struct bytes b);
+bool bytes_start_with(struct bytes bytes, const char *prefix);
+struct bytes bytes_skip(struct bytes bytes, size_t count);
+
+/* Takes a base-128 integer off the front. False if it is cut short or too long. */
+MUST_USE bool bytes_take_varint(struct bytes *bytes, uint128 *number);
+MUST_USE bool bytes_take_zigzag(struct bytes *bytes, int128 *number);
+MUST_USE bool bytes_take(struct bytes *bytes, uint128 count, struct bytes *taken);
+
+/* Starts as `{.arena = arena}`. What it holds is always followed by a NUL. */
+struct buf {
+    struct arena *arena;
+    uint8_t *data;
+    size_t size, capacity;
+};
+
+/* Lengthens the buffer, and gives the new bytes for the caller to fill. */
+uint8_t *buf_extend(struct buf *buf, size_t size);
+void buf_add(struct buf *buf, struct bytes bytes);
+void buf_byte(struct buf *buf, uint8_t byte);
+void buf_text(struct buf *buf, const char *text);
+void buf_printf(struct buf *buf, const char *format, ...) PRINTF_LIKE(2);
+void buf_varint(struct buf *buf, uint128 number);
+void buf_zigzag(struct buf *buf, int128 number);
+/* Encloses text in `quote`, doubling that character within, as SQL does. */
+void buf_quoted(struct buf *buf, char quote, const char *text);
+
+struct bytes buf_bytes(const struct buf *buf);
+const char *buf_string(const struct buf *buf);
+
+#endif

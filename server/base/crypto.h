@@ -1,0 +1,40 @@
+/* Random bytes, digests and sealed tokens, on OpenSSL. Safe on any thread. */
+#ifndef TARN_BASE_CRYPTO_H
+#define TARN_BASE_CRYPTO_H
+
+#include "base/bytes.h"
+
+struct digest {
+    uint8_t bytes[32];
+};
+
+void random_fill(void *bytes, size_t size);
+/* SHA-256. */
+struct digest digest_of(struct bytes bytes);
+
+/*
+ * A sealed token is state that a client carries for us but can neither read nor alter.
+ * Sealing is deterministic (AES-SIV), so that an id stays the same from plan to plan.
+ */
+struct seal_key {
+    uint8_t bytes[32];
+};
+
+enum seal_purpose { SEAL_URL = 1, SEAL_UPLOAD, SEAL_FILE, SEAL_PLAN_CURSOR, SEAL_LIST_CURSOR };
+
+/* A token opens only under the scope that sealed it. */
+struct seal_scope {
+    enum seal_purpose purpose;
+    int32_t principal, table;
+};
+
+/* Appends the token, in URL-safe characters. `content` is not empty. */
+void seal(const struct seal_key *key, struct seal_scope scope, struct bytes content,
+          struct buf *out);
+MUST_USE bool unseal(struct arena *arena, const struct seal_key *key, struct seal_scope scope,
+                     const char *token, struct bytes *content);
+/* For content of a known size. */
+MUST_USE bool unseal_into(struct arena *arena, const struct seal_key *key, struct seal_scope scope,
+                          const char *token, void *content, size_t size);
+
+#endif

@@ -1,0 +1,98 @@
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void close_kept(void *fd)
+{
+    close(*(int *)fd);
+}
+
+int fd_keep(struct arena *arena, int fd)
+{
+    if (fd >= 0)
+        arena_defer(arena, close_kept, arena_copy(arena, &fd, sizeof(fd)));
+    return fd;
+}
+
+bool fd_write_all(int fd, struct bytes bytes)
+{
+    while (bytes.size) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(fd, bytes.data, bytes.size));
+
+        if (written < 0)
+            return false;
+        bytes = bytes_skip(bytes, (size_t)written);
+    }
+    return true;
+}
+
+bool fd_read_at(int fd, void *into, size_t size, int64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got =
+            TEMP_FAILURE_RETRY(pread(fd, (char *)into + done, size - done, offset + (off_t)done));
+
+        if (got == 0)
+            errno = ENODATA;
+        if (got <= 0)
+            return false;
+        done += (size_t)got;
+    }
+    return true;
+}
+
+bool fd_copy(int from, int to)
+{
+    off_t offset = 0;
+    ssize_t copied;
+
+    do
+        copied = TEMP_FAILURE_RETRY(sendfile(to, from, &offset, 64 * MIB));
+    while (copied > 0);
+    return copied == 0;
+}
+
+bool directory_make(const char *path, struct error *err)
+{
+    char prefix[PATH_MAX];
+
+    for (size_t size = 1; size <= strlen(path); size++) {
+        if (path[size] && path[size] != '/')
+            continue;
+        snprintf(prefix, sizeof(prefix), "%.*s", (int)size, path);
+        if (mkdir(prefix, 0700) != 0 && errno != EEXIST)
+            return fail_errno(err, "cannot make the directory %s", prefix);
+    }
+    return true;
+}
+
+bool directory_sync(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (fd < 0)
+        return false;
+
+    bool synced = fsync(fd) == 0;
+    close(fd);
+    return synced;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *where)
+{
+    (void)status, (void)kind, (void)where;
+    remove(path);
+    return 0;
+}
+
+void directory_remove(const char *path)
+{
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}

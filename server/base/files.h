@@ -1,0 +1,24 @@
+/* File-system calls that finish what they start. Those without an error leave errno set. */
+#ifndef TARN_BASE_FILES_H
+#define TARN_BASE_FILES_H
+
+#include <sys/types.h>
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+/* Has the arena close a descriptor, and gives it back. Passes -1 through. */
+int fd_keep(struct arena *arena, int fd);
+MUST_USE bool fd_write_all(int fd, struct bytes bytes);
+MUST_USE bool fd_read_at(int fd, void *into, size_t size, int64_t offset);
+/* Appends the whole of one file to another. */
+MUST_USE bool fd_copy(int from, int to);
+
+/* Makes the directory and its parents, for the owner alone. */
+MUST_USE bool directory_make(const char *path, struct error *err);
+/* Makes the directory's entries durable. */
+MUST_USE bool directory_sync(const char *path);
+/* Removes a tree as far as it can, without following links. */
+void directory_remove(const char *path);
+
+#endif

@@ -1,0 +1,40 @@
+/* Strict reading of JSON documents, on jansson. */
+#ifndef TARN_BASE_JSON_H
+#define TARN_BASE_JSON_H
+
+#include <jansson.h>
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+/* The largest integer that every JSON parser keeps exact. */
+#define JSON_SAFE_MAX ((INT64_C(1) << 53) - 1)
+
+/* Hands a reference to the arena. */
+json_t *json_keep(struct arena *arena, json_t *value);
+/* Skips a byte-order mark, and refuses repeated keys and numbers that would lose digits. */
+MUST_USE bool json_parse(struct arena *arena, struct bytes text, json_t **value, struct error *err);
+void buf_json(struct buf *buf, const json_t *value);
+/* The digits that a number from json_parse was written with. */
+const char *json_number_text(struct arena *arena, const json_t *number);
+
+/* One member of an object. The pointer that is set gives its type and receives its value. */
+struct member {
+    const char *name;
+    bool required;
+    const char **string;
+    bool *boolean;
+    int64_t *integer, min, max;
+    json_t **array, **object, **any;
+};
+
+#define MEMBERS(...) ((const struct member[]){__VA_ARGS__, {0}})
+#define NO_MEMBERS ((const struct member[]){{0}})
+
+/* Unknown members are errors. One that is absent or null leaves its destination alone. */
+MUST_USE bool json_read(json_t *object, const struct member *members, struct error *err);
+/* The strings of an array, which `field` names in errors. */
+MUST_USE bool json_read_strings(struct arena *arena, const json_t *array, const char *field,
+                                const char ***strings, struct error *err);
+
+#endif

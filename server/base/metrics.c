@@ -1,0 +1,80 @@
+#include "base/metrics.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+
+static const struct {
+    const char *name, *help;
+} descriptions[COUNTER_COUNT] = {
+    [COUNTER_COMMITS] = {"tarn_commits_total", "Appends committed."},
+    [COUNTER_COMMIT_BATCHES] = {"tarn_commit_batches_total", "Transactions that held them."},
+    [COUNTER_COMMIT_LOCK_WAITS] = {"tarn_commit_lock_waits_total",
+                                   "Times that a commit found a table locked."},
+    [COUNTER_PLAN_CANDIDATES] = {"tarn_plan_candidates_total",
+                                 "Files that plans looked up in PostgreSQL."},
+    [COUNTER_PLAN_FILES] = {"tarn_plan_files_total", "Files that plans returned."},
+    [COUNTER_SEGMENT_HITS] = {"tarn_stats_segment_hits_total",
+                              "Statistics segments found in memory."},
+    [COUNTER_SEGMENT_LOADS] = {"tarn_stats_segment_loads_total",
+                               "Statistics segments built from PostgreSQL."},
+    [COUNTER_EXTRACTS_BUILT] = {"tarn_extracts_built_total", "Extracts built."},
+    [COUNTER_EXTRACT_BYTES] = {"tarn_extract_bytes_total", "Bytes of extracts stored."},
+    [COUNTER_FILES_SCANNED] = {"tarn_files_scanned_total", "Files whose rows a worker measured."},
+    [COUNTER_WORKER_FAILURES] = {"tarn_worker_failures_total",
+                                 "Workers that died or passed their deadline."},
+};
+
+static _Atomic uint64_t counters[COUNTER_COUNT];
+
+/* The last bucket has no limit. */
+static const int64_t bucket_limits[HISTOGRAM_BUCKETS - 1] = {
+    500, 1000, 2500, 5000, 10000, 25000, 100000, 250000, SECOND, 5 * SECOND, 30 * SECOND,
+};
+
+void counter_add(enum counter counter, uint64_t amount)
+{
+    atomic_fetch_add_explicit(&counters[counter], amount, memory_order_relaxed);
+}
+
+void metric_describe(const char *name, const char *type, const char *help, struct buf *out)
+{
+    buf_printf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+}
+
+void counters_render(struct buf *out)
+{
+    for (size_t i = 0; i < COUNTER_COUNT; i++) {
+        metric_describe(descriptions[i].name, "counter", descriptions[i].help, out);
+        buf_printf(out, "%s %" PRIu64 "\n", descriptions[i].name, atomic_load(&counters[i]));
+    }
+}
+
+void histogram_observe(struct histogram *histogram, int64_t micros)
+{
+    size_t bucket = 0;
+
+    while (bucket < COUNT_OF(bucket_limits) && micros > bucket_limits[bucket])
+        bucket++;
+    atomic_fetch_add_explicit(&histogram->buckets[bucket], 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(&histogram->micros, (uint64_t)MAX(micros, 1), memory_order_relaxed);
+}
+
+void histogram_render(const struct histogram *histogram, const char *name, const char *labels,
+                      struct buf *out)
+{
+    uint64_t count = 0, micros = atomic_load(&histogram->micros);
+
+    if (micros == 0)
+        return;
+    for (size_t i = 0; i < HISTOGRAM_BUCKETS; i++) {
+        count += atomic_load(&histogram->buckets[i]);
+        buf_printf(out, "%s_bucket{%s,le=", name, labels);
+        if (i < COUNT_OF(bucket_limits))
+            buf_printf(out, "\"%g\"} %" PRIu64 "\n", (double)bucket_limits[i] / SECOND, count);
+        else
+            buf_printf(out, "\"+Inf\"} %" PRIu64 "\n", count);
+    }
+    buf_printf(out, "%s_sum{%s} %.6f\n", name, labels, (double)micros / SECOND);
+    buf_printf(out, "%s_count{%s} %" PRIu64 "\n", name, labels, count);
+}

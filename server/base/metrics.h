@@ -1,0 +1,40 @@
+/* Counters and histograms in Prometheus's text format. Safe on any thread. */
+#ifndef TARN_BASE_METRICS_H
+#define TARN_BASE_METRICS_H
+
+#include <stdatomic.h>
+
+#include "base/bytes.h"
+
+enum counter {
+    COUNTER_COMMITS,
+    COUNTER_COMMIT_BATCHES,
+    COUNTER_COMMIT_LOCK_WAITS,
+    COUNTER_PLAN_CANDIDATES,
+    COUNTER_PLAN_FILES,
+    COUNTER_SEGMENT_HITS,
+    COUNTER_SEGMENT_LOADS,
+    COUNTER_EXTRACTS_BUILT,
+    COUNTER_EXTRACT_BYTES,
+    COUNTER_FILES_SCANNED,
+    COUNTER_WORKER_FAILURES,
+    COUNTER_COUNT
+};
+
+void counter_add(enum counter counter, uint64_t amount);
+void counters_render(struct buf *out);
+
+enum { HISTOGRAM_BUCKETS = 12 };
+
+/* Durations. Starts zeroed. */
+struct histogram {
+    _Atomic uint64_t buckets[HISTOGRAM_BUCKETS], micros;
+};
+
+void histogram_observe(struct histogram *histogram, int64_t micros);
+/* Writes nothing for a histogram without observations. */
+void histogram_render(const struct histogram *histogram, const char *name, const char *labels,
+                      struct buf *out);
+void metric_describe(const char *name, const char *type, const char *help, struct buf *out);
+
+#endif

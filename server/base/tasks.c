@@ -1,0 +1,100 @@
+#include "base/tasks.h"
+
+struct task_pool {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    STAILQ_HEAD(, task) queue;
+    bool stopping;
+    pthread_t *threads;
+    size_t thread_count;
+};
+
+pthread_t thread_start(const char *name, void *(*run)(void *), void *argument)
+{
+    pthread_t thread;
+
+    if (pthread_create(&thread, NULL, run, argument) != 0)
+        or_abort(NULL);
+    pthread_setname_np(thread, name);
+    return thread;
+}
+
+/* NULL when the pool is stopping and no task is left. */
+static struct task *take(struct task_pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    while (STAILQ_EMPTY(&pool->queue) && !pool->stopping)
+        pthread_cond_wait(&pool->changed, &pool->lock);
+
+    struct task *task = STAILQ_FIRST(&pool->queue);
+    if (task)
+        STAILQ_REMOVE_HEAD(&pool->queue, link);
+    pthread_mutex_unlock(&pool->lock);
+    return task;
+}
+
+static void *work(void *pool)
+{
+    for (struct task *task; (task = take(pool));)
+        task->run(task->argument);
+    return NULL;
+}
+
+static void stop(void *object)
+{
+    struct task_pool *pool = object;
+
+    pthread_mutex_lock(&pool->lock);
+    pool->stopping = true;
+    pthread_cond_broadcast(&pool->changed);
+    pthread_mutex_unlock(&pool->lock);
+    for (size_t i = 0; i < pool->thread_count; i++)
+        pthread_join(pool->threads[i], NULL);
+}
+
+struct task_pool *task_pool_new(struct arena *arena, const char *name, size_t threads)
+{
+    struct task_pool *pool = ARENA_NEW(arena, struct task_pool);
+
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->changed, NULL);
+    STAILQ_INIT(&pool->queue);
+    pool->threads = ARENA_ARRAY(arena, pthread_t, threads);
+    while (pool->thread_count < threads)
+        pool->threads[pool->thread_count++] = thread_start(name, work, pool);
+    arena_defer(arena, stop, pool);
+    return pool;
+}
+
+void task_pool_submit(struct task_pool *pool, struct task *task)
+{
+    pthread_mutex_lock(&pool->lock);
+    STAILQ_INSERT_TAIL(&pool->queue, task, link);
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_signal(&pool->changed);
+}
+
+/* A running task counts as zero, and parking takes one off: -1 means that all is done. */
+void latch_add(struct latch *latch)
+{
+    atomic_fetch_add(&latch->pending, 1);
+}
+
+static bool arrive_last(struct latch *latch)
+{
+    if (atomic_fetch_sub(&latch->pending, 1) > 0)
+        return false;
+    atomic_store(&latch->pending, 0);
+    return true;
+}
+
+void latch_done(struct latch *latch)
+{
+    if (arrive_last(latch))
+        task_pool_submit(latch->pool, &latch->resume);
+}
+
+bool latch_park(struct latch *latch)
+{
+    return !arrive_last(latch);
+}

@@ -1,0 +1,44 @@
+/* A pool of threads, and a way for a task to wait without holding one. */
+#ifndef TARN_BASE_TASKS_H
+#define TARN_BASE_TASKS_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/queue.h>
+
+#include "base/arena.h"
+
+/* The caller owns a task, and keeps it alive until it has begun to run. */
+struct task {
+    void (*run)(void *argument);
+    void *argument;
+    STAILQ_ENTRY(task) link;
+};
+
+struct task_pool;
+
+/* Freeing `arena` finishes the queued tasks and ends the threads. */
+struct task_pool *task_pool_new(struct arena *arena, const char *name, size_t threads);
+void task_pool_submit(struct task_pool *pool, struct task *task);
+
+/* Aborts if the thread cannot be made. */
+pthread_t thread_start(const char *name, void *(*run)(void *), void *argument);
+
+/*
+ * Counts the work that a task has handed to other threads. The task parks once it has handed
+ * out everything, and the last piece to finish puts `resume` back on the pool.
+ */
+struct latch {
+    struct task_pool *pool;
+    struct task resume;
+    atomic_int pending;
+};
+
+/* By the task, before it hands out a piece of work. */
+void latch_add(struct latch *latch);
+/* By whoever did that work, as the last thing that it does with the task's memory. */
+void latch_done(struct latch *latch);
+/* False if nothing is pending. True if the task must now return and touch nothing more. */
+MUST_USE bool latch_park(struct latch *latch);
+
+#endif

@@ -1,0 +1,34 @@
+/* Names, and the ways that bytes are spelled as text. */
+#ifndef TARN_BASE_TEXT_H
+#define TARN_BASE_TEXT_H
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+#define NAME_MAX_BYTES 255
+
+/* Names keep their case and match without it: `key` is the form that is compared. */
+struct name {
+    const char *text, *key;
+};
+
+/* Refuses what is empty, too long or not printable UTF-8. `what` is like "a role". */
+MUST_USE bool name_parse(struct arena *arena, const char *what, struct bytes text,
+                         struct name *name, struct error *err);
+/* Unicode case folding and composition. Invalid UTF-8 comes back as it is. */
+const char *text_fold(struct arena *arena, const char *text);
+size_t text_count_characters(struct bytes text);
+
+/* A JSON string, safe on a terminal whatever it is given. Invalid UTF-8 becomes U+FFFD. */
+void buf_json_string(struct buf *buf, const char *text);
+void buf_hex(struct buf *buf, struct bytes bytes);
+void buf_integer(struct buf *buf, int128 number);
+void buf_base64url(struct buf *buf, struct bytes bytes);
+
+MUST_USE bool hex_decode(struct arena *arena, struct bytes text, struct bytes *bytes);
+/* Accepts only what buf_base64url writes, so that no two texts mean the same bytes. */
+MUST_USE bool base64url_decode(struct arena *arena, const char *text, struct bytes *bytes);
+/* Decimal digits alone, for a number from `min` to `max`. */
+MUST_USE bool integer_parse(const char *text, int64_t min, int64_t max, int64_t *number);
+
+#endif

@@ -1,0 +1,95 @@
+#include "expr/column.h"
+
+#include <string.h>
+
+static void name_children(struct column *column)
+{
+    if (column->type.kind == TYPE_LIST) {
+        column->children[0].name = (struct name){"element", "element"};
+    } else if (column->type.kind == TYPE_MAP) {
+        column->children[0].name = (struct name){"key", "key"};
+        column->children[0].nullable = false;
+        column->children[1].name = (struct name){"value", "value"};
+    }
+}
+
+static bool finish(struct arena *arena, struct column *column, int *numbered, struct error *err)
+{
+    if (column->type.kind == TYPE_STRUCT && column->count == 0) {
+        if (!column->parent)
+            return fail(err, ERR_INVALID_REQUEST, "a table needs at least one column");
+        return fail(err, ERR_INVALID_REQUEST, "the struct \"%s\" needs at least one field",
+                    column_path(arena, column));
+    }
+    name_children(column);
+    for (size_t i = 0; i < column->count; i++) {
+        struct column *child = &column->children[i];
+
+        if (++*numbered > SCHEMA_MAX_COLUMNS)
+            return fail(err, ERR_INVALID_REQUEST,
+                        "a table has at most %d columns, nested ones included", SCHEMA_MAX_COLUMNS);
+        child->parent = column;
+        child->id = child->id ? child->id : *numbered;
+        if (column_child(column, child->name.key) != child)
+            return fail(err, ERR_INVALID_REQUEST,
+                        "the column \"%s\" is named twice; names match whatever their case",
+                        column_path(arena, child));
+        if (!finish(arena, child, numbered, err))
+            return false;
+    }
+    return true;
+}
+
+bool schema_finish(struct arena *arena, struct column *root, struct error *err)
+{
+    int numbered = 0;
+
+    return finish(arena, root, &numbered, err);
+}
+
+const struct column *column_child(const struct column *parent, const char *key)
+{
+    for (size_t i = 0; i < parent->count; i++)
+        if (strcmp(parent->children[i].name.key, key) == 0)
+            return &parent->children[i];
+    return NULL;
+}
+
+const struct column *column_next(const struct column *column)
+{
+    if (column->count)
+        return column->children;
+    for (; column->parent; column = column->parent)
+        if (column_position(column) + 1 < column->parent->count)
+            return column + 1;
+    return NULL;
+}
+
+const struct column *column_by_id(const struct column *root, int id)
+{
+    const struct column *column = column_next(root);
+
+    while (column && column->id != id)
+        column = column_next(column);
+    return column;
+}
+
+size_t column_position(const struct column *column)
+{
+    return (size_t)(column - column->parent->children);
+}
+
+bool column_is_single(const struct column *column)
+{
+    for (column = column->parent; column; column = column->parent)
+        if (column->type.kind != TYPE_STRUCT)
+            return false;
+    return true;
+}
+
+const char *column_path(struct arena *arena, const struct column *column)
+{
+    if (!column->parent || !column->parent->parent)
+        return column->name.text;
+    return arena_printf(arena, "%s.%s", column_path(arena, column->parent), column->name.text);
+}

@@ -1,0 +1,181 @@
+#include "expr/column_json.h"
+
+#include <string.h>
+
+struct reader {
+    struct arena *arena;
+    enum schema_source source;
+    struct error *err;
+};
+
+static struct column *add_child(const struct reader *reader, struct column *parent)
+{
+    struct column *child = ARENA_PUSH(reader->arena, parent->children, parent->count);
+
+    child->nullable = true;
+    return child;
+}
+
+static bool take_character(const char **text, char character)
+{
+    *text += strspn(*text, " ");
+    if (**text != character)
+        return false;
+    ++*text;
+    return true;
+}
+
+static bool take_field_name(const struct reader *reader, const char **text, struct name *name)
+{
+    *text += strspn(*text, " ");
+
+    struct bytes word = {(const uint8_t *)*text, strcspn(*text, " :,<>")};
+    *text += word.size;
+    *text += strspn(*text, " :");
+    return name_parse(reader->arena, "a field", word, name, reader->err);
+}
+
+/* Takes a type's name and, for `list<T>`, `map<K,V>` and `struct<name:T,...>`, what it holds. */
+static bool take_type(const struct reader *reader, const char **text, struct column *column,
+                      int depth)
+{
+    if (depth > SCHEMA_MAX_DEPTH)
+        return fail(reader->err, ERR_INVALID_REQUEST, "types nest at most %d deep",
+                    SCHEMA_MAX_DEPTH);
+    if (!type_take(text, &column->type, reader->err))
+        return false;
+    if (!type_is_nested(column->type) || !take_character(text, '<'))
+        return true;
+    do {
+        struct column *child = add_child(reader, column);
+
+        if (column->type.kind == TYPE_STRUCT && !take_field_name(reader, text, &child->name))
+            return false;
+        if (!take_type(reader, text, child, depth + 1))
+            return false;
+    } while (take_character(text, ','));
+    return take_character(text, '>') ||
+           fail(reader->err, ERR_INVALID_REQUEST, "expected \">\" before \"%.40s\"", *text);
+}
+
+static bool parse_type(const struct reader *reader, const char *text, struct column *column,
+                       int depth)
+{
+    if (!take_type(reader, &text, column, depth))
+        return false;
+    return take_character(&text, '\0') ||
+           fail(reader->err, ERR_INVALID_REQUEST, "unexpected \"%.40s\" after the type", text);
+}
+
+static bool check_shape(const struct column *column, struct error *err)
+{
+    if (column->type.kind == TYPE_LIST && column->count != 1)
+        return fail(err, ERR_INVALID_REQUEST, "a list needs one \"element\", or is list<T>");
+    if (column->type.kind == TYPE_MAP && column->count != 2)
+        return fail(err, ERR_INVALID_REQUEST,
+                    "a map needs a \"key\" and a \"value\", or is map<K,V>");
+    for (size_t i = 0; i < column->count; i++)
+        if (!check_shape(&column->children[i], err))
+            return false;
+    return true;
+}
+
+static bool read_column(const struct reader *reader, json_t *json, struct column *parent,
+                        int depth);
+
+static bool read_fields(const struct reader *reader, const char *label, json_t *fields,
+                        struct column *parent, int depth)
+{
+    for (size_t i = 0; i < json_array_size(fields); i++)
+        if (!read_column(reader, json_array_get(fields, i), parent, depth))
+            return fail_within(reader->err, "%s[%zu]", label, i);
+    return true;
+}
+
+/* Reads the members that say what a nested type holds, and refuses them on any other type. */
+static bool read_children(const struct reader *reader, json_t *json, struct column *column,
+                          int depth)
+{
+    static const struct {
+        const char *name;
+        enum type_kind kind;
+    } members[] = {
+        {"fields", TYPE_STRUCT}, {"element", TYPE_LIST}, {"key", TYPE_MAP}, {"value", TYPE_MAP}};
+    bool given_as_text = column->count > 0;
+
+    for (size_t i = 0; i < COUNT_OF(members); i++) {
+        json_t *member = json_object_get(json, members[i].name);
+
+        if (!member || json_is_null(member))
+            continue;
+        if (given_as_text || column->type.kind != members[i].kind)
+            return fail(reader->err, ERR_INVALID_REQUEST, "\"%s\" does not go with this type",
+                        members[i].name);
+        if (column->type.kind == TYPE_STRUCT)
+            return read_fields(reader, members[i].name, member, column, depth + 1);
+        if (!read_column(reader, member, column, depth + 1))
+            return fail_within(reader->err, "%s", members[i].name);
+    }
+    return true;
+}
+
+static bool read_column(const struct reader *reader, json_t *json, struct column *parent, int depth)
+{
+    struct column *column = add_child(reader, parent);
+    bool named = parent->type.kind == TYPE_STRUCT;
+    const char *name = "", *type = "";
+    int64_t id = 0;
+    json_t *child;
+
+    if (!named && json_is_string(json))
+        return parse_type(reader, json_string_value(json), column, depth);
+    if (!json_read(json,
+                   MEMBERS({"name", .string = &name, .required = named},
+                           {"type", .string = &type, .required = true},
+                           {"nullable", .boolean = &column->nullable},
+                           {"id", .integer = &id, .min = 1, .max = INT32_MAX},
+                           {"fields", .array = &child}, {"element", .any = &child},
+                           {"key", .any = &child}, {"value", .any = &child}),
+                   reader->err))
+        return false;
+    if (named &&
+        !name_parse(reader->arena, "a column", bytes_of_text(name), &column->name, reader->err))
+        return false;
+    column->id = reader->source == SCHEMA_FROM_STORE ? (int)id : 0;
+    return parse_type(reader, type, column, depth) && read_children(reader, json, column, depth) &&
+           check_shape(column, reader->err);
+}
+
+bool schema_from_json(struct arena *arena, json_t *columns, enum schema_source source,
+                      const struct column **root, struct error *err)
+{
+    const struct reader reader = {arena, source, err};
+    struct column *schema = ARENA_NEW(arena, struct column);
+
+    schema->type.kind = TYPE_STRUCT;
+    *root = schema;
+    return read_fields(&reader, "columns", columns, schema, 1) && schema_finish(arena, schema, err);
+}
+
+json_t *schema_to_json(struct arena *arena, const struct column *root)
+{
+    json_t *columns = json_array();
+
+    for (size_t i = 0; i < root->count; i++)
+        json_array_append_new(columns, column_to_json(arena, &root->children[i]));
+    return columns;
+}
+
+json_t *column_to_json(struct arena *arena, const struct column *column)
+{
+    json_t *json = json_pack("{s:i, s:s, s:s, s:b}", "id", column->id, "name", column->name.text,
+                             "type", type_name(arena, column->type), "nullable", column->nullable);
+
+    if (column->type.kind == TYPE_STRUCT)
+        json_object_set_new(json, "fields", schema_to_json(arena, column));
+    else
+        for (size_t i = 0; i < column->count; i++)
+            json_object_set_new(json, column->children[i].name.text,
+                                column_to_json(arena, &column->children[i]));
+    return json;
+}

@@ -1,0 +1,21 @@
+/* Schemas as JSON: the same form on the wire and in the database. */
+#ifndef TARN_EXPR_COLUMN_JSON_H
+#define TARN_EXPR_COLUMN_JSON_H
+
+#include "base/json.h"
+#include "expr/column.h"
+
+enum schema_source {
+    SCHEMA_FROM_USER,  /* ids are assigned, and any that are given are ignored */
+    SCHEMA_FROM_STORE, /* ids are kept */
+};
+
+/* Reads an array of columns. A nested type may also be text, such as "list<int32>". */
+MUST_USE bool schema_from_json(struct arena *arena, json_t *columns, enum schema_source source,
+                               const struct column **root, struct error *err);
+
+/* Each gives a new reference. */
+json_t *schema_to_json(struct arena *arena, const struct column *root);
+json_t *column_to_json(struct arena *arena, const struct column *column);
+
+#endif

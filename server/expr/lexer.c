@@ -1,0 +1,128 @@
+#include "expr/lexer.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+
+#define DIGITS "0123456789"
+
+static size_t word_size(const char *text)
+{
+    size_t size = 0;
+
+    while (isalnum((uint8_t)text[size]) || text[size] == '_' || !isascii(text[size]))
+        size++;
+    return size;
+}
+
+static size_t number_size(const char *text)
+{
+    size_t size = *text == '-' || *text == '+';
+
+    if (!isdigit((uint8_t)text[size + (text[size] == '.')]))
+        return 0;
+    size += strspn(text + size, DIGITS ".");
+    if (tolower((uint8_t)text[size]) == 'e' && (text[size + 1] == '-' || text[size + 1] == '+'))
+        size += 2;
+    return size + word_size(text + size); /* so that 1x is one bad number, not two tokens */
+}
+
+static size_t symbol_size(const char *text)
+{
+    size_t size = strspn(text, "<>=!");
+
+    return size ? size : strchr("(),.", *text) != NULL;
+}
+
+static bool lex_quoted(struct arena *arena, struct token *token, struct error *err)
+{
+    char quote = *token->start;
+    const char *end = token->start + 1;
+
+    while ((end = strchr(end, quote)) && end[1] == quote)
+        end += 2;
+    if (!end)
+        return fail(err, ERR_INVALID_FILTER, "this %c is never closed", quote);
+
+    char *text = arena_alloc(arena, (size_t)(end - token->start));
+    token->kind = quote == '\'' ? TOKEN_STRING : TOKEN_QUOTED_NAME;
+    token->text = text;
+    token->end = end + 1;
+    for (const char *c = token->start + 1; c < end; c += 1 + (*c == quote))
+        *text++ = *c;
+    return true;
+}
+
+static bool lex_token(struct arena *arena, struct token *token, struct error *err)
+{
+    const char *start = token->start;
+    size_t size = 0;
+
+    if (*start == '\'' || *start == '"' || *start == '`')
+        return lex_quoted(arena, token, err);
+    if (!*start) {
+        token->kind = TOKEN_END;
+    } else if ((size = number_size(start))) {
+        token->kind = TOKEN_NUMBER;
+    } else if ((size = word_size(start))) {
+        token->kind = TOKEN_WORD;
+    } else if ((size = symbol_size(start))) {
+        token->kind = TOKEN_SYMBOL;
+    } else if (*start == '#') {
+        token->kind = TOKEN_COLUMN_ID;
+        size = 1 + strspn(start + 1, DIGITS);
+    } else {
+        return fail(err, ERR_INVALID_FILTER, "unexpected character %c", *start);
+    }
+    token->text = arena_copy(arena, start, size);
+    token->end = start + size;
+    return true;
+}
+
+bool lex(struct arena *arena, const char *source, const struct token **tokens, struct error *err)
+{
+    struct token *list = NULL, *token;
+    const char *counted = source;
+    size_t count = 0, position = 1;
+
+    do {
+        token = ARENA_PUSH(arena, list, count);
+        token->start = source + strspn(source, " \t\r\n");
+        position += text_count_characters(
+            (struct bytes){(const uint8_t *)counted, (size_t)(token->start - counted)});
+        counted = token->start;
+        token->position = position;
+        if (!lex_token(arena, token, err))
+            return fail_within(err, "position %zu", position);
+        source = token->end;
+    } while (token->kind != TOKEN_END);
+    *tokens = list;
+    return true;
+}
+
+bool token_is(const struct token *token, const char *text)
+{
+    return (token->kind == TOKEN_WORD || token->kind == TOKEN_SYMBOL) &&
+           strcasecmp(token->text, text) == 0;
+}
+
+bool is_reserved_word(const char *word)
+{
+    static const char *const reserved[] = {
+        "and", "between", "current_principal", "false", "in", "is", "like", "not", "null",
+        "or",  "true"};
+
+    for (size_t i = 0; i < COUNT_OF(reserved); i++)
+        if (strcasecmp(word, reserved[i]) == 0)
+            return true;
+    return false;
+}
+
+void buf_identifier(struct buf *buf, const char *name)
+{
+    if (name[word_size(name)] || isdigit((uint8_t)*name) || is_reserved_word(name))
+        buf_quoted(buf, '"', name);
+    else
+        buf_text(buf, name);
+}

@@ -1,0 +1,191 @@
+#include "expr/literal.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "expr/moment.h"
+
+#define DIGITS "0123456789"
+
+enum { MAX_EXPONENT = 100000 };
+
+bool literal_from_json(struct arena *arena, const json_t *json, struct literal *literal)
+{
+    const json_t *hex = json_object_size(json) == 1 ? json_object_get(json, "hex") : NULL;
+
+    if (json_is_null(json))
+        *literal = (struct literal){LITERAL_NULL, "null"};
+    else if (json_is_boolean(json))
+        *literal = (struct literal){LITERAL_BOOLEAN, json_is_true(json) ? "true" : "false"};
+    else if (json_is_number(json))
+        *literal = (struct literal){LITERAL_NUMBER, json_number_text(arena, json)};
+    else if (json_is_string(json))
+        *literal = (struct literal){LITERAL_STRING, json_string_value(json)};
+    else if (json_is_string(hex))
+        *literal = (struct literal){LITERAL_HEX, json_string_value(hex)};
+    else
+        return false;
+    return true;
+}
+
+/* The place of a number that is `floor`, or lies between it and the next ordinal. */
+static struct range place(int128 floor, bool exact)
+{
+    return (struct range){{.ordinal = floor + !exact}, {.ordinal = floor + 1}};
+}
+
+/* Takes the digits before and after a point, and any exponent. The text must end there. */
+static bool split_number(const char *text, size_t *whole, size_t *size, long *exponent)
+{
+    *size = *whole = strspn(text, DIGITS);
+    if (text[*size] == '.')
+        *size += 1 + strspn(text + *size + 1, DIGITS);
+    if (*size == 0 || (*size == 1 && *whole == 0))
+        return false;
+
+    const char *rest = text + *size;
+    *exponent = 0;
+    if (tolower((uint8_t)*rest) != 'e')
+        return *rest == '\0';
+
+    const char *digits = rest + 1 + (rest[1] == '+' || rest[1] == '-');
+    long written = strtol(rest + 1, NULL, 10);
+    *exponent = MAX(-MAX_EXPONENT, MIN(written, MAX_EXPONENT));
+    return *digits && digits[strspn(digits, DIGITS)] == '\0';
+}
+
+static bool locate_exact(const char *text, int scale, struct range *equal)
+{
+    const int128 beyond = power_of_ten(DECIMAL_MAX_DIGITS); /* no type reaches it */
+    bool negative = *text == '-', exact = true;
+    int128 magnitude = 0;
+    size_t whole, size;
+    long exponent;
+
+    text += negative || *text == '+';
+    if (!split_number(text, &whole, &size, &exponent))
+        return false;
+
+    long wanted = (long)whole + exponent + scale; /* digits that make up the ordinal */
+    for (size_t i = 0; i < size || (wanted > 0 && magnitude && magnitude < beyond); i++) {
+        if (i < size && text[i] == '.')
+            continue;
+
+        int digit = i < size ? text[i] - '0' : 0;
+        if (wanted-- > 0)
+            magnitude = magnitude >= beyond / 10 ? beyond : magnitude * 10 + digit;
+        else
+            exact &= digit == 0;
+    }
+    *equal = place(negative ? -magnitude - !exact : magnitude, exact);
+    return true;
+}
+
+static bool locate_float(const char *text, struct range *equal)
+{
+    char *end;
+
+    *equal = place(value_of_double(strtod(text, &end)).ordinal, true);
+    return end != text && !*end && !isspace((uint8_t)*text) && !strpbrk(text, "xX(");
+}
+
+static bool locate_boolean(const char *text, struct range *equal)
+{
+    bool truth = strcasecmp(text, "true") == 0;
+
+    *equal = place(truth, true);
+    return truth || strcasecmp(text, "false") == 0;
+}
+
+static bool locate_moment(const char *text, struct type type, struct range *equal)
+{
+    enum type_family family = type_family(type);
+    int128 unit = family == FAMILY_DATE ? NANOS_PER_DAY : power_of_ten(9 - type_scale(type));
+    struct moment moment;
+
+    if (!moment_parse(text, &moment) || moment.has_date == (family == FAMILY_TIME) ||
+        (moment.has_zone && family != FAMILY_TIMESTAMPTZ))
+        return false;
+
+    int128 remainder = (moment.nanos % unit + unit) % unit;
+    *equal = place((moment.nanos - remainder) / unit, remainder == 0);
+    return true;
+}
+
+static bool parse_uuid(struct arena *arena, const char *text, struct bytes *bytes)
+{
+    struct buf digits = {.arena = arena};
+
+    for (; *text; text++)
+        if (*text != '-')
+            buf_byte(&digits, (uint8_t)*text);
+    return hex_decode(arena, buf_bytes(&digits), bytes) && bytes->size == 16;
+}
+
+static bool locate_bytes(struct arena *arena, struct literal literal, struct type type,
+                         struct range *equal)
+{
+    struct bytes bytes = bytes_of_text(literal.text);
+
+    if (type.kind == TYPE_UUID && !parse_uuid(arena, literal.text, &bytes))
+        return false;
+    if (literal.kind == LITERAL_HEX && !hex_decode(arena, bytes_of_text(literal.text), &bytes))
+        return false;
+    *equal = (struct range){{.bytes = bytes}, value_after(arena, bytes)};
+    return true;
+}
+
+/* For each family: the literal that it takes besides a string, and what to tell the user. */
+static const struct {
+    enum literal_kind kind;
+    const char *expected;
+} families[] = {
+    [FAMILY_BOOLEAN] = {LITERAL_BOOLEAN, "TRUE or FALSE"},
+    [FAMILY_EXACT] = {LITERAL_NUMBER, "a number"},
+    [FAMILY_FLOAT] = {LITERAL_NUMBER, "a number, 'NaN' or 'Infinity'"},
+    [FAMILY_STRING] = {LITERAL_STRING, "a string in single quotes"},
+    [FAMILY_BINARY] = {LITERAL_HEX, "a string, or bytes like X'00ff'"},
+    [FAMILY_UUID] = {LITERAL_TYPED, "a uuid in single quotes"},
+    [FAMILY_DATE] = {LITERAL_TYPED, "a date like '2013-01-31'"},
+    [FAMILY_TIME] = {LITERAL_TYPED, "a time like '13:45:00'"},
+    [FAMILY_TIMESTAMP] = {LITERAL_TYPED, "a timestamp without a zone, like '2013-01-31 13:45:00'"},
+    [FAMILY_TIMESTAMPTZ] = {LITERAL_TYPED, "a timestamp like '2013-01-31T13:45:00Z'"},
+    [FAMILY_NESTED] = {LITERAL_NULL, "IS NULL or IS NOT NULL"},
+};
+
+static bool locate(struct arena *arena, struct literal literal, struct type type,
+                   struct range *equal)
+{
+    switch (type_family(type)) {
+    case FAMILY_BOOLEAN:
+        return locate_boolean(literal.text, equal);
+    case FAMILY_EXACT:
+        return locate_exact(literal.text, type_scale(type), equal);
+    case FAMILY_FLOAT:
+        return locate_float(literal.text, equal);
+    case FAMILY_STRING:
+    case FAMILY_BINARY:
+    case FAMILY_UUID:
+        return locate_bytes(arena, literal, type, equal);
+    case FAMILY_NESTED:
+        return false;
+    default:
+        return locate_moment(literal.text, type, equal);
+    }
+}
+
+bool literal_locate(struct arena *arena, struct literal literal, struct type type,
+                    struct range *equal, struct error *err)
+{
+    enum type_family family = type_family(type);
+    const char *quote = literal.kind >= LITERAL_STRING ? "'" : "";
+
+    if ((literal.kind == LITERAL_STRING || literal.kind == families[family].kind) &&
+        locate(arena, literal, type, equal))
+        return true;
+    return fail(err, ERR_INVALID_FILTER, "%s%.80s%s does not fit the type %s; expected %s", quote,
+                literal.text, quote, type_name(arena, type), families[family].expected);
+}

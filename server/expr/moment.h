@@ -1,0 +1,18 @@
+/* Reads ISO 8601 dates, times and timestamps, to the nanosecond. */
+#ifndef TARN_EXPR_MOMENT_H
+#define TARN_EXPR_MOMENT_H
+
+#include "base/macros.h"
+
+#define NANOS_PER_SECOND INT64_C(1000000000)
+#define NANOS_PER_DAY (86400 * NANOS_PER_SECOND)
+
+struct moment {
+    int128 nanos; /* since 1970 in UTC, or since midnight where there is no date */
+    bool has_date, has_zone;
+};
+
+/* Takes `2013-01-31`, `13:45[:00[.5]]`, or both around `T` or a space, with `Z` or an offset. */
+MUST_USE bool moment_parse(const char *text, struct moment *moment);
+
+#endif

@@ -1,0 +1,112 @@
+/* The algebra of predicates. Binding a filter to one is in predicate_bind.c. */
+#include "expr/predicate.h"
+
+bool predicate_is_true(const struct predicate *predicate)
+{
+    return predicate->kind == PREDICATE_ALL && predicate->count == 0;
+}
+
+bool predicate_is_false(const struct predicate *predicate)
+{
+    return predicate->kind == PREDICATE_ANY && predicate->count == 0;
+}
+
+static struct predicate complement(struct arena *arena, struct predicate test)
+{
+    test.values = range_set_complement(arena, test.values);
+    test.nulls = !test.nulls;
+    return test;
+}
+
+/* Gathers tests of one column as a union. An intersection is the union of the complements. */
+static void gather(struct arena *arena, struct predicate *junction, struct predicate test)
+{
+    struct predicate *merged = NULL;
+
+    for (size_t i = 0; i < junction->count && !merged; i++)
+        if (junction->terms[i].kind == PREDICATE_WITHIN && junction->terms[i].column == test.column)
+            merged = &junction->terms[i];
+    if (!merged) {
+        merged = ARENA_PUSH(arena, junction->terms, junction->count);
+        *merged = (struct predicate){PREDICATE_WITHIN, .column = test.column};
+    }
+    if (junction->kind == PREDICATE_ALL)
+        test = complement(arena, test);
+    merged->nulls |= test.nulls;
+    for (size_t i = 0; i < test.values.count; i++)
+        range_set_add(arena, &merged->values, test.values.ranges[i]);
+}
+
+static void add_terms(struct arena *arena, struct predicate *junction,
+                      const struct predicate *terms, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (terms[i].kind == junction->kind)
+            add_terms(arena, junction, terms[i].terms, terms[i].count);
+        else if (terms[i].kind == PREDICATE_WITHIN)
+            gather(arena, junction, terms[i]);
+        else
+            *ARENA_PUSH(arena, junction->terms, junction->count) = terms[i];
+    }
+}
+
+static struct predicate finish_test(struct arena *arena, enum predicate_kind junction,
+                                    struct predicate test)
+{
+    range_set_normalize(&test.values, test.column->type);
+    if (junction == PREDICATE_ALL)
+        test = complement(arena, test);
+    if (!test.nulls && test.values.count == 0)
+        return PREDICATE_FALSE;
+    return test.nulls && range_set_covers(test.values, RANGE_ALL) ? PREDICATE_TRUE : test;
+}
+
+struct predicate predicate_join(struct arena *arena, enum predicate_kind kind,
+                                const struct predicate *terms, size_t count)
+{
+    struct predicate junction = {.kind = kind};
+    size_t kept = 0;
+
+    add_terms(arena, &junction, terms, count);
+    for (size_t i = 0; i < junction.count; i++) {
+        struct predicate term = junction.terms[i];
+
+        if (term.kind == PREDICATE_WITHIN)
+            term = finish_test(arena, kind, term);
+        if (!predicate_is_true(&term) && !predicate_is_false(&term))
+            junction.terms[kept++] = term;
+        else if (term.kind != kind)
+            return term; /* false among ALL, or true among ANY */
+    }
+    junction.count = kept;
+    return kept == 1 ? junction.terms[0] : junction;
+}
+
+static void write_value(struct buf *out, struct value value)
+{
+    buf_zigzag(out, value.ordinal);
+    buf_varint(out, value.bytes.size);
+    buf_add(out, value.bytes);
+}
+
+static void write_predicate(struct buf *out, const struct predicate *predicate)
+{
+    buf_printf(out, "%d %zu %d %zu %d %d %d %d;", predicate->kind, predicate->count,
+               predicate->column ? predicate->column->id : 0, predicate->values.count,
+               predicate->nulls, predicate->other ? predicate->other->id : 0, predicate->comparison,
+               predicate->negated);
+    for (size_t i = 0; i < predicate->count; i++)
+        write_predicate(out, &predicate->terms[i]);
+    for (size_t i = 0; i < predicate->values.count; i++) {
+        write_value(out, predicate->values.ranges[i].start);
+        write_value(out, predicate->values.ranges[i].end);
+    }
+}
+
+struct digest predicate_digest(struct arena *arena, const struct predicate *predicate)
+{
+    struct buf text = {.arena = arena};
+
+    write_predicate(&text, predicate);
+    return digest_of(buf_bytes(&text));
+}

@@ -1,0 +1,168 @@
+#include "expr/type.h"
+
+#include <ctype.h>
+#include <float.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DAY_SECONDS INT64_C(86400)
+/* The bits of infinity, which is its ordinal. NaN is the next. */
+#define INFINITY_ORDINAL INT64_C(0x7ff0000000000000)
+
+static const struct {
+    const char *name;
+    enum type_family family;
+    int scale;
+    int128 min, max;
+} kinds[TYPE_COUNT] = {
+    [TYPE_BOOLEAN] = {"boolean", FAMILY_BOOLEAN, 0, 0, 1},
+    [TYPE_INT8] = {"int8", FAMILY_EXACT, 0, INT8_MIN, INT8_MAX},
+    [TYPE_INT16] = {"int16", FAMILY_EXACT, 0, INT16_MIN, INT16_MAX},
+    [TYPE_INT32] = {"int32", FAMILY_EXACT, 0, INT32_MIN, INT32_MAX},
+    [TYPE_INT64] = {"int64", FAMILY_EXACT, 0, INT64_MIN, INT64_MAX},
+    [TYPE_UINT8] = {"uint8", FAMILY_EXACT, 0, 0, UINT8_MAX},
+    [TYPE_UINT16] = {"uint16", FAMILY_EXACT, 0, 0, UINT16_MAX},
+    [TYPE_UINT32] = {"uint32", FAMILY_EXACT, 0, 0, UINT32_MAX},
+    [TYPE_UINT64] = {"uint64", FAMILY_EXACT, 0, 0, UINT64_MAX},
+    [TYPE_FLOAT] = {"float", FAMILY_FLOAT, 0, -INFINITY_ORDINAL, INFINITY_ORDINAL + 1},
+    [TYPE_DOUBLE] = {"double", FAMILY_FLOAT, 0, -INFINITY_ORDINAL, INFINITY_ORDINAL + 1},
+    [TYPE_DECIMAL] = {"decimal", FAMILY_EXACT},
+    [TYPE_STRING] = {"string", FAMILY_STRING},
+    [TYPE_BINARY] = {"binary", FAMILY_BINARY},
+    [TYPE_UUID] = {"uuid", FAMILY_UUID},
+    [TYPE_DATE] = {"date", FAMILY_DATE, 0, INT32_MIN, INT32_MAX},
+    [TYPE_TIME] = {"time", FAMILY_TIME, 6, 0, DAY_SECONDS * 1000000},
+    [TYPE_TIME_NS] = {"time_ns", FAMILY_TIME, 9, 0, DAY_SECONDS * 1000000000},
+    [TYPE_TIMESTAMP] = {"timestamp", FAMILY_TIMESTAMP, 6, INT64_MIN, INT64_MAX},
+    [TYPE_TIMESTAMP_NS] = {"timestamp_ns", FAMILY_TIMESTAMP, 9, INT64_MIN, INT64_MAX},
+    [TYPE_TIMESTAMPTZ] = {"timestamptz", FAMILY_TIMESTAMPTZ, 6, INT64_MIN, INT64_MAX},
+    [TYPE_TIMESTAMPTZ_NS] = {"timestamptz_ns", FAMILY_TIMESTAMPTZ, 9, INT64_MIN, INT64_MAX},
+    [TYPE_STRUCT] = {"struct", FAMILY_NESTED},
+    [TYPE_LIST] = {"list", FAMILY_NESTED},
+    [TYPE_MAP] = {"map", FAMILY_NESTED},
+};
+
+int128 power_of_ten(int exponent)
+{
+    int128 power = 1;
+
+    while (exponent-- > 0)
+        power *= 10;
+    return power;
+}
+
+/* Takes `before` and then a number of digits, with any spaces around them. */
+static bool take_digit_count(const char **text, char before, int *count)
+{
+    char *end;
+
+    *text += strspn(*text, " ");
+    if (**text != before)
+        return false;
+
+    long number = strtol(*text + 1, &end, 10);
+    if (end == *text + 1 || number < 0 || number > DECIMAL_MAX_DIGITS)
+        return false;
+    *count = (int)number;
+    *text = end + strspn(end, " ");
+    return true;
+}
+
+static bool take_decimal_size(const char **text, struct type *type, struct error *err)
+{
+    if (!take_digit_count(text, '(', &type->precision) ||
+        !take_digit_count(text, ',', &type->scale) || **text != ')' || type->precision == 0 ||
+        type->scale > type->precision)
+        return fail(err, ERR_INVALID_REQUEST,
+                    "a decimal is decimal(p,s), with p from 1 to %d and s from 0 to p",
+                    DECIMAL_MAX_DIGITS);
+    ++*text;
+    return true;
+}
+
+bool type_take(const char **text, struct type *type, struct error *err)
+{
+    const char *word = *text + strspn(*text, " ");
+    size_t size = 0;
+
+    while (isalnum((uint8_t)word[size]) || word[size] == '_')
+        size++;
+    for (enum type_kind kind = 0; kind < TYPE_COUNT; kind++) {
+        if (strlen(kinds[kind].name) == size && strncasecmp(kinds[kind].name, word, size) == 0) {
+            *type = (struct type){.kind = kind};
+            *text = word + size;
+            return kind != TYPE_DECIMAL || take_decimal_size(text, type, err);
+        }
+    }
+    return fail(err, ERR_INVALID_REQUEST,
+                "unknown type \"%.60s\"; use boolean, int8 to int64, uint8 to uint64, float, "
+                "double, decimal(p,s), string, binary, uuid, date, time, timestamp, timestamptz, "
+                "time_ns, timestamp_ns, timestamptz_ns, struct, list or map",
+                word);
+}
+
+const char *type_name(struct arena *arena, struct type type)
+{
+    if (type.kind == TYPE_DECIMAL)
+        return arena_printf(arena, "decimal(%d,%d)", type.precision, type.scale);
+    return kinds[type.kind].name;
+}
+
+enum type_family type_family(struct type type)
+{
+    return kinds[type.kind].family;
+}
+
+bool type_equal(struct type a, struct type b)
+{
+    return a.kind == b.kind && a.precision == b.precision && a.scale == b.scale;
+}
+
+bool type_is_nested(struct type type)
+{
+    return type_family(type) == FAMILY_NESTED;
+}
+
+bool type_is_clock(struct type type)
+{
+    return kinds[type.kind].scale > 0;
+}
+
+bool type_is_bytes(struct type type)
+{
+    return type.kind == TYPE_STRING || type.kind == TYPE_BINARY || type.kind == TYPE_UUID;
+}
+
+int type_scale(struct type type)
+{
+    return type.kind == TYPE_DECIMAL ? type.scale : kinds[type.kind].scale;
+}
+
+int128 type_min(struct type type)
+{
+    return type.kind == TYPE_DECIMAL ? -type_max(type) : kinds[type.kind].min;
+}
+
+int128 type_max(struct type type)
+{
+    return type.kind == TYPE_DECIMAL ? power_of_ten(type.precision) - 1 : kinds[type.kind].max;
+}
+
+bool type_widens(struct type narrow, struct type wide)
+{
+    if (narrow.kind == TYPE_FLOAT)
+        return type_family(wide) == FAMILY_FLOAT;
+    if (type_family(narrow) != FAMILY_EXACT)
+        return false;
+    if (type_family(wide) == FAMILY_FLOAT) {
+        int bits = wide.kind == TYPE_FLOAT ? FLT_MANT_DIG : DBL_MANT_DIG;
+
+        return narrow.kind != TYPE_DECIMAL && type_max(narrow) < (int128)1 << bits;
+    }
+    if (type_family(wide) != FAMILY_EXACT || wide.scale < narrow.scale)
+        return false;
+
+    int128 factor = power_of_ten(wide.scale - narrow.scale);
+    return type_min(narrow) >= type_min(wide) / factor &&
+           type_max(narrow) <= type_max(wide) / factor;
+}

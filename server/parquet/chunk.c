@@ -1,0 +1,193 @@
+#include "parquet/chunk.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { CODEC_LZO = 3, CODEC_LAST = 7 };
+enum { ENCODING_BYTE_STREAM_SPLIT = 9, ENCODING_ALP = 10, ENCODING_UNKNOWN = 63 };
+
+struct statistics {
+    int64_t nulls, nans; /* negative if absent */
+    bool has_min, has_max, max_is_exact;
+    struct bytes min, max;
+};
+
+struct chunk {
+    int64_t physical, codec, values, size, data_offset, dictionary_offset;
+    uint64_t encodings;
+    bool external, encrypted;
+    struct statistics statistics;
+};
+
+/* Fields 1 and 2, the old bounds, were compared as signed whatever the type: never read. */
+static void read_statistics(struct thrift *t, struct thrift_item item, struct statistics *stats)
+{
+    for (struct thrift_item f = thrift_struct(t, item); thrift_next(t, &f);) {
+        switch (f.id) {
+        case 3:
+            stats->nulls = thrift_integer(t, f);
+            break;
+        case 5:
+            stats->max = thrift_binary(t, f);
+            stats->has_max = true;
+            break;
+        case 6:
+            stats->min = thrift_binary(t, f);
+            stats->has_min = true;
+            break;
+        case 7:
+            stats->max_is_exact = thrift_boolean(t, f);
+            break;
+        case 9:
+            stats->nans = thrift_integer(t, f);
+            break;
+        default:
+            thrift_skip(t, f);
+        }
+    }
+}
+
+static uint64_t read_encodings(struct thrift *t, struct thrift_item item)
+{
+    struct thrift_item element;
+    uint64_t encodings = 0;
+
+    for (size_t count = thrift_list(t, item, &element); count; count--) {
+        uint64_t encoding = (uint64_t)thrift_integer(t, element);
+
+        encodings |= UINT64_C(1) << MIN(encoding, ENCODING_UNKNOWN);
+    }
+    return encodings;
+}
+
+static void read_metadata(struct thrift *t, struct thrift_item item, struct chunk *chunk)
+{
+    int64_t *const integers[] = {
+        [1] = &chunk->physical, [4] = &chunk->codec,       [5] = &chunk->values,
+        [7] = &chunk->size,     [9] = &chunk->data_offset, [11] = &chunk->dictionary_offset,
+    };
+
+    for (struct thrift_item f = thrift_struct(t, item); thrift_next(t, &f);) {
+        if (f.id == 2)
+            chunk->encodings = read_encodings(t, f);
+        else if (f.id == 12)
+            read_statistics(t, f, &chunk->statistics);
+        else if ((size_t)f.id < COUNT_OF(integers) && integers[f.id])
+            *integers[f.id] = thrift_integer(t, f);
+        else
+            thrift_skip(t, f);
+    }
+}
+
+/* Whatever the worker could not read must stay out of a table. */
+static const char *unsupported_feature(const struct chunk *chunk)
+{
+    if (chunk->encrypted)
+        return "an encrypted column";
+    if (chunk->external)
+        return "a column kept in another file";
+    if (chunk->codec == CODEC_LZO)
+        return "the LZO codec";
+    if (chunk->codec < 0 || chunk->codec > CODEC_LAST)
+        return "a codec newer than this server";
+    if (chunk->encodings >> ENCODING_ALP)
+        return chunk->encodings >> ENCODING_ALP == 1 ? "the ALP encoding"
+                                                     : "an encoding newer than this server";
+    if (chunk->encodings >> ENCODING_BYTE_STREAM_SPLIT && chunk->physical == PHYSICAL_FIXED)
+        return "the BYTE_STREAM_SPLIT encoding of fixed-length values";
+    return NULL;
+}
+
+static bool check_chunk(const struct chunk *chunk, const struct leaf *leaf, int64_t data_end,
+                        struct error *err)
+{
+    const char *feature = unsupported_feature(chunk);
+    bool has_dictionary =
+        chunk->dictionary_offset > 0 && chunk->dictionary_offset < chunk->data_offset;
+    int64_t start = has_dictionary ? chunk->dictionary_offset : chunk->data_offset;
+
+    if (feature)
+        return fail(err, ERR_UNSUPPORTED_PARQUET, "%s is not supported", feature);
+    if (chunk->physical != leaf->element->physical || chunk->values < 0 ||
+        chunk->values > INT64_MAX - leaf->field->claims.values)
+        return fail(err, ERR_INVALID_PARQUET, "its metadata does not match the schema");
+    if (chunk->values && (start < 4 || chunk->size <= 0 || chunk->size > data_end - start))
+        return fail(err, ERR_INVALID_PARQUET,
+                    "its pages lie outside the file: part of the file is missing");
+    return true;
+}
+
+static bool begins_with(struct value value, struct value prefix)
+{
+    value.bytes.size = MIN(value.bytes.size, prefix.bytes.size);
+    return bytes_equal(value.bytes, prefix.bytes);
+}
+
+static void widen_bounds(struct claims *claims, struct value min, struct value max, bool is_prefix)
+{
+    bool higher = value_compare(max, claims->max) > 0;
+
+    /* A maximum that was cut short stands for everything that begins with it. */
+    if (is_prefix && begins_with(claims->max, max))
+        higher = true;
+    else if (claims->max_is_prefix && begins_with(max, claims->max))
+        higher = false;
+
+    if (!claims->has_bounds || higher) {
+        claims->max = max;
+        claims->max_is_prefix = is_prefix;
+    }
+    if (!claims->has_bounds || value_compare(min, claims->min) < 0)
+        claims->min = min;
+    claims->has_bounds = true;
+}
+
+static void add_count(int64_t *total, bool *unknown, int64_t count, int64_t values)
+{
+    if (count < 0 || count > values)
+        *unknown = true;
+    else
+        *total += count;
+}
+
+static void add_claims(const struct chunk *chunk, const struct leaf *leaf)
+{
+    const struct statistics *stats = &chunk->statistics;
+    struct claims *claims = &leaf->field->claims;
+    struct value min, max;
+
+    claims->values += chunk->values;
+    add_count(&claims->nulls, &claims->nulls_unknown, stats->nulls, chunk->values);
+    if (stats->nulls == chunk->values)
+        return;
+    add_count(&claims->nans, &claims->nans_unknown, stats->nans, chunk->values);
+    if (stats->has_min && stats->has_max && element_bound(leaf, stats->min, &min) &&
+        element_bound(leaf, stats->max, &max) && value_compare(min, max) <= 0)
+        widen_bounds(claims, min, max, type_is_bytes(leaf->field->type) && !stats->max_is_exact);
+    else
+        claims->unbounded = true;
+}
+
+bool chunk_read(struct thrift *t, struct thrift_item item, const struct leaf *leaf,
+                int64_t data_end, int64_t *values, struct error *err)
+{
+    struct chunk chunk = {.physical = PHYSICAL_NONE, .statistics = {.nulls = -1, .nans = -1}};
+
+    for (struct thrift_item f = thrift_struct(t, item); thrift_next(t, &f);) {
+        chunk.encrypted |= f.id == 8 || f.id == 9;
+        if (f.id == 1)
+            chunk.external = thrift_binary(t, f).size > 0;
+        else if (f.id == 3)
+            read_metadata(t, f, &chunk);
+        else
+            thrift_skip(t, f);
+    }
+    *values = chunk.values;
+    if (t->failed)
+        return true;
+    if (!check_chunk(&chunk, leaf, data_end, err))
+        return fail_within(err, "column \"%s\"", leaf->field->name);
+    if (chunk.values)
+        add_claims(&chunk, leaf);
+    return true;
+}

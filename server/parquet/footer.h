@@ -1,0 +1,23 @@
+/* Reads a Parquet file's schema, row count and bounds. Pure, and bounded whatever the input. */
+#ifndef TARN_PARQUET_FOOTER_H
+#define TARN_PARQUET_FOOTER_H
+
+#include "parquet/field.h"
+
+#define FOOTER_MAX_BYTES (32 * MIB)
+
+struct footer {
+    struct field *root; /* its bounds point into the bytes that were read */
+    int64_t rows;
+    bool from_spark;
+    bool ambiguous; /* only reading the rows can show that the worker sees the same schema */
+};
+
+/* `tail` is the end of a file: the last 12 bytes at least. Gives how much of it footer_read needs.
+ */
+MUST_USE bool footer_size(struct bytes tail, int64_t file_size, size_t *size, struct error *err);
+/* Refuses, with the cause, a file that is damaged or that the worker could not read. */
+MUST_USE bool footer_read(struct arena *arena, struct bytes tail, int64_t file_size,
+                          struct footer *footer, struct error *err);
+
+#endif
