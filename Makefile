@@ -1,0 +1,111 @@
+# make run | test | lint | bench | build | format | clean
+#
+# Each of these first installs what is missing, then builds in a second make, which can ask
+# pkg-config about the libraries.
+
+BUILD ?= build
+DUCKDB := $(abspath $(or $(DUCKDB_DIR),.deps/duckdb))
+VENV := .deps/venv/bin
+JOBS := -j$(shell nproc)
+MAKEFLAGS += --no-print-directory
+
+LIBRARIES := libevent libpq jansson libcrypto libutf8proc
+CFLAGS ?= -O2 -g -fstack-protector-strong -D_FORTIFY_SOURCE=2
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+	-Wformat-security -Wno-missing-field-initializers $(WERROR)
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+INCLUDES = $(eval INCLUDES := -Iserver -isystem $(DUCKDB) \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES))))$(INCLUDES)
+C_OPTIONS = -std=gnu17 -D_GNU_SOURCE -pthread $(WARNINGS) $(INCLUDES)
+LIBS = $(shell pkg-config --libs $(LIBRARIES)) -pthread -lm
+
+MAINS := server/main.c server/rows/worker_main.c
+SERVER := $(filter-out $(MAINS),$(wildcard server/*.c server/*/*.c))
+UNIT := $(wildcard tests/unit/*.c)
+C_SOURCES := $(MAINS) $(SERVER) $(UNIT) $(wildcard tests/bench/*.c)
+C_FILES := $(C_SOURCES) $(wildcard server/*.h server/*/*.h tests/unit/*.h)
+objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
+
+.PHONY: build run test lint bench format clean programs test-programs tidy
+
+build:
+	@deploy/setup.sh build
+	@$(MAKE) $(JOBS) programs
+
+run: build
+	@exec deploy/run.sh
+
+# The end-to-end tests run twice too: a leak or an overrun in the daemon fails them.
+test:
+	@deploy/setup.sh test
+	@$(MAKE) $(JOBS) test-programs
+	@$(MAKE) $(JOBS) test-programs BUILD=build/sanitized CFLAGS="$(SANITIZE)" PLAIN_WORKER=1
+	build/unit-tests
+	build/sanitized/unit-tests
+	$(VENV)/pytest tests/e2e --tarnd build/sanitized/tarnd -m "not once"
+	$(VENV)/pytest tests/e2e --tarnd build/tarnd
+
+lint:
+	@deploy/setup.sh lint
+	clang-format --dry-run -Werror $(C_FILES)
+	@$(MAKE) $(JOBS) test-programs build/lint/load tidy BUILD=build/lint WERROR=-Werror
+	$(VENV)/ruff check --config tests/ruff.toml tests
+	$(VENV)/ruff format --check --config tests/ruff.toml tests
+	shellcheck deploy/*.sh .ci/run
+	$(VENV)/python tests/check_layers.py server
+
+format:
+	@deploy/setup.sh lint
+	clang-format -i $(C_FILES)
+	$(VENV)/ruff format --config tests/ruff.toml tests
+
+bench:
+	@deploy/setup.sh test
+	@$(MAKE) $(JOBS) programs build/load
+	PYTHONPATH=tests/e2e $(VENV)/python tests/bench/bench.py
+
+clean:
+	rm -rf build
+
+programs: $(BUILD)/tarnd $(BUILD)/tarn-worker
+	@:
+test-programs: programs $(BUILD)/unit-tests
+tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(C_SOURCES))
+
+$(BUILD)/tarnd: $(call objects,server/main.c $(SERVER))
+	@echo "LINK $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+# ASan cannot run under the worker's memory cap, so a sanitized daemon takes the plain worker.
+ifdef PLAIN_WORKER
+$(BUILD)/tarn-worker: build/tarn-worker
+	@mkdir -p $(@D) && cp $< $@
+else
+$(BUILD)/tarn-worker: $(call objects,server/rows/worker_main.c server/base/arena.c server/base/bytes.c)
+	@echo "LINK $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -L$(DUCKDB) -Wl,-rpath,$(DUCKDB) -lduckdb -lseccomp
+endif
+
+$(BUILD)/unit-tests: $(call objects,$(UNIT) $(SERVER))
+	@echo "LINK $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(shell pkg-config --libs check)
+
+$(BUILD)/load: $(call objects,tests/bench/load.c server/base/arena.c server/base/clock.c)
+	@echo "LINK $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "CC   $<"
+	@$(CC) $(C_OPTIONS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
+	@echo "TIDY $<"
+	@clang-tidy --quiet $< -- $(C_OPTIONS) >$@.log 2>&1 || { cat $@.log; false; }
+	@mv $@.log $@
+
+# These are built in with .incbin, which the compiler's dependency lists leave out.
+$(BUILD)/server/db/migrate.o: $(wildcard sql/*.sql)
+$(BUILD)/server/api/status.o: proto/openapi.yaml
+
+-include $(patsubst %.c,$(BUILD)/%.d,$(C_SOURCES))

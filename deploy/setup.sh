@@ -1,0 +1,95 @@
+#!/bin/sh
+# Installs what is missing, on Debian or Ubuntu: deploy/setup.sh build|test|lint
+set -eu
+cd "$(dirname "$0")/.."
+
+BUILD="gcc libc6-dev make pkg-config ca-certificates curl jq postgresql libevent-dev libpq-dev
+       libjansson-dev libssl-dev libutf8proc-dev libseccomp-dev"
+
+# Debian has no DuckDB. Its makers publish the library, and the header, in these npm packages.
+HEADER_PACKAGE=duckdb@1.4.4
+HEADER_SHA256=5bb967dcbcd517670ba5f169f238fb9d6787e53752c60ebe24386169d76941ed
+LIBRARY_VERSION=2.0.0-r.1
+X64_SHA256=2f9b6e86ad150db10be37ba9488840ef80d13e5bc19cc9c38a67f0969ef3e556
+ARM64_SHA256=7beb1a3497a24a5ae4de0fbd530d369ef32c557e64fef2ccf332ae4e1308a2d5
+
+die() {
+    echo "setup: $*" >&2
+    exit 1
+}
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+is_installed() {
+    [ "$(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null)" = installed ]
+}
+
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "setup: no apt-get here; going on as if these were installed:" "$@" >&2
+        return
+    fi
+    for package; do
+        shift
+        is_installed "$package" || set -- "$@" "$package"
+    done
+    [ $# -gt 0 ] || return 0
+    echo "setup: installing" "$@"
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" \
+        >/dev/null
+}
+
+# unpack PACKAGE SHA256 MEMBER: puts one file of an npm package into .deps/duckdb.
+unpack() {
+    tarball=.deps/$(cd .deps && npm pack --silent --ignore-scripts --no-update-notifier "$1")
+    echo "$2  $tarball" | sha256sum --check --quiet || die "$1 is not what was pinned"
+    tar -xzOf "$tarball" "package/$3" >".deps/duckdb/${3##*/}"
+    rm "$tarball"
+}
+
+install_duckdb() {
+    [ -z "${DUCKDB_DIR:-}" ] || return 0
+    [ "$(cat .deps/duckdb/version 2>/dev/null)" != $LIBRARY_VERSION ] || return 0
+    case $(uname -m) in
+    x86_64) machine=x64 sha256=$X64_SHA256 ;;
+    aarch64) machine=arm64 sha256=$ARM64_SHA256 ;;
+    *) die "no DuckDB for $(uname -m); put duckdb.h and libduckdb.so in DUCKDB_DIR" ;;
+    esac
+    command -v npm >/dev/null || install_packages npm
+    echo "setup: fetching DuckDB $LIBRARY_VERSION"
+    mkdir -p .deps/duckdb
+    unpack $HEADER_PACKAGE $HEADER_SHA256 src/duckdb/src/include/duckdb.h
+    unpack "@duckdb/node-bindings-linux-$machine@$LIBRARY_VERSION" $sha256 libduckdb.so
+    echo $LIBRARY_VERSION >.deps/duckdb/version
+}
+
+install_python_packages() {
+    cmp -s tests/requirements.txt .deps/venv/requirements.txt && return
+    install_packages python3-venv
+    python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
+        die "the tests need Python 3.11 or later"
+    echo "setup: installing the tests' Python packages"
+    python3 -m venv --clear .deps/venv
+    .deps/venv/bin/pip install --quiet --disable-pip-version-check -r tests/requirements.txt
+    cp tests/requirements.txt .deps/venv/
+}
+
+# shellcheck disable=SC2086 # the list is meant to be split
+install_packages $BUILD
+install_duckdb
+case ${1:-build} in
+build) ;;
+test)
+    install_packages check
+    command -v java >/dev/null || install_packages default-jre-headless
+    install_python_packages
+    ;;
+lint)
+    install_packages check clang-format clang-tidy shellcheck
+    install_python_packages
+    ;;
+*) die "usage: $0 build|test|lint" ;;
+esac

@@ -1,0 +1,927 @@
+openapi: 3.1.0
+info:
+  title: Tarn
+  version: "1"
+  description: |
+    A lakehouse catalog: tables of Parquet files, with all their metadata behind one server.
+
+    - Names keep their case and match without it. In a path, percent-encode them.
+    - A body needs no `Content-Type`. An unknown field or query parameter is an error, and a field
+      that is `null` counts as absent. Replies may gain fields.
+    - An integer may be sent as a string. A number that a double cannot hold exactly as written
+      must be.
+    - Ids and cursors are opaque, and work only for the principal that got them.
+    - Whatever the caller has no grant on answers 404.
+security:
+  - token: []
+
+paths:
+  /v1/namespaces:
+    post:
+      operationId: createNamespace
+      summary: Create a namespace. Needs `create` on the catalog.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name]
+              additionalProperties: false
+              properties:
+                name: {$ref: "#/components/schemas/NamespaceName"}
+      responses:
+        "201": {$ref: "#/components/responses/Namespace"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listNamespaces
+      summary: List the namespaces in which the caller has any grant, by name.
+      parameters: [{$ref: "#/components/parameters/page_size"}, {$ref: "#/components/parameters/cursor"}]
+      responses:
+        "200":
+          description: A page of namespaces.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [namespaces, next]
+                properties:
+                  namespaces: {type: array, items: {$ref: "#/components/schemas/Namespace"}}
+                  next: {$ref: "#/components/schemas/Next"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/namespaces/{namespace}:
+    parameters: [{$ref: "#/components/parameters/namespace"}]
+    get:
+      operationId: getNamespace
+      summary: Describe a namespace.
+      responses:
+        "200": {$ref: "#/components/responses/Namespace"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: dropNamespace
+      summary: Drop a namespace that has no tables. Needs `alter`.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/namespaces/{namespace}/rename:
+    parameters: [{$ref: "#/components/parameters/namespace"}]
+    post:
+      operationId: renameNamespace
+      summary: Rename a namespace. Needs `alter` on it and `create` on the catalog.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      requestBody: {$ref: "#/components/requestBodies/Rename"}
+      responses:
+        "200": {$ref: "#/components/responses/Namespace"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/tables:
+    post:
+      operationId: createTable
+      summary: Create a table. Needs `create` on its namespace.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name, columns]
+              additionalProperties: false
+              properties:
+                name: {$ref: "#/components/schemas/TableName"}
+                columns: {type: array, minItems: 1, items: {$ref: "#/components/schemas/NewColumn"}}
+                cluster_by: {$ref: "#/components/schemas/ClusterBy"}
+                row_security: {$ref: "#/components/schemas/RowSecurity"}
+                verify: {$ref: "#/components/schemas/Verify"}
+      responses:
+        "201": {$ref: "#/components/responses/Table"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listTables
+      summary: List the tables on which the caller has any grant, by name.
+      parameters:
+        - {name: namespace, in: query, schema: {type: string}, description: Only this namespace's.}
+        - {$ref: "#/components/parameters/page_size"}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200":
+          description: A page of tables.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [tables, next]
+                properties:
+                  tables:
+                    type: array
+                    items:
+                      type: object
+                      required: [name]
+                      properties:
+                        name: {$ref: "#/components/schemas/TableName"}
+                  next: {$ref: "#/components/schemas/Next"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/tables/{table}:
+    parameters: [{$ref: "#/components/parameters/table"}]
+    get:
+      operationId: getTable
+      summary: Describe a table. Needs any privilege on it.
+      responses:
+        "200": {$ref: "#/components/responses/Table"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: dropTable
+      summary: Drop a table. Needs `alter`. Its name is free at once, and its grants do not pass on.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      responses:
+        "200": {$ref: "#/components/responses/Version"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/tables/{table}/rename:
+    parameters: [{$ref: "#/components/parameters/table"}]
+    post:
+      operationId: renameTable
+      summary: Rename a table, with its history, grants and policies.
+      description: >
+        Needs `alter` on the table and `create` on the namespace. A move to another namespace needs
+        `admin` on the table, since that namespace's grants then apply to it.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      requestBody: {$ref: "#/components/requestBodies/Rename"}
+      responses:
+        "200": {$ref: "#/components/responses/Table"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/tables/{table}/uploads:
+    parameters: [{$ref: "#/components/parameters/table"}]
+    post:
+      operationId: createUploads
+      summary: Get write-once URLs to PUT files to. Needs `append`.
+      description: An upload can be committed for a day, by this principal, to this table.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                count: {type: integer, minimum: 1, maximum: 10000, default: 1}
+                parts:
+                  type: integer
+                  minimum: 1
+                  maximum: 10000
+                  description: >
+                    Each file comes in exactly this many parts, which the commit joins in order.
+                    `count` times `parts` is at most 10,000.
+      responses:
+        "200": {$ref: "#/components/responses/Uploads"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/tables/{table}/uploads/sign:
+    parameters: [{$ref: "#/components/parameters/table"}]
+    post:
+      operationId: signUploads
+      summary: Get fresh URLs for uploads that are not finished. Needs `append`.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/UploadIds"}
+      responses:
+        "200": {$ref: "#/components/responses/Uploads"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/tables/{table}/append:
+    parameters: [{$ref: "#/components/parameters/table"}]
+    post:
+      operationId: append
+      summary: Append a Parquet file, or uploads, as one commit. Needs `append`.
+      parameters:
+        - name: create
+          in: query
+          schema: {type: boolean, default: false}
+          description: >
+            If there is no such table, make it from the Parquet body's columns, in the same
+            transaction. Needs `create` and `append` on the namespace.
+        - {$ref: "#/components/parameters/key"}
+      requestBody:
+        required: true
+        content:
+          application/vnd.apache.parquet: {}
+          application/json:
+            schema: {$ref: "#/components/schemas/UploadIds"}
+      responses:
+        "200":
+          description: The commit is durable.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [version, rows]
+                properties:
+                  version: {$ref: "#/components/schemas/Version"}
+                  rows: {type: integer}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/commit:
+    post:
+      operationId: commit
+      summary: Change up to 100 tables atomically, under one version.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [operations]
+              additionalProperties: false
+              properties:
+                operations:
+                  type: array
+                  minItems: 1
+                  items:
+                    type: object
+                    required: [op, table, uploads]
+                    additionalProperties: false
+                    properties:
+                      op: {const: append}
+                      table: {$ref: "#/components/schemas/TableName"}
+                      uploads: {type: array, minItems: 1, items: {type: string}}
+      responses:
+        "200": {$ref: "#/components/responses/Version"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/version:
+    get:
+      operationId: getVersion
+      summary: The highest committed version, at which any number of tables can be planned.
+      responses:
+        "200": {$ref: "#/components/responses/Version"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/tables/{table}/history:
+    parameters: [{$ref: "#/components/parameters/table"}]
+    get:
+      operationId: getHistory
+      summary: List a table's commits, newest first. Needs `select`.
+      parameters: [{$ref: "#/components/parameters/page_size"}, {$ref: "#/components/parameters/cursor"}]
+      responses:
+        "200":
+          description: A page of commits. A reader under row policies gets no author and no counts.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [commits, next]
+                properties:
+                  commits:
+                    type: array
+                    items:
+                      type: object
+                      required: [version, committed_at, operation]
+                      properties:
+                        version: {$ref: "#/components/schemas/Version"}
+                        committed_at: {$ref: "#/components/schemas/Time"}
+                        operation: {type: string, examples: [create, append, rename]}
+                        author: {type: string}
+                        files: {type: integer, description: Files added.}
+                        rows: {type: integer, description: Rows added.}
+                  next: {$ref: "#/components/schemas/Next"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/tables/{table}/plan:
+    parameters: [{$ref: "#/components/parameters/table"}]
+    post:
+      operationId: plan
+      summary: Get URLs of the files that hold the matching rows. Needs `select`.
+      description: >
+        The files hold every matching row that the caller may see, and no row that it may not.
+        They may hold rows that do not match, so the client applies the filter too. Read each by
+        column name, with NULL for a column that it lacks.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                filter:
+                  oneOf: [{type: string, examples: [dep_delay > 60]}, {$ref: "#/components/schemas/Filter"}]
+                version: {$ref: "#/components/schemas/Version"}
+                as_of: {type: string, description: A time in place of `version`. UTC if it has no zone.}
+                columns: {type: array, items: {type: string}, description: The columns to describe.}
+                accept:
+                  type: array
+                  items: {enum: [mappings, deletes]}
+                  description: >
+                    Work that the client does itself. With `mappings`, a caller under no row policy
+                    gets every file as it was written.
+                page_size:
+                  type: integer
+                  minimum: 1
+                  maximum: 100000
+                  description: >
+                    Without it, the plan is whole or an error. With it, a page ends after about two
+                    seconds, and may be short or empty.
+                cursor:
+                  type: string
+                  description: The last page's `next`. The other fields can then be left out.
+      responses:
+        "200":
+          description: The plan, or a page of it.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [version, columns, files, expires_at, next]
+                properties:
+                  version: {$ref: "#/components/schemas/Version"}
+                  columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
+                  files:
+                    type: array
+                    items:
+                      type: object
+                      required: [id, url, size, rows]
+                      properties:
+                        id: {type: string}
+                        url: {type: string}
+                        size: {type: integer}
+                        rows: {type: integer}
+                        mapping:
+                          type: integer
+                          description: >
+                            A place in this page's `mappings`. Present if the file's names or types
+                            are not the table's.
+                  mappings:
+                    type: array
+                    items: {type: array, items: {$ref: "#/components/schemas/MappedField"}}
+                  expires_at: {$ref: "#/components/schemas/Time"}
+                  next: {$ref: "#/components/schemas/Next"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/tables/{table}/sign:
+    parameters: [{$ref: "#/components/parameters/table"}]
+    post:
+      operationId: sign
+      summary: Get fresh URLs for a plan's files, if the caller may still see them.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [files]
+              additionalProperties: false
+              properties:
+                files: {type: array, items: {type: string}}
+      responses:
+        "200":
+          description: URLs of the same bytes, in the same order.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [files, expires_at]
+                properties:
+                  files:
+                    type: array
+                    items:
+                      type: object
+                      required: [id, url]
+                      properties:
+                        id: {type: string}
+                        url: {type: string}
+                  expires_at: {$ref: "#/components/schemas/Time"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /files/{token}:
+    description: Where presigned URLs lead. Take them from replies; never build one.
+    parameters: [{name: token, in: path, required: true, schema: {type: string}}]
+    get:
+      operationId: getFile
+      summary: Download a file. HEAD works too.
+      security: []
+      parameters: [{name: Range, in: header, schema: {type: string}, description: One range of bytes.}]
+      responses:
+        "200": {description: The file., content: {application/vnd.apache.parquet: {}}}
+        "206": {description: The range., content: {application/vnd.apache.parquet: {}}}
+        default: {$ref: "#/components/responses/Problem"}
+    put:
+      operationId: putFile
+      summary: Write an upload, or one of its parts, once.
+      security: []
+      requestBody: {required: true, content: {application/octet-stream: {}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/principals:
+    description: Every call on principals needs `admin` on the catalog.
+    post:
+      operationId: createPrincipal
+      summary: Create a principal, and get its token.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name]
+              additionalProperties: false
+              properties:
+                name: {$ref: "#/components/schemas/Name"}
+                roles: {$ref: "#/components/schemas/Roles"}
+                attributes: {$ref: "#/components/schemas/Attributes"}
+      responses:
+        "201": {$ref: "#/components/responses/Principal"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listPrincipals
+      summary: List the principals, by name.
+      parameters: [{$ref: "#/components/parameters/page_size"}, {$ref: "#/components/parameters/cursor"}]
+      responses:
+        "200":
+          description: A page of principals.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [principals, next]
+                properties:
+                  principals: {type: array, items: {$ref: "#/components/schemas/Principal"}}
+                  next: {$ref: "#/components/schemas/Next"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/principals/{principal}:
+    parameters: [{name: principal, in: path, required: true, schema: {type: string}}]
+    get:
+      operationId: getPrincipal
+      summary: Describe a principal.
+      responses:
+        "200": {$ref: "#/components/responses/Principal"}
+        default: {$ref: "#/components/responses/Problem"}
+    patch:
+      operationId: updatePrincipal
+      summary: Replace a principal's roles, its attributes, or both.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                roles: {$ref: "#/components/schemas/Roles"}
+                attributes: {$ref: "#/components/schemas/Attributes"}
+      responses:
+        "200": {$ref: "#/components/responses/Principal"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: dropPrincipal
+      summary: Drop a principal. Its token stops working.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/grants:
+    post:
+      operationId: grant
+      summary: Add to a role's privileges. Needs `admin` on what they are on.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      requestBody: {$ref: "#/components/requestBodies/Grant"}
+      responses:
+        "200": {$ref: "#/components/responses/Grant"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listGrants
+      summary: List grants. Needs `admin` on `on`, or without it on the catalog.
+      parameters:
+        - {name: "on", in: query, schema: {type: string}, description: Only those made on just this.}
+        - {name: role, in: query, schema: {type: string}, description: Only this role's.}
+        - {$ref: "#/components/parameters/page_size"}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200":
+          description: A page of grants.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [grants, next]
+                properties:
+                  grants: {type: array, items: {$ref: "#/components/schemas/Grant"}}
+                  next: {$ref: "#/components/schemas/Next"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/grants/revoke:
+    post:
+      operationId: revoke
+      summary: Take privileges from a role. Needs `admin` on what they are on.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      requestBody: {$ref: "#/components/requestBodies/Grant"}
+      responses:
+        "200": {$ref: "#/components/responses/Grant"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/tables/{table}/policies:
+    description: Every call on policies needs `admin` on the table.
+    parameters: [{$ref: "#/components/parameters/table"}]
+    get:
+      operationId: listPolicies
+      summary: List a table's row policies, by name.
+      parameters: [{$ref: "#/components/parameters/page_size"}, {$ref: "#/components/parameters/cursor"}]
+      responses:
+        "200":
+          description: A page of policies.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [policies, next]
+                properties:
+                  policies: {type: array, items: {$ref: "#/components/schemas/Policy"}}
+                  next: {$ref: "#/components/schemas/Next"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/tables/{table}/policies/{policy}:
+    parameters:
+      - {$ref: "#/components/parameters/table"}
+      - {name: policy, in: path, required: true, schema: {type: string}}
+    put:
+      operationId: putPolicy
+      summary: Create or replace a row policy. This turns the table's row security on.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [using]
+              additionalProperties: false
+              properties:
+                roles:
+                  $ref: "#/components/schemas/Roles"
+                  description: Those that it applies to. Leave it out for everyone.
+                using: {type: string, description: The rows that can be read., examples: ["carrier = attr('carrier')"]}
+                check: {type: string, description: The rows that can be added. By default the same.}
+                restrictive: {type: boolean, default: false}
+      responses:
+        "200": {$ref: "#/components/responses/Policy"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: getPolicy
+      summary: Describe a row policy.
+      responses:
+        "200": {$ref: "#/components/responses/Policy"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: dropPolicy
+      summary: Drop a row policy. Row security stays on.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /healthz:
+    get:
+      operationId: health
+      summary: Whether the daemon is answering.
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Status"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /readyz:
+    get:
+      operationId: ready
+      summary: Whether it can reach its database too.
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Status"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Metrics in Prometheus's text format.
+      security: []
+      responses:
+        "200": {description: The metrics., content: {text/plain: {}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /openapi.yaml:
+    get:
+      operationId: openapi
+      summary: This document.
+      security: []
+      responses:
+        "200": {description: The document., content: {application/yaml: {}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+
+  parameters:
+    namespace: {name: namespace, in: path, required: true, schema: {$ref: "#/components/schemas/NamespaceName"}}
+    table: {name: table, in: path, required: true, schema: {$ref: "#/components/schemas/TableName"}}
+    page_size: {name: page_size, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}}
+    cursor: {name: cursor, in: query, schema: {type: string}, description: The last page's `next`.}
+    key:
+      name: Idempotency-Key
+      in: header
+      schema: {type: string, minLength: 1, maxLength: 255}
+      description: >
+        A request that succeeded and is repeated under its key, within a day at least, gets the
+        same reply and the header `Idempotent-Replayed: true`. A key belongs to one principal. With
+        another method, path or body it is an error.
+
+  requestBodies:
+    Rename:
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [to]
+            additionalProperties: false
+            properties:
+              to: {type: string, description: "The whole new name: for a table, `namespace.table`."}
+    Grant:
+      required: true
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Grant"}
+
+  responses:
+    Problem:
+      description: An error, as RFC 9457 has it. Unless its code is `commit_unknown`, nothing has changed.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Done:
+      description: Done.
+      content:
+        application/json:
+          schema: {type: object, properties: {}}
+    Status:
+      description: It is.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [status]
+            properties:
+              status: {const: ok}
+    Version:
+      description: A version.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [version]
+            properties:
+              version: {$ref: "#/components/schemas/Version"}
+    Namespace:
+      description: The namespace.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Namespace"}
+    Table:
+      description: The table.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Table"}
+    Principal:
+      description: The principal.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Principal"}
+    Grant:
+      description: All that the role now holds there.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Grant"}
+    Policy:
+      description: The policy.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Policy"}
+    Uploads:
+      description: Each upload has a `url`, or else `parts`.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [uploads]
+            properties:
+              uploads:
+                type: array
+                items:
+                  type: object
+                  required: [id, headers, expires_at]
+                  properties:
+                    id: {type: string}
+                    url: {type: string}
+                    parts:
+                      type: array
+                      items:
+                        type: object
+                        required: [number, url]
+                        properties:
+                          number: {type: integer}
+                          url: {type: string}
+                    headers:
+                      type: object
+                      additionalProperties: {type: string}
+                      description: Send these with each PUT.
+                    expires_at: {$ref: "#/components/schemas/Time"}
+
+  schemas:
+    Name: {type: string, minLength: 1, description: At most 255 bytes, without control characters.}
+    NamespaceName: {type: string, minLength: 1, description: "A name without a dot, other than `*`."}
+    TableName: {type: string, description: "`namespace.table`, split at the first dot.", examples: [air.flights]}
+    Version: {type: integer, minimum: 0, maximum: 9007199254740991}
+    Time: {type: string, format: date-time}
+    Next: {type: [string, "null"], description: "The next page's `cursor`, or null after the last."}
+    Roles: {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/Name"}}
+    ClusterBy: {type: array, items: {type: string}, description: The columns that writers should group rows by.}
+    RowSecurity: {type: boolean, description: Whether a row needs a policy to be seen or added.}
+    Verify:
+      enum: [footer, full]
+      description: With `full`, every row of a file is read before it is committed.
+    Privileges:
+      type: array
+      items: {enum: [select, append, delete, alter, create, bypass_policies, admin]}
+
+    UploadIds:
+      type: object
+      required: [uploads]
+      additionalProperties: false
+      properties:
+        uploads: {type: array, maxItems: 10000, items: {type: string}}
+
+    Namespace:
+      type: object
+      required: [name, created_at, privileges]
+      properties:
+        name: {$ref: "#/components/schemas/NamespaceName"}
+        created_at: {$ref: "#/components/schemas/Time"}
+        privileges: {$ref: "#/components/schemas/Privileges", description: The caller's.}
+
+    Table:
+      type: object
+      required: [name, columns, cluster_by, schema_version, row_security, verify, created_at, privileges]
+      properties:
+        name: {$ref: "#/components/schemas/TableName"}
+        columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
+        cluster_by: {$ref: "#/components/schemas/ClusterBy"}
+        schema_version: {type: integer}
+        row_security: {$ref: "#/components/schemas/RowSecurity"}
+        verify: {$ref: "#/components/schemas/Verify"}
+        created_at: {$ref: "#/components/schemas/Time"}
+        privileges: {$ref: "#/components/schemas/Privileges", description: The caller's.}
+        version: {$ref: "#/components/schemas/Version", description: "The last commit's. Needs `select`."}
+        files: {type: integer, description: "Needs `select`, under no row policy; so do `rows` and `bytes`."}
+        rows: {type: integer}
+        bytes: {type: integer}
+
+    Type:
+      type: string
+      description: >
+        `boolean`, `int8` to `int64`, `uint8` to `uint64`, `float`, `double`, `decimal(p,s)`,
+        `string`, `binary`, `uuid`, `date`, `time`, `timestamp`, `timestamptz`, `time_ns`,
+        `timestamp_ns`, `timestamptz_ns`, `struct`, `list` or `map`.
+
+    Column:
+      type: object
+      required: [id, name, type, nullable]
+      properties:
+        id: {type: integer}
+        name: {type: string}
+        type: {$ref: "#/components/schemas/Type"}
+        nullable: {type: boolean}
+        fields: {type: array, items: {$ref: "#/components/schemas/Column"}}
+        element: {$ref: "#/components/schemas/Column"}
+        key: {$ref: "#/components/schemas/Column"}
+        value: {$ref: "#/components/schemas/Column"}
+
+    NewColumn:
+      type: object
+      required: [type]
+      additionalProperties: false
+      properties:
+        name: {$ref: "#/components/schemas/Name", description: Required except within a list or a map.}
+        type:
+          $ref: "#/components/schemas/Type"
+          description: "A nested type may also be spelled out: `map<string,list<struct<x:int32>>>`."
+        nullable: {type: boolean, default: true}
+        id: {type: integer, description: "Ignored, so that a table's description can be sent back."}
+        fields: {type: array, items: {$ref: "#/components/schemas/NewColumn"}}
+        element: {$ref: "#/components/schemas/NewItem"}
+        key: {$ref: "#/components/schemas/NewItem"}
+        value: {$ref: "#/components/schemas/NewItem"}
+    NewItem:
+      oneOf: [{$ref: "#/components/schemas/Type"}, {$ref: "#/components/schemas/NewColumn"}]
+
+    MappedField:
+      type: object
+      description: One of a file's fields, in the file's order.
+      required: [name, type]
+      properties:
+        name: {type: string, description: In the file.}
+        type: {$ref: "#/components/schemas/Type", description: In the file.}
+        id: {type: integer, description: The column that it holds. Without one it is to be ignored.}
+        form:
+          enum: ["null", millis, int96, other]
+          description: It is all NULL whatever its type, or is stored in another way than usual.
+        children: {type: array, items: {$ref: "#/components/schemas/MappedField"}}
+
+    Filter:
+      type: object
+      required: [op]
+      additionalProperties: false
+      description: >
+        `and`, `or` and `not` take `args`. The others take a `column`; `in` and `between` take
+        `values` too, and all the rest but the null tests take a `value`.
+      properties:
+        op:
+          enum: [and, or, not, "=", "==", "<>", "!=", "<", "<=", ">", ">=", in, between, is_null,
+                 is_not_null, like, starts_with]
+        args: {type: array, items: {$ref: "#/components/schemas/Filter"}}
+        column:
+          description: A name, or a path into structs.
+          oneOf: [{type: string}, {type: array, minItems: 1, items: {type: string}}]
+        value: {$ref: "#/components/schemas/Value"}
+        values: {type: array, items: {$ref: "#/components/schemas/Value"}}
+    Value:
+      oneOf:
+        - type: [string, number, boolean, "null"]
+        - type: object
+          required: [hex]
+          additionalProperties: false
+          properties:
+            hex: {type: string}
+
+    Attributes:
+      type: object
+      maxProperties: 100
+      description: What `attr('name')` stands for in policies.
+      additionalProperties:
+        oneOf:
+          - {$ref: "#/components/schemas/Value"}
+          - {type: array, items: {$ref: "#/components/schemas/Value"}}
+
+    Principal:
+      type: object
+      required: [name, roles, attributes, created_at]
+      properties:
+        name: {$ref: "#/components/schemas/Name"}
+        roles: {$ref: "#/components/schemas/Roles"}
+        attributes: {$ref: "#/components/schemas/Attributes"}
+        created_at: {$ref: "#/components/schemas/Time"}
+        token: {type: string, description: "Shown once, at creation, and not in a replay."}
+
+    Grant:
+      type: object
+      required: [role, "on", privileges]
+      additionalProperties: false
+      properties:
+        role: {$ref: "#/components/schemas/Name"}
+        "on": {type: string, description: "A table, a namespace, or `*` for the catalog."}
+        privileges: {$ref: "#/components/schemas/Privileges"}
+
+    Policy:
+      type: object
+      required: [name, roles, using, check, restrictive]
+      properties:
+        name: {$ref: "#/components/schemas/Name"}
+        roles: {type: [array, "null"], items: {type: string}}
+        using: {type: string}
+        check: {type: [string, "null"]}
+        restrictive: {type: boolean}
+
+    Problem:
+      type: object
+      required: [type, title, status, code, detail]
+      properties:
+        type: {const: "about:blank"}
+        title: {type: string}
+        status: {type: integer}
+        detail: {type: string, description: "The cause, for people. Its wording may change."}
+        code:
+          enum: [invalid_request, invalid_json, invalid_filter, invalid_parquet, unsupported_parquet,
+                 schema_mismatch, plan_too_large, unauthenticated, forbidden, policy_violation,
+                 invalid_url, url_expired, not_found, version_not_found, method_not_allowed,
+                 already_exists, not_empty, last_admin, upload_incomplete, upload_gone,
+                 already_written, too_large, bad_range, idempotency_key_reused, internal,
+                 unreadable_file, worker_failed, unavailable, busy, commit_unknown, storage_full]

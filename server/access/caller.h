@@ -1,0 +1,38 @@
+/* Who is asking, and the session on which everything is looked up for them. */
+#ifndef TARN_ACCESS_CALLER_H
+#define TARN_ACCESS_CALLER_H
+
+#include "base/cache.h"
+#include "catalog/catalog.h"
+
+struct principal {
+    int32_t id, revision;
+    const char *name;
+    json_t *roles, *attributes;
+    int64_t created_at;
+};
+
+struct caller {
+    struct arena *arena;
+    struct db db;
+    struct catalog *catalog;
+    const struct principal *principal;
+
+    /*
+     * Principals and tables as appends last saw them; NULL for any other request. An append may be
+     * `optimistic` and take them from here, because the committer checks them again. Nothing that
+     * it learns that way may reach the client: after any error it must start over without.
+     */
+    struct cache *recent;
+    bool optimistic;
+};
+
+/* Sets the caller's principal. */
+MUST_USE bool caller_authenticate(struct caller *caller, const char *token, struct error *err);
+
+/* What principal_read takes. */
+#define PRINCIPAL_COLUMNS "id, revision, name, roles, attributes, created_at"
+MUST_USE bool principal_read(struct arena *arena, struct row *row, struct principal *principal,
+                             struct error *err);
+
+#endif

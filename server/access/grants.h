@@ -1,0 +1,23 @@
+/* Managing grants, which takes `admin` on what they are on. Changes join the caller's transaction.
+ */
+#ifndef TARN_ACCESS_GRANTS_H
+#define TARN_ACCESS_GRANTS_H
+
+#include "access/caller.h"
+#include "catalog/page.h"
+
+struct grant {
+    const char *role;
+    const char *on; /* "*", a namespace or a table */
+    unsigned privileges;
+};
+
+/* Each leaves in `grant` all that the role then holds there. */
+MUST_USE bool grants_give(struct caller *caller, struct grant *grant, struct error *err);
+MUST_USE bool grants_revoke(struct caller *caller, struct grant *grant, struct error *err);
+
+/* `on` and `role` narrow the list, unless they are NULL. */
+MUST_USE bool grants_list(struct caller *caller, const char *on, const char *role,
+                          struct page *page, struct grant **grants, struct error *err);
+
+#endif

@@ -1,0 +1,143 @@
+#include "access/policies.h"
+
+#include "access/roles.h"
+
+static bool bind_rule(const struct caller *caller, const struct schema *schema, const char *rule,
+                      enum filter_dialect dialect, struct predicate *rows, struct error *err)
+{
+    const struct bindings bindings = {caller->principal->name, caller->principal->attributes};
+    struct filter filter;
+
+    return filter_parse(caller->arena, schema->root, rule, dialect, &filter, err) &&
+           predicate_bind(caller->arena, &filter, &bindings, rows, err);
+}
+
+bool policies_admit(const struct caller *caller, const struct table *table,
+                    const struct schema *schema, enum row_use use, struct predicate *rows,
+                    struct error *err)
+{
+    struct predicate *any = NULL, *all = NULL;
+    size_t any_count = 0, all_count = 0, i;
+    json_t *rules, *rule;
+
+    *rows = table->restricted ? PREDICATE_FALSE : PREDICATE_TRUE;
+    if (!table->restricted)
+        return true;
+    if (!json_parse(caller->arena, bytes_of_text(table->rules), &rules, err))
+        return false;
+    json_array_foreach (rules, i, rule) {
+        const json_t *text = json_object_get(rule, use == ROWS_TO_READ ? "using" : "check");
+        struct predicate *term = json_is_true(json_object_get(rule, "restrictive"))
+                                     ? ARENA_PUSH(caller->arena, all, all_count)
+                                     : ARENA_PUSH(caller->arena, any, any_count);
+
+        if (!bind_rule(caller, schema, json_string_value(text), DIALECT_STORED, term, err)) {
+            err->code = ERR_INTERNAL;
+            return fail_within(err, "a policy of \"%s\" cannot be applied", table->name);
+        }
+    }
+    *ARENA_PUSH(caller->arena, all, all_count) =
+        predicate_join(caller->arena, PREDICATE_ANY, any, any_count);
+    *rows = predicate_join(caller->arena, PREDICATE_ALL, all, all_count);
+    return true;
+}
+
+/* Binding it once finds a literal of the wrong type now, and not at some reader's plan. */
+static bool store_rule(const struct caller *caller, const struct table *table, const char *field,
+                       const char **rule, struct error *err)
+{
+    struct predicate unused;
+
+    if (!*rule ||
+        (bind_rule(caller, table->schema, *rule, DIALECT_POLICY, &unused, err) &&
+         filter_translate(caller->arena, table->schema->root, *rule, DIALECT_POLICY, rule, err)))
+        return true;
+    return fail_within(err, "%s", field);
+}
+
+bool policies_put(struct caller *caller, const struct table *table, const struct policy *policy,
+                  struct error *err)
+{
+    const char *using_rule = policy->using_rule, *check_rule = policy->check_rule;
+    struct roles roles;
+    struct name name;
+
+    if (policy->roles && json_array_size(policy->roles) == 0)
+        return fail(err, ERR_INVALID_REQUEST,
+                    "\"roles\" cannot be empty; leave it out for everyone");
+    return name_parse(caller->arena, "a policy", bytes_of_text(policy->name), &name, err) &&
+           roles_from_json(caller->arena, policy->roles, &roles, err) &&
+           store_rule(caller, table, "using", &using_rule, err) &&
+           store_rule(caller, table, "check", &check_rule, err) &&
+           db_query(&caller->db, "SELECT put_policy($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+                    PARAMS(param_integer(table->id), param_integer(table->revision),
+                           param_text(name.text), param_text(name.key), roles.names, roles.keys,
+                           param_boolean(policy->restrictive), param_text(using_rule),
+                           param_text(check_rule)),
+                    NULL, err);
+}
+
+#define TABLE_POLICIES                                                                             \
+    "name, roles, restrictive, using_rule, check_rule FROM policies WHERE table_id = $1"
+
+static bool read_rule(struct arena *arena, const struct table *table, struct row *row,
+                      const char **rule, struct error *err)
+{
+    *rule = row_text(row);
+    return !*rule || filter_translate(arena, table->schema->root, *rule, DIALECT_STORED, rule, err);
+}
+
+static bool read_policy(struct arena *arena, const struct table *table, struct row *row,
+                        struct policy *policy, struct error *err)
+{
+    *policy = (struct policy){.name = row_text(row)};
+
+    struct bytes roles = row_bytea(row);
+    policy->restrictive = row_boolean(row);
+    return (!roles.data || json_parse(arena, roles, &policy->roles, err)) &&
+           read_rule(arena, table, row, &policy->using_rule, err) &&
+           read_rule(arena, table, row, &policy->check_rule, err);
+}
+
+bool policies_find(struct caller *caller, const struct table *table, const char *text,
+                   struct policy *policy, struct error *err)
+{
+    struct name name;
+    struct row row;
+
+    if (!name_parse(caller->arena, "a policy", bytes_of_text(text), &name, err) ||
+        !db_query(&caller->db, "SELECT " TABLE_POLICIES " AND key = $2",
+                  PARAMS(param_integer(table->id), param_text(name.key)), &row, err))
+        return false;
+    if (!row_next(&row))
+        return fail(err, ERR_NOT_FOUND, "the table has no policy \"%s\"", name.text);
+    return read_policy(caller->arena, table, &row, policy, err);
+}
+
+bool policies_list(struct caller *caller, const struct table *table, struct page *page,
+                   struct policy **policies, struct error *err)
+{
+    struct row rows;
+
+    if (!db_query(&caller->db, "SELECT key, " TABLE_POLICIES " AND key > $2 ORDER BY key LIMIT $3",
+                  PARAMS(param_integer(table->id), param_text(page->after), page_limit(page)),
+                  &rows, err))
+        return false;
+    *policies = ARENA_ARRAY(caller->arena, struct policy, row_count(&rows));
+    for (struct policy *policy = *policies; page_next(page, &rows); policy++)
+        if (!read_policy(caller->arena, table, &rows, policy, err))
+            return false;
+    return true;
+}
+
+bool policies_drop(struct caller *caller, const struct table *table, const char *name,
+                   struct error *err)
+{
+    struct policy policy;
+
+    return policies_find(caller, table, name, &policy, err) &&
+           db_query(&caller->db, "SELECT drop_policy($1, $2, $3)",
+                    PARAMS(param_integer(table->id), param_integer(table->revision),
+                           param_text(text_fold(caller->arena, name))),
+                    NULL, err);
+}

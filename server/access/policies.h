@@ -1,0 +1,35 @@
+/* Row policies: what they admit, and managing them. */
+#ifndef TARN_ACCESS_POLICIES_H
+#define TARN_ACCESS_POLICIES_H
+
+#include "access/scope.h"
+#include "expr/predicate.h"
+
+enum row_use { ROWS_TO_READ, ROWS_TO_WRITE };
+
+/*
+ * The rows that the caller may see, or add. As in PostgreSQL, a row needs one permissive policy
+ * and every restrictive one. Today's policies apply, whichever version `schema` is of.
+ */
+MUST_USE bool policies_admit(const struct caller *caller, const struct table *table,
+                             const struct schema *schema, enum row_use use, struct predicate *rows,
+                             struct error *err);
+
+struct policy {
+    const char *name;
+    json_t *roles; /* NULL for everyone */
+    bool restrictive;
+    const char *using_rule, *check_rule; /* without `check_rule`, the other one serves for both */
+};
+
+/* These take a table opened for PRIVILEGE_ADMIN. Changes join the caller's transaction. */
+MUST_USE bool policies_put(struct caller *caller, const struct table *table,
+                           const struct policy *policy, struct error *err);
+MUST_USE bool policies_find(struct caller *caller, const struct table *table, const char *name,
+                            struct policy *policy, struct error *err);
+MUST_USE bool policies_list(struct caller *caller, const struct table *table, struct page *page,
+                            struct policy **policies, struct error *err);
+MUST_USE bool policies_drop(struct caller *caller, const struct table *table, const char *name,
+                            struct error *err);
+
+#endif

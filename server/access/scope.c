@@ -1,0 +1,146 @@
+#include "access/scope.h"
+
+bool access_open_catalog(struct caller *caller, unsigned needed, struct error *err)
+{
+    struct row row;
+
+    return db_query_row(&caller->db, "SELECT privileges($1, 0, 0)",
+                        PARAMS(param_integer(caller->principal->id)), &row, err) &&
+           privileges_require(privileges_implied((unsigned)row_integer(&row)), needed,
+                              "the catalog", err);
+}
+
+#define VISIBLE_NAMESPACES                                                                         \
+    "id, name, created_at, privileges($1, id, 0) FROM namespaces"                                  \
+    " WHERE dropped_at IS NULL AND sees_namespace($1, id)"
+
+static void read_namespace(struct row *row, struct space *space)
+{
+    space->id = row_integer(row);
+    space->name = row_text(row);
+    space->created_at = row_time(row);
+    space->privileges = privileges_implied((unsigned)row_integer(row));
+}
+
+bool access_open_namespace(struct caller *caller, struct name name, unsigned needed,
+                           struct space *space, struct error *err)
+{
+    struct row row;
+
+    if (!db_query(&caller->db, "SELECT " VISIBLE_NAMESPACES " AND key = $2",
+                  PARAMS(param_integer(caller->principal->id), param_text(name.key)), &row, err))
+        return false;
+    if (!row_next(&row))
+        return fail(err, ERR_NOT_FOUND, "there is no namespace \"%s\"", name.text);
+    read_namespace(&row, space);
+    return privileges_require(space->privileges, needed,
+                              arena_printf(caller->arena, "the namespace \"%s\"", space->name),
+                              err);
+}
+
+bool access_list_namespaces(struct caller *caller, struct page *page, struct space **spaces,
+                            struct error *err)
+{
+    struct row rows;
+
+    if (!db_query(
+            &caller->db, "SELECT key, " VISIBLE_NAMESPACES " AND key > $2 ORDER BY key LIMIT $3",
+            PARAMS(param_integer(caller->principal->id), param_text(page->after), page_limit(page)),
+            &rows, err))
+        return false;
+    *spaces = ARENA_ARRAY(caller->arena, struct space, row_count(&rows));
+    for (struct space *space = *spaces; page_next(page, &rows); space++)
+        read_namespace(&rows, space);
+    return true;
+}
+
+bool access_list_tables(struct caller *caller, int32_t space, struct page *page,
+                        const char ***names, struct error *err)
+{
+    struct row rows;
+
+    if (!db_query(&caller->db, "SELECT * FROM list_tables($1, $2, $3, $4)",
+                  PARAMS(param_integer(caller->principal->id), param_integer(space),
+                         param_text(page->after), page_limit(page)),
+                  &rows, err))
+        return false;
+    *names = ARENA_ARRAY(caller->arena, const char *, row_count(&rows));
+    for (const char **name = *names; page_next(page, &rows); name++)
+        *name = row_text(&rows);
+    return true;
+}
+
+/* Loads the schema too, unless `table` has one. Everything is copied to `home`. */
+static bool find_table(struct caller *caller, const struct table_name *name, struct arena *home,
+                       struct table *table, struct error *err)
+{
+    struct row row;
+
+    if (!db_query(
+            &caller->db, "SELECT * FROM open_table($1, $2, $3, $4, true) WHERE privileges <> 0",
+            PARAMS(param_integer(caller->principal->id), param_integer(caller->principal->revision),
+                   param_text(name->space.key), param_text(name->table.key)),
+            &row, err))
+        return false;
+    if (!row_next(&row))
+        return fail(err, ERR_NOT_FOUND, "there is no table \"%s\"", name->text);
+    table->id = row_integer(&row);
+    table->namespace_id = row_integer(&row);
+    table->name = arena_strdup(home, row_text(&row));
+
+    int32_t schema_version = row_integer(&row);
+    table->revision = row_integer(&row);
+    table->row_security = row_boolean(&row);
+    table->verify_rows = row_boolean(&row);
+    table->created_at = row_time(&row);
+    table->privileges = privileges_implied((unsigned)row_integer(&row));
+    table->stamp = row_bigint(&row);
+    table->rules = arena_strdup(home, row_text(&row));
+    table->restricted = table->row_security && !(table->privileges & PRIVILEGE_BYPASS_POLICIES);
+    return table->schema || catalog_schema(caller->catalog, &caller->db, table->id, schema_version,
+                                           home, &table->schema, err);
+}
+
+static bool recall_table(struct caller *caller, const struct table_name *name,
+                         const struct table **table, struct error *err)
+{
+    struct bytes key =
+        bytes_of_text(arena_printf(caller->arena, "%d %d %s.%s", caller->principal->id,
+                                   caller->principal->revision, name->space.key, name->table.key));
+
+    if (caller->optimistic && (*table = cache_get(caller->recent, key, caller->arena)))
+        return true;
+
+    struct arena *home = arena_new();
+    struct table *found = ARENA_NEW(home, struct table);
+    if (!find_table(caller, name, home, found, err)) {
+        cache_forget(caller->recent, key);
+        arena_free(home);
+        return false;
+    }
+    cache_put(caller->recent, key, found, home, caller->arena);
+    *table = found;
+    return true;
+}
+
+bool access_open_new_table(struct caller *caller, const struct table_name *name,
+                           const struct schema *schema, const struct table **table,
+                           struct error *err)
+{
+    struct table *found = ARENA_NEW(caller->arena, struct table);
+
+    found->schema = schema;
+    *table = found;
+    return find_table(caller, name, caller->arena, found, err);
+}
+
+bool access_open_table(struct caller *caller, const struct table_name *name, unsigned needed,
+                       const struct table **table, struct error *err)
+{
+    if (!(caller->recent ? recall_table(caller, name, table, err)
+                         : access_open_new_table(caller, name, NULL, table, err)))
+        return false;
+    return ((*table)->privileges & needed) == needed ||
+           privileges_require((*table)->privileges, needed,
+                              arena_printf(caller->arena, "the table \"%s\"", (*table)->name), err);
+}

@@ -1,0 +1,52 @@
+/*
+ * The only way to a table, a namespace or the catalog: opening one checks the caller's grants.
+ * Whatever the caller has no grant on looks absent.
+ */
+#ifndef TARN_ACCESS_SCOPE_H
+#define TARN_ACCESS_SCOPE_H
+
+#include "access/caller.h"
+#include "access/privilege.h"
+#include "catalog/names.h"
+#include "catalog/page.h"
+
+/* A namespace. The catalog itself has the id 0. */
+struct space {
+    int32_t id;
+    const char *name;
+    int64_t created_at;
+    unsigned privileges;
+};
+
+struct table {
+    int32_t id, namespace_id, revision;
+    const char *name; /* namespace.table */
+    const struct schema *schema;
+    bool row_security, verify_rows;
+    int64_t created_at;
+
+    /* As the caller finds it. */
+    unsigned privileges;
+    bool restricted;   /* policies decide which rows it sees and writes */
+    const char *rules; /* those policies, for policies.h */
+    int64_t stamp;     /* changes if any of this does */
+};
+
+/* Each needs all the privileges in `needed`. */
+MUST_USE bool access_open_catalog(struct caller *caller, unsigned needed, struct error *err);
+MUST_USE bool access_open_namespace(struct caller *caller, struct name name, unsigned needed,
+                                    struct space *space, struct error *err);
+MUST_USE bool access_open_table(struct caller *caller, const struct table_name *name,
+                                unsigned needed, const struct table **table, struct error *err);
+/* For a table that the caller's own transaction has just made with this schema. */
+MUST_USE bool access_open_new_table(struct caller *caller, const struct table_name *name,
+                                    const struct schema *schema, const struct table **table,
+                                    struct error *err);
+
+MUST_USE bool access_list_namespaces(struct caller *caller, struct page *page,
+                                     struct space **spaces, struct error *err);
+/* Gives names. `space` is 0 for every namespace. */
+MUST_USE bool access_list_tables(struct caller *caller, int32_t space, struct page *page,
+                                 const char ***names, struct error *err);
+
+#endif

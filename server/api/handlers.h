@@ -1,0 +1,33 @@
+/* The handlers, by the file that holds them. */
+#ifndef TARN_API_HANDLERS_H
+#define TARN_API_HANDLERS_H
+
+#include "api/request.h"
+
+/* commits.c */
+handler api_append, api_commit, api_get_version, api_get_history;
+/* files.c */
+handler api_get_file, api_put_file;
+/* grants.c */
+handler api_grant, api_revoke, api_list_grants;
+/* namespaces.c */
+handler api_create_namespace, api_list_namespaces, api_get_namespace, api_rename_namespace,
+    api_drop_namespace;
+/* plans.c */
+handler api_plan, api_sign;
+/* policies.c */
+handler api_put_policy, api_list_policies, api_get_policy, api_drop_policy;
+/* principals.c */
+handler api_create_principal, api_add_token, api_list_principals, api_get_principal,
+    api_update_principal, api_drop_principal;
+/* status.c */
+handler api_health, api_ready, api_metrics, api_openapi;
+/* tables.c */
+handler api_create_table, api_list_tables, api_get_table, api_rename_table, api_drop_table;
+/* uploads.c */
+handler api_create_uploads, api_sign_uploads, api_add_upload_urls;
+
+/* Counts a finished request, for api_metrics. `route` may be NULL. */
+void api_count_request(const struct route *route, int status, int64_t micros);
+
+#endif

@@ -1,0 +1,201 @@
+#include "api/pipeline.h"
+
+#include <string.h>
+
+#include "api/handlers.h"
+#include "api/routes.h"
+#include "base/log.h"
+#include "http/problem.h"
+
+enum { MAX_ATTEMPTS = 10, MAX_KEY_BYTES = 255 };
+
+struct pipeline {
+    struct request req;
+    struct error error;
+    int attempts;
+    int64_t started_at;
+};
+
+static bool authenticate(struct request *req, struct error *err)
+{
+    static const char scheme[] = "Bearer ";
+    const char *header = exchange_header(req->exchange, "Authorization");
+
+    if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0)
+        return fail(err, ERR_UNAUTHENTICATED, "send the header \"Authorization: Bearer TOKEN\"");
+    header += strlen(scheme);
+    return caller_authenticate(&req->caller, header + strspn(header, " "), err);
+}
+
+static bool read_key(struct request *req, struct error *err)
+{
+    struct exchange *exchange = req->exchange;
+    const char *key = exchange_header(exchange, "Idempotency-Key");
+
+    if (!key || req->key.is_set)
+        return true;
+    if (!*key || strlen(key) > MAX_KEY_BYTES)
+        return fail(err, ERR_INVALID_REQUEST, "an Idempotency-Key is 1 to %d bytes long",
+                    MAX_KEY_BYTES);
+    req->key = idempotency_of(req->arena, req->caller.principal->id, key, exchange->method,
+                              exchange->target, exchange_body(exchange));
+    return true;
+}
+
+/* Leaves the stored reply in the request, if there is one. */
+static bool recall(struct request *req, struct error *err)
+{
+    if (!idempotency_recall(&req->caller.db, &req->key, &req->reply, err))
+        return false;
+    if (req->reply)
+        exchange_add_header(req->exchange, "Idempotent-Replayed", "true");
+    return true;
+}
+
+static bool run_change(struct request *req, struct error *err)
+{
+    struct db *db = &req->caller.db;
+
+    if (!read_key(req, err) || !db_begin(db, err) || !idempotency_lock(db, &req->key, err) ||
+        !recall(req, err))
+        return false;
+    return req->reply || (req->route->handle(req, err) &&
+                          idempotency_record(db, &req->key, req->reply, err) && db_commit(db, err));
+}
+
+/* An optimistic attempt skips the key's look-up too: the committer refuses a key that is taken. */
+static bool run_append(struct request *req, struct error *err)
+{
+    if (!read_key(req, err) || (!req->caller.optimistic && !recall(req, err)))
+        return false;
+    return req->reply || req->route->handle(req, err);
+}
+
+static bool attempt(struct request *req, struct error *err)
+{
+    enum route_kind kind = req->route->kind;
+    const char *encoding = exchange_header(req->exchange, "Content-Encoding");
+
+    if (encoding && strcasecmp(encoding, "identity") != 0)
+        return fail(err, ERR_INVALID_REQUEST,
+                    "a body cannot have a Content-Encoding; send it as it is");
+    if (kind != ROUTE_PUBLIC && !authenticate(req, err))
+        return false;
+    if (kind == ROUTE_CHANGE)
+        return run_change(req, err);
+    return kind == ROUTE_APPEND ? run_append(req, err) : req->route->handle(req, err);
+}
+
+static bool begin(struct request *req, struct error *err)
+{
+    if (!route_find(req, err))
+        return false;
+    req->caller.optimistic = req->route->kind == ROUTE_APPEND;
+    req->caller.recent = req->caller.optimistic ? req->services->recent : NULL;
+    return attempt(req, err);
+}
+
+/* Nothing has been changed by an attempt that is repeated. */
+static bool should_repeat(struct pipeline *pipeline)
+{
+    enum error_code code = pipeline->error.code;
+
+    if (pipeline->req.caller.optimistic)
+        return code != ERR_COMMIT_UNKNOWN && code != ERR_BUSY && code != ERR_UNAVAILABLE;
+    return code == ERR_STALE && ++pipeline->attempts < MAX_ATTEMPTS;
+}
+
+static bool render(struct request *req, struct error *err)
+{
+    struct buf body = {.arena = req->arena};
+
+    if (!req->reply)
+        return true; /* the handler has written something other than a tree of JSON */
+    if (req->route->finish && !req->route->finish(req, err))
+        return false;
+    buf_json(&body, req->reply);
+    buf_byte(&body, '\n');
+    exchange_reply(req->exchange, req->route->creates ? HTTP_STATUS_CREATED : HTTP_STATUS_OK,
+                   "application/json", buf_bytes(&body));
+    return true;
+}
+
+/* The route's pattern stands for the path, which may hold a signed URL. */
+static void report(const struct pipeline *pipeline)
+{
+    const struct request *req = &pipeline->req;
+    const struct error *err = &pipeline->error;
+    int64_t micros = clock_monotonic() - pipeline->started_at;
+    int status = req->exchange->status;
+    bool our_fault = status >= HTTP_STATUS_FIRST_SERVER_ERROR;
+
+    api_count_request(req->route, status, micros);
+    log_event(our_fault ? LOG_ERROR : LOG_INFO, "request",
+              LOG_TEXT("method", req->exchange->method),
+              LOG_TEXT("route", req->route ? req->route->path : NULL),
+              LOG_TEXT("table", request_param(req, "table")),
+              LOG_TEXT("principal", req->caller.principal ? req->caller.principal->name : NULL),
+              LOG_NUMBER("status", status), LOG_NUMBER("micros", micros),
+              LOG_TEXT("code", err->code ? problem_code(err->code) : NULL),
+              LOG_TEXT("cause", our_fault ? err->detail : NULL));
+}
+
+static void finish(struct pipeline *pipeline)
+{
+    struct request *req = &pipeline->req;
+
+    if (pipeline->error.code || !render(req, &pipeline->error))
+        exchange_reply_problem(req->exchange, &pipeline->error);
+    db_release(&req->caller.db);
+    exchange_add_header(req->exchange, "Cache-Control", "no-store");
+    report(pipeline);
+    http_respond(req->exchange);
+}
+
+/* Runs a request's steps on the task pool. Between two steps it holds no thread or connection. */
+static void run(void *argument)
+{
+    struct pipeline *pipeline = argument;
+    struct request *req = &pipeline->req;
+
+    for (;;) {
+        if (pipeline->error.code && should_repeat(pipeline)) {
+            pipeline->error.code = ERR_NONE;
+            req->caller.optimistic = false;
+            req->reply = NULL;
+            request_then(req, attempt, NULL);
+        }
+        if (pipeline->error.code || !req->next)
+            break;
+
+        handler *step = req->next;
+        req->next = NULL;
+        if (step(req, &pipeline->error))
+            pipeline->error.code = ERR_NONE;
+        else if (!pipeline->error.code)
+            error_set(&pipeline->error, ERR_INTERNAL, "a step failed without a cause");
+        db_release(&req->caller.db);
+        /* Even after a failure: the work that was handed out still uses the request's memory. */
+        if (latch_park(&req->latch))
+            return;
+    }
+    finish(pipeline);
+}
+
+void pipeline_accept(struct exchange *exchange, void *argument)
+{
+    const struct services *services = argument;
+    struct arena *arena = exchange->arena;
+    struct pipeline *pipeline = ARENA_NEW(arena, struct pipeline);
+
+    pipeline->started_at = clock_monotonic();
+    pipeline->req = (struct request){
+        arena,
+        services,
+        exchange,
+        .caller = {arena, {services->database, arena}, services->catalog},
+        .latch = {services->tasks, {run, pipeline}},
+        .next = begin,
+    };
+    task_pool_submit(services->tasks, &pipeline->req.latch.resume);
+}

@@ -1,0 +1,10 @@
+/* The way of every request: route, authenticate, replay or handle, render, log. */
+#ifndef TARN_API_PIPELINE_H
+#define TARN_API_PIPELINE_H
+
+#include "http/exchange.h"
+
+/* For http_config.handle. `services` is a struct services. */
+void pipeline_accept(struct exchange *exchange, void *services);
+
+#endif

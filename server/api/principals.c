@@ -1,0 +1,83 @@
+#include "api/handlers.h"
+
+#include "access/principals.h"
+
+static json_t *render(const struct request *req, const struct principal *principal)
+{
+    return json_pack("{s:s, s:O, s:O, s:o}", "name", principal->name, "roles", principal->roles,
+                     "attributes", principal->attributes, "created_at",
+                     render_time(req, principal->created_at));
+}
+
+static bool describe(struct request *req, const char *name, struct error *err)
+{
+    struct principal principal;
+
+    return principals_find(&req->caller, name, &principal, err) &&
+           reply_json(req, render(req, &principal));
+}
+
+bool api_create_principal(struct request *req, struct error *err)
+{
+    struct principal_spec spec = {0};
+    const char *name, *token;
+
+    if (!request_read(req,
+                      MEMBERS({"name", .string = &name, .required = true},
+                              {"roles", .array = &spec.roles},
+                              {"attributes", .object = &spec.attributes}),
+                      err) ||
+        !principals_create(&req->caller, name, spec, &token, err))
+        return false;
+    req->state = arena_strdup(req->arena, token);
+    return describe(req, name, err);
+}
+
+/* A replay has no state, and so no token. */
+bool api_add_token(struct request *req, struct error *err)
+{
+    (void)err;
+    if (req->state)
+        json_object_set_new(req->reply, "token", json_string(req->state));
+    return true;
+}
+
+bool api_list_principals(struct request *req, struct error *err)
+{
+    struct principal *principals;
+    struct page page;
+
+    if (!request_page(req, &page, err) || !principals_list(&req->caller, &page, &principals, err))
+        return false;
+
+    json_t *items = json_array();
+    for (size_t i = 0; i < page.count; i++)
+        json_array_append_new(items, render(req, &principals[i]));
+    return reply_page(req, "principals", items, &page);
+}
+
+bool api_get_principal(struct request *req, struct error *err)
+{
+    return describe(req, request_param(req, "principal"), err);
+}
+
+bool api_update_principal(struct request *req, struct error *err)
+{
+    struct principal_spec spec = {0};
+    struct principal principal;
+
+    return request_read(
+               req,
+               MEMBERS({"roles", .array = &spec.roles}, {"attributes", .object = &spec.attributes}),
+               err) &&
+           principals_update(&req->caller, request_param(req, "principal"), spec, &principal,
+                             err) &&
+           reply_json(req, render(req, &principal));
+}
+
+bool api_drop_principal(struct request *req, struct error *err)
+{
+    return request_read(req, NO_MEMBERS, err) &&
+           principals_drop(&req->caller, request_param(req, "principal"), err) &&
+           reply_json(req, json_object());
+}

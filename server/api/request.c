@@ -1,0 +1,125 @@
+#include "api/request.h"
+
+#include <string.h>
+
+#include "api/routes.h"
+
+#define MAX_JSON_BYTES (16 * MIB)
+
+enum { DEFAULT_PAGE_SIZE = 1000, MAX_PAGE_SIZE = 10000 };
+
+const char *request_param(const struct request *req, const char *name)
+{
+    for (size_t i = 0; i < req->param_count; i++)
+        if (strcmp(req->params[i].name, name) == 0)
+            return req->params[i].value;
+    return NULL;
+}
+
+bool request_flag(const struct request *req, const char *name, bool *value, struct error *err)
+{
+    const char *text = request_param(req, name);
+
+    *value = text && strcasecmp(text, "true") == 0;
+    return !text || *value || strcasecmp(text, "false") == 0 ||
+           fail(err, ERR_INVALID_REQUEST, "the parameter \"%s\" must be true or false", name);
+}
+
+bool request_json(struct request *req, json_t **body, struct error *err)
+{
+    struct bytes text = exchange_body(req->exchange);
+
+    if (text.size > MAX_JSON_BYTES)
+        return fail(err, ERR_TOO_LARGE, "a JSON body is at most %zu MiB", MAX_JSON_BYTES / MIB);
+    return json_parse(req->arena, text.size ? text : bytes_of_text("{}"), body, err);
+}
+
+bool request_read(struct request *req, const struct member *members, struct error *err)
+{
+    json_t *body;
+
+    return request_json(req, &body, err) && json_read(body, members, err);
+}
+
+bool request_table_name(struct request *req, struct table_name *name, struct error *err)
+{
+    return table_name_parse(req->arena, request_param(req, "table"), name, err);
+}
+
+bool request_table(struct request *req, unsigned needed, const struct table **table,
+                   struct error *err)
+{
+    struct table_name name;
+
+    return request_table_name(req, &name, err) &&
+           access_open_table(&req->caller, &name, needed, table, err);
+}
+
+/* Each listing has its own kind of key, so a cursor is tied to the route that gave it. */
+static struct seal_scope cursor_scope(const struct request *req)
+{
+    return (struct seal_scope){SEAL_LIST_CURSOR, req->caller.principal->id,
+                               (int32_t)route_number(req->route)};
+}
+
+bool request_page(struct request *req, struct page *page, struct error *err)
+{
+    const char *size_text = request_param(req, "page_size"), *cursor = request_param(req, "cursor");
+    struct bytes after = bytes_of_text("");
+    int64_t size = DEFAULT_PAGE_SIZE;
+
+    if (size_text && !integer_parse(size_text, 1, MAX_PAGE_SIZE, &size))
+        return fail(err, ERR_INVALID_REQUEST, "\"page_size\" must be an integer from 1 to %d",
+                    MAX_PAGE_SIZE);
+    if (cursor && !unseal(req->arena, &req->services->seal_key, cursor_scope(req), cursor, &after))
+        return fail(err, ERR_INVALID_REQUEST, "this listing did not give you this \"cursor\"");
+    *page = (struct page){(const char *)after.data, (size_t)size};
+    return true;
+}
+
+static bool is_authority(const char *host)
+{
+    static const char allowed[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_:[]";
+
+    return host && *host && strlen(host) <= NAME_MAX_BYTES && !host[strspn(host, allowed)];
+}
+
+struct url_signer request_signer(const struct request *req)
+{
+    const struct services *services = req->services;
+    const char *host = exchange_header(req->exchange, "Host"), *origin = services->public_url;
+
+    if (!origin)
+        origin =
+            is_authority(host) ? arena_printf(req->arena, "http://%s", host) : services->listen_url;
+    return (struct url_signer){&services->seal_key, origin, clock_now() + services->url_life};
+}
+
+bool request_then(struct request *req, handler *next, void *state)
+{
+    req->next = next;
+    req->state = state;
+    return true;
+}
+
+bool reply_json(struct request *req, json_t *json)
+{
+    req->reply = json_keep(req->arena, json);
+    return true;
+}
+
+bool reply_page(struct request *req, const char *name, json_t *items, const struct page *page)
+{
+    struct buf next = {.arena = req->arena};
+
+    if (page->next)
+        seal(&req->services->seal_key, cursor_scope(req), bytes_of_text(page->next), &next);
+    return reply_json(
+        req, json_pack("{s:o, s:s?}", name, items, "next", page->next ? buf_string(&next) : NULL));
+}
+
+json_t *render_time(const struct request *req, int64_t time)
+{
+    return json_string(clock_format(req->arena, time));
+}

@@ -1,0 +1,67 @@
+/* What a handler has: the request's parts, the caller, and ways to reply or to wait. */
+#ifndef TARN_API_REQUEST_H
+#define TARN_API_REQUEST_H
+
+#include "commit/draft.h"
+#include "http/exchange.h"
+#include "plan/plan.h"
+#include "store/url.h"
+
+/* Everything that outlives a request. */
+struct services {
+    struct db_pool *database;
+    struct catalog *catalog;
+    struct cache *recent;
+    struct task_pool *tasks;
+    const struct store *store;
+    struct seal_key seal_key;
+    struct planner planner;
+    struct writer writer;
+    const char *public_url; /* NULL to go by the Host header */
+    const char *listen_url;
+    int64_t url_life;
+};
+
+struct request;
+
+typedef bool handler(struct request *req, struct error *err);
+
+struct request {
+    struct arena *arena;
+    const struct services *services;
+    struct exchange *exchange;
+    const struct route *route;
+    struct header *params; /* of the path and the query, decoded */
+    size_t param_count;
+    struct caller caller;
+    struct idempotency key;
+
+    /* A handler that has handed work to `latch` names the one to go on with, and returns true. */
+    struct latch latch;
+    handler *next;
+    void *state;
+
+    json_t *reply;
+};
+
+/* NULL if the query lacks it. */
+const char *request_param(const struct request *req, const char *name);
+MUST_USE bool request_flag(const struct request *req, const char *name, bool *value,
+                           struct error *err);
+/* The body as JSON, whatever its Content-Type. An empty one is `{}`. */
+MUST_USE bool request_json(struct request *req, json_t **body, struct error *err);
+MUST_USE bool request_read(struct request *req, const struct member *members, struct error *err);
+/* These go by the path's {table}. */
+MUST_USE bool request_table_name(struct request *req, struct table_name *name, struct error *err);
+MUST_USE bool request_table(struct request *req, unsigned needed, const struct table **table,
+                            struct error *err);
+MUST_USE bool request_page(struct request *req, struct page *page, struct error *err);
+struct url_signer request_signer(const struct request *req);
+
+/* Each is true, for `return reply_json(...)`. They take over the reference. */
+bool request_then(struct request *req, handler *next, void *state);
+bool reply_json(struct request *req, json_t *json);
+bool reply_page(struct request *req, const char *name, json_t *items, const struct page *page);
+json_t *render_time(const struct request *req, int64_t time);
+
+#endif

@@ -1,0 +1,116 @@
+#include "api/handlers.h"
+
+#include <string.h>
+
+#include "commit/define.h"
+#include "expr/column_json.h"
+
+static json_t *render(const struct request *req, const struct table *table)
+{
+    json_t *json = json_pack("{s:s, s:i, s:b, s:s, s:o, s:o}", "name", table->name,
+                             "schema_version", table->schema->version, "row_security",
+                             table->row_security, "verify", table->verify_rows ? "full" : "footer",
+                             "created_at", render_time(req, table->created_at), "privileges",
+                             privileges_to_json(table->privileges));
+
+    json_object_update_new(json, schema_definition(req->arena, table->schema));
+    return json;
+}
+
+/* Totals would tell a reader about rows that it may not see. */
+static bool describe(struct request *req, const struct table *table, struct error *err)
+{
+    struct snapshot head;
+
+    reply_json(req, render(req, table));
+    if (!(table->privileges & PRIVILEGE_SELECT))
+        return true;
+    if (!history_snapshot(&req->caller.db, table->id, (struct point){0}, &head, err))
+        return false;
+    json_object_set_new(req->reply, "version", json_integer(head.version));
+    if (!table->restricted)
+        json_object_update_new(req->reply,
+                               json_pack("{s:I, s:I, s:I}", "files", (json_int_t)head.files, "rows",
+                                         (json_int_t)head.rows, "bytes", (json_int_t)head.bytes));
+    return true;
+}
+
+static bool read_spec(struct request *req, struct table_spec *spec, struct error *err)
+{
+    const char *name, *verify = "footer";
+    json_t *columns, *cluster_by = NULL;
+    const struct column *root;
+
+    if (!request_read(req,
+                      MEMBERS({"name", .string = &name, .required = true},
+                              {"columns", .array = &columns, .required = true},
+                              {"cluster_by", .array = &cluster_by},
+                              {"row_security", .boolean = &spec->row_security},
+                              {"verify", .string = &verify}),
+                      err))
+        return false;
+    spec->verify_rows = strcmp(verify, "full") == 0;
+    if (!spec->verify_rows && strcmp(verify, "footer") != 0)
+        return fail(err, ERR_INVALID_REQUEST, "\"verify\" must be \"footer\" or \"full\"");
+    return table_name_parse(req->arena, name, &spec->name, err) &&
+           schema_from_json(req->arena, columns, SCHEMA_FROM_USER, &root, err) &&
+           schema_define(req->arena, root, cluster_by, &spec->schema, err);
+}
+
+bool api_create_table(struct request *req, struct error *err)
+{
+    struct table_spec spec = {0};
+    const struct table *table;
+
+    return read_spec(req, &spec, err) && define_table(&req->caller, &spec, &table, err) &&
+           describe(req, table, err);
+}
+
+bool api_list_tables(struct request *req, struct error *err)
+{
+    const char *within = request_param(req, "namespace"), **names;
+    struct space space = {0};
+    struct name name;
+    struct page page;
+
+    if (within && (!namespace_name_parse(req->arena, within, &name, err) ||
+                   !access_open_namespace(&req->caller, name, PRIVILEGE_ANY, &space, err)))
+        return false;
+    if (!request_page(req, &page, err) ||
+        !access_list_tables(&req->caller, space.id, &page, &names, err))
+        return false;
+
+    json_t *items = json_array();
+    for (size_t i = 0; i < page.count; i++)
+        json_array_append_new(items, json_pack("{s:s}", "name", names[i]));
+    return reply_page(req, "tables", items, &page);
+}
+
+bool api_get_table(struct request *req, struct error *err)
+{
+    const struct table *table;
+
+    return request_table(req, PRIVILEGE_ANY, &table, err) && describe(req, table, err);
+}
+
+bool api_rename_table(struct request *req, struct error *err)
+{
+    struct table_name from, to;
+    const struct table *table;
+    const char *text;
+
+    return request_table_name(req, &from, err) &&
+           request_read(req, MEMBERS({"to", .string = &text, .required = true}), err) &&
+           table_name_parse(req->arena, text, &to, err) &&
+           rename_table(&req->caller, &from, &to, &table, err) && describe(req, table, err);
+}
+
+bool api_drop_table(struct request *req, struct error *err)
+{
+    struct table_name name;
+    int64_t version;
+
+    return request_table_name(req, &name, err) && request_read(req, NO_MEMBERS, err) &&
+           drop_table(&req->caller, &name, &version, err) &&
+           reply_json(req, json_pack("{s:I}", "version", (json_int_t)version));
+}

@@ -1,0 +1,138 @@
+#include "catalog/catalog.h"
+
+#include "base/cache.h"
+#include "base/crypto.h"
+#include "expr/column_json.h"
+
+#define BUDGET (32 * MIB)
+
+struct catalog {
+    struct cache *schemas, *mappings, *mapping_ids;
+};
+
+struct catalog *catalog_new(struct arena *arena)
+{
+    struct catalog *catalog = ARENA_NEW(arena, struct catalog);
+
+    *catalog = (struct catalog){cache_new(arena, BUDGET), cache_new(arena, BUDGET / 4),
+                                cache_new(arena, BUDGET / 16)};
+    return catalog;
+}
+
+bool schema_define(struct arena *arena, const struct column *root, const json_t *cluster_by,
+                   struct schema *schema, struct error *err)
+{
+    const char **names;
+
+    *schema = (struct schema){1, root};
+    if (!json_read_strings(arena, cluster_by, "cluster_by", &names, err))
+        return false;
+    for (; *names; names++) {
+        const struct column *column = column_child(root, text_fold(arena, *names));
+
+        if (!column || type_is_nested(column->type))
+            return fail(err, ERR_INVALID_REQUEST, "cluster_by: \"%.255s\" is %s", *names,
+                        column ? "a nested column" : "not a column");
+        for (size_t i = 0; i < schema->cluster_count; i++)
+            if (schema->cluster_by[i] == column)
+                return fail(err, ERR_INVALID_REQUEST, "cluster_by: \"%s\" is named twice", *names);
+        *ARENA_PUSH(arena, schema->cluster_by, schema->cluster_count) = column;
+    }
+    return true;
+}
+
+json_t *schema_definition(struct arena *arena, const struct schema *schema)
+{
+    json_t *cluster_by = json_array();
+
+    for (size_t i = 0; i < schema->cluster_count; i++)
+        json_array_append_new(cluster_by, json_string(schema->cluster_by[i]->name.text));
+    return json_pack("{s:o, s:o}", "columns", schema_to_json(arena, schema->root), "cluster_by",
+                     cluster_by);
+}
+
+static bool load_schema(struct db *db, const int32_t key[2], struct arena *home,
+                        struct schema *schema, struct error *err)
+{
+    json_t *definition, *columns = NULL, *cluster_by = NULL;
+    const struct column *root;
+    struct row row;
+
+    if (!db_query_row(db,
+                      "SELECT definition FROM schemas WHERE table_id = $1 AND schema_version = $2",
+                      PARAMS(param_integer(key[0]), param_integer(key[1])), &row, err) ||
+        !json_parse(db->arena, row_bytea(&row), &definition, err) ||
+        !json_read(definition,
+                   MEMBERS({"columns", .array = &columns}, {"cluster_by", .array = &cluster_by}),
+                   err) ||
+        !schema_from_json(home, columns, SCHEMA_FROM_STORE, &root, err) ||
+        !schema_define(home, root, cluster_by, schema, err))
+        return false;
+    schema->version = key[1];
+    return true;
+}
+
+bool catalog_schema(struct catalog *catalog, struct db *db, int32_t table, int32_t version,
+                    struct arena *holder, const struct schema **schema, struct error *err)
+{
+    const int32_t key[] = {table, version};
+
+    if ((*schema = cache_get(catalog->schemas, BYTES_OF(key), holder)))
+        return true;
+
+    struct arena *home = arena_new();
+    struct schema *loaded = ARENA_NEW(home, struct schema);
+    if (!load_schema(db, key, home, loaded, err)) {
+        arena_free(home);
+        return false;
+    }
+    cache_put(catalog->schemas, BYTES_OF(key), loaded, home, holder);
+    *schema = loaded;
+    return true;
+}
+
+bool catalog_mapping(struct catalog *catalog, struct db *db, int32_t id, struct arena *holder,
+                     const struct mapping **mapping, struct error *err)
+{
+    struct row row;
+
+    if ((*mapping = cache_get(catalog->mappings, BYTES_OF(id), holder)))
+        return true;
+    if (!db_query_row(db, "SELECT fields FROM mappings WHERE id = $1", PARAMS(param_integer(id)),
+                      &row, err))
+        return false;
+
+    struct arena *home = arena_new();
+    struct mapping *loaded = ARENA_NEW(home, struct mapping);
+    *loaded = (struct mapping){id, .json = arena_strdup(home, row_text(&row))};
+    if (!mapping_from_json(home, loaded->json, &loaded->root, err)) {
+        arena_free(home);
+        return false;
+    }
+    cache_put(catalog->mappings, BYTES_OF(id), loaded, home, holder);
+    *mapping = loaded;
+    return true;
+}
+
+bool catalog_intern_mapping(struct catalog *catalog, struct db *db, struct arena *scratch,
+                            const struct field *root, int32_t *id, struct error *err)
+{
+    const char *json = mapping_to_json(scratch, root);
+    struct digest digest = digest_of(bytes_of_text(json));
+    const int32_t *known = cache_get(catalog->mapping_ids, BYTES_OF(digest), scratch);
+    struct row row;
+
+    if (known) {
+        *id = *known;
+        return true;
+    }
+    if (!db_query_row(db, "SELECT intern_mapping($1, $2)",
+                      PARAMS(param_bytea(BYTES_OF(digest)), param_text(json)), &row, err))
+        return false;
+    *id = row_integer(&row);
+
+    struct arena *home = arena_new();
+    cache_put(catalog->mapping_ids, BYTES_OF(digest), arena_copy(home, id, sizeof(*id)), home,
+              scratch);
+    return true;
+}

@@ -1,0 +1,26 @@
+#include "catalog/names.h"
+
+#include <string.h>
+
+bool namespace_name_parse(struct arena *arena, const char *text, struct name *name,
+                          struct error *err)
+{
+    if (strchr(text, '.') || strcmp(text, CATALOG_NAME) == 0)
+        return fail(err, ERR_INVALID_REQUEST,
+                    "the name of a namespace cannot hold a dot, or be " CATALOG_NAME);
+    return name_parse(arena, "a namespace", bytes_of_text(text), name, err);
+}
+
+bool table_name_parse(struct arena *arena, const char *text, struct table_name *name,
+                      struct error *err)
+{
+    const char *dot = strchr(text, '.');
+
+    if (!dot)
+        return fail(err, ERR_INVALID_REQUEST, "a table is named namespace.table, not \"%.255s\"",
+                    text);
+    name->text = text;
+    return namespace_name_parse(arena, arena_copy(arena, text, (size_t)(dot - text)), &name->space,
+                                err) &&
+           name_parse(arena, "a table", bytes_of_text(dot + 1), &name->table, err);
+}

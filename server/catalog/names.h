@@ -1,0 +1,21 @@
+/* The names of namespaces and tables. */
+#ifndef TARN_CATALOG_NAMES_H
+#define TARN_CATALOG_NAMES_H
+
+#include "base/text.h"
+
+/* What a grant calls the whole catalog, and so no namespace may be called. */
+#define CATALOG_NAME "*"
+
+struct table_name {
+    struct name space, table;
+    const char *text; /* namespace.table */
+};
+
+MUST_USE bool namespace_name_parse(struct arena *arena, const char *text, struct name *name,
+                                   struct error *err);
+/* Splits at the first dot: a table's own name may hold more. */
+MUST_USE bool table_name_parse(struct arena *arena, const char *text, struct table_name *name,
+                               struct error *err);
+
+#endif

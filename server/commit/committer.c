@@ -1,0 +1,174 @@
+#include "commit/committer.h"
+
+#include "base/clock.h"
+#include "base/metrics.h"
+
+#define PATIENCE (20 * SECOND)
+
+/* PostgreSQL's default settings hold about 10,000 advisory locks, for all lanes of all daemons. */
+enum { SLOW_LANES = 3, BATCH_TABLES = 512, BATCH_FILES = 20000 };
+
+struct queue {
+    struct committer *committer;
+    bool is_slow;
+    pthread_cond_t changed;
+    TAILQ_HEAD(, commit) commits;
+};
+
+struct committer {
+    struct db_pool *database;
+    pthread_mutex_t lock;
+    struct queue fast, slow;
+    bool stopping;
+    pthread_t lanes[1 + SLOW_LANES];
+};
+
+struct batch {
+    struct commit *commits[BATCH_TABLES];
+    size_t count, tables, files;
+};
+
+static void enqueue(struct queue *queue, struct commit *commit)
+{
+    pthread_mutex_lock(&queue->committer->lock);
+    TAILQ_INSERT_TAIL(&queue->commits, commit, link);
+    pthread_mutex_unlock(&queue->committer->lock);
+    pthread_cond_signal(&queue->changed);
+}
+
+static bool same_tables(const struct commit *a, const struct commit *b)
+{
+    for (size_t i = 0; i < MIN(a->count, b->count); i++)
+        if (a->changes[i].table->id != b->changes[i].table->id)
+            return false;
+    return a->count == b->count;
+}
+
+/* A slow batch waits as one, so it takes only commits that wait for the same thing. */
+static bool belongs(const struct queue *queue, const struct batch *batch,
+                    const struct commit *commit)
+{
+    if (batch->count == 0 || !queue->is_slow)
+        return true;
+    return !commit->goes_alone && !batch->commits[0]->goes_alone &&
+           same_tables(batch->commits[0], commit);
+}
+
+/* False when the committer is stopping and nothing is left. */
+static bool take_batch(struct queue *queue, struct batch *batch)
+{
+    struct committer *committer = queue->committer;
+
+    batch->count = batch->tables = batch->files = 0;
+    pthread_mutex_lock(&committer->lock);
+    while (TAILQ_EMPTY(&queue->commits) && !committer->stopping)
+        pthread_cond_wait(&queue->changed, &committer->lock);
+    for (struct commit *commit = TAILQ_FIRST(&queue->commits), *next;
+         commit && batch->tables < BATCH_TABLES && batch->files < BATCH_FILES; commit = next) {
+        next = TAILQ_NEXT(commit, link);
+        if (belongs(queue, batch, commit)) {
+            TAILQ_REMOVE(&queue->commits, commit, link);
+            batch->commits[batch->count++] = commit;
+            batch->tables += commit->count;
+            batch->files += commit->file_count;
+        }
+    }
+    pthread_mutex_unlock(&committer->lock);
+    return batch->count > 0;
+}
+
+/* An error that one commit may have brought on the others: each is then tried alone. */
+static bool may_be_one_commits(enum error_code code, bool waited)
+{
+    return code != ERR_UNAVAILABLE && code != ERR_COMMIT_UNKNOWN && !(waited && code == ERR_BUSY);
+}
+
+static void write_batch(const struct queue *queue, struct db *db, struct batch *batch)
+{
+    struct error err;
+    bool connected = db_connect(db, &err);
+
+    if (connected && batch_write(db, batch->commits, batch->count, queue->is_slow, &err))
+        return;
+    if (connected)
+        db_doubt_commit(db, &err);
+    for (size_t i = 0; i < batch->count; i++) {
+        struct commit *commit = batch->commits[i];
+
+        commit->error = err;
+        if (batch->count > 1 && may_be_one_commits(err.code, queue->is_slow)) {
+            commit->goes_alone = true;
+            error_set(&commit->error, ERR_BUSY, "the commit found no turn; try again");
+        }
+    }
+}
+
+static void settle(struct committer *committer, struct commit *commit)
+{
+    if (commit->error.code == ERR_BUSY && clock_monotonic() < commit->deadline) {
+        counter_add(COUNTER_COMMIT_LOCK_WAITS, 1);
+        enqueue(&committer->slow, commit);
+    } else {
+        latch_done(commit->latch);
+    }
+}
+
+static void *run_lane(void *argument)
+{
+    struct queue *queue = argument;
+    struct db db = {queue->committer->database, arena_new()};
+    struct batch batch;
+
+    while (take_batch(queue, &batch)) {
+        write_batch(queue, &db, &batch);
+        db_release(&db);
+        for (size_t i = 0; i < batch.count; i++)
+            settle(queue->committer, batch.commits[i]);
+        arena_reset(db.arena);
+    }
+    arena_free(db.arena);
+    return NULL;
+}
+
+static void stop(void *object)
+{
+    struct committer *committer = object;
+
+    pthread_mutex_lock(&committer->lock);
+    committer->stopping = true;
+    pthread_cond_broadcast(&committer->fast.changed);
+    pthread_cond_broadcast(&committer->slow.changed);
+    pthread_mutex_unlock(&committer->lock);
+    for (size_t i = 0; i < COUNT_OF(committer->lanes); i++)
+        pthread_join(committer->lanes[i], NULL);
+}
+
+static void queue_init(struct queue *queue, struct committer *committer, bool is_slow)
+{
+    *queue = (struct queue){committer, is_slow};
+    pthread_cond_init(&queue->changed, NULL);
+    TAILQ_INIT(&queue->commits);
+}
+
+struct committer *committer_new(struct arena *arena, struct db_pool *database)
+{
+    struct committer *committer = ARENA_NEW(arena, struct committer);
+
+    committer->database = database;
+    pthread_mutex_init(&committer->lock, NULL);
+    queue_init(&committer->fast, committer, false);
+    queue_init(&committer->slow, committer, true);
+    for (size_t i = 0; i < COUNT_OF(committer->lanes); i++)
+        committer->lanes[i] =
+            thread_start("tarn-commit", run_lane, i ? &committer->slow : &committer->fast);
+    arena_defer(arena, stop, committer);
+    return committer;
+}
+
+void committer_submit(struct committer *committer, struct commit *commit, struct latch *latch)
+{
+    commit->latch = latch;
+    commit->deadline = clock_monotonic() + PATIENCE;
+    latch_add(latch);
+    enqueue(&committer->fast, commit);
+}

@@ -1,0 +1,82 @@
+#include "commit/define.h"
+
+bool define_namespace(struct caller *caller, struct name name, struct error *err)
+{
+    return access_open_catalog(caller, PRIVILEGE_CREATE, err) &&
+           db_query(&caller->db, "SELECT create_namespace($1, $2)",
+                    PARAMS(param_text(name.text), param_text(name.key)), NULL, err);
+}
+
+bool rename_namespace(struct caller *caller, struct name from, struct name to, struct error *err)
+{
+    struct space space;
+
+    return access_open_namespace(caller, from, PRIVILEGE_ALTER, &space, err) &&
+           access_open_catalog(caller, PRIVILEGE_CREATE, err) &&
+           db_query(&caller->db, "SELECT rename_namespace($1, $2, $3)",
+                    PARAMS(param_integer(space.id), param_text(to.text), param_text(to.key)), NULL,
+                    err);
+}
+
+bool drop_namespace(struct caller *caller, struct name name, struct error *err)
+{
+    struct space space;
+
+    return access_open_namespace(caller, name, PRIVILEGE_ALTER, &space, err) &&
+           db_query(&caller->db, "SELECT drop_namespace($1)", PARAMS(param_integer(space.id)), NULL,
+                    err);
+}
+
+bool define_table(struct caller *caller, const struct table_spec *spec, const struct table **table,
+                  struct error *err)
+{
+    json_t *definition = json_keep(caller->arena, schema_definition(caller->arena, &spec->schema));
+    struct space space;
+
+    return access_open_namespace(caller, spec->name.space, PRIVILEGE_CREATE, &space, err) &&
+           db_query(&caller->db, "SELECT create_table($1, $2, $3, $4, $5, $6, $7)",
+                    PARAMS(param_integer(caller->principal->id), param_integer(space.id),
+                           param_text(spec->name.table.text), param_text(spec->name.table.key),
+                           param_json(caller->arena, definition), param_boolean(spec->row_security),
+                           param_boolean(spec->verify_rows)),
+                    NULL, err) &&
+           access_open_new_table(caller, &spec->name, &spec->schema, table, err);
+}
+
+bool rename_table(struct caller *caller, const struct table_name *from, const struct table_name *to,
+                  const struct table **table, struct error *err)
+{
+    const struct table *old;
+    struct space space;
+
+    if (!access_open_table(caller, from, PRIVILEGE_ALTER, &old, err) ||
+        !access_open_namespace(caller, to->space, PRIVILEGE_CREATE, &space, err))
+        return false;
+    /* A move puts the table under another namespace's grants, which is as good as granting them. */
+    if (space.id != old->namespace_id &&
+        !privileges_require(old->privileges, PRIVILEGE_ADMIN, "a table that is to change namespace",
+                            err))
+        return false;
+    return db_query(&caller->db, "SELECT rename_table($1, $2, $3, $4, $5, $6)",
+                    PARAMS(param_integer(caller->principal->id), param_integer(old->id),
+                           param_integer(old->revision), param_integer(space.id),
+                           param_text(to->table.text), param_text(to->table.key)),
+                    NULL, err) &&
+           access_open_table(caller, to, PRIVILEGE_ANY, table, err);
+}
+
+bool drop_table(struct caller *caller, const struct table_name *name, int64_t *version,
+                struct error *err)
+{
+    const struct table *table;
+    struct row row;
+
+    if (!access_open_table(caller, name, PRIVILEGE_ALTER, &table, err) ||
+        !db_query_row(&caller->db, "SELECT drop_table($1, $2, $3)",
+                      PARAMS(param_integer(caller->principal->id), param_integer(table->id),
+                             param_integer(table->revision)),
+                      &row, err))
+        return false;
+    *version = row_bigint(&row);
+    return true;
+}

@@ -1,0 +1,59 @@
+#include "db/migrate.h"
+
+#include "base/crypto.h"
+#include "base/log.h"
+
+EMBED_TEXT(sql_catalog, "sql/001_catalog.sql");
+EMBED_TEXT(sql_access, "sql/002_access.sql");
+EMBED_TEXT(sql_files, "sql/003_files.sql");
+EMBED_TEXT(sql_commit, "sql/004_commit.sql");
+
+static const char *const migrations[] = {sql_catalog, sql_access, sql_files, sql_commit};
+
+/* The lock is "tarn" in ASCII. Whoever loses the race for it finds the work done. */
+static const char begin_migrating[] =
+    "BEGIN; SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock(x'7461726e'::bigint);"
+    "DO $$ BEGIN IF to_regnamespace('tarn') IS NULL THEN CREATE SCHEMA tarn; END IF; END $$;"
+    "CREATE TABLE IF NOT EXISTS migrations (number integer PRIMARY KEY, digest bytea NOT NULL)";
+
+static bool check_applied(struct db *db, size_t *applied, struct error *err)
+{
+    struct row rows;
+
+    if (!db_query(db, "SELECT digest FROM migrations ORDER BY number", NO_PARAMS, &rows, err))
+        return false;
+    if (row_count(&rows) > COUNT_OF(migrations))
+        return fail(err, ERR_INTERNAL,
+                    "a newer tarnd has migrated this database; upgrade this one");
+    for (*applied = 0; *applied < COUNT_OF(migrations) && row_next(&rows); ++*applied) {
+        struct digest expected = digest_of(bytes_of_text(migrations[*applied]));
+
+        if (!bytes_equal(row_bytea(&rows), BYTES_OF(expected)))
+            return fail(err, ERR_INTERNAL, "the database's migration %zu is not this build's",
+                        *applied + 1);
+    }
+    return true;
+}
+
+bool db_migrate(struct db *db, struct error *err)
+{
+    size_t applied;
+
+    if (!db_script(db, begin_migrating, err) || !check_applied(db, &applied, err))
+        return false;
+    for (size_t i = applied; i < COUNT_OF(migrations); i++) {
+        struct digest digest = digest_of(bytes_of_text(migrations[i]));
+
+        if (!db_script(db, migrations[i], err) ||
+            !db_query(db, "INSERT INTO migrations VALUES ($1, $2)",
+                      PARAMS(param_integer((int32_t)i + 1), param_bytea(BYTES_OF(digest))), NULL,
+                      err))
+            return fail_within(err, "migration %zu", i + 1);
+    }
+    if (!db_commit(db, err))
+        return false;
+    if (applied < COUNT_OF(migrations))
+        log_event(LOG_INFO, "migrated", LOG_NUMBER("from", (int64_t)applied),
+                  LOG_NUMBER("to", COUNT_OF(migrations)));
+    return true;
+}

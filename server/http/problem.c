@@ -1,0 +1,96 @@
+#include "http/problem.h"
+
+#include "base/text.h"
+
+static const struct {
+    int status;
+    const char *code;
+} problems[ERR_COUNT] = {
+    [ERR_NONE] = {500, "internal"},
+    [ERR_INVALID_REQUEST] = {400, "invalid_request"},
+    [ERR_INVALID_JSON] = {400, "invalid_json"},
+    [ERR_INVALID_FILTER] = {400, "invalid_filter"},
+    [ERR_INVALID_PARQUET] = {400, "invalid_parquet"},
+    [ERR_UNSUPPORTED_PARQUET] = {400, "unsupported_parquet"},
+    [ERR_SCHEMA_MISMATCH] = {400, "schema_mismatch"},
+    [ERR_PLAN_TOO_LARGE] = {400, "plan_too_large"},
+    [ERR_UNAUTHENTICATED] = {401, "unauthenticated"},
+    [ERR_FORBIDDEN] = {403, "forbidden"},
+    [ERR_POLICY_VIOLATION] = {403, "policy_violation"},
+    [ERR_INVALID_URL] = {403, "invalid_url"},
+    [ERR_URL_EXPIRED] = {403, "url_expired"},
+    [ERR_NOT_FOUND] = {404, "not_found"},
+    [ERR_VERSION_NOT_FOUND] = {404, "version_not_found"},
+    [ERR_METHOD_NOT_ALLOWED] = {405, "method_not_allowed"},
+    [ERR_ALREADY_EXISTS] = {409, "already_exists"},
+    [ERR_NOT_EMPTY] = {409, "not_empty"},
+    [ERR_LAST_ADMIN] = {409, "last_admin"},
+    [ERR_UPLOAD_INCOMPLETE] = {409, "upload_incomplete"},
+    [ERR_UPLOAD_GONE] = {409, "upload_gone"},
+    [ERR_ALREADY_WRITTEN] = {412, "already_written"},
+    [ERR_TOO_LARGE] = {413, "too_large"},
+    [ERR_BAD_RANGE] = {416, "bad_range"},
+    [ERR_KEY_REUSED] = {422, "idempotency_key_reused"},
+    [ERR_INTERNAL] = {500, "internal"},
+    [ERR_UNREADABLE_FILE] = {500, "unreadable_file"},
+    [ERR_WORKER_FAILED] = {500, "worker_failed"},
+    [ERR_UNAVAILABLE] = {503, "unavailable"},
+    [ERR_BUSY] = {503, "busy"},
+    [ERR_STALE] = {503, "busy"},
+    [ERR_COMMIT_UNKNOWN] = {503, "commit_unknown"},
+    [ERR_STORAGE_FULL] = {507, "storage_full"},
+};
+
+static const struct {
+    int status;
+    const char *title;
+} titles[] = {
+    {200, "OK"},
+    {201, "Created"},
+    {206, "Partial Content"},
+    {400, "Bad Request"},
+    {401, "Unauthorized"},
+    {403, "Forbidden"},
+    {404, "Not Found"},
+    {405, "Method Not Allowed"},
+    {409, "Conflict"},
+    {412, "Precondition Failed"},
+    {413, "Content Too Large"},
+    {416, "Range Not Satisfiable"},
+    {422, "Unprocessable Content"},
+    {503, "Service Unavailable"},
+    {507, "Insufficient Storage"},
+};
+
+const char *http_status_title(int status)
+{
+    for (size_t i = 0; i < COUNT_OF(titles); i++)
+        if (titles[i].status == status)
+            return titles[i].title;
+    return "Internal Server Error";
+}
+
+const char *problem_code(enum error_code code)
+{
+    return problems[code].code;
+}
+
+void exchange_reply_problem(struct exchange *exchange, const struct error *err)
+{
+    int status = problems[err->code].status;
+    struct buf body = {.arena = exchange->arena};
+
+    buf_printf(
+        &body,
+        "{\"type\":\"about:blank\",\"title\":\"%s\",\"status\":%d,\"code\":\"%s\",\"detail\":",
+        http_status_title(status), status, problem_code(err->code));
+    /* An internal cause may name a path or quote the database, so it goes only to the log. */
+    buf_json_string(&body, err->code == ERR_INTERNAL ? "the server failed; its log has the cause"
+                                                     : err->detail);
+    buf_text(&body, "}\n");
+    if (status == 401)
+        exchange_add_header(exchange, "WWW-Authenticate", "Bearer");
+    if (status == 503)
+        exchange_add_header(exchange, "Retry-After", "1");
+    exchange_reply(exchange, status, "application/problem+json", buf_bytes(&body));
+}

@@ -1,0 +1,13 @@
+/* Errors as RFC 9457 problem documents. */
+#ifndef TARN_HTTP_PROBLEM_H
+#define TARN_HTTP_PROBLEM_H
+
+#include "base/error.h"
+#include "http/exchange.h"
+
+void exchange_reply_problem(struct exchange *exchange, const struct error *err);
+/* The stable name that clients see. */
+const char *problem_code(enum error_code code);
+const char *http_status_title(int status);
+
+#endif

@@ -1,0 +1,24 @@
+/* The event loop. It only moves bytes: a handler must pass its work to another thread. */
+#ifndef TARN_HTTP_SERVER_H
+#define TARN_HTTP_SERVER_H
+
+#include <signal.h>
+
+#include "base/error.h"
+#include "http/exchange.h"
+
+struct http_config {
+    int listener;
+    size_t max_body;
+    void (*handle)(struct exchange *exchange, void *argument);
+    void *argument;
+    sigset_t stop_signals; /* blocked in every thread */
+};
+
+/*
+ * Serves until a stop signal, then takes no new connection and returns once every exchange has
+ * ended. A second signal, or a long wait, makes it give up on them: that is an error.
+ */
+MUST_USE bool http_serve(const struct http_config *config, struct error *err);
+
+#endif

@@ -1,0 +1,168 @@
+/* tarnd: wires the parts together, serves, and takes them apart in the opposite order. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "access/principals.h"
+#include "api/pipeline.h"
+#include "api/request.h"
+#include "base/files.h"
+#include "base/log.h"
+#include "db/cluster.h"
+#include "db/migrate.h"
+#include "http/listener.h"
+#include "http/server.h"
+#include "options.h"
+
+#define RECENT_WRITERS_BUDGET (16 * MIB)
+
+enum { EXIT_USAGE = 2 };
+
+static bool save_token(struct arena *arena, const char *path, const char *token, struct error *err)
+{
+    int fd = fd_keep(arena, open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+
+    if (fd < 0 || fchmod(fd, 0600) != 0 ||
+        !fd_write_all(fd, bytes_of_text(arena_printf(arena, "%s\n", token))) || fsync(fd) != 0)
+        return fail_errno(err, "cannot write the admin's token to %s", path);
+    log_event(LOG_INFO, "admin_created", LOG_TEXT("token_file", path));
+    return true;
+}
+
+/* Every daemon on a database signs with the key that the first one stored. */
+static bool load_seal_key(struct db *db, struct seal_key *key, struct error *err)
+{
+    struct row row;
+
+    random_fill(key, sizeof(*key));
+    if (!db_query(db, "INSERT INTO secrets VALUES ('seal', $1) ON CONFLICT DO NOTHING",
+                  PARAMS(param_bytea(BYTES_OF(*key))), NULL, err) ||
+        !db_query_row(db, "SELECT value FROM secrets WHERE name = 'seal' AND length(value) = $1",
+                      PARAMS(param_integer(sizeof(*key))), &row, err))
+        return false;
+    row_fixed(&row, key, sizeof(*key));
+    return true;
+}
+
+/* The token is saved before the commit, so there is never an admin whose token nobody has. */
+static bool prepare_database(const struct options *options, struct services *services,
+                             struct error *err)
+{
+    struct db db = {services->database, arena_new()};
+    const char *token;
+
+    bool ok = db_migrate(&db, err) && load_seal_key(&db, &services->seal_key, err) &&
+              db_begin(&db, err) && principals_create_first(&db, &token, err) &&
+              (!token || save_token(db.arena, options->admin_token_file, token, err)) &&
+              db_commit(&db, err);
+    db_release(&db);
+    arena_free(db.arena);
+    return ok;
+}
+
+static bool open_storage(struct arena *arena, const struct options *options,
+                         struct services *services, struct error *err)
+{
+    const char *uri = options->database;
+    struct store *store;
+
+    if (!directory_make(options->data_dir, err) ||
+        !store_open(arena, options->store, &store, err) ||
+        (!uri && !cluster_start(arena, options->data_dir, &uri, err)))
+        return false;
+    services->store = store;
+    services->database = db_pool_new(arena, uri);
+    return prepare_database(options, services, err);
+}
+
+static bool start_threads(struct arena *arena, const struct options *options,
+                          struct services *services, struct error *err)
+{
+    struct key_stock *keys = key_stock_new(arena);
+    struct worker_pool *workers;
+
+    services->catalog = catalog_new(arena);
+    services->recent = cache_new(arena, RECENT_WRITERS_BUDGET);
+    services->tasks = task_pool_new(arena, "tarn-request", (size_t)options->threads);
+    if (!worker_pool_new(
+            arena, arena_printf(arena, "%s/scratch", options->data_dir), (size_t)options->workers,
+            (struct worker_limits){options->worker_memory, options->worker_timeout}, &workers, err))
+        return false;
+    services->planner = (struct planner){services->database, services->store, keys, workers,
+                                         cache_new(arena, (size_t)options->cache_size * MIB)};
+    services->writer =
+        (struct writer){services->store, keys, workers, committer_new(arena, services->database),
+                        &services->seal_key};
+    return true;
+}
+
+static void prepare_process(sigset_t *stop_signals)
+{
+    struct rlimit files;
+
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    signal(SIGPIPE, SIG_IGN);
+    sigemptyset(stop_signals);
+    sigaddset(stop_signals, SIGINT);
+    sigaddset(stop_signals, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, stop_signals, NULL);
+}
+
+static bool run(struct arena *arena, const struct options *options, struct error *err)
+{
+    struct services *services = ARENA_NEW(arena, struct services);
+    struct http_config http = {.max_body = (size_t)options->max_body * MIB,
+                               .handle = pipeline_accept,
+                               .argument = services};
+    struct listener listener;
+
+    if (!listener_bind(arena, options->listen, &listener, err))
+        return false;
+    if (!listener.is_loopback && !options->behind_proxy)
+        return fail(err, ERR_INVALID_REQUEST,
+                    "tokens would cross the network as plain text; to listen on %s, put a proxy "
+                    "with TLS in front and pass --behind-proxy",
+                    options->listen);
+    *services = (struct services){.public_url = options->public_url,
+                                  .listen_url = listener.origin,
+                                  .url_life = options->url_ttl * SECOND};
+    if (!open_storage(arena, options, services, err))
+        return false;
+    prepare_process(&http.stop_signals);
+    if (!start_threads(arena, options, services, err))
+        return false;
+    log_event(LOG_INFO, "listening", LOG_TEXT("url", listener.origin),
+              LOG_TEXT("version", TARN_VERSION));
+    http.listener = listener.fd;
+    if (http_serve(&http, err))
+        return true;
+    /* Threads are still at work, so nothing can be freed. The children end when we do. */
+    log_event(LOG_ERROR, "failed", LOG_TEXT("cause", err->detail));
+    _exit(EXIT_FAILURE);
+}
+
+int main(int argc, char **argv)
+{
+    struct arena *arena = arena_new();
+    int status = EXIT_SUCCESS;
+    struct options options;
+    struct error err;
+
+    if (!options_parse(arena, argc, argv, &options, &err)) {
+        fprintf(stderr, "tarnd: %s\nTry tarnd --help.\n", err.detail);
+        status = EXIT_USAGE;
+    } else if (options.help) {
+        options_print_help(stdout);
+    } else if (options.version) {
+        puts("tarnd " TARN_VERSION);
+    } else if (!run(arena, &options, &err)) {
+        log_event(LOG_ERROR, "failed", LOG_TEXT("cause", err.detail));
+        status = EXIT_FAILURE;
+    }
+    arena_free(arena);
+    return status;
+}

@@ -1,0 +1,23 @@
+/* New object keys. Each is recorded in the database before anyone can write to it. */
+#ifndef TARN_OBJECTS_KEYS_H
+#define TARN_OBJECTS_KEYS_H
+
+#include "base/clock.h"
+#include "db/db.h"
+#include "store/store.h"
+
+/* How long a loose object can be claimed. */
+#define LOOSE_LIFE (24 * HOUR)
+
+/* Records `count` new keys as loose objects, in the session's transaction if it has one. */
+MUST_USE bool keys_reserve(struct db *db, struct object_key *keys, size_t count, struct error *err);
+
+/* Keys recorded ahead for the daemon's own writes, which saves each a transaction. Thread-safe. */
+struct key_stock;
+
+struct key_stock *key_stock_new(struct arena *arena);
+/* `db` must not be in a transaction: a rollback would unrecord the whole stock. */
+MUST_USE bool key_stock_take(struct key_stock *stock, struct db *db, struct object_key *key,
+                             struct error *err);
+
+#endif

@@ -1,0 +1,21 @@
+/* An upload's id carries all that its commit needs, so reading the file takes no look-up. */
+#ifndef TARN_OBJECTS_UPLOAD_H
+#define TARN_OBJECTS_UPLOAD_H
+
+#include "base/crypto.h"
+#include "store/store.h"
+
+struct upload {
+    struct object_key key;
+    int64_t expires_at;     /* no URL is signed for it after this */
+    int32_t schema_version; /* the one that the writer saw */
+    int32_t parts;          /* 0 for a single PUT */
+};
+
+/* The id works for this principal and this table alone. */
+const char *upload_id(struct arena *arena, const struct seal_key *key, int32_t principal,
+                      int32_t table, struct upload upload);
+MUST_USE bool upload_open(struct arena *arena, const struct seal_key *key, int32_t principal,
+                          int32_t table, const char *id, struct upload *upload, struct error *err);
+
+#endif

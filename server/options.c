@@ -1,0 +1,161 @@
+#include "options.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <libpq-fe.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/text.h"
+
+enum setting_kind { TEXT, NUMBER, SWITCH };
+
+#define AT(member) offsetof(struct options, member)
+
+static const struct setting {
+    const char *name, *value_name;
+    enum setting_kind kind;
+    size_t offset;
+    const char *fallback, *help;
+    int64_t max;
+} settings[] = {
+    {"data-dir", "DIR", TEXT, AT(data_dir), ".tarn", "where everything below is kept by default"},
+    {"listen", "HOST:PORT", TEXT, AT(listen), "127.0.0.1:7070", "port 0 takes any free one"},
+    {"database", "URI", TEXT, AT(database), NULL,
+     "PostgreSQL 14 or later, in place of DIR/postgres"},
+    {"store", "PATH", TEXT, AT(store), NULL, "the directory of data files, in place of DIR/store"},
+    {"admin-token-file", "PATH", TEXT, AT(admin_token_file), NULL,
+     "where the first token goes, in place of DIR/admin.token"},
+    {"behind-proxy", "", SWITCH, AT(behind_proxy), NULL,
+     "listen beyond loopback: a proxy in front adds TLS"},
+    {"public-url", "URL", TEXT, AT(public_url), NULL,
+     "what file URLs begin with, if not http://HOST"},
+    {"url-ttl", "SECONDS", NUMBER, AT(url_ttl), "300", "how long a file URL works", 86400},
+    {"max-body", "MIB", NUMBER, AT(max_body), "128", "the largest request, PUT or part", 2047},
+    {"cache-size", "MIB", NUMBER, AT(cache_size), "256", "memory for file statistics", 1 << 20},
+    {"threads", "N", NUMBER, AT(threads), "8", "requests handled at once", 256},
+    {"workers", "N", NUMBER, AT(workers), "2", "processes that scan files and write extracts", 64},
+    {"worker-memory", "MIB", NUMBER, AT(worker_memory), "1024", "for each worker", 1 << 20},
+    {"worker-timeout", "SECONDS", NUMBER, AT(worker_timeout), "300", "for one pass over a file",
+     86400},
+    {"log-level", "LEVEL", TEXT, AT(log_level), "info", "info, warning or error"},
+};
+
+void options_print_help(FILE *out)
+{
+    fputs("Usage: tarnd [OPTION]...\n"
+          "Serves a lakehouse catalog over HTTP. With no options it runs a private PostgreSQL\n"
+          "and keeps the data beside it.\n\n",
+          out);
+    for (const struct setting *s = settings; s < settings + COUNT_OF(settings); s++) {
+        fprintf(out, "  --%s %-*s %s", s->name, 23 - (int)strlen(s->name), s->value_name, s->help);
+        fprintf(out, s->fallback ? " (%s)\n" : "\n", s->fallback);
+    }
+    fputs("  --help, --version\n\n"
+          "Each option has a variable: --data-dir is TARN_DATA_DIR, and so on.\n"
+          "Example: tarnd --data-dir /var/lib/tarn --listen 127.0.0.1:7070\n",
+          out);
+}
+
+/* `source` is the option or the variable, for errors. */
+static bool set(const struct setting *setting, const char *source, const char *value,
+                struct options *options, struct error *err)
+{
+    void *member = (char *)options + setting->offset;
+
+    switch (setting->kind) {
+    case TEXT:
+        *(const char **)member = value;
+        return *value || fail(err, ERR_INVALID_REQUEST, "%s cannot be empty", source);
+    case NUMBER:
+        return integer_parse(value, 1, setting->max, member) ||
+               fail(err, ERR_INVALID_REQUEST, "%s takes a number from 1 to %" PRId64 ", not \"%s\"",
+                    source, setting->max, value);
+    case SWITCH:
+        *(bool *)member = strcasecmp(value, "true") == 0 || strcmp(value, "1") == 0;
+        return *(bool *)member || strcasecmp(value, "false") == 0 || strcmp(value, "0") == 0 ||
+               fail(err, ERR_INVALID_REQUEST, "%s takes true or false, not \"%s\"", source, value);
+    }
+    return true;
+}
+
+static bool read_environment(struct arena *arena, struct options *options, struct error *err)
+{
+    for (const struct setting *s = settings; s < settings + COUNT_OF(settings); s++) {
+        char *variable = arena_printf(arena, "TARN_%s", s->name);
+
+        for (char *c = variable; *c; c++)
+            *c = (char)(*c == '-' ? '_' : toupper(*c));
+
+        const char *value = getenv(variable);
+        value = value && *value ? value : s->fallback;
+        if (value && !set(s, variable, value, options, err))
+            return false;
+    }
+    return true;
+}
+
+/* Reads `--name value` or `--name=value`, and moves `*argv` past it. */
+static bool read_argument(struct arena *arena, char ***argv, struct options *options,
+                          struct error *err)
+{
+    const char *argument = *(*argv)++, *equals = strchr(argument, '=');
+    const char *name = arena_copy(arena, argument, strcspn(argument, "="));
+
+    options->help |= strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0;
+    options->version |= strcmp(name, "--version") == 0;
+    if (options->help || options->version)
+        return true;
+    for (const struct setting *s = settings; s < settings + COUNT_OF(settings); s++) {
+        if (strncmp(name, "--", 2) != 0 || strcmp(name + 2, s->name) != 0)
+            continue;
+        if (equals || s->kind == SWITCH)
+            return set(s, name, equals ? equals + 1 : "true", options, err);
+        return **argv ? set(s, name, *(*argv)++, options, err)
+                      : fail(err, ERR_INVALID_REQUEST, "%s takes %s", name, s->value_name);
+    }
+    return fail(err, ERR_INVALID_REQUEST, "unknown option %s",
+                *name == '-' ? name : "without a dash");
+}
+
+static bool check_public_url(struct arena *arena, const char **url, struct error *err)
+{
+    size_t size = strlen(*url);
+    bool plain = strncmp(*url, "http://", 7) == 0 || strncmp(*url, "https://", 8) == 0;
+
+    for (size_t i = 0; i < size; i++)
+        plain &= isgraph((uint8_t)(*url)[i]) && !strchr("\"\\?#", (*url)[i]);
+    *url = arena_copy(arena, *url, size - ((*url)[size - 1] == '/'));
+    return plain ||
+           fail(err, ERR_INVALID_REQUEST, "--public-url takes a URL like https://tarn.example");
+}
+
+/* Checked here because libpq's own complaint would quote the password. */
+static bool check_database(const char *uri, struct error *err)
+{
+    PQconninfoOption *parsed = PQconninfoParse(uri, NULL);
+
+    PQconninfoFree(parsed);
+    return parsed != NULL || fail(err, ERR_INVALID_REQUEST,
+                                  "--database takes a URI like postgresql://user@host/name");
+}
+
+bool options_parse(struct arena *arena, int argc, char **argv, struct options *options,
+                   struct error *err)
+{
+    *options = (struct options){0};
+    if (!read_environment(arena, options, err))
+        return false;
+    for (argv += argc > 0; *argv;)
+        if (!read_argument(arena, &argv, options, err))
+            return false;
+    if (!log_set_level(options->log_level))
+        return fail(err, ERR_INVALID_REQUEST, "--log-level takes info, warning or error");
+    if (!options->store)
+        options->store = arena_printf(arena, "%s/store", options->data_dir);
+    if (!options->admin_token_file)
+        options->admin_token_file = arena_printf(arena, "%s/admin.token", options->data_dir);
+    return (!options->public_url || check_public_url(arena, &options->public_url, err)) &&
+           (!options->database || check_database(options->database, err));
+}

@@ -1,0 +1,24 @@
+/* The daemon's settings, from its arguments and its environment. */
+#ifndef TARN_OPTIONS_H
+#define TARN_OPTIONS_H
+
+#include <stdio.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+
+#define TARN_VERSION "0.1.0"
+
+/* Text that has no default is NULL until given. */
+struct options {
+    const char *data_dir, *listen, *database, *store, *admin_token_file, *public_url, *log_level;
+    int64_t url_ttl, max_body, cache_size, threads, workers, worker_memory, worker_timeout;
+    bool behind_proxy, help, version;
+};
+
+/* An argument overrides its TARN_* variable. */
+MUST_USE bool options_parse(struct arena *arena, int argc, char **argv, struct options *options,
+                            struct error *err);
+void options_print_help(FILE *out);
+
+#endif

@@ -1,0 +1,90 @@
+#include "plan/candidate.h"
+
+#include "stats/measure.h"
+#include "stats/verdict.h"
+
+struct work {
+    struct job job; /* first, so that a job is its work */
+    const struct view *view;
+    struct candidate *candidate;
+    struct arena *results;
+};
+
+static enum decision decide(const struct view *view, struct arena *arena, const struct candidate *c)
+{
+    const struct file *file = &c->file;
+
+    if (file->rows == 0 || !stats_may_match(arena, &view->wanted, file->stats))
+        return DECISION_SKIP;
+    if (predicate_is_true(&view->visible))
+        return c->is_plain || view->accepts_mappings ? DECISION_ORIGINAL : DECISION_EXTRACT;
+    if (!file->is_measured)
+        return c->is_plain && stats_suggest(arena, &view->visible, file->stats) ? DECISION_MEASURE
+                                                                                : DECISION_EXTRACT;
+    if (!stats_may_match(arena, &view->wanted, file->measured))
+        return DECISION_SKIP;
+    return c->is_plain && stats_prove(arena, &view->visible, file->measured) ? DECISION_ORIGINAL
+                                                                             : DECISION_EXTRACT;
+}
+
+void candidate_decide(const struct view *view, struct arena *arena, struct candidate *candidate)
+{
+    candidate->decision = decide(view, arena, candidate);
+    if (candidate->decision == DECISION_EXTRACT)
+        candidate->extract.key = extract_key((struct extract_recipe){
+            candidate->file.ordinal, view->table, view->schema->version, view->visible_digest});
+}
+
+bool candidate_needs_work(const struct candidate *candidate)
+{
+    return candidate->decision == DECISION_MEASURE ||
+           (candidate->decision == DECISION_EXTRACT && !candidate->extract.is_built);
+}
+
+static bool measure(const struct work *work, struct worker *worker, struct db *db,
+                    const struct source *source, struct error *err)
+{
+    struct file *file = &work->candidate->file;
+    struct measurement measurement;
+
+    if (!stats_measure(worker, db->arena, source, &PREDICATE_TRUE, &measurement, err))
+        return false;
+    /* Rows that this reader passed over could be there for another. */
+    if (measurement.rows != file->rows)
+        return fail(err, ERR_UNREADABLE_FILE, "it does not hold the rows that its footer counts");
+    file->measured = bytes_copy(work->results, measurement.stats);
+    file->is_measured = true;
+    candidate_decide(work->view, db->arena, work->candidate);
+    return files_set_measured(db, work->view->table, file->ordinal, file->measured, err);
+}
+
+static bool run(struct job *job, struct worker *worker, struct arena *scratch, struct error *err)
+{
+    const struct work *work = (struct work *)job;
+    const struct view *view = work->view;
+    struct candidate *c = work->candidate;
+    const struct source source = {"source.parquet", c->mapping->root, view->schema->root};
+    const struct extract_order order = {view->planner->store, view->planner->keys, view->table,
+                                        &source, &view->visible};
+    struct db db = {view->planner->database, scratch};
+
+    bool ok =
+        store_get_file(order.store, c->file.key, worker_path(worker, scratch, source.file), err) &&
+        (c->decision != DECISION_MEASURE || measure(work, worker, &db, &source, err)) &&
+        (c->decision != DECISION_EXTRACT || extract_build(&order, worker, &db, &c->extract, err));
+    c->extract.stats = bytes_copy(work->results, c->extract.stats);
+    db_release(&db);
+    if (!ok && err->code == ERR_NOT_FOUND)
+        err->code = ERR_UNREADABLE_FILE; /* the table is there; it is the store that is wrong */
+    return ok;
+}
+
+void candidate_start_work(const struct view *view, struct arena *arena, struct candidate *candidate,
+                          struct latch *latch)
+{
+    struct work *work = ARENA_NEW(arena, struct work);
+
+    *work = (struct work){{.run = run}, view, candidate, arena_child(arena)};
+    candidate->job = &work->job;
+    worker_pool_submit(view->planner->workers, &work->job, latch);
+}

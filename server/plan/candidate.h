@@ -1,0 +1,53 @@
+/* Decides what a reader gets for one file: nothing, the file itself, or an extract. */
+#ifndef TARN_PLAN_CANDIDATE_H
+#define TARN_PLAN_CANDIDATE_H
+
+#include "catalog/catalog.h"
+#include "catalog/files.h"
+#include "plan/extract.h"
+#include "rows/pool.h"
+
+/* What planning draws on. Shared by all requests. */
+struct planner {
+    struct db_pool *database;
+    const struct store *store;
+    struct key_stock *keys;
+    struct worker_pool *workers;
+    struct cache *segments;
+};
+
+/* One reader's view of one table. */
+struct view {
+    const struct planner *planner;
+    int32_t table;
+    const struct schema *schema;
+    struct predicate visible, wanted; /* `wanted` is `visible` and the filter */
+    struct digest visible_digest;
+    bool accepts_mappings;
+};
+
+enum decision {
+    DECISION_SKIP,
+    DECISION_ORIGINAL,
+    DECISION_EXTRACT,
+    DECISION_MEASURE /* the original, if a scan bears out its footer */
+};
+
+struct candidate {
+    struct file file;
+    const struct mapping *mapping;
+    bool is_plain;
+    enum decision decision;
+    struct extract extract;
+    struct job *job; /* once one has been started */
+};
+
+/* Decides as far as statistics can. Pure. */
+void candidate_decide(const struct view *view, struct arena *arena, struct candidate *candidate);
+/* Whether it waits for a scan or an extract. */
+bool candidate_needs_work(const struct candidate *candidate);
+/* Has a worker do that. Until the latch resumes, the candidate and the view are the worker's. */
+void candidate_start_work(const struct view *view, struct arena *arena, struct candidate *candidate,
+                          struct latch *latch);
+
+#endif

@@ -1,0 +1,29 @@
+/* The ids of planned files, and cursors. Each works for one principal and one table. */
+#ifndef TARN_PLAN_TICKETS_H
+#define TARN_PLAN_TICKETS_H
+
+#include "plan/plan.h"
+
+struct ticket_office {
+    const struct seal_key *key;
+    int32_t principal, table;
+};
+
+/* The id is tied to what the reader could see. The same bytes give the same id. */
+void file_id_write(struct ticket_office office, const struct digest *visible, struct object_key key,
+                   struct buf *out);
+/* Refuses an id whose bytes the reader may no longer see. `visible` is today's. */
+MUST_USE bool file_id_open(struct ticket_office office, struct arena *arena,
+                           const struct predicate *visible, const struct digest *visible_digest,
+                           const char *id, struct object_key *key, struct error *err);
+
+struct cursor {
+    int64_t version, position;
+    struct bytes request; /* the first page's, so that later ones need not repeat it */
+};
+
+const char *cursor_write(struct ticket_office office, struct arena *arena, struct cursor cursor);
+MUST_USE bool cursor_open(struct ticket_office office, struct arena *arena, const char *text,
+                          struct cursor *cursor, struct error *err);
+
+#endif

@@ -1,0 +1,148 @@
+#include "rows/worker.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/log.h"
+#include "base/metrics.h"
+#include "rows/protocol.h"
+
+const char *worker_path(const struct worker *worker, struct arena *arena, const char *name)
+{
+    return arena_printf(arena, "%s/%s", worker->directory, name);
+}
+
+/* It gets no environment, so no credentials, and a group of its own, so no Ctrl-C. */
+static int spawn(struct worker *worker, struct arena *arena, int socket)
+{
+    char *argv[] = {WORKER_PROGRAM, arena_printf(arena, "%" PRId64, worker->limits.memory_mib),
+                    NULL};
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t none;
+
+    sigemptyset(&none);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, socket, STDOUT_FILENO);
+    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+    posix_spawn_file_actions_addchdir_np(&actions, worker->directory);
+
+    int cause =
+        posix_spawn(&worker->pid, worker->program, &actions, &attributes, argv, (char *[]){NULL});
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    return cause;
+}
+
+static bool start(struct worker *worker, struct arena *arena, struct error *err)
+{
+    int ends[2];
+
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return fail_errno(err, "cannot start a worker");
+
+    int cause = spawn(worker, arena, ends[1]);
+    close(ends[1]);
+    worker->socket = ends[0];
+    if (cause == 0)
+        return true;
+    close(ends[0]);
+    worker->pid = 0;
+    errno = cause;
+    return fail_errno(err, "cannot start %s", worker->program);
+}
+
+void worker_stop(struct worker *worker)
+{
+    if (!worker->pid)
+        return;
+    kill(worker->pid, SIGKILL);
+    waitpid(worker->pid, NULL, 0);
+    close(worker->socket);
+    worker->pid = 0;
+}
+
+static bool is_readable(const struct worker *worker, int64_t patience)
+{
+    struct pollfd watch = {.fd = worker->socket, .events = POLLIN};
+
+    return TEMP_FAILURE_RETRY(poll(&watch, 1, (int)(MAX(patience, 0) / MILLISECOND))) > 0;
+}
+
+/* Gives what went wrong, or NULL. */
+static const char *converse(const struct worker *worker, const char *sql, struct buf *reply)
+{
+    int64_t deadline = clock_monotonic() + worker->limits.timeout_seconds * SECOND;
+    struct bytes request = bytes_of_text(sql);
+    uint8_t chunk[4096];
+
+    request.size++; /* its NUL */
+    if (!fd_write_all(worker->socket, request))
+        return "died";
+    while (reply->size < 2 || reply->data[reply->size - 1] != '\0') {
+        if (!is_readable(worker, deadline - clock_monotonic()))
+            return "ran past --worker-timeout";
+
+        ssize_t size = read(worker->socket, chunk, sizeof(chunk));
+        if (size <= 0 || reply->size > 16 * MIB)
+            return "died";
+        buf_add(reply, (struct bytes){chunk, (size_t)size});
+    }
+    return NULL;
+}
+
+static bool explain(enum worker_status status, struct error *err)
+{
+    switch (status) {
+    case WORKER_OUT_OF_MEMORY:
+        return fail(err, ERR_WORKER_FAILED,
+                    "the file needs more memory than --worker-memory allows");
+    case WORKER_DISK_FULL:
+        return fail(err, ERR_STORAGE_FULL, "the worker's disk is full");
+    case WORKER_BAD_SQL:
+        return fail(err, ERR_UNREADABLE_FILE, "the rows cannot be read in the footer's schema");
+    default:
+        return fail(
+            err, ERR_UNREADABLE_FILE,
+            "the rows cannot be read: a page is damaged, or a value is not valid for its type");
+    }
+}
+
+bool worker_run(struct worker *worker, struct arena *arena, const char *sql, const char **cell,
+                struct error *err)
+{
+    struct buf reply = {.arena = arena};
+
+    if (worker->pid && is_readable(worker, 0))
+        worker_stop(worker); /* it died while idle, which is no request's fault */
+    if (!worker->pid && !start(worker, arena, err))
+        return false;
+
+    const char *fault = converse(worker, sql, &reply);
+    if (fault) {
+        worker_stop(worker);
+        counter_add(COUNTER_WORKER_FAILURES, 1);
+        log_event(LOG_WARNING, "worker_failed", LOG_TEXT("cause", fault));
+        return fail(err, ERR_WORKER_FAILED, "the worker %s while it read a file", fault);
+    }
+
+    const char *text = buf_string(&reply);
+    *cell = text + 1;
+    if (*text == WORKER_OK)
+        return true;
+    worker_stop(worker); /* after some errors DuckDB refuses all further work */
+    return explain((enum worker_status)text[0], err);
+}

@@ -1,0 +1,32 @@
+/* The daemon's end of one worker process. For one thread at a time. */
+#ifndef TARN_ROWS_WORKER_H
+#define TARN_ROWS_WORKER_H
+
+#include <sys/types.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+
+struct worker_limits {
+    int64_t memory_mib;
+    int64_t timeout_seconds; /* for one statement */
+};
+
+struct worker {
+    const char *program, *directory;
+    struct worker_limits limits;
+    pid_t pid; /* 0 until the first statement, and after a failure */
+    int socket;
+};
+
+/* Where the daemon finds a file that the worker's SQL calls `name`. */
+const char *worker_path(const struct worker *worker, struct arena *arena, const char *name);
+/*
+ * Runs SQL, and gives the first cell of its result. A file that DuckDB cannot read is
+ * ERR_UNREADABLE_FILE. A worker that dies or overruns is ERR_WORKER_FAILED, and is replaced.
+ */
+MUST_USE bool worker_run(struct worker *worker, struct arena *arena, const char *sql,
+                         const char **cell, struct error *err);
+void worker_stop(struct worker *worker);
+
+#endif

@@ -1,0 +1,135 @@
+/*
+ * tarn-worker: runs the daemon's SQL in DuckDB, on the files in its working directory.
+ * It is a process of its own so that a file which crashes DuckDB fails one request.
+ */
+#include <duckdb.h>
+#include <errno.h>
+#include <seccomp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/bytes.h"
+#include "rows/protocol.h"
+
+static _Noreturn void give_up(const char *what)
+{
+    fprintf(stderr, WORKER_PROGRAM ": %s\n", what);
+    exit(EXIT_FAILURE);
+}
+
+/* DuckDB keeps to its own limit by spilling. This one is for what it does not count. */
+static void cap_resources(long mebibytes)
+{
+    rlim_t bytes = (2 * (rlim_t)mebibytes + 512) * MIB;
+
+    if (setrlimit(RLIMIT_DATA, &(struct rlimit){bytes, bytes}) != 0 ||
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) != 0)
+        give_up("cannot limit its memory");
+}
+
+static void forbid_system_calls(void)
+{
+    const int forbidden[] = {SCMP_SYS(socket),           SCMP_SYS(connect),
+                             SCMP_SYS(execve),           SCMP_SYS(execveat),
+                             SCMP_SYS(ptrace),           SCMP_SYS(io_uring_setup),
+                             SCMP_SYS(process_vm_readv), SCMP_SYS(process_vm_writev)};
+    scmp_filter_ctx filter = or_abort(seccomp_init(SCMP_ACT_ALLOW));
+    int failures = seccomp_attr_set(filter, SCMP_FLTATR_CTL_TSYNC, 1) != 0;
+
+    for (size_t i = 0; i < COUNT_OF(forbidden); i++)
+        failures += seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), forbidden[i], 0) != 0;
+    if (failures || seccomp_load(filter) != 0)
+        give_up("cannot give up the network");
+    seccomp_release(filter);
+}
+
+/* The order matters: the last two settings forbid the others. */
+static const char *setup_script(struct arena *arena, long mebibytes)
+{
+    struct buf sql = {.arena = arena};
+    char directory[PATH_MAX];
+
+    if (!getcwd(directory, sizeof(directory)))
+        give_up("cannot find its directory");
+    buf_printf(&sql, "SET memory_limit = '%ldMiB';", mebibytes);
+    /* These two take a footer's bounds for the truth, and would let a wrong one past a policy. */
+    buf_text(&sql, "SET disabled_optimizers = 'statistics_propagation,filter_pushdown';"
+                   "SET TimeZone = 'UTC'; SET enable_geoparquet_conversion = false;"
+                   "SET enable_external_file_cache = false; SET temp_directory = 'spill';"
+                   "SET allowed_directories = [");
+    buf_quoted(&sql, '\'', directory);
+    buf_text(&sql, "]; SET enable_external_access = false; SET lock_configuration = true");
+    return buf_string(&sql);
+}
+
+static duckdb_connection open_duckdb(long mebibytes)
+{
+    struct arena *arena = arena_new();
+    duckdb_connection connection;
+    duckdb_database database;
+    duckdb_config config;
+    duckdb_result result;
+
+    if (duckdb_create_config(&config) != DuckDBSuccess ||
+        duckdb_set_config(config, "autoinstall_known_extensions", "false") != DuckDBSuccess ||
+        duckdb_set_config(config, "autoload_known_extensions", "false") != DuckDBSuccess ||
+        duckdb_set_config(config, "threads", "1") != DuckDBSuccess ||
+        duckdb_open_ext(NULL, &database, config, NULL) != DuckDBSuccess ||
+        duckdb_connect(database, &connection) != DuckDBSuccess)
+        give_up("cannot open DuckDB");
+    if (duckdb_query(connection, setup_script(arena, mebibytes), &result) != DuckDBSuccess)
+        give_up(duckdb_result_error(&result));
+    duckdb_destroy_result(&result);
+    duckdb_destroy_config(&config);
+    arena_free(arena);
+    return connection;
+}
+
+static enum worker_status classify(duckdb_result *result)
+{
+    switch (duckdb_result_error_type(result)) {
+    case DUCKDB_ERROR_OUT_OF_MEMORY:
+        return WORKER_OUT_OF_MEMORY;
+    case DUCKDB_ERROR_PARSER:
+    case DUCKDB_ERROR_BINDER:
+    case DUCKDB_ERROR_CATALOG:
+        return WORKER_BAD_SQL;
+    case DUCKDB_ERROR_IO:
+        return strstr(duckdb_result_error(result), strerror(ENOSPC)) ? WORKER_DISK_FULL
+                                                                     : WORKER_BAD_FILE;
+    default:
+        return WORKER_BAD_FILE;
+    }
+}
+
+static void answer(duckdb_connection connection, const char *sql)
+{
+    duckdb_result result;
+    bool ok = duckdb_query(connection, sql, &result) == DuckDBSuccess;
+    char *cell = ok ? duckdb_value_varchar(&result, 0, 0) : NULL;
+
+    printf("%c%s%c", ok ? WORKER_OK : classify(&result), cell ? cell : "", '\0');
+    fflush(stdout);
+    duckdb_free(cell);
+    duckdb_destroy_result(&result);
+}
+
+int main(int argc, char **argv)
+{
+    long mebibytes = argc == 2 ? strtol(argv[1], NULL, 10) : 0;
+    char *sql = NULL;
+    size_t capacity = 0;
+
+    if (mebibytes <= 0)
+        give_up("tarnd runs this program, with a memory limit in MiB");
+    cap_resources(mebibytes);
+    forbid_system_calls();
+
+    duckdb_connection connection = open_duckdb(mebibytes);
+    while (getdelim(&sql, &capacity, '\0', stdin) > 0)
+        answer(connection, sql);
+    _exit(EXIT_SUCCESS); /* DuckDB holds nothing that needs closing */
+}

@@ -1,0 +1,126 @@
+#include "stats/measure.h"
+
+#include <string.h>
+
+#include "base/metrics.h"
+#include "stats/stats.h"
+
+/* The answer is one line of cells. For each column: values, NaNs, minimum, maximum. */
+#define SEPARATOR ","
+#define UNKNOWN "?"
+
+static bool is_measured(const struct column *column)
+{
+    return !type_is_nested(column->type) && column_is_single(column);
+}
+
+/* A bound as text that read_bound can take, without rounding. */
+static const char *spell(struct arena *arena, const char *bound, struct type type)
+{
+    if (type.kind == TYPE_STRING || type.kind == TYPE_BINARY)
+        return arena_printf(arena, "left(hex(%s), %d)", bound, 2 * (STATS_BOUND_BYTES + 1));
+    if (type.kind == TYPE_DATE)
+        return arena_printf(arena, "(%s - DATE '1970-01-01')", bound);
+    if (type_is_clock(type))
+        return arena_printf(arena, "epoch_%s(%s)", type_scale(type) == 9 ? "ns" : "us", bound);
+    return bound;
+}
+
+static void ask_column(struct buf *sql, const struct column *column)
+{
+    struct arena *arena = sql->arena;
+    const char *value = sql_column(arena, column);
+    bool is_float = type_family(column->type) == FAMILY_FLOAT;
+
+    buf_printf(sql, ", count(%s)", value);
+    if (is_float) {
+        buf_printf(sql, ", count(*) FILTER (isnan(%s))", value);
+        value = arena_printf(arena, "CASE WHEN NOT isnan(%s) THEN %s::DOUBLE END", value, value);
+    } else {
+        buf_text(sql, ", 0");
+    }
+    for (int i = 0; i < 2; i++)
+        buf_printf(
+            sql, ", coalesce(%s::VARCHAR, '" UNKNOWN "')",
+            spell(arena, arena_printf(arena, "%s(%s)", i ? "max" : "min", value), column->type));
+}
+
+static const char *ask(struct arena *arena, const struct source *source,
+                       const struct predicate *predicate)
+{
+    struct buf sql = {.arena = arena};
+
+    buf_text(&sql, "SELECT concat_ws('" SEPARATOR "', count(*), count(*) FILTER (");
+    sql_predicate(&sql, predicate);
+    buf_text(&sql, " IS NOT TRUE)");
+    for (const struct column *c = source->schema; (c = column_next(c));)
+        if (is_measured(c))
+            ask_column(&sql, c);
+    for (size_t i = 0; i < source->schema->count; i++)
+        if (type_is_nested(source->schema->children[i].type)) /* only so that they are decoded */
+            buf_printf(&sql, ", bit_xor(hash(%s))",
+                       sql_column(arena, &source->schema->children[i]));
+    buf_byte(&sql, ')');
+    sql_from_columns(&sql, source);
+    return buf_string(&sql);
+}
+
+static bool read_count(char **cells, int64_t *count)
+{
+    const char *cell = strsep(cells, SEPARATOR);
+
+    return cell && integer_parse(cell, 0, INT64_MAX, count);
+}
+
+static bool read_bound(struct arena *arena, char **cells, struct type type, struct value *bound)
+{
+    struct literal literal = {LITERAL_STRING, strsep(cells, SEPARATOR)};
+    struct error ignored;
+    struct range equal;
+
+    if (type.kind == TYPE_STRING || type.kind == TYPE_BINARY) {
+        literal.kind = LITERAL_HEX;
+        type.kind = TYPE_BINARY;
+    } else if (type.kind == TYPE_DATE || type_is_clock(type)) {
+        type.kind = TYPE_INT64;
+    }
+    if (!literal.text || !literal_locate(arena, literal, type, &equal, &ignored))
+        return false;
+    *bound = equal.start;
+    return true;
+}
+
+static bool read_column(struct buf *packed, char **cells, const struct column *column, int64_t rows)
+{
+    struct column_stats stats = {0};
+    int64_t values, nans;
+
+    if (!read_count(cells, &values) || !read_count(cells, &nans))
+        return false;
+
+    bool has_min = read_bound(packed->arena, cells, column->type, &stats.min);
+    bool has_max = read_bound(packed->arena, cells, column->type, &stats.max);
+    stats.flags = (values < rows ? STATS_NULLS : 0) | (values > nans ? STATS_VALUES : 0) |
+                  (nans > 0 ? STATS_NANS : 0) | (has_min && has_max ? STATS_BOUNDED : 0);
+    stats_add(packed, column, stats);
+    return true;
+}
+
+bool stats_measure(struct worker *worker, struct arena *arena, const struct source *source,
+                   const struct predicate *predicate, struct measurement *measurement,
+                   struct error *err)
+{
+    struct buf packed = {.arena = arena};
+    const char *answer;
+
+    if (!worker_run(worker, arena, ask(arena, source, predicate), &answer, err))
+        return false;
+    counter_add(COUNTER_FILES_SCANNED, 1);
+
+    char *cells = arena_strdup(arena, answer);
+    bool ok = read_count(&cells, &measurement->rows) && read_count(&cells, &measurement->outside);
+    for (const struct column *c = source->schema; ok && (c = column_next(c));)
+        ok = !is_measured(c) || read_column(&packed, &cells, c, measurement->rows);
+    measurement->stats = buf_bytes(&packed);
+    return ok || fail(err, ERR_WORKER_FAILED, "the worker's answer makes no sense");
+}

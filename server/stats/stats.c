@@ -1,0 +1,138 @@
+#include "stats/stats.h"
+
+#include <math.h>
+
+static void add_bound(struct buf *packed, struct bytes bound)
+{
+    bound.size = MIN(bound.size, STATS_BOUND_BYTES);
+    buf_varint(packed, bound.size);
+    buf_add(packed, bound);
+}
+
+void stats_add(struct buf *packed, const struct column *column, struct column_stats stats)
+{
+    if (type_is_bytes(column->type))
+        stats.flags |= STATS_BYTES;
+    if (stats.max.bytes.size > STATS_BOUND_BYTES)
+        stats.flags |= STATS_MAX_IS_PREFIX;
+    buf_varint(packed, (uint128)column->id);
+    buf_byte(packed, (uint8_t)stats.flags);
+    if (!(stats.flags & STATS_BOUNDED))
+        return;
+    if (stats.flags & STATS_BYTES) {
+        add_bound(packed, stats.min.bytes);
+        add_bound(packed, stats.max.bytes);
+    } else {
+        buf_zigzag(packed, stats.min.ordinal);
+        buf_varint(packed, (uint128)stats.max.ordinal - (uint128)stats.min.ordinal);
+    }
+}
+
+static bool take_bound(struct bytes *packed, struct bytes *bound)
+{
+    uint128 size;
+
+    return bytes_take_varint(packed, &size) && bytes_take(packed, size, bound);
+}
+
+static bool take_entry(struct bytes *packed, uint128 *id, struct column_stats *stats)
+{
+    uint128 flags, distance;
+
+    if (!bytes_take_varint(packed, id) || !bytes_take_varint(packed, &flags))
+        return false;
+    *stats = (struct column_stats){(unsigned)flags};
+    if (!(flags & STATS_BOUNDED))
+        return true;
+    if (flags & STATS_BYTES)
+        return take_bound(packed, &stats->min.bytes) && take_bound(packed, &stats->max.bytes);
+    if (!bytes_take_zigzag(packed, &stats->min.ordinal) || !bytes_take_varint(packed, &distance))
+        return false;
+    stats->max.ordinal = (int128)((uint128)stats->min.ordinal + distance);
+    return true;
+}
+
+struct column_stats stats_find(struct bytes packed, int column)
+{
+    struct column_stats stats;
+    uint128 id;
+
+    while (take_entry(&packed, &id, &stats))
+        if (id == (uint128)column)
+            return stats;
+    return (struct column_stats){STATS_NULLS | STATS_VALUES}; /* unbounded, so NaN is among them */
+}
+
+struct range stats_range(struct arena *arena, struct column_stats stats)
+{
+    if (!(stats.flags & STATS_BOUNDED))
+        return RANGE_ALL;
+    if (!(stats.flags & STATS_BYTES))
+        return (struct range){stats.min, {.ordinal = stats.max.ordinal + 1}};
+    if (stats.flags & STATS_MAX_IS_PREFIX)
+        return (struct range){stats.min, value_after_prefix(arena, stats.max.bytes)};
+    return (struct range){stats.min, value_after(arena, stats.max.bytes)};
+}
+
+struct range stats_nan_range(void)
+{
+    struct value nan = value_of_double(NAN);
+
+    return (struct range){nan, {.ordinal = nan.ordinal + 1}};
+}
+
+/* False where the column is the coarser type. Such a file is scanned, and has no use for claims. */
+static bool convert(struct value *value, struct type from, struct type to)
+{
+    int more_digits = type_scale(to) - type_scale(from);
+
+    if (type_family(to) == FAMILY_FLOAT && type_family(from) == FAMILY_EXACT)
+        *value = value_of_double((double)value->ordinal);
+    else if (more_digits > 0)
+        value->ordinal *= power_of_ten(more_digits);
+    return more_digits >= 0;
+}
+
+static struct column_stats claimed(const struct field *field, struct type type, bool nullable)
+{
+    const struct claims *claims = &field->claims;
+    struct column_stats stats = {.min = claims->min, .max = claims->max};
+
+    if (claims->nulls > 0 || (nullable && claims->nulls_unknown))
+        stats.flags |= STATS_NULLS;
+    if (claims->nulls == claims->values && !claims->nulls_unknown)
+        return (struct column_stats){stats.flags};
+    stats.flags |= STATS_VALUES;
+    if (type_family(field->type) == FAMILY_FLOAT && (claims->nans > 0 || claims->nans_unknown))
+        stats.flags |= STATS_NANS;
+    if (claims->has_bounds && !claims->unbounded && convert(&stats.min, field->type, type) &&
+        convert(&stats.max, field->type, type))
+        stats.flags |= STATS_BOUNDED | (claims->max_is_prefix ? STATS_MAX_IS_PREFIX : 0);
+    return stats;
+}
+
+static void add_claims(struct buf *packed, const struct field *parent, const struct column *within,
+                       bool parent_nullable)
+{
+    for (size_t i = 0; i < within->count; i++) {
+        const struct column *column = &within->children[i];
+        const struct field *field = mapping_child(parent, column);
+
+        if (!field || field->form == FORM_NULL)
+            stats_add(packed, column, (struct column_stats){STATS_NULLS});
+        else if (column->type.kind == TYPE_STRUCT)
+            add_claims(packed, field, column, parent_nullable || field->nullable);
+        else if (!type_is_nested(column->type))
+            stats_add(packed, column,
+                      claimed(field, column->type, parent_nullable || field->nullable));
+    }
+}
+
+struct bytes stats_from_footer(struct arena *arena, const struct footer *footer,
+                               const struct column *schema)
+{
+    struct buf packed = {.arena = arena};
+
+    add_claims(&packed, footer->root, schema, false);
+    return buf_bytes(&packed);
+}

@@ -1,0 +1,266 @@
+-- Namespaces, tables, their schemas and their history.
+--
+-- A name is kept as it was written. Its `key` is the case-folded form, made by the daemon so that
+-- matching never depends on this database's locale.
+
+CREATE DOMAIN name_key AS text COLLATE "C";
+
+-- One sequence for namespaces and tables, so that a grant needs only an id. 0 is the catalog.
+CREATE SEQUENCE scope_ids AS integer;
+
+-- With a cache, a session could draw a version below one that another has already committed.
+CREATE SEQUENCE versions CACHE 1 MAXVALUE 9007199254740991;
+
+CREATE TABLE namespaces (
+    id         integer PRIMARY KEY DEFAULT nextval('scope_ids'),
+    name       text NOT NULL,
+    key        name_key NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    dropped_at timestamptz
+);
+CREATE UNIQUE INDEX namespace_names_are_unique ON namespaces (key) WHERE dropped_at IS NULL;
+
+CREATE TABLE tables (
+    id             integer PRIMARY KEY DEFAULT nextval('scope_ids'),
+    namespace_id   integer NOT NULL REFERENCES namespaces,
+    name           text NOT NULL,
+    key            name_key NOT NULL,
+    schema_version integer NOT NULL DEFAULT 1,
+    row_security   boolean NOT NULL,
+    verify_rows    boolean NOT NULL,
+    -- Rises with every change that a checked write could depend on: see access_stamp.
+    revision       integer NOT NULL DEFAULT 0,
+    created_at     timestamptz NOT NULL DEFAULT clock_timestamp(),
+    dropped_at     timestamptz
+);
+CREATE UNIQUE INDEX table_names_are_unique ON tables (namespace_id, key) WHERE dropped_at IS NULL;
+
+-- Never updated, so daemons cache them.
+CREATE TABLE schemas (
+    table_id       integer NOT NULL REFERENCES tables,
+    schema_version integer NOT NULL,
+    definition     json NOT NULL,
+    PRIMARY KEY (table_id, schema_version)
+);
+
+-- One row for each table that a commit changed, with the table's state after it. The newest is the
+-- table's head, so a commit only ever inserts. Foreign keys would halve the commit rate.
+CREATE TABLE commits (
+    version        bigint NOT NULL,
+    committed_at   timestamptz NOT NULL,
+    rows_added     bigint NOT NULL,
+    next_ordinal   bigint NOT NULL, -- files are numbered from 0, in the order of their commits
+    total_files    bigint NOT NULL,
+    total_rows     bigint NOT NULL,
+    total_bytes    bigint NOT NULL,
+    table_id       integer NOT NULL,
+    schema_version integer NOT NULL,
+    principal_id   integer NOT NULL,
+    files_added    integer NOT NULL,
+    operation      text NOT NULL,
+    PRIMARY KEY (table_id, version)
+);
+-- Partial, with a condition that always holds, so that no look-up of one table's head can take it
+-- for a way to the newest row and walk back through every other table's commits.
+CREATE INDEX commits_by_version ON commits (version) WHERE table_id > 0;
+
+CREATE TABLE secrets (
+    name  text PRIMARY KEY,
+    value bytea NOT NULL
+);
+
+-- The daemon turns each of these SQLSTATEs into the error of the same name.
+CREATE FUNCTION refuse(code text, message text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE EXCEPTION USING MESSAGE = message, ERRCODE = CASE code
+        WHEN 'not_found' THEN 'TN001'
+        WHEN 'already_exists' THEN 'TN002'
+        WHEN 'not_empty' THEN 'TN003'
+        WHEN 'version_not_found' THEN 'TN004'
+        WHEN 'stale' THEN 'TN005'
+        WHEN 'last_admin' THEN 'TN006'
+        WHEN 'upload_gone' THEN 'TN007'
+    END;
+END $$;
+
+-- Advisory locks take a class and a number. They are taken in this order: a namespace's row, names,
+-- then tables by id.
+CREATE FUNCTION name_locks() RETURNS integer IMMUTABLE RETURN x'74610001'::integer;
+CREATE FUNCTION table_locks() RETURNS integer IMMUTABLE RETURN x'74610002'::integer;
+CREATE FUNCTION extract_locks() RETURNS integer IMMUTABLE RETURN x'74610003'::integer;
+CREATE FUNCTION access_locks() RETURNS integer IMMUTABLE RETURN x'74610004'::integer;
+CREATE FUNCTION key_locks() RETURNS integer IMMUTABLE RETURN x'74610005'::integer;
+
+CREATE FUNCTION digest_lock(digest bytea) RETURNS integer IMMUTABLE
+RETURN hashtext(encode(digest, 'hex') COLLATE "C");
+
+CREATE FUNCTION name_lock(namespace_key text, table_key text) RETURNS integer IMMUTABLE
+RETURN hashtext(namespace_key || '.' || table_key COLLATE "C");
+
+-- The highest committed version. The sequence may be ahead, and may reissue those after a crash.
+CREATE FUNCTION latest_version() RETURNS bigint STABLE LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN (SELECT coalesce(max(version), 0) FROM commits WHERE table_id > 0);
+END $$;
+
+-- The table's newest commit that is not above a version.
+CREATE FUNCTION commit_at(of_table integer, at_version bigint) RETURNS SETOF commits
+STABLE LANGUAGE sql AS $$
+    SELECT * FROM commits WHERE table_id = of_table AND version <= at_version
+    ORDER BY version DESC LIMIT 1
+$$;
+
+CREATE FUNCTION head(of_table integer) RETURNS SETOF commits STABLE LANGUAGE sql AS $$
+    SELECT * FROM commits WHERE table_id = of_table ORDER BY version DESC LIMIT 1
+$$;
+
+-- A table's times rise with its versions, so bisection does the work of an index on time.
+CREATE FUNCTION version_at_time(of_table integer, at_time timestamptz) RETURNS bigint
+STABLE LANGUAGE plpgsql AS $$
+DECLARE
+    low bigint := 0;
+    high bigint := (SELECT version FROM head(of_table));
+    middle bigint;
+BEGIN
+    WHILE low < high LOOP
+        middle := (low + high + 1) / 2;
+        IF (SELECT committed_at > at_time FROM commit_at(of_table, middle)) THEN
+            high := middle - 1;
+        ELSE
+            low := middle;
+        END IF;
+    END LOOP;
+    RETURN low;
+END $$;
+
+-- The state of a table at a version, at a time, or at its head if both are NULL.
+CREATE FUNCTION snapshot(of_table integer, at_version bigint, at_time timestamptz) RETURNS commits
+LANGUAGE plpgsql AS $$
+DECLARE
+    state commits;
+BEGIN
+    SELECT * INTO state FROM head(of_table);
+    IF at_version IS NULL AND at_time IS NULL THEN
+        RETURN state;
+    END IF;
+    IF at_version > state.version AND at_version > latest_version() THEN
+        PERFORM refuse('version_not_found', format('version %s has not been committed', at_version));
+    END IF;
+    IF at_version > state.version OR at_time > state.committed_at THEN
+        -- A commit in flight may have drawn a lower version. It holds this lock until it ends, and
+        -- the next statement sees it; whoever locks later draws a higher one.
+        PERFORM pg_advisory_xact_lock_shared(table_locks(), of_table);
+    END IF;
+    SELECT * INTO state
+    FROM commit_at(of_table, coalesce(at_version, version_at_time(of_table, at_time)));
+    IF NOT FOUND THEN
+        PERFORM refuse('version_not_found', 'the table did not exist at that '
+            || CASE WHEN at_version IS NULL THEN 'time' ELSE 'version' END);
+    END IF;
+    RETURN state;
+END $$;
+
+-- Records a change that adds no file. The caller holds the table's lock.
+CREATE FUNCTION log_change(of_table integer, by_principal integer, what text) RETURNS bigint
+LANGUAGE sql AS $$
+    INSERT INTO commits
+    SELECT nextval('versions'),
+           greatest(clock_timestamp(), head.committed_at + interval '1 microsecond'), 0,
+           coalesce(head.next_ordinal, 0), coalesce(head.total_files, 0),
+           coalesce(head.total_rows, 0), coalesce(head.total_bytes, 0),
+           tables.id, tables.schema_version, by_principal, 0, what
+    FROM tables LEFT JOIN head(of_table) ON true
+    WHERE tables.id = of_table
+    RETURNING version
+$$;
+
+-- Locks a table for a change that was checked against `seen_revision`, and moves that on.
+CREATE FUNCTION revise_table(of_table integer, seen_revision integer) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock(table_locks(), of_table);
+    UPDATE tables SET revision = revision + 1 WHERE id = of_table AND revision = seen_revision;
+    IF NOT FOUND THEN
+        PERFORM refuse('stale', 'the table changed meanwhile');
+    END IF;
+END $$;
+
+-- Keeps a namespace from being dropped or renamed, and takes a free name within it.
+CREATE FUNCTION claim_table_name(in_namespace integer, new_name text, new_key text,
+                                 for_table integer) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    home namespaces;
+BEGIN
+    SELECT * INTO home FROM namespaces WHERE id = in_namespace AND dropped_at IS NULL FOR SHARE;
+    IF NOT FOUND THEN
+        PERFORM refuse('stale', 'the namespace changed meanwhile');
+    END IF;
+    PERFORM pg_advisory_xact_lock(name_locks(), name_lock(home.key, new_key));
+    IF EXISTS (SELECT FROM tables WHERE namespace_id = in_namespace AND key = new_key
+               AND dropped_at IS NULL AND id <> for_table) THEN
+        PERFORM refuse('already_exists', format('the table "%s.%s" exists', home.name, new_name));
+    END IF;
+END $$;
+
+CREATE FUNCTION create_table(by_principal integer, in_namespace integer, new_name text,
+                             new_key text, definition text, row_security boolean,
+                             verify_rows boolean) RETURNS integer LANGUAGE plpgsql AS $$
+DECLARE
+    created integer := nextval('scope_ids');
+BEGIN
+    PERFORM claim_table_name(in_namespace, new_name, new_key, created);
+    INSERT INTO tables (id, namespace_id, name, key, row_security, verify_rows)
+    VALUES (created, in_namespace, new_name, new_key, row_security, verify_rows);
+    INSERT INTO schemas VALUES (created, 1, definition::json);
+    PERFORM log_change(created, by_principal, 'create');
+    RETURN created;
+END $$;
+
+CREATE FUNCTION rename_table(by_principal integer, of_table integer, seen_revision integer,
+                             to_namespace integer, new_name text, new_key text) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM claim_table_name(to_namespace, new_name, new_key, of_table);
+    PERFORM revise_table(of_table, seen_revision);
+    UPDATE tables SET namespace_id = to_namespace, name = new_name, key = new_key WHERE id = of_table;
+    PERFORM log_change(of_table, by_principal, 'rename');
+END $$;
+
+CREATE FUNCTION drop_table(by_principal integer, of_table integer, seen_revision integer)
+RETURNS bigint LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM revise_table(of_table, seen_revision);
+    UPDATE tables SET dropped_at = clock_timestamp() WHERE id = of_table;
+    RETURN log_change(of_table, by_principal, 'drop');
+END $$;
+
+CREATE FUNCTION create_namespace(new_name text, new_key text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO namespaces (name, key) VALUES (new_name, new_key);
+EXCEPTION WHEN unique_violation THEN
+    PERFORM refuse('already_exists', format('the namespace "%s" exists', new_name));
+END $$;
+
+CREATE FUNCTION rename_namespace(of_namespace integer, new_name text, new_key text) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE namespaces SET name = new_name, key = new_key WHERE id = of_namespace AND dropped_at IS NULL;
+    IF NOT FOUND THEN
+        PERFORM refuse('stale', 'the namespace changed meanwhile');
+    END IF;
+    -- Writers that remember a table under its old name must look again.
+    UPDATE tables SET revision = revision + 1 WHERE namespace_id = of_namespace AND dropped_at IS NULL;
+EXCEPTION WHEN unique_violation THEN
+    PERFORM refuse('already_exists', format('the namespace "%s" exists', new_name));
+END $$;
+
+CREATE FUNCTION drop_namespace(of_namespace integer) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE namespaces SET dropped_at = clock_timestamp() WHERE id = of_namespace AND dropped_at IS NULL;
+    IF NOT FOUND THEN
+        PERFORM refuse('stale', 'the namespace changed meanwhile');
+    END IF;
+    IF EXISTS (SELECT FROM tables WHERE namespace_id = of_namespace AND dropped_at IS NULL) THEN
+        PERFORM refuse('not_empty', 'the namespace still has tables; drop or move them first');
+    END IF;
+END $$;

@@ -1,0 +1,212 @@
+-- Principals, their tokens, grants and row policies. A role is only a name that they share.
+
+CREATE TABLE principals (
+    id         integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
+    name       text NOT NULL,
+    key        name_key NOT NULL,
+    roles      json NOT NULL, -- as they were written
+    role_keys  text[] NOT NULL,
+    attributes json NOT NULL,
+    revision   integer NOT NULL DEFAULT 0, -- rises with every change, its tokens' included
+    created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    dropped_at timestamptz -- the row stays, for the history that names it
+);
+CREATE UNIQUE INDEX principal_names_are_unique ON principals (key) WHERE dropped_at IS NULL;
+
+-- A token is 256 random bits, so a fast hash is as good as a slow one.
+CREATE TABLE tokens (
+    digest       bytea PRIMARY KEY,
+    principal_id integer NOT NULL REFERENCES principals
+);
+CREATE INDEX tokens_by_principal ON tokens (principal_id);
+
+CREATE TABLE grants (
+    scope_id   integer NOT NULL, -- a table, a namespace, or 0 for the catalog
+    role_key   name_key NOT NULL,
+    role       text NOT NULL,
+    privileges integer NOT NULL CHECK (privileges <> 0), -- bits, as in server/access/privilege.h
+    PRIMARY KEY (scope_id, role_key)
+);
+
+CREATE TABLE policies (
+    table_id    integer NOT NULL REFERENCES tables,
+    key         name_key NOT NULL,
+    name        text NOT NULL,
+    roles       json,   -- NULL for everyone
+    role_keys   text[],
+    restrictive boolean NOT NULL,
+    -- Filters in which each column is its id, like #3.
+    using_rule  text NOT NULL,
+    check_rule  text,
+    PRIMARY KEY (table_id, key)
+);
+
+CREATE FUNCTION admin_privilege() RETURNS integer IMMUTABLE RETURN 64;
+
+-- What a principal holds on a table, on a namespace (table 0) or on the catalog (both 0).
+CREATE FUNCTION privileges(of_principal integer, on_namespace integer, on_table integer)
+RETURNS integer STABLE LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN (SELECT coalesce(bit_or(grants.privileges), 0) FROM principals, grants
+            WHERE principals.id = of_principal AND principals.dropped_at IS NULL
+              AND grants.scope_id IN (0, on_namespace, on_table)
+              AND grants.role_key = ANY (principals.role_keys));
+END $$;
+
+CREATE FUNCTION sees_namespace(of_principal integer, namespace integer) RETURNS boolean
+STABLE LANGUAGE sql AS $$
+    SELECT privileges(of_principal, namespace, 0) <> 0
+        OR EXISTS (SELECT FROM tables WHERE namespace_id = namespace AND dropped_at IS NULL
+                   AND privileges(of_principal, namespace, id) <> 0)
+$$;
+
+-- Changes whenever anything does that a write was checked against. Revisions only rise, so their
+-- sum does too.
+CREATE FUNCTION access_stamp(principal_revision integer, table_revision integer, privileges integer)
+RETURNS bigint IMMUTABLE RETURN (principal_revision::bigint + table_revision) << 16 | privileges;
+
+-- A table as one principal finds it. `rules` are the policies that apply to it, read in the same
+-- snapshot as the revision that stands for them.
+CREATE TYPE opened_table AS (
+    id integer, namespace_id integer, name text, schema_version integer,
+    revision integer, row_security boolean, verify_rows boolean, created_at timestamptz,
+    privileges integer, stamp bigint, rules text
+);
+
+CREATE FUNCTION open_table(by_principal integer, principal_revision integer, namespace_key text,
+                           table_key text, await_creation boolean) RETURNS SETOF opened_table
+LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN QUERY
+    SELECT t.id, n.id, n.name || '.' || t.name, t.schema_version, t.revision, t.row_security,
+           t.verify_rows, t.created_at, held, access_stamp(principal_revision, t.revision, held),
+           coalesce(CASE WHEN t.row_security THEN (
+               SELECT json_agg(json_build_object('restrictive', restrictive, 'using', using_rule,
+                                                 'check', coalesce(check_rule, using_rule))
+                               ORDER BY policies.key)::text
+               FROM policies, principals
+               WHERE table_id = t.id AND principals.id = by_principal
+                 AND (policies.role_keys IS NULL OR policies.role_keys && principals.role_keys)
+           ) END, '[]')
+    FROM namespaces n, tables t, privileges(by_principal, n.id, t.id) held
+    WHERE n.key = namespace_key AND n.dropped_at IS NULL
+      AND t.namespace_id = n.id AND t.key = table_key AND t.dropped_at IS NULL;
+    IF NOT FOUND AND await_creation THEN
+        -- It may be in the making, at a version below one that the caller has pinned.
+        PERFORM pg_advisory_xact_lock_shared(name_locks(), name_lock(namespace_key, table_key));
+        RETURN QUERY
+        SELECT * FROM open_table(by_principal, principal_revision, namespace_key, table_key, false);
+    END IF;
+END $$;
+
+-- Each listing gives, first, the key that the next page starts after.
+CREATE FUNCTION list_tables(for_principal integer, in_namespace integer, after text, most bigint)
+RETURNS TABLE (key text, name text) STABLE LANGUAGE sql AS $$
+    SELECT n.key || '.' || t.key, n.name || '.' || t.name
+    FROM namespaces n, LATERAL (
+        SELECT key, name FROM tables
+        WHERE namespace_id = n.id AND dropped_at IS NULL AND privileges(for_principal, n.id, id) <> 0
+          AND key > CASE n.key WHEN split_part(after, '.', 1)
+                    THEN substr(after, strpos(after, '.') + 1) ELSE '' END
+        ORDER BY key LIMIT most) t
+    WHERE n.dropped_at IS NULL AND n.key >= split_part(after, '.', 1) AND in_namespace IN (0, n.id)
+    ORDER BY n.key, t.key LIMIT most
+$$;
+
+CREATE FUNCTION list_grants(on_scope integer, of_role text, after text, most bigint)
+RETURNS TABLE (key text, role text, scope text, privileges integer) STABLE LANGUAGE sql AS $$
+    SELECT scope_id || '.' || role_key, role, scope, privileges
+    FROM grants, LATERAL (
+        SELECT '*' WHERE scope_id = 0
+      UNION ALL
+        SELECT name FROM namespaces WHERE id = scope_id AND dropped_at IS NULL
+      UNION ALL
+        SELECT n.name || '.' || t.name FROM tables t, namespaces n
+        WHERE t.id = scope_id AND t.dropped_at IS NULL AND n.id = t.namespace_id) named (scope)
+    WHERE scope_id BETWEEN coalesce(on_scope, 0) AND coalesce(on_scope, 2147483647)
+      AND role_key = coalesce(of_role, role_key)
+      AND (scope_id, role_key) > (('0' || split_part(after, '.', 1))::integer,
+                                  substr(after, strpos(after, '.') + 1))
+    ORDER BY scope_id, role_key LIMIT most
+$$;
+
+-- Ends every change that can take rights away. The lock keeps two admins from removing each other.
+CREATE FUNCTION require_an_admin() RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock(access_locks(), 0);
+    IF NOT EXISTS (SELECT FROM grants, principals
+                   WHERE scope_id = 0 AND privileges & admin_privilege() <> 0
+                     AND role_key = ANY (role_keys) AND dropped_at IS NULL) THEN
+        PERFORM refuse('last_admin', 'this would leave the catalog without an admin');
+    END IF;
+END $$;
+
+CREATE FUNCTION create_principal(new_name text, new_key text, new_roles text, new_role_keys text[],
+                                 new_attributes text, token_digest bytea) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    WITH created AS (
+        INSERT INTO principals (name, key, roles, role_keys, attributes)
+        VALUES (new_name, new_key, new_roles::json, new_role_keys, new_attributes::json)
+        RETURNING id
+    )
+    INSERT INTO tokens SELECT token_digest, id FROM created;
+EXCEPTION WHEN unique_violation THEN
+    PERFORM refuse('already_exists', format('the principal "%s" exists', new_name));
+END $$;
+
+-- NULL leaves the roles, or the attributes, as they are.
+CREATE FUNCTION update_principal(principal integer, new_roles text, new_role_keys text[],
+                                 new_attributes text) RETURNS principals LANGUAGE plpgsql AS $$
+DECLARE
+    updated principals;
+BEGIN
+    UPDATE principals
+    SET roles = coalesce(new_roles::json, roles), role_keys = coalesce(new_role_keys, role_keys),
+        attributes = coalesce(new_attributes::json, attributes), revision = revision + 1
+    WHERE id = principal RETURNING * INTO updated;
+    PERFORM require_an_admin();
+    RETURN updated;
+END $$;
+
+CREATE FUNCTION drop_principal(principal integer) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE principals SET dropped_at = clock_timestamp(), revision = revision + 1 WHERE id = principal;
+    DELETE FROM tokens WHERE principal_id = principal;
+    PERFORM require_an_admin();
+END $$;
+
+-- Gives what the role holds on the scope afterwards.
+CREATE FUNCTION change_grant(scope integer, role_name text, key text, given integer, taken integer)
+RETURNS integer LANGUAGE plpgsql AS $$
+DECLARE
+    held integer := 0;
+BEGIN
+    PERFORM pg_advisory_xact_lock(access_locks(), 0);
+    DELETE FROM grants WHERE scope_id = scope AND role_key = key RETURNING privileges INTO held;
+    held := (coalesce(held, 0) | given) & ~taken;
+    INSERT INTO grants SELECT scope, key, role_name, held WHERE held <> 0;
+    IF taken <> 0 THEN
+        PERFORM require_an_admin();
+    END IF;
+    RETURN held;
+END $$;
+
+CREATE FUNCTION put_policy(of_table integer, seen_revision integer, new_name text, new_key text,
+                           new_roles text, new_role_keys text[], is_restrictive boolean,
+                           new_using text, new_check text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM revise_table(of_table, seen_revision);
+    UPDATE tables SET row_security = true WHERE id = of_table;
+    DELETE FROM policies WHERE table_id = of_table AND key = new_key;
+    INSERT INTO policies VALUES (of_table, new_key, new_name, new_roles::json, new_role_keys,
+                                 is_restrictive, new_using, new_check);
+END $$;
+
+-- Row security stays on: removing the last policy must not show everyone everything.
+CREATE FUNCTION drop_policy(of_table integer, seen_revision integer, policy_key text) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM revise_table(of_table, seen_revision);
+    DELETE FROM policies WHERE table_id = of_table AND key = policy_key;
+END $$;
