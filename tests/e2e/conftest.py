@@ -1,0 +1,69 @@
+import pytest
+
+import contract
+from client import Client, unique
+from daemon import ROOT, Daemon
+
+
+def pytest_addoption(parser):
+    parser.addoption("--tarnd", default=ROOT / "build" / "tarnd", help="the daemon to test")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.name == "test_every_documented_call_has_succeeded")
+
+
+@pytest.fixture(scope="session")
+def program(request):
+    return request.config.getoption("--tarnd")
+
+
+@pytest.fixture(scope="session")
+def daemon(program, tmp_path_factory):
+    """Shared by most tests, each of which keeps to a namespace of its own."""
+    with Daemon(program, tmp_path_factory.mktemp("tarn")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def second_daemon(daemon):
+    with daemon.twin() as running:
+        yield running
+
+
+@pytest.fixture
+def admin(daemon):
+    return Client(daemon.url, daemon.token, "admin")
+
+
+@pytest.fixture
+def database(daemon):
+    """For forcing races and for looking at what is stored. Never for making a test pass."""
+    with daemon.connect() as connection:
+        yield connection
+
+
+@pytest.fixture
+def space(admin):
+    return admin.call("POST", "/v1/namespaces", {"name": unique("space")})["name"]
+
+
+@pytest.fixture
+def make_table(admin, space):
+    return lambda columns, **options: admin.create(f"{space}.{unique('t')}", columns, **options)
+
+
+@pytest.fixture
+def unborn(admin, space):
+    """A table that does not exist yet."""
+    return admin.table(f"{space}.{unique('t')}")
+
+
+@pytest.fixture
+def numbers(make_table):
+    return make_table({"n": "int64"})
+
+
+@pytest.fixture
+def documented_calls():
+    return set(contract.OPERATIONS)

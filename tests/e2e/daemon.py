@@ -1,0 +1,99 @@
+"""Starts and stops real daemons, on loopback."""
+
+import itertools
+import json
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import psycopg
+
+ROOT = Path(__file__).resolve().parents[2]
+_numbers = itertools.count()
+
+
+def wait_until(condition, what, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.01)
+    return result
+
+
+def clean_environment(**extra):
+    return {k: v for k, v in os.environ.items() if not k.startswith("TARN_")} | extra
+
+
+class Daemon:
+    def __init__(self, program, data_dir, *options, env=None):
+        self.program = Path(program).resolve()
+        self.data_dir = Path(data_dir)
+        self.data_dir.mkdir(exist_ok=True)
+        self.log_path = self.data_dir / f"tarnd-{next(_numbers)}.log"
+        command = [self.program, "--data-dir", data_dir, "--listen", "127.0.0.1:0", *options]
+        with self.log_path.open("w") as log:
+            self.process = subprocess.Popen(
+                [str(part) for part in command], stderr=log, env=clean_environment(**(env or {}))
+            )
+
+    def __enter__(self):
+        def listening():
+            assert self.process.poll() is None, self.log
+            return self.events("listening")
+
+        self.url = wait_until(listening, "the daemon to listen")[0]["url"]
+        return self
+
+    def __exit__(self, *_):
+        """A sanitizer's report makes the status other than 0."""
+        if self.process.returncode is None:
+            self.process.send_signal(signal.SIGTERM)
+            assert self.process.wait(60) == 0, self.log[-6000:]
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    @property
+    def log(self):
+        return self.log_path.read_text()
+
+    def events(self, name):
+        lines = self.log.split("\n")[:-1]
+        return [json.loads(line) for line in lines if f'"event":"{name}"' in line]
+
+    @property
+    def token(self):
+        return (self.data_dir / "admin.token").read_text().strip()
+
+    def database_uri(self, name="postgres"):
+        # A descriptor keeps the socket's path short, however deep the directory lies.
+        if not hasattr(self, "_socket_dir"):
+            self._socket_dir = os.open(self.data_dir / "postgres", os.O_RDONLY)
+        return f"host=/proc/{os.getpid()}/fd/{self._socket_dir} user=tarn dbname={name}"
+
+    def connect(self, name="postgres"):
+        return psycopg.connect(
+            self.database_uri(name), autocommit=True, options="-c search_path=tarn"
+        )
+
+    def twin(self, *options):
+        """Another daemon on this one's database and store."""
+        return Daemon(self.program, self.data_dir, "--database", self.database_uri(), *options)
+
+    def children(self, name):
+        pids = [
+            int(pid)
+            for task in Path(f"/proc/{self.process.pid}/task").iterdir()
+            for pid in (task / "children").read_text().split()
+        ]
+        return [pid for pid in pids if Path(f"/proc/{pid}/comm").read_text().strip() == name]
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False

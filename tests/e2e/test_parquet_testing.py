@@ -1,0 +1,56 @@
+"""Apache's collection of files from many writers. It is not part of this repository."""
+
+import os
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+from client import refused
+from daemon import ROOT
+from tables import rows
+
+FOLDER = Path(os.environ.get("PARQUET_TESTING_DIR", ROOT.parent / "shared" / "parquet-testing"))
+FILES = sorted(path.name for path in FOLDER.glob("*.parquet"))
+UNSUPPORTED = {
+    "byte_stream_split_extended.gzip.parquet": "BYTE_STREAM_SPLIT",
+    "map_no_value.parquet": "a map without values",
+}
+
+pytestmark = pytest.mark.skipif(
+    not FILES, reason="set PARQUET_TESTING_DIR to a copy of apache/parquet-testing's data files"
+)
+
+
+def all_rows(table, **options):
+    return [row for file in table.files(**options) for row in rows(file)]
+
+
+@pytest.mark.parametrize("name", [name for name in FILES if name not in UNSUPPORTED])
+def test_a_file_reads_back_equal_directly_and_through_an_extract(admin, unborn, name):
+    data = (FOLDER / name).read_bytes()
+    expected = rows(pq.read_table(FOLDER / name))
+
+    assert unborn.append(data, create=True)["rows"] == len(expected)
+    assert all_rows(unborn) == expected
+    originals = [admin.download(file) for file in unborn.plan(accept=["mappings"])["files"]]
+    assert originals == ([data] if expected else [])
+
+    # A table that spells one name in another case can serve the file only through an extract.
+    columns = unborn.describe()["columns"]
+    old = columns[0]["name"]
+    new = columns[0]["name"] = old.swapcase()
+    twin = admin.create(f"{unborn.name}_twin", columns, verify="full")
+    twin.append(data)
+    twin.policy(f'"{new}" IS NULL OR "{new}" IS NOT NULL')
+    built = admin.metric("tarn_extracts_built_total")
+    found = all_rows(twin.by(admin.principal(twin.name)))
+    assert found == [{new if k == old else k: v for k, v in row.items()} for row in expected]
+    assert admin.metric("tarn_extracts_built_total") == built + bool(expected)
+
+
+@pytest.mark.parametrize("name", [name for name in FILES if name in UNSUPPORTED])
+def test_a_file_is_refused_with_its_feature_named(admin, unborn, name):
+    response = unborn.send("append?create=true", (FOLDER / name).read_bytes())
+    refused(response, 400, "unsupported_parquet", UNSUPPORTED[name])
+    refused(admin.send("GET", unborn.path), 404, "not_found")
