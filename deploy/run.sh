@@ -28,7 +28,7 @@ events() {
 }
 
 await_url() {
-    until url=$(events | jq -er 'select(.event == "listening") | .url'); do
+    until url=$(events | jq -r 'select(.event == "listening") | .url') && [ -n "$url" ]; do
         kill -0 "$daemon" 2>/dev/null || give_up
         sleep 0.05
     done

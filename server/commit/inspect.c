@@ -3,39 +3,31 @@
 #include <inttypes.h>
 
 #include "access/policies.h"
+#include "objects/footer.h"
 #include "rows/check.h"
+#include "rows/stage.h"
 #include "stats/measure.h"
 #include "stats/stats.h"
-
-/* Most footers come whole with the first read. */
-#define FIRST_READ (16 * KIB)
 
 bool inspect_body(struct inspection *inspection, struct bytes body, struct error *err)
 {
     inspection->file->size = (int64_t)body.size;
-    return footer_read(inspection->arena, body, inspection->file->size, &inspection->footer, err);
-}
-
-static bool read_tail(const struct inspection *inspection, size_t size, struct bytes *tail,
-                      struct error *err)
-{
-    if (store_get_tail(inspection->store, inspection->arena, inspection->file->key, size, tail,
-                       &inspection->file->size, err))
-        return true;
-    if (err->code == ERR_NOT_FOUND)
-        error_set(err, ERR_UPLOAD_INCOMPLETE, "nothing has been PUT to this upload's URL");
-    return false;
+    /* curl's -d stops at a file's first NUL, and -F wraps it in a form. */
+    if (footer_size(body, inspection->file->size, &(size_t){0}, err))
+        return footer_read(inspection->arena, body, inspection->file->size, &inspection->footer, err);
+    return err->code == ERR_INVALID_PARQUET && fail_within(err, "the body (with curl, use --data-binary @FILE)");
 }
 
 bool inspect_object(struct inspection *inspection, struct error *err)
 {
+    struct new_file *file = inspection->file;
     struct bytes tail;
-    size_t needed;
 
-    return read_tail(inspection, FIRST_READ, &tail, err) &&
-           footer_size(tail, inspection->file->size, &needed, err) &&
-           (needed <= tail.size || read_tail(inspection, needed, &tail, err)) &&
-           footer_read(inspection->arena, tail, inspection->file->size, &inspection->footer, err);
+    if (object_read_tail(inspection->store, inspection->arena, file->key, &tail, &file->size, err))
+        return footer_read(inspection->arena, tail, file->size, &inspection->footer, err);
+    if (err->code == ERR_NOT_FOUND)
+        error_set(err, ERR_UPLOAD_INCOMPLETE, "nothing has been PUT to this upload's URL");
+    return false;
 }
 
 bool inspect_fit(struct inspection *inspection, struct caller *caller, const struct table *table,
@@ -59,12 +51,11 @@ bool inspect_fit(struct inspection *inspection, struct caller *caller, const str
 static bool scan(struct job *job, struct worker *worker, struct arena *scratch, struct error *err)
 {
     struct inspection *inspection = (struct inspection *)job;
-    const struct source source = {"source.parquet", inspection->footer.root, inspection->schema};
+    const struct source source = {STAGED_FILE, inspection->footer.root, inspection->schema};
     struct new_file *file = inspection->file;
     struct measurement measurement;
 
-    if (!store_get_file(inspection->store, file->key, worker_path(worker, scratch, source.file),
-                        err) ||
+    if (!worker_stage(worker, scratch, inspection->store, file->key, err) ||
         !rows_check(worker, scratch, &source, err) ||
         !stats_measure(worker, scratch, &source, &inspection->allowed, &measurement, err)) {
         if (err->code == ERR_UNREADABLE_FILE)

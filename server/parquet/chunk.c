@@ -20,8 +20,11 @@ struct chunk {
 };
 
 /* Fields 1 and 2, the old bounds, were compared as signed whatever the type: never read. */
-static void read_statistics(struct thrift *t, struct thrift_item item, struct statistics *stats)
+static void read_statistics(const struct chunk_reader *reader, struct thrift_item item, struct statistics *stats)
 {
+    struct thrift *t = reader->t;
+    struct bytes start = t->rest;
+
     for (struct thrift_item f = thrift_struct(t, item); thrift_next(t, &f);) {
         switch (f.id) {
         case 3:
@@ -45,6 +48,8 @@ static void read_statistics(struct thrift *t, struct thrift_item item, struct st
             thrift_skip(t, f);
         }
     }
+    if (reader->on_statistics && !t->failed)
+        reader->on_statistics((struct bytes){start.data, start.size - t->rest.size});
 }
 
 static uint64_t read_encodings(struct thrift *t, struct thrift_item item)
@@ -60,8 +65,9 @@ static uint64_t read_encodings(struct thrift *t, struct thrift_item item)
     return encodings;
 }
 
-static void read_metadata(struct thrift *t, struct thrift_item item, struct chunk *chunk)
+static void read_metadata(const struct chunk_reader *reader, struct thrift_item item, struct chunk *chunk)
 {
+    struct thrift *t = reader->t;
     int64_t *const integers[] = {
         [1] = &chunk->physical, [4] = &chunk->codec,       [5] = &chunk->values,
         [7] = &chunk->size,     [9] = &chunk->data_offset, [11] = &chunk->dictionary_offset,
@@ -71,7 +77,7 @@ static void read_metadata(struct thrift *t, struct thrift_item item, struct chun
         if (f.id == 2)
             chunk->encodings = read_encodings(t, f);
         else if (f.id == 12)
-            read_statistics(t, f, &chunk->statistics);
+            read_statistics(reader, f, &chunk->statistics);
         else if ((size_t)f.id < COUNT_OF(integers) && integers[f.id])
             *integers[f.id] = thrift_integer(t, f);
         else
@@ -168,9 +174,10 @@ static void add_claims(const struct chunk *chunk, const struct leaf *leaf)
         claims->unbounded = true;
 }
 
-bool chunk_read(struct thrift *t, struct thrift_item item, const struct leaf *leaf,
-                int64_t data_end, int64_t *values, struct error *err)
+bool chunk_read(const struct chunk_reader *reader, struct thrift_item item, const struct leaf *leaf,
+                int64_t *values, struct error *err)
 {
+    struct thrift *t = reader->t;
     struct chunk chunk = {.physical = PHYSICAL_NONE, .statistics = {.nulls = -1, .nans = -1}};
 
     for (struct thrift_item f = thrift_struct(t, item); thrift_next(t, &f);) {
@@ -178,14 +185,14 @@ bool chunk_read(struct thrift *t, struct thrift_item item, const struct leaf *le
         if (f.id == 1)
             chunk.external = thrift_binary(t, f).size > 0;
         else if (f.id == 3)
-            read_metadata(t, f, &chunk);
+            read_metadata(reader, f, &chunk);
         else
             thrift_skip(t, f);
     }
     *values = chunk.values;
     if (t->failed)
         return true;
-    if (!check_chunk(&chunk, leaf, data_end, err))
+    if (!check_chunk(&chunk, leaf, reader->data_end, err))
         return fail_within(err, "column \"%s\"", leaf->field->name);
     if (chunk.values)
         add_claims(&chunk, leaf);

@@ -4,11 +4,18 @@
 
 #include "parquet/element.h"
 
+struct chunk_reader {
+    struct thrift *t;
+    int64_t data_end; /* every page lies before it */
+    /* If set, it is shown the bytes of each Statistics struct, which it may overwrite. */
+    void (*on_statistics)(struct bytes encoded);
+};
+
 /*
- * Reads one ColumnChunk of a leaf, whose pages must lie before `data_end`. Gives its count of
- * values. A fault in the encoding itself is left in `t` for the caller.
+ * Reads one ColumnChunk of a leaf, and gives its count of values. A fault in the encoding itself
+ * is left in the thrift reader for the caller.
  */
-MUST_USE bool chunk_read(struct thrift *t, struct thrift_item item, const struct leaf *leaf,
-                         int64_t data_end, int64_t *values, struct error *err);
+MUST_USE bool chunk_read(const struct chunk_reader *reader, struct thrift_item item,
+                         const struct leaf *leaf, int64_t *values, struct error *err);
 
 #endif

@@ -14,7 +14,7 @@ enum { ORDER_BY_TYPE = 1, ORDER_IEEE_TOTAL = 2 };
 struct reader {
     struct arena *arena;
     struct thrift t;
-    int64_t data_end;
+    struct chunk_reader chunks;
     struct layout layout;
     int64_t group_rows;
     bool has_groups, has_orders, decimals_misordered;
@@ -60,7 +60,7 @@ static bool read_chunks(struct reader *r, struct thrift_item item, int64_t *rows
         const struct leaf *leaf = &r->layout.leaves[i];
         int64_t values;
 
-        if (!chunk_read(&r->t, element, leaf, r->data_end, &values, r->err))
+        if (!chunk_read(&r->chunks, element, leaf, &values, r->err))
             return false;
         if (leaf->repeated)
             continue;
@@ -202,8 +202,8 @@ bool footer_size(struct bytes tail, int64_t file_size, size_t *size, struct erro
     return true;
 }
 
-bool footer_read(struct arena *arena, struct bytes tail, int64_t file_size, struct footer *footer,
-                 struct error *err)
+static bool read_footer(struct arena *arena, struct bytes tail, int64_t file_size,
+                        void (*on_statistics)(struct bytes), struct footer *footer, struct error *err)
 {
     size_t size;
 
@@ -212,7 +212,8 @@ bool footer_read(struct arena *arena, struct bytes tail, int64_t file_size, stru
     if (size > tail.size)
         return fail(err, ERR_INTERNAL, "too little of the file was read");
 
-    struct reader r = {.arena = arena, .data_end = file_size - (int64_t)size, .err = err};
+    struct reader r = {.arena = arena, .err = err};
+    r.chunks = (struct chunk_reader){&r.t, file_size - (int64_t)size, on_statistics};
     r.t.rest = (struct bytes){tail.data + tail.size - size, size - TRAILER_SIZE};
     *footer = (struct footer){.rows = -1};
     for (struct thrift_item f = {0}; thrift_next(&r.t, &f);)
@@ -224,4 +225,23 @@ bool footer_read(struct arena *arena, struct bytes tail, int64_t file_size, stru
     footer->root = r.layout.root;
     footer->ambiguous = r.layout.ambiguous;
     return true;
+}
+
+bool footer_read(struct arena *arena, struct bytes tail, int64_t file_size, struct footer *footer,
+                 struct error *err)
+{
+    return read_footer(arena, tail, file_size, NULL, footer, err);
+}
+
+static void hide(struct bytes statistics)
+{
+    thrift_blank((uint8_t *)statistics.data, statistics.size); /* they are in our own copy */
+}
+
+bool footer_hide_statistics(struct arena *arena, struct bytes *tail, int64_t file_size, struct error *err)
+{
+    struct footer footer;
+
+    *tail = bytes_copy(arena, *tail);
+    return read_footer(arena, *tail, file_size, hide, &footer, err);
 }

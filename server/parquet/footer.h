@@ -19,5 +19,7 @@ MUST_USE bool footer_size(struct bytes tail, int64_t file_size, size_t *size, st
 /* Refuses, with the cause, a file that is damaged or that the worker could not read. */
 MUST_USE bool footer_read(struct arena *arena, struct bytes tail, int64_t file_size,
                           struct footer *footer, struct error *err);
+/* Replaces `tail` with a copy of the same size in which no chunk has statistics. */
+MUST_USE bool footer_hide_statistics(struct arena *arena, struct bytes *tail, int64_t file_size, struct error *err);
 
 #endif

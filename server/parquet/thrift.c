@@ -17,7 +17,7 @@ enum wire_type {
     WIRE_UUID
 };
 
-enum { MAX_DEPTH = 32, LONG_LIST = 15 };
+enum { MAX_DEPTH = 32, LONG_LIST = 15, UNKNOWN_FIELD = 15 };
 
 static bool check(struct thrift *t, bool ok)
 {
@@ -172,4 +172,16 @@ static void skip(struct thrift *t, struct thrift_item item, int depth)
 void thrift_skip(struct thrift *t, struct thrift_item item)
 {
     skip(t, item, 0);
+}
+
+/* The field is a string that swallows the old ones. Its length is padded to a known width. */
+void thrift_blank(uint8_t *encoded, size_t size)
+{
+    size_t width = size < 128 ? 1 : 4;
+
+    if (size < width + 2)
+        return; /* too short to hold a number */
+    encoded[0] = UNKNOWN_FIELD << 4 | WIRE_BINARY;
+    for (size_t i = 0, length = size - width - 2; i < width; i++, length >>= 7)
+        encoded[1 + i] = (uint8_t)((length & 0x7f) | (i + 1 < width ? 0x80 : 0));
 }

@@ -29,4 +29,7 @@ struct bytes thrift_binary(struct thrift *t, struct thrift_item item);
 int thrift_choice(struct thrift *t, struct thrift_item item);
 void thrift_skip(struct thrift *t, struct thrift_item item);
 
+/* Turns an encoded struct, in place, into one whose only field is one that no reader knows. */
+void thrift_blank(uint8_t *encoded, size_t size);
+
 #endif

@@ -1,5 +1,6 @@
 #include "plan/candidate.h"
 
+#include "rows/stage.h"
 #include "stats/measure.h"
 #include "stats/verdict.h"
 
@@ -49,7 +50,7 @@ static bool measure(const struct work *work, struct worker *worker, struct db *d
 
     if (!stats_measure(worker, db->arena, source, &PREDICATE_TRUE, &measurement, err))
         return false;
-    /* Rows that this reader passed over could be there for another. */
+    /* Another reader might find rows that the scan did not. */
     if (measurement.rows != file->rows)
         return fail(err, ERR_UNREADABLE_FILE, "it does not hold the rows that its footer counts");
     file->measured = bytes_copy(work->results, measurement.stats);
@@ -63,19 +64,19 @@ static bool run(struct job *job, struct worker *worker, struct arena *scratch, s
     const struct work *work = (struct work *)job;
     const struct view *view = work->view;
     struct candidate *c = work->candidate;
-    const struct source source = {"source.parquet", c->mapping->root, view->schema->root};
+    const struct source source = {STAGED_FILE, c->mapping->root, view->schema->root};
     const struct extract_order order = {view->planner->store, view->planner->keys, view->table,
                                         &source, &view->visible};
     struct db db = {view->planner->database, scratch};
 
     bool ok =
-        store_get_file(order.store, c->file.key, worker_path(worker, scratch, source.file), err) &&
+        worker_stage(worker, scratch, order.store, c->file.key, err) &&
         (c->decision != DECISION_MEASURE || measure(work, worker, &db, &source, err)) &&
         (c->decision != DECISION_EXTRACT || extract_build(&order, worker, &db, &c->extract, err));
     c->extract.stats = bytes_copy(work->results, c->extract.stats);
     db_release(&db);
-    if (!ok && err->code == ERR_NOT_FOUND)
-        err->code = ERR_UNREADABLE_FILE; /* the table is there; it is the store that is wrong */
+    if (!ok && (err->code == ERR_NOT_FOUND || err->code == ERR_INVALID_PARQUET))
+        err->code = ERR_UNREADABLE_FILE; /* the request is sound; it is the store that is not */
     return ok;
 }
 

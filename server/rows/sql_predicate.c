@@ -1,13 +1,16 @@
 /* Predicates as DuckDB's SQL. DuckDB orders NaN, zeros, strings and uuids as expr/value.h does. */
 #include "rows/sql.h"
 
-#include <math.h>
-
 static void write_decimal(struct buf *sql, int128 digits, const struct column *column)
 {
-    buf_byte(sql, '\'');
-    buf_integer(sql, digits);
-    buf_printf(sql, "e-%d'::", column->type.scale);
+    int128 unit = power_of_ten(column->type.scale), magnitude = digits < 0 ? -digits : digits;
+    struct buf fraction = {.arena = sql->arena};
+
+    for (int128 place = unit / 10; place > 0; place /= 10)
+        buf_byte(&fraction, (uint8_t)('0' + magnitude / place % 10));
+    buf_text(sql, digits < 0 ? "'-" : "'");
+    buf_integer(sql, magnitude / unit);
+    buf_printf(sql, ".%s'::", buf_string(&fraction));
     sql_type(sql, column);
 }
 

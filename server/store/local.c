@@ -197,11 +197,7 @@ bool store_get_tail(const struct store *store, struct arena *arena, struct objec
 bool store_get_file(const struct store *store, struct object_key key, const char *path,
                     struct error *err)
 {
-    struct path source = path_of(store, key, 0);
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
-    if (link(source.text, path) == 0)
-        return true;
-
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400);
-    return done_with(fd, fd >= 0 && append_file(source.text, fd)) || read_failed(err);
+    return done_with(fd, fd >= 0 && append_file(path_of(store, key, 0).text, fd)) || read_failed(err);
 }

@@ -26,7 +26,7 @@ MUST_USE bool store_put(const struct store *store, struct object_key key, int pa
 /* Joins parts 1 to `count` into the object, unless that has been done. */
 MUST_USE bool store_join(const struct store *store, struct object_key key, int count,
                          struct error *err);
-/* Makes an object of a local file, which the caller must not write to again. */
+/* Writes an object with the bytes of a local file. */
 MUST_USE bool store_put_file(const struct store *store, struct object_key key, const char *path,
                              int64_t *size, struct error *err);
 
@@ -38,7 +38,7 @@ MUST_USE bool store_get(const struct store *store, struct arena *arena, struct o
 /* The last `limit` bytes, or all if there are fewer. */
 MUST_USE bool store_get_tail(const struct store *store, struct arena *arena, struct object_key key,
                              size_t limit, struct bytes *tail, int64_t *size, struct error *err);
-/* Makes the object readable at a local path, for the caller to remove. */
+/* Copies the object to a new local file. */
 MUST_USE bool store_get_file(const struct store *store, struct object_key key, const char *path,
                              struct error *err);
 

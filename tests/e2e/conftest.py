@@ -1,6 +1,5 @@
 import pytest
 
-import contract
 from client import Client, unique
 from daemon import ROOT, Daemon
 
@@ -62,8 +61,3 @@ def unborn(admin, space):
 @pytest.fixture
 def numbers(make_table):
     return make_table({"n": "int64"})
-
-
-@pytest.fixture
-def documented_calls():
-    return set(contract.OPERATIONS)

@@ -1,0 +1,11 @@
+/* The footer of a stored object. */
+#ifndef TARN_OBJECTS_FOOTER_H
+#define TARN_OBJECTS_FOOTER_H
+
+#include "store/store.h"
+
+/* Gives enough of the object's end for footer_read, and the object's size. */
+MUST_USE bool object_read_tail(const struct store *store, struct arena *arena, struct object_key key,
+                               struct bytes *tail, int64_t *size, struct error *err);
+
+#endif

@@ -1,0 +1,129 @@
+"""What is not Parquet, or not Parquet that the worker can read, never enters a table."""
+
+import base64
+import io
+import random
+import struct
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pyarrow.parquet.encryption as pe
+import pytest
+
+import footers
+from client import refused
+from footers import BINARY, I32, I64, LIST, Footer
+from tables import parquet
+
+GOOD = parquet({"n": list(range(100))})
+
+
+class PlainKeys(pe.KmsClient):
+    def wrap_key(self, key, _):
+        return base64.b64encode(key)
+
+    def unwrap_key(self, wrapped, _):
+        return base64.b64decode(wrapped)
+
+
+def encrypted(**options):
+    config = pe.EncryptionConfiguration(footer_key="f", column_keys={"c": ["n"]}, **options)
+    factory = pe.CryptoFactory(lambda _: PlainKeys())
+    keys = factory.file_encryption_properties(pe.KmsConnectionConfig(), config)
+    return parquet({"n": [1]}, encryption_properties=keys)
+
+
+def altered(part, number, kind, value):
+    footer = Footer(GOOD)
+    part(footer)[number] = [kind, value]
+    return bytes(footer)
+
+
+INVALID = {
+    "nothing": (b"", "is empty"),
+    "CSV": (b"n\n1\n2\n3\n4\n5\n6\n7\n", "not a Parquet file"),
+    "only the magic": (b"PAR1", "cut short"),
+    "the first half": (GOOD[: len(GOOD) // 2], "cut short"),
+    "a hole in the middle": (GOOD[:100] + GOOD[600:], "part of the file is missing"),
+    "a footer longer than the file": (GOOD[:-8] + b"\xff\xff\xff\x7fPAR1", "longer than the file"),
+    "a footer of noise": (b"PAR1" + b"\xff" * 40 + struct.pack("<I", 40) + b"PAR1", "damaged"),
+    "more rows than its groups": (altered(lambda f: f.root, footers.NUM_ROWS, I64, 101), "count of rows"),
+    "more rows than values": (altered(Footer.metadata, footers.NUM_VALUES, I64, 5), "count of rows"),
+}
+
+UNSUPPORTED = {
+    "an encrypted footer": (encrypted(), "encrypted"),
+    "encrypted columns": (encrypted(plaintext_footer=True), "encrypted"),
+    "LZO": (altered(Footer.metadata, footers.CODEC, I32, 3), 'column "n": the LZO codec'),
+    "a codec yet to come": (altered(Footer.metadata, footers.CODEC, I32, 99), "codec"),
+    "ALP": (altered(Footer.metadata, footers.ENCODINGS, LIST, (I32, [10])), "ALP"),
+    "a column in another file": (altered(Footer.chunk, 1, BINARY, b"other.parquet"), "another file"),
+    "a huge decimal": (parquet({"n": pa.array([Decimal(1)], pa.decimal256(39, 0))}), "38 digits"),
+    "a time that the worker would round": (parquet({"n": pa.array([1], pa.time64("ns"))}, write_time_adjusted_to_utc=True), "TIME in nanoseconds"),
+    "INTERVAL": (altered(lambda f: f.element(1), 6, I32, 21), "INTERVAL"),
+    "a name that is not text": (altered(lambda f: f.element(1), 4, BINARY, b"\xff"), "UTF-8"),
+}
+
+
+@pytest.mark.parametrize("case", [*INVALID, *UNSUPPORTED])
+def test_a_bad_file_is_refused_with_its_cause(admin, numbers, unborn, case):
+    data, cause = (INVALID | UNSUPPORTED)[case]
+    code = "invalid_parquet" if case in INVALID else "unsupported_parquet"
+
+    refused(numbers.send("append", data), 400, code, cause)
+    refused(unborn.send("append?create=true", data), 400, code, cause)
+    if data:
+        uploads = [numbers.upload(GOOD), numbers.upload(data)]
+        refused(numbers.send("append", {"uploads": uploads}), 400, code, "uploads[1]", cause)
+    assert numbers.describe()["rows"] == 0
+    refused(admin.send("GET", unborn.path), 404, "not_found")
+
+
+@pytest.mark.parametrize("codec", ["none", "snappy", "gzip", "brotli", "zstd", "lz4"])
+def test_the_worker_reads_every_codec_that_is_let_in(make_table, codec):
+    table = make_table({"n": "int64"}, verify="full")
+    assert table.append(parquet({"n": list(range(1000))}, compression=codec))["rows"] == 1000
+
+
+@pytest.mark.parametrize("values", [list(range(100)), [[n] for n in range(100)]], ids=["flat", "list"])
+def test_full_verification_finds_damaged_pages(make_table, values):
+    table = make_table({"n": "int64" if values[0] == 0 else "list<int64>"}, verify="full")
+    damaged = footers.with_damaged_pages(parquet({"n": values}))
+    refused(table.send("append", damaged), 400, "invalid_parquet", "a page is damaged")
+    assert table.append({"n": values})["rows"] == 100
+
+
+def test_a_failed_scan_makes_no_table(admin, unborn):
+    data = parquet({"t": pa.array([1], pa.timestamp("ns"))}, use_deprecated_int96_timestamps=True)
+    refused(unborn.send("append?create=true", data), 400, "schema_mismatch", "nanoseconds")
+    refused(admin.send("GET", unborn.path), 404, "not_found")
+
+
+def test_a_footer_too_long_for_one_read_is_read_whole(numbers):
+    data = parquet({"n": list(range(1000))}, row_group_size=1)
+    assert len(data) - len(Footer(data).pages) > 64 * 1024
+    assert numbers.call("append", {"uploads": [numbers.upload(data)]})["rows"] == 1000
+    assert [len(numbers.plan(f"n = {n}")["files"]) for n in (-1, 0, 999, 1000)] == [0, 1, 1, 0]
+
+
+def test_no_damage_to_a_footer_draws_a_server_error(unborn):
+    data = parquet({"n": [1, None], "s": [{"l": ["a"], "d": Decimal("1.5")}] * 2}, store_schema=False)
+    unborn.append(data, create=True)
+    start, generator, rows = len(Footer(data).pages), random.Random(1), 2
+    for _ in range(400):
+        damaged = bytearray(data)
+        for _ in range(generator.randint(1, 3)):
+            damaged[generator.randrange(start, len(data))] = generator.randrange(256)
+        response = unborn.send("append", bytes(damaged))
+        assert response.status_code in (200, 400), response.text
+        rows += response.json().get("rows", 0)
+    assert 2 < rows < 800
+    assert unborn.describe()["rows"] == rows
+
+
+def test_a_file_without_rows_is_committed_and_never_planned(numbers):
+    sink = io.BytesIO()
+    pq.ParquetWriter(sink, pa.schema([("n", pa.int64())])).close()
+    assert numbers.append(sink.getvalue())["rows"] == 0
+    assert numbers.plan()["files"] == []

@@ -1,0 +1,59 @@
+"""`make run`, tried as a new user would."""
+
+import json
+import os
+import signal
+import subprocess
+from contextlib import contextmanager
+
+import pyarrow.parquet as pq
+import pytest
+
+from daemon import ROOT, clean_environment, is_running, wait_until
+
+pytestmark = pytest.mark.once
+
+
+@contextmanager
+def make_run(folder):
+    """Gives the lines to paste, and afterwards presses Ctrl-C."""
+    data, output = folder / "my data", folder / "output"
+    env = clean_environment(TARN_DATA_DIR=str(data), TARN_LISTEN="127.0.0.1:0", MAKEFLAGS="")
+    with output.open("w") as sink:
+        make = subprocess.Popen(["make", "run"], cwd=ROOT, env=env, stdout=sink, stderr=sink, start_new_session=True)
+    try:
+        wait_until(lambda: "@ua.parquet" in output.read_text() or make.poll() is not None, "the examples", 600)
+        assert make.poll() is None, output.read_text()
+        postgres = int((data / "postgres" / "postmaster.pid").read_text().split()[0])
+        yield output.read_text().partition("another terminal:")[2]
+    finally:
+        if make.poll() is None:
+            os.killpg(make.pid, signal.SIGINT)
+        make.wait(60)
+    assert not is_running(postgres)
+    assert json.loads((data / "tarnd.log").read_text().splitlines()[-1])["event"] == "stopping"
+
+
+def paste(lines, folder):
+    command = ["bash", "-euo", "pipefail", "-c", lines]
+    env = clean_environment(no_proxy="*")
+    text = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, check=True).stdout
+    replies = []
+    while text := text.strip():
+        reply, end = json.JSONDecoder().raw_decode(text)
+        replies.append(reply)
+        text = text[end:]
+    return replies
+
+
+def test_the_printed_lines_work_and_a_second_start_finds_the_data(tmp_path):
+    with make_run(tmp_path) as lines:
+        table, [everyones], [own], appended = paste(lines, tmp_path)
+    assert table == {"name": "demo.flights", "rows": 1080, "files": 3}
+    assert (everyones["rows"], own["rows"], appended["rows"]) == (336, 112, 124)
+    assert set(pq.read_table(tmp_path / "ua.parquet")["carrier"].to_pylist()) == {"UA"}
+
+    with make_run(tmp_path) as lines:
+        again, _, [same], later = paste(lines, tmp_path)
+    assert (again, same["id"]) == (table, own["id"])
+    assert later["version"] > appended["version"]

@@ -1,0 +1,191 @@
+"""Starting, stopping, and what happens when a part dies."""
+
+import os
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from client import Client, refused, unique
+from daemon import Daemon, clean_environment, is_running, wait_until
+from tables import parquet
+
+
+def run(program, *arguments, **env):
+    command = [str(part) for part in (Path(program).resolve(), *arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=60, env=clean_environment(**env))
+
+
+@pytest.fixture
+def empty_database(daemon, database):
+    name = unique("db")
+    database.execute(f"CREATE DATABASE {name}")
+    return name
+
+
+def test_help_names_every_option_and_bad_ones_are_refused(program):
+    result = run(program, "--help")
+    assert result.returncode == 0
+    assert all(word in result.stdout for word in ("--data-dir", "--listen", "--database", "TARN_"))
+    assert run(program, "--version").stdout.startswith("tarnd ")
+
+    for arguments, env, cause in [
+        (["--lisen", "x"], {}, "unknown option --lisen"),
+        (["--url-ttl=soon"], {}, '--url-ttl takes a number from 1 to 86400, not "soon"'),
+        (["--listen"], {}, "--listen takes HOST:PORT"),
+        ([], {"TARN_WORKER_MEMORY": "0"}, "TARN_WORKER_MEMORY takes a number"),
+        (["--database", "postgresql://u:hunter2@[/db"], {}, "--database takes a URI"),
+    ]:
+        result = run(program, *arguments, **env)
+        assert (result.returncode, cause in result.stderr) == (2, True), result.stderr
+        assert "hunter2" not in result.stderr
+
+
+def test_a_start_that_cannot_work_says_why(program, daemon, tmp_path):
+    for arguments, cause in [
+        (["--listen", daemon.url.removeprefix("http://")], "Address already in use"),
+        (["--listen", "0.0.0.0:0"], "--behind-proxy"),
+        (["--store", "s3://bucket/prefix"], "must be a directory"),
+        (["--database", f"host={tmp_path} password=hunter2"], "cannot be reached"),
+        (["--data-dir", daemon.data_dir], "another tarnd is using"),
+    ]:
+        result = run(program, "--data-dir", tmp_path, "--listen", "127.0.0.1:0", *arguments)
+        assert (result.returncode, cause in result.stderr) == (1, True), result.stderr
+        assert "hunter2" not in result.stderr
+
+
+def test_daemons_that_start_together_migrate_once(program, daemon, empty_database, tmp_path):
+    env = {"TARN_DATABASE": daemon.database_uri(empty_database)}
+    daemons = [Daemon(program, tmp_path, env=env) for _ in range(4)]
+    with ExitStack() as stack:
+        clients = [Client(stack.enter_context(d).url, d.token) for d in daemons]
+        assert sum(len(d.events("migrated")) for d in daemons) == 1
+        assert sum(len(d.events("admin_created")) for d in daemons) == 1
+        assert (tmp_path / "admin.token").stat().st_mode & 0o777 == 0o600
+
+        clients[0].call("POST", "/v1/namespaces", {"name": "s"})
+        clients[1].table("s.t").append({"n": [1]}, create=True)
+        [file] = clients[2].table("s.t").plan()["files"]
+        assert clients[3].download({"url": file["url"].replace(clients[2].url, clients[3].url)})
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [("INSERT INTO migrations VALUES (999, '')", "newer tarnd"), ("UPDATE migrations SET digest = ''", "not this build's")],
+)
+def test_a_database_of_another_build_is_refused(program, daemon, empty_database, tmp_path, change, cause):
+    uri = daemon.database_uri(empty_database)
+    with Daemon(program, tmp_path, "--database", uri), daemon.connect(empty_database) as connection:
+        connection.execute(change)
+    result = run(program, "--data-dir", tmp_path, "--listen", "127.0.0.1:0", "--database", uri)
+    assert (result.returncode, cause in result.stderr) == (1, True), result.stderr
+
+
+def test_names_and_bounds_ignore_the_databases_collation(program, daemon, database, tmp_path):
+    name = unique("db")
+    database.execute(f"CREATE DATABASE {name} TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en-US'")
+    with Daemon(program, tmp_path, "--database", daemon.database_uri(name)) as english:
+        client = Client(english.url, english.token)
+        client.call("POST", "/v1/namespaces", {"name": "s"})
+        for table in ("s.é", "s.z", "s._"):
+            client.table(table).append({"v": ["Z", "a"]}, create=True)
+        assert [page[0]["name"] for page in client.pages("/v1/tables?page_size=1", "tables")] == ["s._", "s.z", "s.é"]
+        assert [len(client.table("s.z").plan(f"v = '{v}'")["files"]) for v in "Zab"] == [1, 1, 0]
+
+
+@pytest.mark.parametrize("end", [signal.SIGINT, signal.SIGKILL])
+def test_nothing_outlives_the_daemon_and_the_next_finds_the_data(program, tmp_path, end):
+    data_dir = tmp_path / ("it's [a] long * name " * 8)
+    with Daemon(program, data_dir) as first:
+        client = Client(first.url, first.token)
+        client.call("POST", "/v1/namespaces", {"name": "s"})
+        client.create("s.t", {"n": "int64"}, verify="full").append({"n": [1]})
+        children = first.children("postgres") + first.children("tarn-worker")
+        assert len(children) == 2
+        first.process.send_signal(end)
+        assert first.process.wait(60) == (0 if end == signal.SIGINT else -end)
+
+    with Daemon(program, data_dir) as second:
+        assert client.at(second).table("s.t").values("n") == [1]
+        wait_until(lambda: not any(map(is_running, children)), "the first daemon's children to end")
+    assert list((data_dir / "scratch").iterdir()) == []
+
+
+def test_a_stopping_daemon_finishes_the_requests_that_it_has(admin, daemon, numbers, database):
+    with daemon.twin() as leaving, ThreadPoolExecutor() as threads:
+        client = admin.at(leaving)
+        with database.transaction():
+            database.execute("SELECT pg_advisory_xact_lock(table_locks(), max(id)) FROM tables")
+            pending = threads.submit(numbers.by(admin.at(leaving)).append, {"n": [1]})
+            wait_until(lambda: client.metric("tarn_commit_lock_waits_total"), "the append")
+            leaving.process.terminate()
+            wait_until(lambda: leaving.events("stopping"), "the signal")
+        assert pending.result()["rows"] == 1
+        assert leaving.process.wait(60) == 0
+    assert numbers.values("n") == [1]
+
+
+def test_readiness_follows_the_database(program, daemon, database, empty_database, tmp_path):
+    with Daemon(program, tmp_path, "--database", daemon.database_uri(empty_database)) as tarnd:
+        client = Client(tarnd.url, tarnd.token)
+        client.call("POST", "/v1/namespaces", {"name": "s"})
+        table = client.create("s.t", {"n": "int64"})
+        table.append({"n": [1]})
+
+        database.execute(f"ALTER DATABASE {empty_database} ALLOW_CONNECTIONS false")
+        database.execute("SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = %s", [empty_database])
+        assert client.call("GET", "/healthz") == {"status": "ok"}
+        refused(client.send("GET", "/readyz"), 503, "unavailable")
+        refused(table.send("append", parquet({"n": [2]})), 503, "unavailable")
+
+        database.execute(f"ALTER DATABASE {empty_database} ALLOW_CONNECTIONS true")
+        assert client.call("GET", "/readyz") == {"status": "ok"}
+        table.append({"n": [3]})
+        assert table.values("n") == [1, 3]
+
+
+def test_a_worker_has_no_environment_no_network_and_a_memory_cap(admin, daemon, make_table):
+    make_table({"n": "int64"}, verify="full").append({"n": [1]})
+    process = Path(f"/proc/{daemon.children('tarn-worker')[0]}")
+
+    assert (process / "environ").read_bytes() == b""
+    assert "Seccomp:\t2" in (process / "status").read_text()
+    assert "Max data size             2684354560" in (process / "limits").read_text()
+    assert "duckdb" not in Path(f"/proc/{daemon.process.pid}/maps").read_text()
+
+
+def test_a_worker_can_read_nothing_outside_its_directory(program, tmp_path):
+    (tmp_path / "own").mkdir()
+    for name in ("own/inside.csv", "outside.csv"):
+        (tmp_path / name).write_text("n\n7\n")
+    requests = b"FROM 'inside.csv'\0FROM read_csv('../outside.csv')\0SET enable_external_access = true\0"
+    worker = Path(program).resolve().with_name("tarn-worker")
+    output = subprocess.run([worker, "64"], input=requests, cwd=tmp_path / "own", capture_output=True, check=True)
+    assert output.stdout == b"+7\0f\0f\0"
+
+
+@pytest.mark.parametrize(("fault", "cause"), [(signal.SIGKILL, "died"), (signal.SIGSTOP, "--worker-timeout")])
+def test_a_worker_that_dies_or_hangs_fails_one_request(admin, daemon, make_table, fault, cause):
+    timeout = "2" if fault == signal.SIGSTOP else "60"
+    with daemon.twin("--workers", "1", "--worker-timeout", timeout) as tarnd, ThreadPoolExecutor() as threads:
+        table = make_table({"n": "int64"}, verify="full").by(admin.at(tarnd))
+        table.append({"n": [1]})
+        [worker] = tarnd.children("tarn-worker")
+        directory = Path(os.readlink(f"/proc/{worker}/cwd"))
+
+        os.kill(worker, signal.SIGSTOP)
+        pending = threads.submit(table.send, "append", parquet({"n": [2]}))
+        wait_until(lambda: any(directory.iterdir()), "the job")
+        assert admin.at(tarnd).version() > 0
+        os.kill(worker, fault)
+        refused(pending.result(), 500, "worker_failed", cause)
+
+        table.append({"n": [3]})
+        [worker] = tarnd.children("tarn-worker")
+        os.kill(worker, signal.SIGKILL)
+        wait_until(lambda: not is_running(worker), "the idle worker's death")
+        table.append({"n": [4]})
+        assert table.values("n") == [1, 3, 4]

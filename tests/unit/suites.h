@@ -1,0 +1,28 @@
+/* Each file of tests gives one case for main.c to run. */
+#ifndef TARN_TESTS_SUITES_H
+#define TARN_TESTS_SUITES_H
+
+#include <check.h>
+#undef fail /* Check's deprecated macro has the name of ours */
+
+#include "expr/predicate.h"
+
+/* Fresh for each test. */
+extern struct arena *arena;
+
+/* Columns as JSON, with ' for ". */
+const struct column *schema_of(const char *columns);
+struct predicate predicate_of(const struct column *schema, const char *filter);
+/* Seeded, so a failure repeats. */
+uint64_t random_below(uint64_t limit);
+
+#define ADD_TABLE_TEST(tcase, test, table) tcase_add_loop_test(tcase, test, 0, COUNT_OF(table))
+
+void add_base_tests(TCase *tcase);
+void add_filter_tests(TCase *tcase);
+void add_footer_tests(TCase *tcase);
+void add_range_tests(TCase *tcase);
+void add_stats_tests(TCase *tcase);
+void add_value_tests(TCase *tcase);
+
+#endif

@@ -1,0 +1,164 @@
+#include <string.h>
+
+#include "parquet/mapping.h"
+#include "stats/stats.h"
+#include "suites.h"
+
+/*
+ * PyArrow's file of {"n": [1, None, 300], "s": [{"tags": ["a", "b"], "d": Decimal("-1.5")}] * 3},
+ * written with store_schema=False and use_dictionary=False.
+ */
+static const char sample_hex[] =
+    "504152311506152415245c150615021506150015041500121c18082c010000000000001808010000000000000016"
+    "0228082c01000000000000180801000000000000001111000000030501000000000000002c010000000000001506"
+    "154415285c150c15001506150015041504111c36002801621801611111000000032a0c041e100100000061010500"
+    "6201053e0a001506150a150a5c150615001506150015041500121c1801f11801f116002801f11801f11111000000"
+    "0602f1f1f11504197c35001806736368656d611504001504250218016e0035021801731504003502180474616773"
+    "150215064c3c000000350418046c697374150200150c25021807656c656d656e7425004c1c000000150e15021502"
+    "180164250a150215042c5c150215040000001606191c193c26001c1504192506001918016e1502160616ac0116ac"
+    "0126083c18082c0100000000000018080100000000000000160228082c0100000000000018080100000000000000"
+    "111100191c150015001502003c29061926020400000026001c150c19250600194801730474616773046c69737407"
+    "656c656d656e741502160c168801166c26b4013c3600280162180161111100191c150015001502003c160c192606"
+    "061956000000000c00000026001c150e1925060019280173016415021606165a165a26a0023c1801f11801f11600"
+    "2801f11801f1111100191c150015001502003c29061936000006000000168e031606260816f20200282070617271"
+    "7565742d6370702d6172726f772076657273696f6e2032372e302e30193c1c00001c00001c000000930100005041"
+    "5231";
+
+static struct bytes sample(void)
+{
+    struct bytes file;
+
+    ck_assert(hex_decode(arena, bytes_of_text(sample_hex), &file));
+    return file;
+}
+
+static struct footer read_whole(struct bytes file)
+{
+    struct footer footer;
+    struct error err;
+
+    ck_assert_msg(footer_read(arena, file, (int64_t)file.size, &footer, &err), "%s", err.detail);
+    return footer;
+}
+
+START_TEST(reads_the_schema_and_the_claims_in_the_tables_types)
+{
+    const struct column *schema =
+        schema_of("[{'name':'S','type':'struct<d:decimal(9,3),tags:list<string>>'},"
+                  " {'name':'n','type':'int64'}, {'name':'more','type':'uuid'}]");
+    struct footer footer = read_whole(sample());
+    struct error err;
+    bool needs_scan;
+
+    ck_assert(mapping_bind(arena, &footer, schema, &needs_scan, &err) && !needs_scan);
+    ck_assert_int_eq(footer.rows, 3);
+    ck_assert(!mapping_is_plain(footer.root, schema));
+
+    struct bytes packed = stats_from_footer(arena, &footer, schema);
+    struct column_stats d = stats_find(packed, 2), n = stats_find(packed, 5);
+    ck_assert(d.flags == (STATS_VALUES | STATS_BOUNDED) && d.min.ordinal == -1500);
+    ck_assert((n.flags & STATS_NULLS) && n.min.ordinal == 1 && n.max.ordinal == 300);
+    ck_assert_uint_eq(stats_find(packed, 6).flags, STATS_NULLS | STATS_BYTES);
+
+    const char *json = mapping_to_json(arena, footer.root);
+    const struct field *stored;
+    ck_assert(mapping_from_json(arena, json, &stored, &err));
+    ck_assert_str_eq(mapping_to_json(arena, stored), json);
+}
+END_TEST
+
+START_TEST(hides_the_statistics_and_nothing_else)
+{
+    struct bytes file = sample(), hidden = file;
+    struct error err;
+
+    ck_assert(footer_hide_statistics(arena, &hidden, (int64_t)file.size, &err));
+    ck_assert_uint_eq(hidden.size, file.size);
+
+    struct footer before = read_whole(file), after = read_whole(hidden);
+    ck_assert_str_eq(mapping_to_json(arena, after.root), mapping_to_json(arena, before.root));
+    ck_assert(before.root->children->claims.has_bounds);
+    ck_assert(!after.root->children->claims.has_bounds && after.root->children->claims.nulls_unknown);
+}
+END_TEST
+
+/* Takes a file as far as a commit does. */
+static bool is_taken(struct arena *scratch, struct bytes file)
+{
+    const struct column *schema;
+    struct footer footer;
+    struct error err;
+    bool needs_scan;
+
+    if (!footer_read(scratch, file, (int64_t)file.size, &footer, &err)) {
+        if (err.code != ERR_INVALID_PARQUET && err.code != ERR_UNSUPPORTED_PARQUET)
+            ck_abort_msg("%s", err.detail);
+        return false;
+    }
+    return mapping_infer_schema(scratch, &footer, &schema, &err) &&
+           mapping_bind(scratch, &footer, schema, &needs_scan, &err) &&
+           stats_from_footer(scratch, &footer, schema).data &&
+           footer_hide_statistics(scratch, &file, (int64_t)file.size, &err);
+}
+
+START_TEST(refuses_every_truncation)
+{
+    struct bytes file = sample();
+
+    ck_assert(is_taken(arena, file));
+    while (file.size--)
+        ck_assert(!is_taken(arena, bytes_copy(arena, file)));
+}
+END_TEST
+
+START_TEST(survives_any_damage)
+{
+    struct bytes file = sample();
+    struct arena *scratch = arena_child(arena);
+    int taken = 0;
+
+    for (int round = 0; round < 50000; round++) {
+        uint8_t *damaged = arena_copy(scratch, file.data, file.size);
+
+        for (uint64_t count = 1 + random_below(4); count; count--)
+            damaged[file.size - 1 - random_below(file.size * 2 / 3)] = (uint8_t)random_below(256);
+        taken += is_taken(scratch, (struct bytes){damaged, file.size});
+        arena_reset(scratch);
+    }
+    ck_assert(taken > 0 && taken < 50000);
+}
+END_TEST
+
+static const struct {
+    const char *why, *head, *repeated;
+} bombs[] = {
+    {"structs within structs", "", "\xfc"},
+    {"lists within lists", "\xf9", "\x19"},
+    {"a list of four billion", "\xf9\xf5\xff\xff\xff\xff\x0f", "\x02"},
+    {"a map of four billion", "\xfb\xff\xff\xff\xff\x0f\x11", "\x01"},
+    {"a number without an end", "\x36", "\xff"},
+};
+
+START_TEST(bounds_depth_and_length)
+{
+    struct buf file = {.arena = arena};
+
+    buf_printf(&file, "PAR1%s", bombs[_i].head);
+    while (file.size < MIB)
+        buf_text(&file, bombs[_i].repeated);
+
+    uint32_t length = (uint32_t)file.size - 4;
+    buf_add(&file, BYTES_OF(length));
+    buf_text(&file, "PAR1");
+    ck_assert_msg(!is_taken(arena, buf_bytes(&file)), "%s", bombs[_i].why);
+}
+END_TEST
+
+void add_footer_tests(TCase *tcase)
+{
+    tcase_add_test(tcase, reads_the_schema_and_the_claims_in_the_tables_types);
+    tcase_add_test(tcase, hides_the_statistics_and_nothing_else);
+    tcase_add_test(tcase, refuses_every_truncation);
+    tcase_add_test(tcase, survives_any_damage);
+    ADD_TABLE_TEST(tcase, bounds_depth_and_length, bombs);
+}
