@@ -48,7 +48,7 @@ test:
 lint:
 	@deploy/setup.sh lint
 	clang-format --dry-run -Werror $(C_FILES)
-	@$(MAKE) $(JOBS) test-programs build/lint/load tidy BUILD=build/lint WERROR=-Werror
+	@$(MAKE) $(JOBS) test-programs tidy BUILD=build/lint WERROR=-Werror
 	$(VENV)/ruff check --config tests/ruff.toml tests
 	$(VENV)/ruff format --check --config tests/ruff.toml tests
 	shellcheck deploy/*.sh .ci/run
@@ -61,7 +61,7 @@ format:
 
 bench:
 	@deploy/setup.sh test
-	@$(MAKE) $(JOBS) programs build/load
+	@$(MAKE) $(JOBS) -s programs build/load
 	PYTHONPATH=tests/e2e $(VENV)/python tests/bench/bench.py
 
 clean:
@@ -70,7 +70,9 @@ clean:
 programs: $(BUILD)/tarnd $(BUILD)/tarn-worker
 	@:
 test-programs: programs $(BUILD)/unit-tests
+	@:
 tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(C_SOURCES))
+	@:
 
 $(BUILD)/tarnd: $(call objects,server/main.c $(SERVER))
 	@echo "LINK $@"

@@ -17,7 +17,7 @@
 #include "http/server.h"
 #include "options.h"
 
-#define RECENT_WRITERS_BUDGET (16 * MIB)
+#define RECENT_BUDGET (16 * MIB)
 
 enum { EXIT_USAGE = 2 };
 
@@ -85,7 +85,8 @@ static bool start_threads(struct arena *arena, const struct options *options,
     struct worker_pool *workers;
 
     services->catalog = catalog_new(arena);
-    services->recent = cache_new(arena, RECENT_WRITERS_BUDGET);
+    services->recent =
+        (struct recent_access){cache_new(arena, RECENT_BUDGET), cache_new(arena, RECENT_BUDGET)};
     services->tasks = task_pool_new(arena, "tarn-request", (size_t)options->threads);
     if (!worker_pool_new(
             arena, arena_printf(arena, "%s/scratch", options->data_dir), (size_t)options->workers,

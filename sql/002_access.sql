@@ -65,6 +65,13 @@ $$;
 CREATE FUNCTION access_stamp(principal_revision integer, table_revision integer, privileges integer)
 RETURNS bigint IMMUTABLE RETURN (principal_revision::bigint + table_revision) << 16 | privileges;
 
+CREATE FUNCTION current_stamp(of_principal integer, on_table integer) RETURNS bigint
+STABLE LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN (SELECT access_stamp(p.revision, t.revision, privileges(p.id, t.namespace_id, t.id))
+            FROM principals p, tables t WHERE p.id = of_principal AND t.id = on_table);
+END $$;
+
 -- A table as one principal finds it. `rules` are the policies that apply to it, read in the same
 -- snapshot as the revision that stands for them.
 CREATE TYPE opened_table AS (

@@ -62,9 +62,7 @@ BEGIN
         FROM (SELECT principal[commit] AS principal_id, table_id, stamp, array_agg(commit) AS commits
               FROM unnest(change_commit, change_table, change_stamp) c (commit, table_id, stamp)
               GROUP BY 1, 2, 3 OFFSET 0) c
-        WHERE c.table_id = ANY (busy) OR c.stamp IS DISTINCT FROM (
-            SELECT access_stamp(p.revision, t.revision, privileges(p.id, t.namespace_id, t.id))
-            FROM principals p, tables t WHERE p.id = c.principal_id AND t.id = c.table_id)
+        WHERE c.table_id = ANY (busy) OR c.stamp IS DISTINCT FROM current_stamp(c.principal_id, c.table_id)
       ORDER BY 1
     LOOP
         outcomes[refusal.commit] := refusal.why;

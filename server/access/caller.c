@@ -38,8 +38,9 @@ bool caller_authenticate(struct caller *caller, const char *token, struct error 
 {
     struct digest digest = digest_of(bytes_of_text(token));
 
-    caller->principal =
-        caller->optimistic ? cache_get(caller->recent, BYTES_OF(digest), caller->arena) : NULL;
+    caller->principal = caller->optimistic
+                            ? cache_get(caller->recent->principals, BYTES_OF(digest), caller->arena)
+                            : NULL;
     if (caller->principal)
         return true;
     if (!caller->recent)
@@ -47,10 +48,10 @@ bool caller_authenticate(struct caller *caller, const char *token, struct error 
 
     struct arena *home = arena_new();
     if (!look_up(caller, digest, home, err)) {
-        cache_forget(caller->recent, BYTES_OF(digest));
+        cache_forget(caller->recent->principals, BYTES_OF(digest));
         arena_free(home);
         return false;
     }
-    cache_put(caller->recent, BYTES_OF(digest), caller->principal, home, caller->arena);
+    cache_put(caller->recent->principals, BYTES_OF(digest), caller->principal, home, caller->arena);
     return true;
 }

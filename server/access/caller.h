@@ -12,6 +12,10 @@ struct principal {
     int64_t created_at;
 };
 
+struct recent_access {
+    struct cache *principals, *tables;
+};
+
 struct caller {
     struct arena *arena;
     struct db db;
@@ -23,7 +27,7 @@ struct caller {
      * `optimistic` and take them from here, because the committer checks them again. Nothing that
      * it learns that way may reach the client: after any error it must start over without.
      */
-    struct cache *recent;
+    const struct recent_access *recent;
     bool optimistic;
 };
 

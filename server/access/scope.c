@@ -108,17 +108,17 @@ static bool recall_table(struct caller *caller, const struct table_name *name,
         bytes_of_text(arena_printf(caller->arena, "%d %d %s.%s", caller->principal->id,
                                    caller->principal->revision, name->space.key, name->table.key));
 
-    if (caller->optimistic && (*table = cache_get(caller->recent, key, caller->arena)))
+    if (caller->optimistic && (*table = cache_get(caller->recent->tables, key, caller->arena)))
         return true;
 
     struct arena *home = arena_new();
     struct table *found = ARENA_NEW(home, struct table);
     if (!find_table(caller, name, home, found, err)) {
-        cache_forget(caller->recent, key);
+        cache_forget(caller->recent->tables, key);
         arena_free(home);
         return false;
     }
-    cache_put(caller->recent, key, found, home, caller->arena);
+    cache_put(caller->recent->tables, key, found, home, caller->arena);
     *table = found;
     return true;
 }
@@ -143,4 +143,15 @@ bool access_open_table(struct caller *caller, const struct table_name *name, uns
     return ((*table)->privileges & needed) == needed ||
            privileges_require((*table)->privileges, needed,
                               arena_printf(caller->arena, "the table \"%s\"", (*table)->name), err);
+}
+
+bool access_confirm(struct caller *caller, const struct table *table, struct error *err)
+{
+    struct row row;
+
+    return db_query_row(&caller->db, "SELECT current_stamp($1, $2)",
+                        PARAMS(param_integer(caller->principal->id), param_integer(table->id)),
+                        &row, err) &&
+           (row_bigint(&row) == table->stamp ||
+            fail(err, ERR_STALE, "the table or its access keeps changing; try again"));
 }

@@ -42,6 +42,11 @@ MUST_USE bool access_open_table(struct caller *caller, const struct table_name *
 MUST_USE bool access_open_new_table(struct caller *caller, const struct table_name *name,
                                     const struct schema *schema, const struct table **table,
                                     struct error *err);
+/*
+ * ERR_STALE if the caller's access has changed since the table was opened. Call it after reading
+ * the table's state: rows that came after a new policy must not be judged by the old one.
+ */
+MUST_USE bool access_confirm(struct caller *caller, const struct table *table, struct error *err);
 
 MUST_USE bool access_list_namespaces(struct caller *caller, struct page *page,
                                      struct space **spaces, struct error *err);

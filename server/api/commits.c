@@ -144,7 +144,8 @@ bool api_get_history(struct request *req, struct error *err)
     struct page page;
 
     if (!request_table(req, PRIVILEGE_SELECT, &table, err) || !request_page(req, &page, err) ||
-        !history_list(&req->caller.db, table->id, &page, &commits, err))
+        !history_list(&req->caller.db, table->id, &page, &commits, err) ||
+        !access_confirm(&req->caller, table, err))
         return false;
 
     json_t *items = json_array();

@@ -91,7 +91,7 @@ static bool begin(struct request *req, struct error *err)
     if (!route_find(req, err))
         return false;
     req->caller.optimistic = req->route->kind == ROUTE_APPEND;
-    req->caller.recent = req->caller.optimistic ? req->services->recent : NULL;
+    req->caller.recent = req->caller.optimistic ? &req->services->recent : NULL;
     return attempt(req, err);
 }
 

@@ -4,7 +4,7 @@
 
 #include "http/exchange.h"
 
-/* For http_config.handle. `services` is a struct services. */
-void pipeline_accept(struct exchange *exchange, void *services);
+/* For http_config.handle. `argument` is the struct services. */
+void pipeline_accept(struct exchange *exchange, void *argument);
 
 #endif

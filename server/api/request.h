@@ -11,7 +11,7 @@
 struct services {
     struct db_pool *database;
     struct catalog *catalog;
-    struct cache *recent;
+    struct recent_access recent;
     struct task_pool *tasks;
     const struct store *store;
     struct seal_key seal_key;

@@ -25,7 +25,8 @@ static bool describe(struct request *req, const struct table *table, struct erro
     reply_json(req, render(req, table));
     if (!(table->privileges & PRIVILEGE_SELECT))
         return true;
-    if (!history_snapshot(&req->caller.db, table->id, (struct point){0}, &head, err))
+    if (!history_snapshot(&req->caller.db, table->id, (struct point){0}, &head, err) ||
+        !access_confirm(&req->caller, table, err))
         return false;
     json_object_set_new(req->reply, "version", json_integer(head.version));
     if (!table->restricted)

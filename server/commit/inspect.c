@@ -14,8 +14,10 @@ bool inspect_body(struct inspection *inspection, struct bytes body, struct error
     inspection->file->size = (int64_t)body.size;
     /* curl's -d stops at a file's first NUL, and -F wraps it in a form. */
     if (footer_size(body, inspection->file->size, &(size_t){0}, err))
-        return footer_read(inspection->arena, body, inspection->file->size, &inspection->footer, err);
-    return err->code == ERR_INVALID_PARQUET && fail_within(err, "the body (with curl, use --data-binary @FILE)");
+        return footer_read(inspection->arena, body, inspection->file->size, &inspection->footer,
+                           err);
+    return err->code == ERR_INVALID_PARQUET &&
+           fail_within(err, "the body (with curl, use --data-binary @FILE)");
 }
 
 bool inspect_object(struct inspection *inspection, struct error *err)

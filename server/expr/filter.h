@@ -6,7 +6,7 @@
 #include "expr/column.h"
 #include "expr/literal.h"
 
-enum { FILTER_MAX_DEPTH = 64, FILTER_MAX_TERMS = 10000 };
+enum { FILTER_MAX_DEPTH = 64, FILTER_MAX_TERMS = 10000, FILTER_MAX_VALUES = 100000 };
 
 enum operand_kind { OPERAND_COLUMN, OPERAND_LITERAL, OPERAND_ATTRIBUTE, OPERAND_PRINCIPAL };
 

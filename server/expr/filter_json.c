@@ -5,10 +5,14 @@
 
 #include "base/json.h"
 
+/* A longer path would leave an error no room for its cause. */
+enum { SHOWN_DEPTH = 16 };
+
 struct reader {
     struct arena *arena;
     const struct column *schema;
     int terms;
+    size_t values;
     struct error *err;
 };
 
@@ -51,7 +55,7 @@ static bool read_junction(struct reader *r, json_t *json, int depth, struct filt
     for (size_t i = 0; i < json_array_size(args); i++)
         if (!read_filter(r, json_array_get(args, i), depth + 1,
                          ARENA_PUSH(r->arena, filter->terms, filter->term_count)))
-            return depth < 8 ? fail_within(r->err, "args[%zu]", i) : false;
+            return depth <= SHOWN_DEPTH && fail_within(r->err, "args[%zu]", i);
     return true;
 }
 
@@ -71,7 +75,7 @@ static bool read_null_test(const struct reader *r, json_t *json, struct filter *
     return true;
 }
 
-static bool read_list_test(const struct reader *r, json_t *json, struct filter *filter)
+static bool read_list_test(struct reader *r, json_t *json, struct filter *filter)
 {
     const char *op;
     json_t *column, *values;
@@ -83,6 +87,10 @@ static bool read_list_test(const struct reader *r, json_t *json, struct filter *
                    r->err) ||
         !read_column(r, column, &filter->subject))
         return false;
+    r->values += json_array_size(values);
+    if (r->values > FILTER_MAX_VALUES)
+        return fail(r->err, ERR_INVALID_FILTER, "a filter has at most %d values",
+                    FILTER_MAX_VALUES);
     for (size_t i = 0; i < json_array_size(values); i++)
         if (!read_value(r, json_array_get(values, i),
                         ARENA_PUSH(r->arena, filter->objects, filter->object_count)))

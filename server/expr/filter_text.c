@@ -3,6 +3,9 @@
 
 #include "expr/lexer.h"
 
+/* Enough for FILTER_MAX_VALUES typed literals with their commas. */
+enum { MAX_TOKENS = 4 * FILTER_MAX_VALUES };
+
 /* Where the text names a column. */
 struct reference {
     const char *start, *end;
@@ -269,7 +272,7 @@ static bool parse_junction(struct parser *p, enum filter_kind kind, struct filte
 
 static bool parse(struct parser *p, const char *text, struct filter *filter)
 {
-    if (!lex(p->arena, text, &p->next, p->err))
+    if (!lex(p->arena, text, MAX_TOKENS, &p->next, p->err))
         return false;
     if (parse_junction(p, FILTER_OR, filter) &&
         (p->next->kind == TOKEN_END || unexpected(p, "AND, OR or the end")))

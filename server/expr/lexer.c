@@ -80,13 +80,17 @@ static bool lex_token(struct arena *arena, struct token *token, struct error *er
     return true;
 }
 
-bool lex(struct arena *arena, const char *source, const struct token **tokens, struct error *err)
+bool lex(struct arena *arena, const char *source, size_t limit, const struct token **tokens,
+         struct error *err)
 {
     struct token *list = NULL, *token;
     const char *counted = source;
     size_t count = 0, position = 1;
 
     do {
+        if (count > limit)
+            return fail(err, ERR_INVALID_FILTER, "a filter has at most %zu words, values and signs",
+                        limit);
         token = ARENA_PUSH(arena, list, count);
         token->start = source + strspn(source, " \t\r\n");
         position += text_count_characters(

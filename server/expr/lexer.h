@@ -22,9 +22,9 @@ struct token {
     size_t position;         /* in characters, from 1 */
 };
 
-/* The array ends with TOKEN_END. */
-MUST_USE bool lex(struct arena *arena, const char *source, const struct token **tokens,
-                  struct error *err);
+/* The array ends with TOKEN_END. More than `limit` tokens are an error. */
+MUST_USE bool lex(struct arena *arena, const char *source, size_t limit,
+                  const struct token **tokens, struct error *err);
 
 /* Whether a token is this keyword, in any case, or this symbol. */
 bool token_is(const struct token *token, const char *text);

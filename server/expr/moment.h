@@ -5,7 +5,7 @@
 #include "base/macros.h"
 
 #define NANOS_PER_SECOND INT64_C(1000000000)
-#define NANOS_PER_DAY (86400 * NANOS_PER_SECOND)
+#define NANOS_PER_DAY ((int128)86400 * NANOS_PER_SECOND)
 
 struct moment {
     int128 nanos; /* since 1970 in UTC, or since midnight where there is no date */

@@ -192,7 +192,7 @@ static bool bind_constant_test(const struct binder *b, const struct filter *filt
 {
     struct type type = constant_type(filter);
     struct constants subject = {0};
-    struct range_set values;
+    struct range_set values = {0};
     size_t matches = 0;
 
     if (!add_operand(b, &filter->subject, type, &subject) ||

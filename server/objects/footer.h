@@ -5,7 +5,8 @@
 #include "store/store.h"
 
 /* Gives enough of the object's end for footer_read, and the object's size. */
-MUST_USE bool object_read_tail(const struct store *store, struct arena *arena, struct object_key key,
-                               struct bytes *tail, int64_t *size, struct error *err);
+MUST_USE bool object_read_tail(const struct store *store, struct arena *arena,
+                               struct object_key key, struct bytes *tail, int64_t *size,
+                               struct error *err);
 
 #endif

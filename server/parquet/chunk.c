@@ -20,7 +20,8 @@ struct chunk {
 };
 
 /* Fields 1 and 2, the old bounds, were compared as signed whatever the type: never read. */
-static void read_statistics(const struct chunk_reader *reader, struct thrift_item item, struct statistics *stats)
+static void read_statistics(const struct chunk_reader *reader, struct thrift_item item,
+                            struct statistics *stats)
 {
     struct thrift *t = reader->t;
     struct bytes start = t->rest;
@@ -65,7 +66,8 @@ static uint64_t read_encodings(struct thrift *t, struct thrift_item item)
     return encodings;
 }
 
-static void read_metadata(const struct chunk_reader *reader, struct thrift_item item, struct chunk *chunk)
+static void read_metadata(const struct chunk_reader *reader, struct thrift_item item,
+                          struct chunk *chunk)
 {
     struct thrift *t = reader->t;
     int64_t *const integers[] = {

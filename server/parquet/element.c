@@ -167,7 +167,7 @@ static bool integer_type(const struct element *element, struct field *field)
 {
     const struct annotation *note = &element->annotation;
 
-    for (int step = 0; step < 4; step++) {
+    for (unsigned step = 0; step < 4; step++) {
         if (note->bits == 8 << step) {
             field->type.kind = (note->is_signed ? TYPE_INT8 : TYPE_UINT8) + step;
             return element->physical == (note->bits == 64 ? PHYSICAL_INT64 : PHYSICAL_INT32);
@@ -216,8 +216,10 @@ bool element_type(const struct element *element, struct field *field, struct err
     case LOGICAL_INTEGER:
         return integer_type(element, field) || element_unsupported(element, err);
     case LOGICAL_TIME:
-        if (element->annotation.utc && element->annotation.unit == UNIT_NANOS) /* DuckDB rounds it */
-            return fail(err, ERR_UNSUPPORTED_PARQUET, "a TIME in nanoseconds that is adjusted to UTC is not supported");
+        if (element->annotation.utc &&
+            element->annotation.unit == UNIT_NANOS) /* DuckDB rounds it */
+            return fail(err, ERR_UNSUPPORTED_PARQUET,
+                        "a TIME in nanoseconds that is adjusted to UTC is not supported");
         return clock_type(element, field) || element_unsupported(element, err);
     case LOGICAL_TIMESTAMP:
         return clock_type(element, field) || element_unsupported(element, err);

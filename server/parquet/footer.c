@@ -203,7 +203,8 @@ bool footer_size(struct bytes tail, int64_t file_size, size_t *size, struct erro
 }
 
 static bool read_footer(struct arena *arena, struct bytes tail, int64_t file_size,
-                        void (*on_statistics)(struct bytes), struct footer *footer, struct error *err)
+                        void (*on_statistics)(struct bytes), struct footer *footer,
+                        struct error *err)
 {
     size_t size;
 
@@ -238,7 +239,8 @@ static void hide(struct bytes statistics)
     thrift_blank((uint8_t *)statistics.data, statistics.size); /* they are in our own copy */
 }
 
-bool footer_hide_statistics(struct arena *arena, struct bytes *tail, int64_t file_size, struct error *err)
+bool footer_hide_statistics(struct arena *arena, struct bytes *tail, int64_t file_size,
+                            struct error *err)
 {
     struct footer footer;
 

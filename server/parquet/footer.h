@@ -20,6 +20,7 @@ MUST_USE bool footer_size(struct bytes tail, int64_t file_size, size_t *size, st
 MUST_USE bool footer_read(struct arena *arena, struct bytes tail, int64_t file_size,
                           struct footer *footer, struct error *err);
 /* Replaces `tail` with a copy of the same size in which no chunk has statistics. */
-MUST_USE bool footer_hide_statistics(struct arena *arena, struct bytes *tail, int64_t file_size, struct error *err);
+MUST_USE bool footer_hide_statistics(struct arena *arena, struct bytes *tail, int64_t file_size,
+                                     struct error *err);
 
 #endif

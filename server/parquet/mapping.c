@@ -53,6 +53,7 @@ static bool leaf_fits(struct binder *b, const struct field *field, struct type t
 {
     if (type_is_clock(field->type)) {
         b->needs_scan |= field->form == FORM_INT96 || type_scale(field->type) != type_scale(type);
+        b->needs_scan |= field->form == FORM_MILLIS && field->claims.unbounded; /* may overflow */
         return field->any_zone ? is_timestamp(type) : type_family(field->type) == type_family(type);
     }
     if (field->type.kind == TYPE_BINARY && type.kind == TYPE_STRING) {
@@ -63,15 +64,18 @@ static bool leaf_fits(struct binder *b, const struct field *field, struct type t
            (field->type.kind == TYPE_STRING && type.kind == TYPE_BINARY);
 }
 
-static const struct column *find_column(const struct binder *b, const struct field *parent,
-                                        size_t position, const struct column *within)
+/* The place among `within`'s children of the one that a field holds, or their count. */
+static size_t find_column(const struct binder *b, const struct field *parent, size_t position,
+                          const struct column *within)
 {
     const char *name = parent->children[position].name;
 
     if (within->type.kind != TYPE_STRUCT ||
         (position < within->count && strcmp(within->children[position].name.text, name) == 0))
-        return &within->children[position];
-    return column_child(within, text_fold(b->arena, name));
+        return position;
+
+    const struct column *column = column_child(within, text_fold(b->arena, name));
+    return column ? column_position(column) : within->count;
 }
 
 static bool bind_children(struct binder *b, struct field *parent, const struct column *within)
@@ -80,20 +84,20 @@ static bool bind_children(struct binder *b, struct field *parent, const struct c
 
     for (size_t i = 0; i < parent->count; i++) {
         struct field *field = &parent->children[i];
-        const struct column *column = find_column(b, parent, i, within);
+        size_t place = find_column(b, parent, i, within);
 
-        if (!column && !within->parent && is_pandas_index(field))
+        if (place == within->count && !within->parent && is_pandas_index(field))
             continue;
-        if (!column)
+        if (place == within->count)
             return fail(b->err, ERR_SCHEMA_MISMATCH, "the table has no column \"%s%s%s\"",
                         within->parent ? column_path(b->arena, within) : "",
                         within->parent ? "." : "", field->name);
-        if (seen[column_position(column)])
+        if (seen[place])
             return fail(b->err, ERR_SCHEMA_MISMATCH,
                         "the file has the column \"%s\" twice; names match whatever their case",
-                        column_path(b->arena, column));
-        seen[column_position(column)] = any = true;
-        if (!bind_field(b, field, column))
+                        column_path(b->arena, &within->children[place]));
+        seen[place] = any = true;
+        if (!bind_field(b, field, &within->children[place]))
             return false;
     }
     for (size_t i = 0; i < within->count; i++)

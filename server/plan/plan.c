@@ -52,6 +52,7 @@ bool plan_begin(const struct planner *planner, struct caller *caller,
     *view = (struct view){planner, table->id,
                           .accepts_mappings = query->accepts_mappings && !table->restricted};
     if (!history_snapshot(&caller->db, table->id, query->at, &plan->snapshot, err) ||
+        !access_confirm(caller, table, err) ||
         !catalog_schema(caller->catalog, &caller->db, table->id, plan->snapshot.schema_version,
                         caller->arena, &view->schema, err) ||
         !policies_admit(caller, table, view->schema, ROWS_TO_READ, &view->visible, err))

@@ -19,6 +19,7 @@ bool worker_stage(const struct worker *worker, struct arena *arena, const struct
         return false;
 
     int fd = fd_keep(arena, open(path, O_WRONLY | O_CLOEXEC));
-    return (fd >= 0 && lseek(fd, size - (int64_t)tail.size, SEEK_SET) >= 0 && fd_write_all(fd, tail)) ||
+    return (fd >= 0 && lseek(fd, size - (int64_t)tail.size, SEEK_SET) >= 0 &&
+            fd_write_all(fd, tail)) ||
            fail_errno(err, "cannot copy a file for the worker");
 }

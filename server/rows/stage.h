@@ -11,7 +11,7 @@
  * Copies the object into the worker's directory, without its statistics. DuckDB believes them:
  * told that a column is all NULL, it does not look, and a scan would confirm the lie.
  */
-MUST_USE bool worker_stage(const struct worker *worker, struct arena *arena, const struct store *store,
-                           struct object_key key, struct error *err);
+MUST_USE bool worker_stage(const struct worker *worker, struct arena *arena,
+                           const struct store *store, struct object_key key, struct error *err);
 
 #endif

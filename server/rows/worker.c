@@ -54,6 +54,9 @@ static bool start(struct worker *worker, struct arena *arena, struct error *err)
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return fail_errno(err, "cannot start a worker");
 
+    const struct timeval patience = {.tv_sec = worker->limits.timeout_seconds};
+    setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+
     int cause = spawn(worker, arena, ends[1]);
     close(ends[1]);
     worker->socket = ends[0];

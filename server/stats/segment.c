@@ -4,12 +4,21 @@
 
 #include "stats/stats.h"
 
-/* Up to this many ranges, a pass over the files for each beats a search for each file. */
-enum { FEW_RANGES = 6 };
+enum { BLOCK_FILES = 32 };
+
+struct key_range {
+    uint64_t low, high; /* both included */
+};
+
+/* Files that are neighbours in the order of their lowest keys. */
+struct block {
+    struct key_range keys[BLOCK_FILES];
+    uint16_t files[BLOCK_FILES];
+};
 
 struct segment {
     size_t count;
-    struct file_set nulls, values, nans;
+    struct file_set nulls, nans;
     struct range extent; /* of all the files' values */
 
     /* Keys spread the finite bounds, which lie in `frame`, over 64 bits. */
@@ -17,11 +26,12 @@ struct segment {
     bool is_bytes;
     size_t common; /* bytes that all of them begin with */
     int shift;     /* bits dropped from an ordinal's distance into the frame */
-    uint64_t *low, *high;
-};
 
-struct key_range {
-    uint64_t low, high; /* both included */
+    /* Sorted so, files with narrow bounds make narrow blocks in whatever order they were written.
+     */
+    size_t sorted_count; /* those that have values */
+    struct block *blocks;
+    struct key_range block_keys[SEGMENT_FILES / BLOCK_FILES];
 };
 
 static uint64_t bits_below(size_t count, size_t word)
@@ -135,12 +145,43 @@ static void fit_frame(struct segment *segment)
         segment->common++;
 }
 
+struct sorted_file {
+    struct range range;
+    struct key_range keys;
+    uint16_t file;
+};
+
+static int compare_lows(const void *a, const void *b)
+{
+    const struct sorted_file *left = a, *right = b;
+
+    return (left->keys.low > right->keys.low) - (left->keys.low < right->keys.low);
+}
+
+static void fill_blocks(struct arena *arena, struct segment *segment, struct sorted_file *files)
+{
+    for (size_t i = 0; i < segment->sorted_count; i++)
+        files[i].keys = keys_of(segment, files[i].range);
+    qsort(files, segment->sorted_count, sizeof(*files), compare_lows);
+
+    segment->blocks = ARENA_ARRAY(arena, struct block, howmany(segment->sorted_count, BLOCK_FILES));
+    for (size_t i = 0; i < segment->sorted_count; i++) {
+        struct key_range *block_keys = &segment->block_keys[i / BLOCK_FILES];
+
+        segment->blocks[i / BLOCK_FILES].keys[i % BLOCK_FILES] = files[i].keys;
+        segment->blocks[i / BLOCK_FILES].files[i % BLOCK_FILES] = files[i].file;
+        if (i % BLOCK_FILES == 0)
+            block_keys->low = files[i].keys.low;
+        block_keys->high = MAX(block_keys->high, files[i].keys.high);
+    }
+}
+
 const struct segment *segment_build(struct arena *arena, const struct column *column,
                                     const struct bytes *packed, size_t count)
 {
     struct segment *segment = ARENA_NEW(arena, struct segment);
     struct arena *scratch = arena_new();
-    struct range *ranges = ARENA_ARRAY(scratch, struct range, count);
+    struct sorted_file *files = ARENA_ARRAY(scratch, struct sorted_file, count);
 
     segment->count = count;
     segment->is_bytes = type_is_bytes(column->type);
@@ -150,25 +191,18 @@ const struct segment *segment_build(struct arena *arena, const struct column *co
 
         put(&segment->nulls, i, stats.flags & STATS_NULLS);
         put(&segment->nans, i, stats.flags & STATS_NANS);
-        put(&segment->values, i, stats.flags & STATS_VALUES);
-        ranges[i] = stats_range(scratch, stats);
         if (stats.flags & STATS_VALUES) {
-            take_in(segment, ranges[i].start);
-            take_in(segment, ranges[i].end);
+            struct range range = stats_range(scratch, stats);
+
+            take_in(segment, range.start);
+            take_in(segment, range.end);
+            files[segment->sorted_count++] = (struct sorted_file){range, .file = (uint16_t)i};
         }
     }
     fit_frame(segment);
     keep(arena, &segment->extent);
     keep(arena, &segment->frame);
-
-    segment->low = ARENA_ARRAY(arena, uint64_t, roundup(count, 64UL));
-    segment->high = ARENA_ARRAY(arena, uint64_t, roundup(count, 64UL));
-    for (size_t i = 0; i < count; i++) {
-        struct key_range keys = keys_of(segment, ranges[i]);
-
-        segment->low[i] = keys.low;
-        segment->high[i] = keys.high;
-    }
+    fill_blocks(arena, segment, files);
     arena_free(scratch);
     return segment;
 }
@@ -178,41 +212,33 @@ size_t segment_count(const struct segment *segment)
     return segment->count;
 }
 
-/* The loop that a warm plan spends its time in. It has no branch, so it can be vectorized. */
-static void match_range(const struct segment *segment, struct key_range keys,
-                        struct file_set *found)
+/* Whether `keys` meets any of the ranges, which are in order. */
+static bool meets(struct key_range keys, const struct key_range *ranges, size_t count)
 {
-    for (size_t word = 0; word < howmany(segment->count, 64); word++) {
-        const uint64_t *low = segment->low + 64 * word, *high = segment->high + 64 * word;
-        uint64_t bits = 0;
+    size_t first = 0, past = count;
 
-        for (size_t i = 64; i-- > 0;)
-            bits = 2 * bits + ((low[i] <= keys.high) & (high[i] >= keys.low));
-        found->words[word] |= bits;
+    while (first < past) {
+        size_t middle = (first + past) / 2;
+
+        if (ranges[middle].high >= keys.low)
+            past = middle;
+        else
+            first = middle + 1;
     }
+    return first < count && ranges[first].low <= keys.high;
 }
 
-static void match_many(const struct segment *segment, const struct range *ranges, size_t count,
+static void match_keys(const struct segment *segment, const struct key_range *ranges, size_t count,
                        struct file_set *found)
 {
-    struct key_range *keys = or_abort(calloc(count, sizeof(*keys)));
+    for (size_t first = 0; first < segment->sorted_count; first += BLOCK_FILES) {
+        const struct block *block = &segment->blocks[first / BLOCK_FILES];
 
-    for (size_t i = 0; i < count; i++)
-        keys[i] = keys_of(segment, ranges[i]);
-    for (size_t file = 0; file < segment->count; file++) {
-        size_t first = 0, past = count;
-
-        while (first < past) {
-            size_t middle = (first + past) / 2;
-
-            if (keys[middle].high >= segment->low[file])
-                past = middle;
-            else
-                first = middle + 1;
-        }
-        put(found, file, first < count && keys[first].low <= segment->high[file]);
+        if (!meets(segment->block_keys[first / BLOCK_FILES], ranges, count))
+            continue;
+        for (size_t i = 0; i < MIN(segment->sorted_count - first, BLOCK_FILES); i++)
+            put(found, block->files[i], meets(block->keys[i], ranges, count));
     }
-    free(keys);
 }
 
 struct file_set segment_match(const struct segment *segment, const struct predicate *test)
@@ -223,12 +249,14 @@ struct file_set segment_match(const struct segment *segment, const struct predic
 
     while (past < test->values.count && value_compare(ranges[past].start, segment->extent.end) < 0)
         past++;
-    if (past - first > FEW_RANGES)
-        match_many(segment, ranges + first, past - first, &found);
-    else
+    if (past > first) {
+        struct key_range *keys = or_abort(calloc(past - first, sizeof(*keys)));
+
         for (size_t i = first; i < past; i++)
-            match_range(segment, keys_of(segment, ranges[i]), &found);
-    file_set_intersect(&found, &segment->values);
+            keys[i - first] = keys_of(segment, ranges[i]);
+        match_keys(segment, keys, past - first, &found);
+        free(keys);
+    }
 
     if (test->nulls)
         file_set_unite(&found, &segment->nulls);

@@ -37,7 +37,9 @@ static struct path path_of(const struct store *store, struct object_key key, int
         path.text[size++] = "0123456789abcdef"[key.bytes[i] >> 4];
         path.text[size++] = "0123456789abcdef"[key.bytes[i] & 15];
     }
-    snprintf(path.text + size, sizeof(path.text) - size, part ? ".%d" : "", part);
+    path.text[size] = '\0';
+    if (part)
+        snprintf(path.text + size, sizeof(path.text) - size, ".%d", part);
     return path;
 }
 
@@ -199,5 +201,6 @@ bool store_get_file(const struct store *store, struct object_key key, const char
 {
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
-    return done_with(fd, fd >= 0 && append_file(path_of(store, key, 0).text, fd)) || read_failed(err);
+    return done_with(fd, fd >= 0 && append_file(path_of(store, key, 0).text, fd)) ||
+           read_failed(err);
 }

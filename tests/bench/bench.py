@@ -1,4 +1,4 @@
-"""Measures commits and plans over HTTP, with the daemon's default settings. See docs/performance.md.
+"""Measures commits and plans over HTTP, as docs/performance.md describes.
 
 Exits with an error if a request fails, a result is wrong or a target is missed.
 """
@@ -106,14 +106,18 @@ class Bench:
         uploads = []
         while len(uploads) < count:
             uploads += table.call("uploads", {"count": min(count - len(uploads), 5000)})["uploads"]
-        self.load(WRITERS, (self.request("PUT", urlsplit(u["url"]).path, self.file) for u in uploads))
+        self.load(
+            WRITERS, (self.request("PUT", urlsplit(u["url"]).path, self.file) for u in uploads)
+        )
         return [{"uploads": [upload["id"]]} for upload in uploads]
 
     def commits(self, name, count, writers, uploaded=True, keyed=False):
         table = self.client.create(f"bench.{name}", COLUMNS)
         bodies = self.upload(table, count) if uploaded else [self.file] * count
         path = f"{table.path}/append"
-        requests = (self.request("POST", path, b, keyed and f"{name}{n}") for n, b in enumerate(bodies))
+        requests = (
+            self.request("POST", path, b, keyed and f"{name}{n}") for n, b in enumerate(bodies)
+        )
         result = self.load(writers, requests)
         described = table.describe()
         assert (described["files"], described["rows"]) == (count, 20 * count)
@@ -126,7 +130,9 @@ class Bench:
         generator = random.Random(1)
         with self.daemon.connect() as database, database.cursor() as cursor:
             query = "SELECT table_id, added, size, rows, mapping_id, object FROM files"
-            first = database.execute(f"{query} WHERE table_id = (SELECT max(id) FROM tables)").fetchone()
+            first = database.execute(
+                f"{query} WHERE table_id = (SELECT max(id) FROM tables)"
+            ).fetchone()
             database.execute("DELETE FROM files WHERE table_id = %s", first[:1])
             columns = "table_id, added, size, rows, mapping_id, object, ordinal, stats"
             with cursor.copy(f"COPY files ({columns}) FROM STDIN") as copy:
@@ -146,7 +152,8 @@ class Bench:
                     ]
                     copy.write_row((*first, n, b"".join(stats)))
             database.execute(
-                "UPDATE commits SET next_ordinal = %s WHERE table_id = %s AND files_added = 1", [count, first[0]]
+                "UPDATE commits SET next_ordinal = %s WHERE table_id = %s AND files_added = 1",
+                [count, first[0]],
             )
             database.execute("VACUUM ANALYZE files")
             database.execute("CHECKPOINT")
@@ -155,29 +162,43 @@ class Bench:
     def plans(self, table, count, spell):
         """Each plan asks for another ten files."""
         generator = random.Random(2)
-        filters = [spell(low, low + 9999) for low in (generator.randrange(count - 10) * 1000 for _ in range(1000))]
+        filters = [
+            spell(low, low + 9999)
+            for low in (generator.randrange(count - 10) * 1000 for _ in range(1000))
+        ]
         start = time.monotonic()
         assert len(table.plan(filters[0])["files"]) == 10
         cold_ms = (time.monotonic() - start) * 1000
 
         returned = self.client.metric("tarn_plan_files_total")
-        result = self.load(1, (self.request("POST", f"{table.path}/plan", {"filter": f}) for f in filters))
+        result = self.load(
+            1, (self.request("POST", f"{table.path}/plan", {"filter": f}) for f in filters)
+        )
         assert self.client.metric("tarn_plan_files_total") - returned == 10 * len(filters)
         return result | {"cold_ms": cold_ms}
 
 
 def measure_commits(bench, count):
-    print(f"\n| Single-file commits to one table ({len(bench.file)} bytes each) | Writers | Commits/s | p50 ms | p99 ms |")
+    print(
+        f"\n| A commit of one {len(bench.file):,}-byte file | Writers | Per s | p50 ms | p99 ms |"
+    )
     print("|---|--:|--:|--:|--:|")
     rates = {}
     for label, name, commits, writers, options in [
         ("An uploaded file", "uploaded", count, WRITERS, {}),
         ("An uploaded file, with an idempotency key", "keyed", count, WRITERS, {"keyed": True}),
-        ("A Parquet body, stored and synced too", "bodies", count // 2, WRITERS, {"uploaded": False}),
+        (
+            "A Parquet body, stored and synced too",
+            "bodies",
+            count // 2,
+            WRITERS,
+            {"uploaded": False},
+        ),
         ("An uploaded file", "alone", count // 10, 1, {}),
     ]:
         r = bench.commits(name, commits, writers, **options)
-        print(f"| {label} | {writers} | {r['per_second']:,.0f} | {r['p50_ms']:.2f} | {r['p99_ms']:.2f} |", flush=True)
+        figures = f"{r['per_second']:,.0f} | {r['p50_ms']:.2f} | {r['p99_ms']:.2f}"
+        print(f"| {label} | {writers} | {figures} |", flush=True)
         rates[name] = r["per_second"]
     return rates["uploaded"]
 
@@ -190,10 +211,15 @@ def measure_plans(bench, count):
     for label, spell in [
         ("Integers, in the order of the files", lambda a, b: f"seq BETWEEN {a} AND {b}"),
         ("Integers, scattered", lambda a, b: f"account BETWEEN {a} AND {b}"),
-        ("Strings, scattered", lambda a, b: f"customer BETWEEN 'customer-{a:010}' AND 'customer-{b:010}'"),
+        (
+            "Strings, scattered",
+            lambda a, b: f"customer BETWEEN 'customer-{a:010}' AND 'customer-{b:010}'",
+        ),
     ]:
         r = bench.plans(table, count, spell)
-        print(f"| {label} | {r['p50_ms']:.2f} | {r['p99_ms']:.2f} | {r['cold_ms']:,.0f} |", flush=True)
+        print(
+            f"| {label} | {r['p50_ms']:.2f} | {r['p99_ms']:.2f} | {r['cold_ms']:,.0f} |", flush=True
+        )
         medians.append(r["p50_ms"])
     return max(medians)
 
@@ -212,7 +238,9 @@ def main():
         bench = Bench(daemon, Path(folder))
         with daemon.connect() as database:
             names = ("server_version", "fsync", "synchronous_commit")
-            settings = [f"{name} {database.execute(f'SHOW {name}').fetchone()[0]}" for name in names]
+            settings = [
+                f"{name} {database.execute(f'SHOW {name}').fetchone()[0]}" for name in names
+            ]
         print(f"{os.cpu_count()} cores; PostgreSQL: {', '.join(settings)}")
         rate, plan_ms = measure_commits(bench, options.commits), measure_plans(bench, options.files)
 

@@ -66,12 +66,14 @@ static void send_next(struct run *run, struct connection *connection)
 static void read_head(struct run *run, struct connection *connection)
 {
     static const char label[] = "Content-Length: ";
-    const char *end = strstr(connection->head, "\r\n\r\n"), *length = strstr(connection->head, label);
+    const char *end = strstr(connection->head, "\r\n\r\n"),
+               *length = strstr(connection->head, label);
 
     if (!end)
         return;
     require(length != NULL, "a reply has no length");
-    connection->expected = (size_t)(end + 4 - connection->head) + strtoul(length + strlen(label), NULL, 10);
+    connection->expected =
+        (size_t)(end + 4 - connection->head) + strtoul(length + strlen(label), NULL, 10);
     if (strncmp(connection->head, "HTTP/1.1 2", 10) != 0 && run->failed++ == 0)
         fputs(connection->head, stderr);
 }
@@ -111,7 +113,8 @@ static void open_connection(int port, int poller, struct connection *connection)
 
 static int compare(const void *a, const void *b)
 {
-    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
 }
 
 static void report(struct run *run, int64_t micros)
@@ -120,8 +123,9 @@ static void report(struct run *run, int64_t micros)
 
     qsort(run->latencies, run->count, sizeof(int64_t), compare);
     printf("{\"per_second\": %.1f, \"p50_ms\": %.3f, \"p99_ms\": %.3f, \"failed\": %zu}\n",
-           (double)run->count * SECOND / (double)micros, (double)run->latencies[middle] / MILLISECOND,
-           (double)run->latencies[late] / MILLISECOND, run->failed);
+           (double)run->count * SECOND / (double)micros,
+           (double)run->latencies[middle] / MILLISECOND, (double)run->latencies[late] / MILLISECOND,
+           run->failed);
 }
 
 int main(int argc, char **argv)

@@ -28,7 +28,9 @@ def _read(source, kind):
         return source.read(_read_varint(source))
     if kind == LIST:
         count, kind = divmod(source.read(1)[0], 16)
-        return kind, [_read(source, kind) for _ in range(count if count < 15 else _read_varint(source))]
+        return kind, [
+            _read(source, kind) for _ in range(count if count < 15 else _read_varint(source))
+        ]
     if kind == STRUCT:
         fields, number = {}, 0
         while header := source.read(1)[0]:

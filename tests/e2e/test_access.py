@@ -24,7 +24,9 @@ def test_only_a_digest_of_a_token_is_stored(admin, database):
     digests = [row[0] for row in database.execute("SELECT digest FROM tokens")]
     assert hashlib.sha256(token.encode()).digest() in digests
 
-    tables = database.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'tarn'").fetchall()
+    tables = database.execute(
+        "SELECT tablename FROM pg_tables WHERE schemaname = 'tarn'"
+    ).fetchall()
     for (name,) in tables:
         query = f"SELECT count(*) FROM {name} t WHERE strpos(t::text, %s) + strpos(t::text, %s) > 0"
         assert database.execute(query, [token, token.encode().hex()]).fetchone() == (0,)
@@ -36,7 +38,9 @@ def test_a_principal_is_made_changed_listed_and_dropped(admin, daemon):
     made = admin.call("POST", "/v1/principals", body)
     user, path = Client(daemon.url, made.pop("token")), f"/v1/principals/{name.upper()}"
     assert made == admin.call("GET", path) == body | {"created_at": made["created_at"]}
-    assert made in [p for page in admin.pages("/v1/principals?page_size=50", "principals") for p in page]
+    assert made in [
+        p for page in admin.pages("/v1/principals?page_size=50", "principals") for p in page
+    ]
     refused(admin.send("POST", "/v1/principals", {"name": name.lower()}), 409, "already_exists")
 
     assert admin.call("PATCH", path, {"roles": []}) == made | {"roles": []}
@@ -101,7 +105,9 @@ def test_a_grant_on_a_namespace_or_the_catalog_covers_what_is_in_it(admin, space
     refused(inside.send("GET", f"/v1/namespaces/{other}"), 404, "not_found")
 
 
-def test_a_table_grant_shows_its_namespace_and_nothing_else_in_it(admin, space, numbers, make_table):
+def test_a_table_grant_shows_its_namespace_and_nothing_else_in_it(
+    admin, space, numbers, make_table
+):
     make_table({"n": "int64"})
     user = admin.principal(numbers.name)
     assert [n["name"] for n in user.call("GET", "/v1/namespaces")["namespaces"]] == [space]
@@ -121,11 +127,18 @@ def test_making_and_moving_tables_takes_more_than_using_them(admin, space, numbe
 
 
 def test_only_an_admin_manages_access(admin, space, numbers):
-    user, steward = admin.principal("*", ["select", "alter"]), admin.principal(numbers.name, ["admin"])
+    user, steward = (
+        admin.principal("*", ["select", "alter"]),
+        admin.principal(numbers.name, ["admin"]),
+    )
     grant = {"role": user.name, "on": numbers.name, "privileges": ["append"]}
     for client in (user, steward):
         refused(client.send("POST", "/v1/principals", {"name": "x"}), 403, "forbidden", "admin")
-        refused(client.send("PATCH", f"/v1/principals/{client.name}", {"roles": ["admin"]}), 403, "forbidden")
+        refused(
+            client.send("PATCH", f"/v1/principals/{client.name}", {"roles": ["admin"]}),
+            403,
+            "forbidden",
+        )
         refused(client.send("GET", "/v1/principals"), 403, "forbidden")
         refused(client.send("GET", "/v1/grants"), 403, "forbidden")
         refused(client.send("POST", "/v1/grants", grant | {"on": space}), 403, "forbidden")
@@ -143,7 +156,9 @@ def test_grants_add_up_and_are_listed(admin, space, numbers):
 
     pages = admin.pages(f"/v1/grants?page_size=2&role={role.lower()}", "grants")
     assert [[grant["on"] for grant in page] for page in pages] == [["*", space], [numbers.name]]
-    assert admin.call("GET", f"/v1/grants?on={space}")["grants"] == [{"role": role, "on": space, "privileges": ["create"]}]
+    assert admin.call("GET", f"/v1/grants?on={space}")["grants"] == [
+        {"role": role, "on": space, "privileges": ["create"]}
+    ]
     response = admin.send("POST", "/v1/grants", {"role": role, "on": space, "privileges": ["read"]})
     refused(response, 400, "invalid_request", "privileges[0]")
 

@@ -48,8 +48,14 @@ INVALID = {
     "a hole in the middle": (GOOD[:100] + GOOD[600:], "part of the file is missing"),
     "a footer longer than the file": (GOOD[:-8] + b"\xff\xff\xff\x7fPAR1", "longer than the file"),
     "a footer of noise": (b"PAR1" + b"\xff" * 40 + struct.pack("<I", 40) + b"PAR1", "damaged"),
-    "more rows than its groups": (altered(lambda f: f.root, footers.NUM_ROWS, I64, 101), "count of rows"),
-    "more rows than values": (altered(Footer.metadata, footers.NUM_VALUES, I64, 5), "count of rows"),
+    "more rows than its groups": (
+        altered(lambda f: f.root, footers.NUM_ROWS, I64, 101),
+        "count of rows",
+    ),
+    "more rows than values": (
+        altered(Footer.metadata, footers.NUM_VALUES, I64, 5),
+        "count of rows",
+    ),
 }
 
 UNSUPPORTED = {
@@ -58,9 +64,15 @@ UNSUPPORTED = {
     "LZO": (altered(Footer.metadata, footers.CODEC, I32, 3), 'column "n": the LZO codec'),
     "a codec yet to come": (altered(Footer.metadata, footers.CODEC, I32, 99), "codec"),
     "ALP": (altered(Footer.metadata, footers.ENCODINGS, LIST, (I32, [10])), "ALP"),
-    "a column in another file": (altered(Footer.chunk, 1, BINARY, b"other.parquet"), "another file"),
+    "a column in another file": (
+        altered(Footer.chunk, 1, BINARY, b"other.parquet"),
+        "another file",
+    ),
     "a huge decimal": (parquet({"n": pa.array([Decimal(1)], pa.decimal256(39, 0))}), "38 digits"),
-    "a time that the worker would round": (parquet({"n": pa.array([1], pa.time64("ns"))}, write_time_adjusted_to_utc=True), "TIME in nanoseconds"),
+    "a time that the worker would round": (
+        parquet({"n": pa.array([1], pa.time64("ns"))}, write_time_adjusted_to_utc=True),
+        "TIME in nanoseconds",
+    ),
     "INTERVAL": (altered(lambda f: f.element(1), 6, I32, 21), "INTERVAL"),
     "a name that is not text": (altered(lambda f: f.element(1), 4, BINARY, b"\xff"), "UTF-8"),
 }
@@ -86,12 +98,24 @@ def test_the_worker_reads_every_codec_that_is_let_in(make_table, codec):
     assert table.append(parquet({"n": list(range(1000))}, compression=codec))["rows"] == 1000
 
 
-@pytest.mark.parametrize("values", [list(range(100)), [[n] for n in range(100)]], ids=["flat", "list"])
+@pytest.mark.parametrize(
+    "values", [list(range(100)), [[n] for n in range(100)]], ids=["flat", "list"]
+)
 def test_full_verification_finds_damaged_pages(make_table, values):
     table = make_table({"n": "int64" if values[0] == 0 else "list<int64>"}, verify="full")
     damaged = footers.with_damaged_pages(parquet({"n": values}))
     refused(table.send("append", damaged), 400, "invalid_parquet", "a page is damaged")
     assert table.append({"n": values})["rows"] == 100
+
+
+def test_milliseconds_too_many_to_read_as_microseconds_are_refused(make_table):
+    data = parquet({"t": pa.array([2**62], pa.timestamp("ms"))})
+    refused(
+        make_table({"t": "timestamp"}).send("append", data),
+        400,
+        "invalid_parquet",
+        "not valid for its type",
+    )
 
 
 def test_a_failed_scan_makes_no_table(admin, unborn):
@@ -108,7 +132,9 @@ def test_a_footer_too_long_for_one_read_is_read_whole(numbers):
 
 
 def test_no_damage_to_a_footer_draws_a_server_error(unborn):
-    data = parquet({"n": [1, None], "s": [{"l": ["a"], "d": Decimal("1.5")}] * 2}, store_schema=False)
+    data = parquet(
+        {"n": [1, None], "s": [{"l": ["a"], "d": Decimal("1.5")}] * 2}, store_schema=False
+    )
     unborn.append(data, create=True)
     start, generator, rows = len(Footer(data).pages), random.Random(1), 2
     for _ in range(400):

@@ -15,7 +15,10 @@ UTC_TIME = dt.datetime(2024, 2, 29, 12, 30, 1, 999999, tzinfo=dt.UTC)
 POINT = pa.struct([("x", pa.int32()), ("tags", pa.list_(pa.string()))])
 TYPES = {
     "boolean": pa.array([True, False, None]),
-    **{f"int{n}": pa.array([-(2 ** (n - 1)), 2 ** (n - 1) - 1, None], f"int{n}") for n in (8, 16, 32, 64)},
+    **{
+        f"int{n}": pa.array([-(2 ** (n - 1)), 2 ** (n - 1) - 1, None], f"int{n}")
+        for n in (8, 16, 32, 64)
+    },
     **{f"uint{n}": pa.array([0, 2**n - 1, None], f"uint{n}") for n in (8, 16, 32, 64)},
     "float": pa.array([-0.0, float("nan"), None], pa.float32()),
     "double": pa.array([5e-324, float("-inf"), None]),
@@ -32,7 +35,9 @@ TYPES = {
     "timestamptz": pa.array([UTC_TIME, UTC_TIME.replace(year=1000, day=1), None]),
     "timestamptz_ns": pa.array([-1, 1700000000123456789, None], pa.timestamp("ns", "UTC")),
     "struct<x:int32,tags:list<string>>": pa.array([{"x": 1, "tags": ["a", None]}, {}, None], POINT),
-    "list<struct<x:int32,tags:list<string>>>": pa.array([[{"x": 1}, None], [], None], pa.list_(POINT)),
+    "list<struct<x:int32,tags:list<string>>>": pa.array(
+        [[{"x": 1}, None], [], None], pa.list_(POINT)
+    ),
     "map<string,list<int64>>": pa.array(
         [[("k", [1]), ("", None)], [], None], pa.map_(pa.string(), pa.list_(pa.int64()))
     ),
@@ -59,9 +64,16 @@ def test_a_table_made_from_a_file_has_its_types(make_table, unborn, kind):
 
 
 def test_a_description_can_be_sent_back_as_a_definition(admin, make_table):
-    element = {"type": "map", "key": "string", "value": {"type": "DECIMAL( 9 , 2 )", "nullable": False}}
+    element = {
+        "type": "map",
+        "key": "string",
+        "value": {"type": "DECIMAL( 9 , 2 )", "nullable": False},
+    }
     fields = [{"name": "a.b", "type": "list", "element": element}]
-    table = make_table([{"name": "S", "type": "struct", "fields": fields}, {"name": "K", "type": "date"}], cluster_by=["k"])
+    table = make_table(
+        [{"name": "S", "type": "struct", "fields": fields}, {"name": "K", "type": "date"}],
+        cluster_by=["k"],
+    )
     described = table.describe()
 
     value = described["columns"][0]["fields"][0]["element"]["value"]

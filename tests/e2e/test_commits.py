@@ -8,10 +8,16 @@ from tables import parquet
 
 def test_a_commit_changes_all_its_tables_under_one_version(admin, numbers, make_table):
     words = make_table({"w": "string"})
-    operations = [numbers.operation({"n": [1]}), words.operation({"w": ["a"]}), numbers.operation({"n": [2]}, {"n": [3]})]
+    operations = [
+        numbers.operation({"n": [1]}),
+        words.operation({"w": ["a"]}),
+        numbers.operation({"n": [2]}, {"n": [3]}),
+    ]
     version = admin.call("POST", "/v1/commit", {"operations": operations})["version"]
 
-    assert version == admin.version() == numbers.describe()["version"] == words.describe()["version"]
+    assert (
+        version == admin.version() == numbers.describe()["version"] == words.describe()["version"]
+    )
     assert (numbers.values("n"), words.values("w")) == ([1, 2, 3], ["a"])
     assert numbers.values("n", version=version - 1) == words.values("w", version=version - 1) == []
 
@@ -40,12 +46,19 @@ def test_one_bad_operation_undoes_the_others_and_keeps_their_uploads(admin, numb
 def test_history_lists_commits_newest_first(admin, numbers):
     writer = admin.principal(numbers.name, ["append"])
     first = numbers.append({"n": [1, 2]})
-    second = numbers.by(writer).call("append", {"uploads": [numbers.by(writer).upload({"n": [n]}) for n in range(3)]})
+    second = numbers.by(writer).call(
+        "append", {"uploads": [numbers.by(writer).upload({"n": [n]}) for n in range(3)]}
+    )
     admin.call("DELETE", f"/v1/principals/{writer.name}")
 
     pages = list(admin.pages(f"{numbers.path}/history?page_size=2", "commits"))
-    summary = [[(c["operation"], c["author"], c["files"], c["rows"]) for c in page] for page in pages]
-    assert summary == [[("append", writer.name, 3, 3), ("append", "admin", 1, 2)], [("create", "admin", 0, 0)]]
+    summary = [
+        [(c["operation"], c["author"], c["files"], c["rows"]) for c in page] for page in pages
+    ]
+    assert summary == [
+        [("append", writer.name, 3, 3), ("append", "admin", 1, 2)],
+        [("create", "admin", 0, 0)],
+    ]
     assert [c["version"] for c in pages[0]] == [second["version"], first["version"]]
     described = numbers.describe()
     assert (described["files"], described["rows"]) == (4, 5)

@@ -25,7 +25,7 @@ def download_plan(url, token, request):
 
 def read(files):
     parts = [pq.read_table(pa.BufferReader(file)) for file in files]
-    return pa.concat_tables(parts, promote_options="default")
+    return pa.concat_tables(parts)
 
 
 @pytest.fixture(scope="module")

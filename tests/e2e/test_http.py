@@ -36,7 +36,11 @@ def test_json_as_editors_save_it(numbers, spell):
         (b'{"version": 1, "version": 2}', "invalid_json", "duplicate"),
         (b"[" * 100_000, "invalid_json", "depth"),
         (b'{"version": 18446744073709551615}', "invalid_json", "send it as a string"),
-        (b'{"filter": {"op": "=", "column": "n", "value": 9007199254740993.0}}', "invalid_json", "would lose digits"),
+        (
+            b'{"filter": {"op": "=", "column": "n", "value": 9007199254740993.0}}',
+            "invalid_json",
+            "would lose digits",
+        ),
         (b"[]", "invalid_request", "object"),
         (b'{"fitler": "n = 1"}', "invalid_request", 'unknown field "fitler" (known: filter,'),
         (b'{"page_size": 1.5}', "invalid_request", '"page_size" must be an integer from 1'),
@@ -59,7 +63,12 @@ def test_bad_routes_methods_and_parameters(admin, numbers):
     refused(admin.send("GET", "/v1/tables/a.%ff%1b"), 400, "invalid_request", "UTF-8")
     refused(admin.send("GET", "/v1/tables?limit=1"), 400, "invalid_request", '"limit"')
     refused(numbers.send("append?create=yes", b"PAR1"), 400, "invalid_request", '"create"')
-    refused(numbers.send("plan", b"{}", headers={"Content-Encoding": "gzip"}), 400, "invalid_request", "Content-Encoding")
+    refused(
+        numbers.send("plan", b"{}", headers={"Content-Encoding": "gzip"}),
+        400,
+        "invalid_request",
+        "Content-Encoding",
+    )
 
     response = admin.send("GET", f"{numbers.path}/plan")
     refused(response, 405, "method_not_allowed", "POST")
@@ -72,7 +81,10 @@ def test_bad_routes_methods_and_parameters(admin, numbers):
         (["--data-binary", "@f.parquet"], 300_000),
         (["-X", "POST", "-T", "f.parquet"], 300_000),
         (["-H", "Transfer-Encoding: chunked", "--data-binary", "@f.parquet"], 300_000),
-        (["--http1.0", "-H", "Content-Type: application/json", "--data-binary", "@f.parquet"], 300_000),
+        (
+            ["--http1.0", "-H", "Content-Type: application/json", "--data-binary", "@f.parquet"],
+            300_000,
+        ),
         (["-d", "@f.parquet"], None),
         (["-F", "file=@f.parquet"], None),
     ],
@@ -80,8 +92,21 @@ def test_bad_routes_methods_and_parameters(admin, numbers):
 )
 def test_the_ways_that_curl_sends_a_file(admin, numbers, tmp_path, arguments, rows):
     (tmp_path / "f.parquet").write_bytes(parquet({"n": list(range(300_000))}))
-    command = ["curl", "-s", "--noproxy", "*", "-H", f"Authorization: Bearer {admin.token}", *arguments]
-    output = subprocess.run([*command, f"{admin.url}{numbers.path}/append"], cwd=tmp_path, capture_output=True, check=True)
+    command = [
+        "curl",
+        "-s",
+        "--noproxy",
+        "*",
+        "-H",
+        f"Authorization: Bearer {admin.token}",
+        *arguments,
+    ]
+    output = subprocess.run(
+        [*command, f"{admin.url}{numbers.path}/append"],
+        cwd=tmp_path,
+        capture_output=True,
+        check=True,
+    )
     reply = json.loads(output.stdout)
     assert reply.get("rows") == rows
     assert rows or "--data-binary" in reply["detail"]
@@ -105,7 +130,7 @@ def test_metrics_count_requests_by_route_and_name_no_table(admin, numbers):
 
 
 def test_the_log_is_json_and_holds_no_secret(admin, daemon, space):
-    table = admin.create(f"{space}.{unique('quote')}\"\\", {"s": "string"})
+    table = admin.create(f'{space}.{unique("quote")}"\\', {"s": "string"})
     user = admin.principal(table.name, ["select", "append"])
     table.by(user).call("append", {"uploads": [table.by(user).upload({"s": ["PRIVATE"]})]})
     [file] = table.by(user).plan("s = 'PRIVATE'")["files"]
@@ -116,7 +141,10 @@ def test_the_log_is_json_and_holds_no_secret(admin, daemon, space):
     events = [json.loads(line) for line in daemon.log.splitlines()]
     assert all({"time", "level", "event"} <= set(event) for event in events)
     plans = [e for e in events if e.get("table") == table.name and e["route"].endswith("/plan")]
-    assert [(e["principal"], e["status"], e.get("code")) for e in plans] == [(user.name, 200, None), (user.name, 400, "invalid_filter")]
+    assert [(e["principal"], e["status"], e.get("code")) for e in plans] == [
+        (user.name, 200, None),
+        (user.name, 400, "invalid_filter"),
+    ]
     secrets = [admin.token, user.token, file["url"].rpartition("/")[2], "PRIVATE", "\x1b"]
     assert [secret for secret in secrets if secret in daemon.log] == []
 

@@ -33,7 +33,10 @@ def test_the_cache_prunes_across_segments_and_follows_new_commits(admin, daemon,
     assert cost(f"n IN ({late}, {last})", [late, last]) == (2, 2)
     assert cost(f"n IN ({first}, {last})", [first], version=early) == (0, 1)
     assert cost("s LIKE 'key-00123%' AND n <> 1234", {*range(1230, 1240)} - {1234}) == (2, 9)
-    assert cost(f"n IN ({', '.join(map(str, range(0, 2200, 100)))})", range(0, 2200, 100)) == (0, 22)
+    assert cost(f"n IN ({', '.join(map(str, range(0, 2200, 100)))})", range(0, 2200, 100)) == (
+        0,
+        22,
+    )
 
     ids, page = [], {"next": None}
     while not ids or page["next"]:
@@ -48,17 +51,21 @@ def multiply(database, table, count):
     name = table.name.partition(".")[2]
     [(number,)] = database.execute("SELECT id FROM tables WHERE name = %s", [name])
     database.execute(
-        """INSERT INTO files SELECT n, added, removed, size, rows, table_id, mapping_id, object, stats
+        """INSERT INTO files
+           SELECT n, added, removed, size, rows, table_id, mapping_id, object, stats
            FROM files, generate_series(1, %s - 1) n WHERE table_id = %s""",
         [count, number],
     )
     database.execute(
-        "UPDATE commits SET next_ordinal = %s WHERE table_id = %s AND files_added = 1", [count, number]
+        "UPDATE commits SET next_ordinal = %s WHERE table_id = %s AND files_added = 1",
+        [count, number],
     )
 
 
 @pytest.mark.once
-def test_a_plan_is_whole_or_an_error_and_the_cache_keeps_to_its_budget(admin, daemon, numbers, database):
+def test_a_plan_is_whole_or_an_error_and_the_cache_keeps_to_its_budget(
+    admin, daemon, numbers, database
+):
     numbers.append({"n": [1]})
     multiply(database, numbers, 100_001)
 

@@ -20,9 +20,15 @@ def make_run(folder):
     data, output = folder / "my data", folder / "output"
     env = clean_environment(TARN_DATA_DIR=str(data), TARN_LISTEN="127.0.0.1:0", MAKEFLAGS="")
     with output.open("w") as sink:
-        make = subprocess.Popen(["make", "run"], cwd=ROOT, env=env, stdout=sink, stderr=sink, start_new_session=True)
+        make = subprocess.Popen(
+            ["make", "run"], cwd=ROOT, env=env, stdout=sink, stderr=sink, start_new_session=True
+        )
     try:
-        wait_until(lambda: "@ua.parquet" in output.read_text() or make.poll() is not None, "the examples", 600)
+        wait_until(
+            lambda: "@ua.parquet" in output.read_text() or make.poll() is not None,
+            "the examples",
+            600,
+        )
         assert make.poll() is None, output.read_text()
         postgres = int((data / "postgres" / "postmaster.pid").read_text().split()[0])
         yield output.read_text().partition("another terminal:")[2]
@@ -37,7 +43,9 @@ def make_run(folder):
 def paste(lines, folder):
     command = ["bash", "-euo", "pipefail", "-c", lines]
     env = clean_environment(no_proxy="*")
-    text = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, check=True).stdout
+    text = subprocess.run(
+        command, cwd=folder, env=env, capture_output=True, text=True, check=True
+    ).stdout
     replies = []
     while text := text.strip():
         reply, end = json.JSONDecoder().raw_decode(text)

@@ -16,7 +16,9 @@ from tables import parquet
 
 def run(program, *arguments, **env):
     command = [str(part) for part in (Path(program).resolve(), *arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=60, env=clean_environment(**env))
+    return subprocess.run(
+        command, capture_output=True, text=True, timeout=60, env=clean_environment(**env)
+    )
 
 
 @pytest.fixture
@@ -74,9 +76,14 @@ def test_daemons_that_start_together_migrate_once(program, daemon, empty_databas
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [("INSERT INTO migrations VALUES (999, '')", "newer tarnd"), ("UPDATE migrations SET digest = ''", "not this build's")],
+    [
+        ("INSERT INTO migrations VALUES (999, '')", "newer tarnd"),
+        ("UPDATE migrations SET digest = ''", "not this build's"),
+    ],
 )
-def test_a_database_of_another_build_is_refused(program, daemon, empty_database, tmp_path, change, cause):
+def test_a_database_of_another_build_is_refused(
+    program, daemon, empty_database, tmp_path, change, cause
+):
     uri = daemon.database_uri(empty_database)
     with Daemon(program, tmp_path, "--database", uri), daemon.connect(empty_database) as connection:
         connection.execute(change)
@@ -86,13 +93,19 @@ def test_a_database_of_another_build_is_refused(program, daemon, empty_database,
 
 def test_names_and_bounds_ignore_the_databases_collation(program, daemon, database, tmp_path):
     name = unique("db")
-    database.execute(f"CREATE DATABASE {name} TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en-US'")
+    database.execute(
+        f"CREATE DATABASE {name} TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en-US'"
+    )
     with Daemon(program, tmp_path, "--database", daemon.database_uri(name)) as english:
         client = Client(english.url, english.token)
         client.call("POST", "/v1/namespaces", {"name": "s"})
         for table in ("s.é", "s.z", "s._"):
             client.table(table).append({"v": ["Z", "a"]}, create=True)
-        assert [page[0]["name"] for page in client.pages("/v1/tables?page_size=1", "tables")] == ["s._", "s.z", "s.é"]
+        assert [page[0]["name"] for page in client.pages("/v1/tables?page_size=1", "tables")] == [
+            "s._",
+            "s.z",
+            "s.é",
+        ]
         assert [len(client.table("s.z").plan(f"v = '{v}'")["files"]) for v in "Zab"] == [1, 1, 0]
 
 
@@ -136,7 +149,10 @@ def test_readiness_follows_the_database(program, daemon, database, empty_databas
         table.append({"n": [1]})
 
         database.execute(f"ALTER DATABASE {empty_database} ALLOW_CONNECTIONS false")
-        database.execute("SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = %s", [empty_database])
+        database.execute(
+            "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = %s",
+            [empty_database],
+        )
         assert client.call("GET", "/healthz") == {"status": "ok"}
         refused(client.send("GET", "/readyz"), 503, "unavailable")
         refused(table.send("append", parquet({"n": [2]})), 503, "unavailable")
@@ -161,16 +177,25 @@ def test_a_worker_can_read_nothing_outside_its_directory(program, tmp_path):
     (tmp_path / "own").mkdir()
     for name in ("own/inside.csv", "outside.csv"):
         (tmp_path / name).write_text("n\n7\n")
-    requests = b"FROM 'inside.csv'\0FROM read_csv('../outside.csv')\0SET enable_external_access = true\0"
+    requests = (
+        b"FROM 'inside.csv'\0FROM read_csv('../outside.csv')\0SET enable_external_access = true\0"
+    )
     worker = Path(program).resolve().with_name("tarn-worker")
-    output = subprocess.run([worker, "64"], input=requests, cwd=tmp_path / "own", capture_output=True, check=True)
+    output = subprocess.run(
+        [worker, "64"], input=requests, cwd=tmp_path / "own", capture_output=True, check=True
+    )
     assert output.stdout == b"+7\0f\0f\0"
 
 
-@pytest.mark.parametrize(("fault", "cause"), [(signal.SIGKILL, "died"), (signal.SIGSTOP, "--worker-timeout")])
+@pytest.mark.parametrize(
+    ("fault", "cause"), [(signal.SIGKILL, "died"), (signal.SIGSTOP, "--worker-timeout")]
+)
 def test_a_worker_that_dies_or_hangs_fails_one_request(admin, daemon, make_table, fault, cause):
     timeout = "2" if fault == signal.SIGSTOP else "60"
-    with daemon.twin("--workers", "1", "--worker-timeout", timeout) as tarnd, ThreadPoolExecutor() as threads:
+    with (
+        daemon.twin("--workers", "1", "--worker-timeout", timeout) as tarnd,
+        ThreadPoolExecutor() as threads,
+    ):
         table = make_table({"n": "int64"}, verify="full").by(admin.at(tarnd))
         table.append({"n": [1]})
         [worker] = tarnd.children("tarn-worker")

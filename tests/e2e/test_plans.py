@@ -1,6 +1,7 @@
-"""Plans: filters, versions, times, pages, and the pruning faults that other catalogs have shipped."""
+"""Plans: filters, versions, times, pages, and the traps in pruning."""
 
 import datetime as dt
+import json
 import struct
 
 import pyarrow as pa
@@ -68,6 +69,14 @@ def test_a_bad_filter_is_refused_with_its_position(numbers, bad, cause):
     refused(numbers.send("plan", {"filter": bad}), 400, "invalid_filter", cause)
 
 
+def test_a_filter_can_hold_a_hundred_thousand_values(tens):
+    values = list(range(49, 200_049, 2))
+    for form in (on_n("in", values=values), f"n IN ({', '.join(map(str, values))})"):
+        assert len(tens.call("plan", json.dumps({"filter": form}).encode())["files"]) == 1
+    response = tens.send("plan", {"filter": on_n("in", values=[*values, 0])})
+    refused(response, 400, "invalid_filter", "at most 100000 values")
+
+
 def test_a_plan_at_a_version_or_a_time(admin, tens, make_table):
     created, *appends = tens.history()[::-1]
     for count, commit in enumerate([created, *appends]):
@@ -87,11 +96,25 @@ def test_a_plan_at_a_version_or_a_time(admin, tens, make_table):
 
 def test_a_version_that_the_table_never_had_is_refused(admin, numbers):
     created = numbers.describe()["version"]
-    refused(numbers.send("plan", {"version": admin.version() + 1}), 404, "version_not_found", "not been committed")
-    refused(numbers.send("plan", {"version": created - 1}), 404, "version_not_found", "did not exist")
-    refused(numbers.send("plan", {"as_of": "2001-01-01"}), 404, "version_not_found", "did not exist")
+    refused(
+        numbers.send("plan", {"version": admin.version() + 1}),
+        404,
+        "version_not_found",
+        "not been committed",
+    )
+    refused(
+        numbers.send("plan", {"version": created - 1}), 404, "version_not_found", "did not exist"
+    )
+    refused(
+        numbers.send("plan", {"as_of": "2001-01-01"}), 404, "version_not_found", "did not exist"
+    )
     refused(numbers.send("plan", {"as_of": "yesterday"}), 400, "invalid_request", "as_of")
-    refused(numbers.send("plan", {"as_of": "2001-01-01", "version": 1}), 400, "invalid_request", "not both")
+    refused(
+        numbers.send("plan", {"as_of": "2001-01-01", "version": 1}),
+        400,
+        "invalid_request",
+        "not both",
+    )
     refused(numbers.send("plan", {"version": 2**53}), 400, "invalid_request", "version")
 
 
@@ -109,7 +132,9 @@ def test_pages_continue_at_the_same_version(admin, second_daemon, tens, repeats)
 
 def test_a_cursor_serves_one_principal_table_and_request(admin, tens, make_table):
     body = {"cursor": tens.plan(page_size=1)["next"]}
-    refused(tens.by(admin.principal(tens.name)).send("plan", body), 400, "invalid_request", "cursor")
+    refused(
+        tens.by(admin.principal(tens.name)).send("plan", body), 400, "invalid_request", "cursor"
+    )
     refused(make_table({"n": "int64"}).send("plan", body), 400, "invalid_request", "cursor")
     refused(tens.send("plan", body | {"filter": "n = 1"}), 400, "invalid_request", '"filter"')
     assert len(tens.call("plan", body | {"page_size": 9})["files"]) == 4
@@ -150,11 +175,23 @@ TWO_GROUPS = parquet({"v": ["abz", "abc"]}, row_group_size=1)
 TRAPS = {
     "NaN beyond the bounds": (with_statistics(WITH_NAN, doubles(1, 1)), "v <> 1.0", "v < 1"),
     "NaN above every number": (with_statistics(WITH_NAN, doubles(1, 1)), "v > 1e308", "v = 2"),
-    "NaN that is counted": (with_statistics(WITH_NAN, doubles(1, 1) | {NANS: 1}), "v = 'NaN'", "v = 2"),
+    "NaN that is counted": (
+        with_statistics(WITH_NAN, doubles(1, 1) | {NANS: 1}),
+        "v = 'NaN'",
+        "v = 2",
+    ),
     "no NaN": (with_statistics(parquet({"v": [1.0]}), doubles(1, 1) | {NANS: 0}), "v = 1", "v > 1"),
     "bounds that are NaN": (with_statistics(WITH_NAN, doubles(NAN, NAN)), "v = 1", "v IS NULL"),
-    "the other zero": (with_statistics(parquet({"v": [-0.0]}), doubles(0.0, 0.0)), "v <= -0.0", "v < 0"),
-    "no statistics": (parquet({"v": [1, None]}, write_statistics=False), "v = 1 OR v IS NULL", "FALSE"),
+    "the other zero": (
+        with_statistics(parquet({"v": [-0.0]}), doubles(0.0, 0.0)),
+        "v <= -0.0",
+        "v < 0",
+    ),
+    "no statistics": (
+        parquet({"v": [1, None]}, write_statistics=False),
+        "v = 1 OR v IS NULL",
+        "FALSE",
+    ),
     "bounds the wrong way round": (with_statistics(WITH_NAN, doubles(5, 2)), "v = 1", "v IS NULL"),
     "only signed-order bounds": (
         with_statistics(WORDS, {OLD_MIN: "é".encode(), OLD_MAX: b"abd-long", NULLS: 0}),
@@ -167,7 +204,9 @@ TRAPS = {
         "v IS NULL",
     ),
     "a maximum cut short": (
-        with_statistics(parquet({"v": ["abd-long"]}), {MIN: b"ab", MAX: b"abd", MAX_IS_EXACT: False}),
+        with_statistics(
+            parquet({"v": ["abd-long"]}), {MIN: b"ab", MAX: b"abd", MAX_IS_EXACT: False}
+        ),
         "v = 'abd-long'",
         "v >= 'abe'",
     ),
@@ -179,10 +218,22 @@ TRAPS = {
     "a long string": (parquet({"v": ["x" * 99 + "z"]}), f"v > '{'x' * 99}y'", "v > 'xy'"),
     "bytewise order": (parquet({"v": ["Z", "a"]}), "v < 'a'", "v < 'Z' OR v > 'a'"),
     "a NUL in a bound": (parquet({"v": ["a\0b"]}), "v > 'a'", "v <= 'a'"),
-    "unsigned order": (parquet({"v": pa.array([2**63 + 1], pa.uint64())}), f"v > {2**63}", f"v <= {2**63}"),
+    "unsigned order": (
+        parquet({"v": pa.array([2**63 + 1], pa.uint64())}),
+        f"v > {2**63}",
+        f"v <= {2**63}",
+    ),
     "an integer beyond a double": (parquet({"v": [2**53 + 1]}), f"v > {2**53}.0", f"v = {2**53}"),
-    "a float read as a double": (parquet({"v": pa.array([0.1], pa.float32())}), "v > 0.1 AND v < 1", "v < 0.09"),
-    "a float read as a float": (parquet({"v": pa.array([0.1], pa.float32())}), "v = 0.1", "v = 0.11"),
+    "a float read as a double": (
+        parquet({"v": pa.array([0.1], pa.float32())}),
+        "v > 0.1 AND v < 1",
+        "v < 0.09",
+    ),
+    "a float read as a float": (
+        parquet({"v": pa.array([0.1], pa.float32())}),
+        "v = 0.1",
+        "v = 0.11",
+    ),
     "a field of a null struct": (parquet({"v": [{"x": 1}, None]}), "v.x IS NULL", "v.x = 2"),
 }
 

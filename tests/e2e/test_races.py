@@ -13,6 +13,9 @@ from client import refused, unique
 from daemon import wait_until
 from tables import parquet
 
+PUT_POLICY = """SELECT put_policy(id, revision, 'p', 'p', NULL, NULL, false, '#1 = 2', NULL)
+                FROM tables WHERE id = %s"""
+
 
 @pytest.fixture
 def threads():
@@ -99,7 +102,9 @@ def test_a_pinned_reader_sees_whole_commits_and_answers_that_stay(either, make_t
         assert answer(either(0), version) == [in_left, in_right]
 
 
-def test_a_reader_waits_for_a_commit_in_flight_below_its_version(daemon, either, numbers, make_table, database, threads):
+def test_a_reader_waits_for_a_commit_in_flight_below_its_version(
+    daemon, either, numbers, make_table, database, threads
+):
     other, upload = make_table({"n": "int64"}), numbers.upload({"n": [1]})
     numbers.append({"n": [0]})
 
@@ -125,12 +130,16 @@ def test_a_reader_waits_for_a_commit_in_flight_below_its_version(daemon, either,
         database.execute("DROP FUNCTION stall CASCADE")
 
 
-def test_a_locked_table_holds_up_no_other_and_no_thread(admin, daemon, either, numbers, make_table, database, threads):
+def test_a_locked_table_holds_up_no_other_and_no_thread(
+    admin, daemon, either, numbers, make_table, database, threads
+):
     other = make_table({"n": "int64"})
     with locked(daemon, numbers):
         waits = admin.metric("tarn_commit_lock_waits_total")
         blocked = [threads.submit(numbers.by(either(0)).append, {"n": [n]}) for n in range(40)]
-        wait_until(lambda: admin.metric("tarn_commit_lock_waits_total") > waits + 200, "the appends")
+        wait_until(
+            lambda: admin.metric("tarn_commit_lock_waits_total") > waits + 200, "the appends"
+        )
         earlier = other.append({"n": [1]})
         assert not any(future.done() for future in blocked)
         batches = admin.metric("tarn_commit_batches_total")
@@ -140,7 +149,9 @@ def test_a_locked_table_holds_up_no_other_and_no_thread(admin, daemon, either, n
     assert numbers.history()[-2]["committed_at"] > other.history()[0]["committed_at"]
 
 
-def test_each_commit_of_a_batch_has_its_own_outcome(admin, daemon, either, numbers, database, threads):
+def test_each_commit_of_a_batch_has_its_own_outcome(
+    admin, daemon, either, numbers, database, threads
+):
     spent, shared, key = numbers.upload({"n": [0]}), numbers.upload({"n": [1]}), unique("key")
     numbers.call("append", {"uploads": [spent]})
     requests = [
@@ -151,7 +162,10 @@ def test_each_commit_of_a_batch_has_its_own_outcome(admin, daemon, either, numbe
     ]
     with locked(daemon, numbers):
         waits = admin.metric("tarn_commit_lock_waits_total")
-        futures = [threads.submit(numbers.by(either(0)).send, "append", body, key=k) for body, k in requests]
+        futures = [
+            threads.submit(numbers.by(either(0)).send, "append", body, key=k)
+            for body, k in requests
+        ]
         wait_until(lambda: admin.metric("tarn_commit_lock_waits_total") > waits + 50, "the appends")
     replies = [future.result() for future in futures]
 
@@ -166,21 +180,31 @@ def test_each_commit_of_a_batch_has_its_own_outcome(admin, daemon, either, numbe
     [
         ("DELETE FROM grants WHERE scope_id = %s", 404, "not_found"),
         ("SELECT drop_table(1, id, revision) FROM tables WHERE id = %s", 404, "not_found"),
-        (
-            "SELECT put_policy(id, revision, 'p', 'p', NULL, NULL, false, '#1 = 0', NULL)"
-            " FROM tables WHERE id = %s",
-            403,
-            "policy_violation",
-        ),
+        (PUT_POLICY, 403, "policy_violation"),
     ],
 )
-def test_access_is_checked_again_under_the_lock(admin, daemon, numbers, database, threads, change, status, code):
+def test_access_is_checked_again_under_the_lock(
+    admin, daemon, numbers, database, threads, change, status, code
+):
     writer = numbers.by(admin.principal(numbers.name, ["append"]))
     with locked(daemon, numbers) as holder:
         pending = threads.submit(writer.send, "append", parquet({"n": [1]}))
         await_lock_waiters(database)
         holder.execute(change, [table_id(holder, numbers)])
     refused(pending.result(), status, code)
+
+
+def test_a_reader_that_has_waited_gets_the_policy_of_after_the_wait(
+    admin, daemon, numbers, make_table, database, threads
+):
+    numbers.append({"n": [1, 2]})
+    reader = numbers.by(admin.principal(numbers.name))
+    make_table({"n": "int64"})
+    with locked(daemon, numbers) as holder:
+        reading = threads.submit(reader.values, "n", version=admin.version())
+        await_lock_waiters(database)
+        holder.execute(PUT_POLICY, [table_id(holder, numbers)])
+    assert reading.result() == [2]
 
 
 def test_writers_that_race_to_make_a_table_all_append(either, unborn, threads):
@@ -191,7 +215,9 @@ def test_writers_that_race_to_make_a_table_all_append(either, unborn, threads):
 
 def test_twins_under_one_key_get_one_answer(either, numbers, threads):
     key, body = unique("key"), {"name": unique("space")}
-    replies = threads.map(lambda n: either(n).call("POST", "/v1/namespaces", body, key=key), range(12))
+    replies = threads.map(
+        lambda n: either(n).call("POST", "/v1/namespaces", body, key=key), range(12)
+    )
     assert len({json.dumps(reply) for reply in replies}) == 1
 
     key, body = unique("key"), {"uploads": [numbers.upload({"n": [1]})]}
@@ -206,7 +232,10 @@ def test_a_lost_reply_is_recovered_by_its_key(admin, daemon, numbers, database):
         f"POST {numbers.path}/append HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {admin.token}\r\n"
         f"Idempotency-Key: {key}\r\nContent-Length: {len(data)}\r\n\r\n"
     )
-    with locked(daemon, numbers), socket.create_connection((address.hostname, address.port)) as wire:
+    with (
+        locked(daemon, numbers),
+        socket.create_connection((address.hostname, address.port)) as wire,
+    ):
         wire.sendall(head.encode() + data)
         await_lock_waiters(database)
     wait_until(lambda: numbers.describe()["rows"], "the commit")

@@ -25,7 +25,9 @@ def reader(admin):
 
 def test_each_principal_gets_its_own_rows_and_no_other_bytes(admin, make_table, reader):
     table = make_table({"tenant": "string", "note": "string"})
-    table.append(parquet({"tenant": ["a", "b"], "note": ["MARKER-A", "MARKER-B"]}, compression="none"))
+    table.append(
+        parquet({"tenant": ["a", "b"], "note": ["MARKER-A", "MARKER-B"]}, compression="none")
+    )
     table.policy("tenant = attr('tenant')")
 
     for tenant, own, other in [("a", b"MARKER-A", b"MARKER-B"), ("b", b"MARKER-B", b"MARKER-A")]:
@@ -113,7 +115,11 @@ def test_row_security_stays_on_and_binds_admins_too(admin, tenants, make_table, 
     ("body", "code", "cause"),
     [
         ({"using": "tenant = "}, "invalid_filter", "using: position 10"),
-        ({"using": "TRUE", "check": "m = 1"}, "invalid_filter", 'check: position 1: unknown column "m"'),
+        (
+            {"using": "TRUE", "check": "m = 1"},
+            "invalid_filter",
+            'check: position 1: unknown column "m"',
+        ),
         ({"using": "n = 'x'"}, "invalid_filter", "does not fit the type int64"),
         ({"using": "n = current_principal"}, "invalid_filter", "is a string"),
         ({"using": "attr('a') IS NULL"}, "invalid_filter", "takes a column"),
@@ -146,7 +152,10 @@ def test_todays_policy_governs_old_versions_ids_and_pages(admin, tenants, reader
 
 
 def test_a_file_that_is_wholly_visible_is_scanned_once_and_never_copied(admin, make_table, reader):
-    table, data = make_table({"tenant": "string", "x": "double"}), parquet({"tenant": ["a", "a"], "x": [1.0, 2.0]})
+    table, data = (
+        make_table({"tenant": "string", "x": "double"}),
+        parquet({"tenant": ["a", "a"], "x": [1.0, 2.0]}),
+    )
     table.append(data)
     table.policy("tenant = attr('tenant') AND x < 5")
     names = ["tarn_files_scanned_total", "tarn_extracts_built_total"]
@@ -175,7 +184,17 @@ def claims(values, code, low, high, more=None):
         (parquet({"v": [None, 6]}), "v <> 5", [6]),
         (parquet({"v": ["x" * 64, "x" * 64 + "y"]}), f"v = '{'x' * 64}'", ["x" * 64]),
     ],
-    ids=["maximum", "no nulls", "all nulls", "inner", "NaN", "NaN count", "null", "only null", "long"],
+    ids=[
+        "maximum",
+        "no nulls",
+        "all nulls",
+        "inner",
+        "NaN",
+        "NaN count",
+        "null",
+        "only null",
+        "long",
+    ],
 )
 def test_a_footer_proves_nothing(unborn, reader, data, using, seen):
     unborn.append(data, create=True)
@@ -191,7 +210,11 @@ def test_a_reader_learns_nothing_of_hidden_rows(make_table, reader):
         table.policy("tenant = 'b'")
         user = reader(table)
         assert not {"files", "rows", "bytes"} & set(user.describe())
-        assert {key for commit in user.history() for key in commit} == {"version", "committed_at", "operation"}
+        assert {key for commit in user.history() for key in commit} == {
+            "version",
+            "committed_at",
+            "operation",
+        }
         counts = [[f["rows"] for f in user.plan(f"n = {n}")["files"]] for n in (1, 500, 999)]
         return counts, user.plan(page_size=1)["next"]
 
@@ -216,7 +239,9 @@ def test_a_writer_under_a_policy_adds_only_rows_within_it(admin, tenants):
 
 def test_an_unreadable_file_fails_the_plan_and_shows_no_value(daemon, make_table, reader):
     table = make_table({"n": "int64", "s": "string"})
-    data = parquet({"n": [1, 2], "s": ["a", "SECRET-x"]}, compression="none", write_statistics=False)
+    data = parquet(
+        {"n": [1, 2], "s": ["a", "SECRET-x"]}, compression="none", write_statistics=False
+    )
     version = table.append(data.replace(b"SECRET-x", b"SECRET-\xff"))["version"]
     table.append(footers.with_damaged_pages(data))
     table.policy("n = 1")

@@ -100,7 +100,9 @@ def test_no_character_of_a_url_can_be_changed(admin, numbers):
     numbers.append(DATA)
     [file] = numbers.plan()["files"]
     base, token = file["url"].rsplit("/", 1)
-    forgeries = [token[:i] + ("B" if c == "A" else "A") + token[i + 1 :] for i, c in enumerate(token)]
+    forgeries = [
+        token[:i] + ("B" if c == "A" else "A") + token[i + 1 :] for i, c in enumerate(token)
+    ]
     for forged in [*forgeries, token[:-1], token + "A", file["id"], "..%2Fadmin.token"]:
         refused(admin.send("GET", f"{base}/{forged}"), 403, "invalid_url", "signature")
 
@@ -110,7 +112,12 @@ def test_a_url_serves_one_method(admin, numbers):
     [upload] = numbers.call("uploads")["uploads"]
     admin.call("PUT", upload["url"], DATA)
     refused(admin.send("GET", upload["url"]), 403, "invalid_url", "only for PUT")
-    refused(admin.send("PUT", numbers.plan()["files"][0]["url"], b"x"), 403, "invalid_url", "only for GET")
+    refused(
+        admin.send("PUT", numbers.plan()["files"][0]["url"], b"x"),
+        403,
+        "invalid_url",
+        "only for GET",
+    )
 
 
 def test_a_url_shows_no_name_value_or_path(admin, daemon, space):
@@ -122,12 +129,21 @@ def test_a_url_shows_no_name_value_or_path(admin, daemon, space):
     shown = f"{file['url']} {file['id']} {response.headers}"
     stored = [path.name for path in (daemon.data_dir / "store").glob("*/*")]
     assert stored
-    assert [word for word in [space, "payroll", "Reykjavik", daemon.data_dir.name, *stored] if word in shown] == []
+    assert [
+        word
+        for word in [space, "payroll", "Reykjavik", daemon.data_dir.name, *stored]
+        if word in shown
+    ] == []
 
 
 @pytest.mark.parametrize(
     ("header", "part"),
-    [("bytes=0-3", slice(0, 4)), ("bytes=-8", slice(-8, None)), ("bytes=5000-", slice(5000, None)), ("bytes=7-99999999", slice(7, None))],
+    [
+        ("bytes=0-3", slice(0, 4)),
+        ("bytes=-8", slice(-8, None)),
+        ("bytes=5000-", slice(5000, None)),
+        ("bytes=7-99999999", slice(7, None)),
+    ],
 )
 def test_ranges(admin, numbers, header, part):
     numbers.append(DATA)

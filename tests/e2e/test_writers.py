@@ -17,7 +17,13 @@ import footers
 from client import refused
 from tables import parquet, rows
 
-COLUMNS = {"id": "int64!", "kind": "string", "unset": "date", "at": "timestamptz", "tags": "list<int32>"}
+COLUMNS = {
+    "id": "int64!",
+    "kind": "string",
+    "unset": "date",
+    "at": "timestamptz",
+    "tags": "list<int32>",
+}
 AT = dt.datetime(2024, 5, 6, 7, 8, 9, 123456, tzinfo=dt.UTC)
 EXPECTED = [
     {"id": 1, "kind": "a", "unset": None, "at": AT, "tags": []},
@@ -86,7 +92,8 @@ def test_duckdb(make_table, tmp_path):
     path = tmp_path / "duck.parquet"
     duckdb.sql(f"""
         COPY (SELECT id, kind::ENUM('a', 'b') AS kind, NULL AS unset, "at", tags
-              FROM (VALUES (1, 'a', TIMESTAMPTZ '{AT}', []), (3, 'b', NULL, NULL)) t (id, kind, "at", tags))
+              FROM (VALUES (1, 'a', TIMESTAMPTZ '{AT}', []), (3, 'b', NULL, NULL))
+                   t (id, kind, "at", tags))
         TO '{path}'""")
     table = make_table(COLUMNS)
     table.append(path.read_bytes())
@@ -103,7 +110,9 @@ def test_spark(make_table, unborn, tmp_path):
     [path] = (tmp_path / "out").glob("*.parquet")
     assert footers.Footer(path.read_bytes()).metadata(3)[1][1] == 3, "no longer INT96"
 
-    table = make_table(COLUMNS | {"forever": "timestamptz", "nested": "map<string,struct<d:decimal(9,3)>>"})
+    table = make_table(
+        COLUMNS | {"forever": "timestamptz", "nested": "map<string,struct<d:decimal(9,3)>>"}
+    )
     table.append(path.read_bytes())
     more = {
         "forever": dt.datetime(9999, 12, 31, 23, 59, 59, tzinfo=dt.UTC),
@@ -135,12 +144,37 @@ def stamps(unit, *values, zone=None):
         (stamps("ns", -1000, 5000), "timestamp", pa.timestamp("us"), {}),
         (stamps("ms", -1, zone="UTC"), "timestamptz_ns", pa.timestamp("ns", "UTC"), {}),
         (stamps("us", -1, 5), "timestamp_ns", pa.timestamp("ns"), {}),
-        (stamps("ns", -1, 5), "timestamp_ns", pa.timestamp("ns"), {"use_deprecated_int96_timestamps": True}),
-        (stamps("us", -1, 5), "timestamptz", pa.timestamp("us", "UTC"), {"use_deprecated_int96_timestamps": True}),
+        (
+            stamps("ns", -1, 5),
+            "timestamp_ns",
+            pa.timestamp("ns"),
+            {"use_deprecated_int96_timestamps": True},
+        ),
+        (
+            stamps("us", -1, 5),
+            "timestamptz",
+            pa.timestamp("us", "UTC"),
+            {"use_deprecated_int96_timestamps": True},
+        ),
         (pa.array([5], pa.time32("ms")), "time_ns", pa.time64("ns"), {}),
-        (pa.array([5], pa.time32("ms")), "time", pa.time64("us"), {"write_time_adjusted_to_utc": True}),
-        (pa.array([5], pa.time64("us")), "time_ns", pa.time64("ns"), {"write_time_adjusted_to_utc": True}),
-        (pa.array([[1, None]], pa.list_(pa.int8())), "list<int32>", pa.list_(pa.int32()), {"use_compliant_nested_type": False}),
+        (
+            pa.array([5], pa.time32("ms")),
+            "time",
+            pa.time64("us"),
+            {"write_time_adjusted_to_utc": True},
+        ),
+        (
+            pa.array([5], pa.time64("us")),
+            "time_ns",
+            pa.time64("ns"),
+            {"write_time_adjusted_to_utc": True},
+        ),
+        (
+            pa.array([[1, None]], pa.list_(pa.int8())),
+            "list<int32>",
+            pa.list_(pa.int32()),
+            {"use_compliant_nested_type": False},
+        ),
     ],
     ids=str,
 )
@@ -154,7 +188,13 @@ def test_a_narrower_type_is_read_as_the_tables(make_table, values, kind, read_as
 
 
 def test_order_case_and_missing_columns_differ_at_any_depth(make_table):
-    table = make_table({"id": "int64", "gone": "string", "pets": "map<string,list<struct<name:string,age:int64,chip:uuid>>>"})
+    table = make_table(
+        {
+            "id": "int64",
+            "gone": "string",
+            "pets": "map<string,list<struct<name:string,age:int64,chip:uuid>>>",
+        }
+    )
     pet = pa.struct([("AGE", pa.int8()), ("Name", pa.string())])
     pets = [[("cats", [{"AGE": 3, "Name": "Tib"}, None]), ("dogs", None)], None]
     table.append({"PETS": pa.array(pets, pa.map_(pa.string(), pa.list_(pet))), "Id": [1, 2]})
@@ -190,7 +230,11 @@ MISFITS = {
     "a list for a struct": ("struct<a:int64>", {"v": [[1]]}, "struct in the table but list"),
     "no zone": ("timestamptz", {"v": stamps("us", 1)}, "timestamptz in the table but timestamp"),
     "nanoseconds": ("timestamp", {"v": stamps("ns", 0, 1)}, '"v" has nanoseconds'),
-    "nanoseconds in a list": ("list<time>", nested(pa.list_(pa.time64("ns")), [1]), '"v.element" has nano'),
+    "nanoseconds in a list": (
+        "list<time>",
+        nested(pa.list_(pa.time64("ns")), [1]),
+        '"v.element" has nano',
+    ),
     "nanoseconds in INT96": (
         "timestamp",
         parquet({"v": stamps("ns", 1)}, use_deprecated_int96_timestamps=True),
@@ -199,7 +243,11 @@ MISFITS = {
     "the year 9999": ("timestamp_ns", {"v": [dt.datetime.max]}, "outside the years"),
     "bytes that are not text": ("string", {"v": [b"\xff"]}, "not UTF-8"),
     "nulls": ("int64!", {"v": [1, None, None]}, '"v" is not nullable, but the file has 2 nulls'),
-    "nulls and no statistics": ("int64!", parquet({"v": [1, None]}, write_statistics=False), "has nulls"),
+    "nulls and no statistics": (
+        "int64!",
+        parquet({"v": [1, None]}, write_statistics=False),
+        "has nulls",
+    ),
     "nothing but nulls": ("int64!", {"v": [None]}, "not nullable"),
     "a null list": ("list<int64>!", {"v": [[1], None]}, '"v" is not nullable'),
     "a false claim of only nulls": (
@@ -215,13 +263,21 @@ def test_a_file_that_does_not_fit_changes_nothing(make_table, case):
     kind, data, cause = MISFITS[case]
     table = make_table({"v": kind})
     refused(table.send("append", parquet(data)), 400, "schema_mismatch", cause)
-    refused(table.send("append", {"uploads": [table.upload(data)]}), 400, "schema_mismatch", "uploads[0]", cause)
+    refused(
+        table.send("append", {"uploads": [table.upload(data)]}),
+        400,
+        "schema_mismatch",
+        "uploads[0]",
+        cause,
+    )
     assert [commit["operation"] for commit in table.history()] == ["create"]
 
 
 def test_a_required_column_cannot_be_missing(make_table):
     table = make_table({"a": "int64", "b": "int64!"})
-    refused(table.send("append", parquet({"a": [1]})), 400, "schema_mismatch", 'lacks the column "b"')
+    refused(
+        table.send("append", parquet({"a": [1]})), 400, "schema_mismatch", 'lacks the column "b"'
+    )
 
 
 def test_a_required_field_may_be_absent_only_with_what_holds_it(make_table):

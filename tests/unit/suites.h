@@ -12,7 +12,7 @@ extern struct arena *arena;
 
 /* Columns as JSON, with ' for ". */
 const struct column *schema_of(const char *columns);
-struct predicate predicate_of(const struct column *schema, const char *filter);
+struct predicate predicate_of(const struct column *schema, const char *text);
 /* Seeded, so a failure repeats. */
 uint64_t random_below(uint64_t limit);
 

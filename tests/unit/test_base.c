@@ -44,7 +44,8 @@ START_TEST(refuses_a_number_that_would_lose_digits)
     struct error err;
     json_t *json;
 
-    ck_assert_msg(json_parse(arena, bytes_of_text(numbers[_i].json), &json, &err) == numbers[_i].exact,
+    ck_assert_msg(json_parse(arena, bytes_of_text(numbers[_i].json), &json, &err) ==
+                      numbers[_i].exact,
                   "%s", numbers[_i].why);
 }
 END_TEST
@@ -66,7 +67,8 @@ START_TEST(opens_a_token_only_under_its_key_and_scope)
     struct buf token = {.arena = arena};
 
     seal(&key, scope, content, &token);
-    ck_assert(unseal(arena, &key, scope, buf_string(&token), &opened) && bytes_equal(opened, content));
+    ck_assert(unseal(arena, &key, scope, buf_string(&token), &opened) &&
+              bytes_equal(opened, content));
     ck_assert(!unseal(arena, &other_key, scope, buf_string(&token), &opened));
     for (size_t i = 0; i < COUNT_OF(others); i++)
         ck_assert(!unseal(arena, &key, others[i], buf_string(&token), &opened));

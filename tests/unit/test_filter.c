@@ -36,7 +36,8 @@ START_TEST(means_the_same)
 {
     const struct column *columns = schema();
     struct predicate a = predicate_of(columns, synonyms[_i].filter);
-    struct predicate b = predicate_of(columns, synonyms[_i].same), other = predicate_of(columns, "x = 9");
+    struct predicate b = predicate_of(columns, synonyms[_i].same),
+                     other = predicate_of(columns, "x = 9");
     struct digest digests[] = {predicate_digest(arena, &a), predicate_digest(arena, &b),
                                predicate_digest(arena, &other)};
 
@@ -86,11 +87,12 @@ START_TEST(names_a_mistake_and_its_position)
 
     ck_assert_msg(!binds(schema(), mistakes[_i].filter, &err), "%s", mistakes[_i].filter);
     ck_assert_int_eq(err.code, ERR_INVALID_FILTER);
-    ck_assert_msg(strstr(err.detail, mistakes[_i].error), "%s: %s", mistakes[_i].filter, err.detail);
+    ck_assert_msg(strstr(err.detail, mistakes[_i].error), "%s: %s", mistakes[_i].filter,
+                  err.detail);
 }
 END_TEST
 
-static const char *const endless[] = {"(", "NOT ", "x = 1 OR "};
+static const char *const endless[] = {"(", "NOT ", "x = 1 OR ", ",,,,,,,,"};
 
 START_TEST(bounds_depth_and_size)
 {
@@ -106,9 +108,9 @@ END_TEST
 
 START_TEST(takes_or_refuses_any_run_of_tokens)
 {
-    static const char *const tokens[] = {"x",   "s",  "ok",  "\"in\"", ".",    "a",       "(",  ")",
-                                         ",",   "=",  "<",   "1",      "'a%'", "NULL",    "NOT", "AND",
-                                         "OR",  "IN", "IS",  "LIKE",   "TRUE", "BETWEEN", "X'", "#1"};
+    static const char *const tokens[] = {
+        "x",    "s",    "ok",  "\"in\"", ".",  "a",  "(",  ")",    ",",    "=",       "<",  "1",
+        "'a%'", "NULL", "NOT", "AND",    "OR", "IN", "IS", "LIKE", "TRUE", "BETWEEN", "X'", "#1"};
     const struct column *columns = schema();
     int taken = 0;
 
@@ -128,12 +130,13 @@ END_TEST
 
 START_TEST(stores_a_policy_by_column_id)
 {
-    const struct column *renamed = schema_of("[{'name':'or','type':'int8'}, {'name':'t u','type':'string'}]");
+    const struct column *renamed =
+        schema_of("[{'name':'or','type':'int8'}, {'name':'t u','type':'string'}]");
     const char *stored, *shown;
     struct error err;
 
-    ck_assert(filter_translate(arena, schema(), "NOT\"x\"IN(1) OR  S = attr('s #1')", DIALECT_POLICY,
-                               &stored, &err));
+    ck_assert(filter_translate(arena, schema(), "NOT\"x\"IN(1) OR  S = attr('s #1')",
+                               DIALECT_POLICY, &stored, &err));
     ck_assert_str_eq(stored, "NOT #1 IN(1) OR  #2 = attr('s #1')");
     ck_assert(filter_translate(arena, renamed, stored, DIALECT_STORED, &shown, &err));
     ck_assert_str_eq(shown, "NOT \"or\" IN(1) OR  \"t u\" = attr('s #1')");

@@ -78,7 +78,8 @@ START_TEST(hides_the_statistics_and_nothing_else)
     struct footer before = read_whole(file), after = read_whole(hidden);
     ck_assert_str_eq(mapping_to_json(arena, after.root), mapping_to_json(arena, before.root));
     ck_assert(before.root->children->claims.has_bounds);
-    ck_assert(!after.root->children->claims.has_bounds && after.root->children->claims.nulls_unknown);
+    ck_assert(!after.root->children->claims.has_bounds &&
+              after.root->children->claims.nulls_unknown);
 }
 END_TEST
 

@@ -27,7 +27,8 @@ START_TEST(reads_a_range_header)
     int64_t offset, size;
     enum range_answer answer = http_range(cases[_i].header, 100, &offset, &size);
 
-    ck_assert_msg(answer == cases[_i].answer && offset == cases[_i].offset && size == cases[_i].size,
+    ck_assert_msg(answer == cases[_i].answer && offset == cases[_i].offset &&
+                      size == cases[_i].size,
                   "%s", cases[_i].why);
 }
 END_TEST

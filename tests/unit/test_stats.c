@@ -5,7 +5,8 @@
 
 enum { KNOWN = STATS_VALUES | STATS_BOUNDED };
 
-static struct bytes pack(const struct column *column, unsigned flags, struct value min, struct value max)
+static struct bytes pack(const struct column *column, unsigned flags, struct value min,
+                         struct value max)
 {
     struct buf packed = {.arena = arena};
 
@@ -38,8 +39,10 @@ static const struct {
 
 START_TEST(judges_a_file_by_its_bounds)
 {
-    const struct column *schema = schema_of("[{'name':'x','type':'double'}, {'name':'y','type':'double'}]");
-    struct bytes packed = pack(schema->children, cases[_i].flags, value_of_double(1), value_of_double(9));
+    const struct column *schema =
+        schema_of("[{'name':'x','type':'double'}, {'name':'y','type':'double'}]");
+    struct bytes packed =
+        pack(schema->children, cases[_i].flags, value_of_double(1), value_of_double(9));
     struct predicate predicate = predicate_of(schema, cases[_i].filter);
 
     ck_assert_msg(stats_may_match(arena, &predicate, packed) == cases[_i].kept &&
@@ -51,10 +54,12 @@ END_TEST
 /* The stored form, which every later release must read. */
 START_TEST(packs_as_documented)
 {
-    const struct column *schema = schema_of("[{'name':'x','type':'int8'}, {'name':'s','type':'string'}]");
+    const struct column *schema =
+        schema_of("[{'name':'x','type':'int8'}, {'name':'s','type':'string'}]");
     struct buf packed = {.arena = arena}, hex = {.arena = arena};
 
-    stats_add(&packed, &schema->children[0], (struct column_stats){KNOWN, {.ordinal = -2}, {.ordinal = 127}});
+    stats_add(&packed, &schema->children[0],
+              (struct column_stats){KNOWN, {.ordinal = -2}, {.ordinal = 127}});
     stats_add(&packed, &schema->children[1],
               (struct column_stats){KNOWN | STATS_NULLS, {0}, {.bytes = bytes_of_text("ab")}});
     buf_hex(&hex, buf_bytes(&packed));
@@ -109,8 +114,9 @@ static struct predicate random_test(const struct column *column)
 
 START_TEST(a_segment_keeps_whatever_its_files_would)
 {
-    static const unsigned flags[] = {KNOWN, KNOWN, KNOWN, KNOWN | STATS_NULLS,
-                                     KNOWN | STATS_MAX_IS_PREFIX, STATS_NULLS, STATS_VALUES};
+    static const unsigned flags[] = {
+        KNOWN,       KNOWN,       KNOWN, KNOWN | STATS_NULLS, KNOWN | STATS_MAX_IS_PREFIX,
+        STATS_NULLS, STATS_VALUES};
     const struct column *column =
         schema_of(arena_printf(arena, "[{'name':'x','type':'%s'}]", kinds[_i].type))->children;
     size_t lost = 0, needless = 0, excluded = 0;
@@ -122,7 +128,8 @@ START_TEST(a_segment_keeps_whatever_its_files_would)
         for (size_t i = 0; i < count; i++) {
             struct range range = random_range(column->type);
 
-            packed[i] = pack(column, flags[random_below(round % 2 ? COUNT_OF(flags) : 3)], range.start, range.end);
+            packed[i] = pack(column, flags[random_below(round % 2 ? COUNT_OF(flags) : 3)],
+                             range.start, range.end);
         }
 
         struct predicate test = random_test(column);

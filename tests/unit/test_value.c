@@ -58,15 +58,17 @@ START_TEST(places_a_literal_without_rounding)
     bool located = literal_locate(arena, literal, type_of(literals[_i].type), &equal, &err);
 
     ck_assert_msg(located == (literals[_i].fit != REFUSED), "%s", literal.text);
-    ck_assert_msg(!located || (equal.end.ordinal == literals[_i].ordinal + 1 &&
-                               equal.end.ordinal - equal.start.ordinal == (literals[_i].fit == EXACT)),
+    ck_assert_msg(!located ||
+                      (equal.end.ordinal == literals[_i].ordinal + 1 &&
+                       equal.end.ordinal - equal.start.ordinal == (literals[_i].fit == EXACT)),
                   "%s", literal.text);
 }
 END_TEST
 
 START_TEST(orders_doubles_with_nan_on_top)
 {
-    const double rising[] = {-INFINITY, -DBL_MAX, -1, -DBL_TRUE_MIN, 0, DBL_TRUE_MIN, DBL_MAX, INFINITY};
+    const double rising[] = {-INFINITY, -DBL_MAX,     -1,      -DBL_TRUE_MIN,
+                             0,         DBL_TRUE_MIN, DBL_MAX, INFINITY};
 
     for (size_t i = 0; i < COUNT_OF(rising); i++) {
         double next = i + 1 < COUNT_OF(rising) ? rising[i + 1] : -NAN;
