@@ -1,5 +1,6 @@
 """Starts and stops real daemons, on loopback."""
 
+import contextlib
 import itertools
 import json
 import os
@@ -92,8 +93,19 @@ class Daemon:
         return [pid for pid in pids if Path(f"/proc/{pid}/comm").read_text().strip() == name]
 
 
+def thread_states(pid):
+    """Each thread's name, and its state: S for sleeping, Z for ended, and so on."""
+    states = []
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        for task in Path(f"/proc/{pid}/task").iterdir():
+            name, _, rest = (task / "stat").read_text().partition("(")[2].rpartition(") ")
+            states.append((name, rest[0]))
+    return states
+
+
 def is_running(pid):
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+        threads = os.listdir(f"/proc/{pid}/task")
     except (FileNotFoundError, ProcessLookupError):
         return False
+    return len(threads) > 1 or any(state != "Z" for _, state in thread_states(pid))

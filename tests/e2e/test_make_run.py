@@ -1,9 +1,11 @@
-"""`make run`, tried as a new user would."""
+"""`make run` and the docs' examples, tried as a new user would."""
 
 import json
 import os
+import re
 import signal
 import subprocess
+import sys
 from contextlib import contextmanager
 
 import pyarrow.parquet as pq
@@ -15,9 +17,9 @@ pytestmark = pytest.mark.once
 
 
 @contextmanager
-def make_run(folder):
+def make_run(folder, data_name="my data"):
     """Gives the lines to paste, and afterwards presses Ctrl-C."""
-    data, output = folder / "my data", folder / "output"
+    data, output = folder / data_name, folder / "output"
     env = clean_environment(TARN_DATA_DIR=str(data), TARN_LISTEN="127.0.0.1:0", MAKEFLAGS="")
     with output.open("w") as sink:
         make = subprocess.Popen(
@@ -65,3 +67,29 @@ def test_the_printed_lines_work_and_a_second_start_finds_the_data(tmp_path):
         again, _, [same], later = paste(lines, tmp_path)
     assert (again, same["id"]) == (table, own["id"])
     assert later["version"] > appended["version"]
+
+
+def examples(page, url):
+    """A page's shell and Python examples as one script, aimed at this test's port."""
+    script = ""
+    for language, code in re.findall(
+        r"```(sh|python)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL
+    ):
+        if language == "python":
+            script += f"TARN=$TARN TOKEN=$TOKEN {sys.executable} - <<'END'\n{code}END\n"
+        elif not code.startswith("make "):
+            script += code
+    return script.replace("http://127.0.0.1:7070", url)
+
+
+def test_the_examples_in_the_readme_and_the_docs_work(tmp_path):
+    with make_run(tmp_path, ".tarn") as lines:
+        url = re.search(r"http://[\d.:]+", lines)[0]
+        [everyones], [own], appended = paste(examples("README.md", url), tmp_path)
+        pages = [f"docs/{name}.md" for name in ("tables", "reading", "access")]
+        replies = paste("".join(examples(page, url) for page in pages), tmp_path)
+
+    assert (everyones["rows"], own["rows"], appended["rows"]) == (336, 112, 124)
+    assert [reply for reply in replies if isinstance(reply, dict) and "code" in reply] == []
+    assert 2 * 372 in replies, "the Python example's count of rows"
+    assert [file["rows"] for file in replies[-1]["files"]] == [248] * 3

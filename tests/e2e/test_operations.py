@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from client import Client, refused, unique
-from daemon import Daemon, clean_environment, is_running, wait_until
+from daemon import Daemon, clean_environment, is_running, thread_states, wait_until
 from tables import parquet
 
 
@@ -191,7 +191,7 @@ def test_a_worker_can_read_nothing_outside_its_directory(program, tmp_path):
     ("fault", "cause"), [(signal.SIGKILL, "died"), (signal.SIGSTOP, "--worker-timeout")]
 )
 def test_a_worker_that_dies_or_hangs_fails_one_request(admin, daemon, make_table, fault, cause):
-    timeout = "2" if fault == signal.SIGSTOP else "60"
+    timeout = "4" if fault == signal.SIGSTOP else "60"
     with (
         daemon.twin("--workers", "1", "--worker-timeout", timeout) as tarnd,
         ThreadPoolExecutor() as threads,
@@ -204,6 +204,7 @@ def test_a_worker_that_dies_or_hangs_fails_one_request(admin, daemon, make_table
         os.kill(worker, signal.SIGSTOP)
         pending = threads.submit(table.send, "append", parquet({"n": [2]}))
         wait_until(lambda: any(directory.iterdir()), "the job")
+        wait_until(lambda: ("tarn-jobs", "S") in thread_states(tarnd.process.pid), "its query")
         assert admin.at(tarnd).version() > 0
         os.kill(worker, fault)
         refused(pending.result(), 500, "worker_failed", cause)
