@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <float.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -159,10 +160,13 @@ const char *json_number_text(struct arena *arena, const json_t *number)
 
 static bool read_integer(const struct member *member, const json_t *value, struct error *err)
 {
-    int64_t number = json_integer_value(value);
+    double real = json_real_value(value);
+    bool is_whole = json_is_real(value) && real == trunc(real) && fabs(real) <= JSON_SAFE_MAX;
+    int64_t number = is_whole ? (int64_t)real : json_integer_value(value);
     bool valid = json_is_string(value)
                      ? integer_parse(json_string_value(value), member->min, member->max, &number)
-                     : json_is_integer(value) && number >= member->min && number <= member->max;
+                     : (is_whole || json_is_integer(value)) && number >= member->min &&
+                           number <= member->max;
 
     if (!valid)
         return fail(err, ERR_INVALID_REQUEST,

@@ -11,13 +11,14 @@
 
 bool inspect_body(struct inspection *inspection, struct bytes body, struct error *err)
 {
-    inspection->file->size = (int64_t)body.size;
-    /* curl's -d stops at a file's first NUL, and -F wraps it in a form. */
-    if (footer_size(body, inspection->file->size, &(size_t){0}, err))
-        return footer_read(inspection->arena, body, inspection->file->size, &inspection->footer,
-                           err);
-    return err->code == ERR_INVALID_PARQUET &&
-           fail_within(err, "the body (with curl, use --data-binary @FILE)");
+    int64_t size = inspection->file->size = (int64_t)body.size;
+    size_t needed;
+
+    if (footer_size(body, size, &needed, err))
+        return footer_read(inspection->arena, body, size, &inspection->footer, err);
+    if (err->code == ERR_INVALID_PARQUET) /* curl's -d mangles a file, and -F wraps it in a form */
+        error_prefix(err, "the body (with curl, use --data-binary @FILE)");
+    return false;
 }
 
 bool inspect_object(struct inspection *inspection, struct error *err)

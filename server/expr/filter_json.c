@@ -11,12 +11,17 @@ enum { SHOWN_DEPTH = 16 };
 struct reader {
     struct arena *arena;
     const struct column *schema;
-    int terms;
+    int depth, terms;
     size_t values;
     struct error *err;
 };
 
-static bool read_filter(struct reader *r, json_t *json, int depth, struct filter *filter);
+static bool read_filter(struct reader *r, json_t *json, struct filter *filter);
+
+static bool is(const char *op, const char *name)
+{
+    return strcasecmp(op, name) == 0;
+}
 
 /* A name is taken as it stands, dots and all. A path into structs is an array of names. */
 static bool read_column(const struct reader *r, const json_t *json, struct operand *operand)
@@ -42,26 +47,27 @@ static bool read_value(const struct reader *r, const json_t *json, struct operan
                 "a value must be a string, a number, a boolean, null or {\"hex\": \"...\"}");
 }
 
-static bool read_junction(struct reader *r, json_t *json, int depth, struct filter *filter)
+static bool read_junction(struct reader *r, json_t *json, const char *op, struct filter *filter)
 {
-    const char *op;
     json_t *args;
 
+    *filter = (struct filter){.kind = is(op, "and")  ? FILTER_AND
+                                      : is(op, "or") ? FILTER_OR
+                                                     : FILTER_NOT};
     if (!json_read(json, MEMBERS({"op", .string = &op}, {"args", .array = &args, .required = true}),
                    r->err))
         return false;
     if (filter->kind == FILTER_NOT && json_array_size(args) != 1)
         return fail(r->err, ERR_INVALID_FILTER, "\"not\" takes one filter in \"args\"");
     for (size_t i = 0; i < json_array_size(args); i++)
-        if (!read_filter(r, json_array_get(args, i), depth + 1,
+        if (!read_filter(r, json_array_get(args, i),
                          ARENA_PUSH(r->arena, filter->terms, filter->term_count)))
-            return depth <= SHOWN_DEPTH && fail_within(r->err, "args[%zu]", i);
+            return r->depth <= SHOWN_DEPTH && fail_within(r->err, "args[%zu]", i);
     return true;
 }
 
-static bool read_null_test(const struct reader *r, json_t *json, struct filter *filter)
+static bool read_null_test(struct reader *r, json_t *json, const char *op, struct filter *filter)
 {
-    const char *op;
     json_t *column;
 
     *filter = (struct filter){.kind = FILTER_IS_NULL};
@@ -70,14 +76,13 @@ static bool read_null_test(const struct reader *r, json_t *json, struct filter *
                    r->err) ||
         !read_column(r, column, &filter->subject))
         return false;
-    if (strcmp(op, "is_not_null") == 0)
+    if (is(op, "is_not_null"))
         *filter = filter_not(r->arena, *filter);
     return true;
 }
 
-static bool read_list_test(struct reader *r, json_t *json, struct filter *filter)
+static bool read_list_test(struct reader *r, json_t *json, const char *op, struct filter *filter)
 {
-    const char *op;
     json_t *column, *values;
 
     *filter = (struct filter){FILTER_COMPARE, .comparison = COMPARE_EQUAL};
@@ -95,7 +100,7 @@ static bool read_list_test(struct reader *r, json_t *json, struct filter *filter
         if (!read_value(r, json_array_get(values, i),
                         ARENA_PUSH(r->arena, filter->objects, filter->object_count)))
             return false;
-    if (strcmp(op, "in") == 0)
+    if (is(op, "in"))
         return true;
     if (filter->object_count != 2)
         return fail(r->err, ERR_INVALID_FILTER, "\"between\" takes two \"values\"");
@@ -103,61 +108,65 @@ static bool read_list_test(struct reader *r, json_t *json, struct filter *filter
     return true;
 }
 
-static bool read_comparison(const struct reader *r, json_t *json, struct filter *filter)
+static bool read_comparison(struct reader *r, json_t *json, const char *op, struct filter *filter)
 {
+    json_t *column, *value = json_object_get(json, "value"); /* null is a value here */
     struct operand subject, object;
-    json_t *column, *value;
-    const char *op;
 
     if (!json_read(json,
-                   MEMBERS({"op", .string = &op, .required = true},
-                           {"column", .any = &column, .required = true}, {"value", .any = &value}),
-                   r->err))
+                   MEMBERS({"op", .string = &op}, {"column", .any = &column, .required = true},
+                           {"value", .any = &value, .required = !value}),
+                   r->err) ||
+        !read_column(r, column, &subject) || !read_value(r, value, &object))
         return false;
-    if (!(value = json_object_get(json, "value"))) /* null is a value here */
-        return fail(r->err, ERR_INVALID_FILTER, "\"value\" is required");
-    if (!read_column(r, column, &subject) || !read_value(r, value, &object))
-        return false;
-    if (strcmp(op, "like") == 0)
+    if (is(op, "like"))
         return filter_like(r->arena, subject, object, filter, r->err);
-    if (strcmp(op, "starts_with") == 0) {
+    if (!filter_of_symbol(r->arena, op, subject, object, filter))
         *filter = filter_compare(r->arena, subject, COMPARE_PREFIX, object);
-        return true;
-    }
-    return filter_of_symbol(r->arena, op, subject, object, filter) ||
-           fail(r->err, ERR_INVALID_FILTER,
-                "unknown op \"%.40s\"; use and, or, not, =, <>, <, <=, >, >=, in, between, "
-                "is_null, is_not_null, like or starts_with",
-                op);
+    return true;
 }
 
-static bool op_is(const json_t *json, const char *name)
+static const struct {
+    const char *name;
+    bool (*read)(struct reader *r, json_t *json, const char *op, struct filter *filter);
+} ops[] = {
+    {"and", read_junction},           {"or", read_junction},
+    {"not", read_junction},           {"is_null", read_null_test},
+    {"is_not_null", read_null_test},  {"in", read_list_test},
+    {"between", read_list_test},      {"=", read_comparison},
+    {"==", read_comparison},          {"<>", read_comparison},
+    {"!=", read_comparison},          {"<", read_comparison},
+    {"<=", read_comparison},          {">", read_comparison},
+    {">=", read_comparison},          {"like", read_comparison},
+    {"starts_with", read_comparison},
+};
+
+static bool read_op(struct reader *r, json_t *json, struct filter *filter)
 {
     const char *op = json_string_value(json_object_get(json, "op"));
+    struct buf known = {.arena = r->arena};
 
-    return op && strcmp(op, name) == 0;
+    if (!op)
+        return fail(r->err, ERR_INVALID_FILTER, "expected a JSON object with an \"op\"");
+    for (size_t i = 0; i < COUNT_OF(ops); i++)
+        if (is(op, ops[i].name))
+            return ops[i].read(r, json, op, filter);
+    for (size_t i = 0; i < COUNT_OF(ops); i++)
+        buf_printf(&known, " %s", ops[i].name);
+    return fail(r->err, ERR_INVALID_FILTER, "unknown op \"%.40s\" (known:%s)", op,
+                buf_string(&known));
 }
 
-static bool read_filter(struct reader *r, json_t *json, int depth, struct filter *filter)
+static bool read_filter(struct reader *r, json_t *json, struct filter *filter)
 {
-    static const char *const junctions[] = {
-        [FILTER_AND] = "and", [FILTER_OR] = "or", [FILTER_NOT] = "not"};
+    bool ok = (++r->depth <= FILTER_MAX_DEPTH && ++r->terms <= FILTER_MAX_TERMS)
+                  ? read_op(r, json, filter)
+                  : fail(r->err, ERR_INVALID_FILTER,
+                         "a filter nests at most %d deep and has at most %d conditions",
+                         FILTER_MAX_DEPTH, FILTER_MAX_TERMS);
 
-    if (depth > FILTER_MAX_DEPTH || ++r->terms > FILTER_MAX_TERMS)
-        return fail(r->err, ERR_INVALID_FILTER,
-                    "a filter nests at most %d deep and has at most %d conditions",
-                    FILTER_MAX_DEPTH, FILTER_MAX_TERMS);
-    for (enum filter_kind kind = 0; kind < COUNT_OF(junctions); kind++) {
-        if (op_is(json, junctions[kind])) {
-            *filter = (struct filter){.kind = kind};
-            return read_junction(r, json, depth, filter);
-        }
-    }
-    if (op_is(json, "is_null") || op_is(json, "is_not_null"))
-        return read_null_test(r, json, filter);
-    if (op_is(json, "in") || op_is(json, "between"))
-        return read_list_test(r, json, filter);
-    return read_comparison(r, json, filter);
+    r->depth--;
+    return ok;
 }
 
 bool filter_from_json(struct arena *arena, const struct column *schema, json_t *json,
@@ -165,7 +174,7 @@ bool filter_from_json(struct arena *arena, const struct column *schema, json_t *
 {
     if (json_is_string(json))
         return filter_parse(arena, schema, json_string_value(json), DIALECT_QUERY, filter, err);
-    if (read_filter(&(struct reader){arena, schema, .err = err}, json, 1, filter))
+    if (read_filter(&(struct reader){arena, schema, .err = err}, json, filter))
         return true;
     err->code = ERR_INVALID_FILTER;
     return false;

@@ -7,11 +7,27 @@
 
 #define DIGITS "0123456789"
 
+/* What a filter gains when it is copied from a web page or a chat. */
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+static bool is_no_break_space(const char *text)
+{
+    return strncmp(text, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0;
+}
+
+static const char *skip_spaces(const char *text)
+{
+    while (isspace((uint8_t)*text) || is_no_break_space(text))
+        text += isascii(*text) ? 1 : strlen(NO_BREAK_SPACE);
+    return text;
+}
+
 static size_t word_size(const char *text)
 {
     size_t size = 0;
 
-    while (isalnum((uint8_t)text[size]) || text[size] == '_' || !isascii(text[size]))
+    while (isalnum((uint8_t)text[size]) || text[size] == '_' ||
+           (!isascii(text[size]) && !is_no_break_space(text + size)))
         size++;
     return size;
 }
@@ -92,7 +108,7 @@ bool lex(struct arena *arena, const char *source, size_t limit, const struct tok
             return fail(err, ERR_INVALID_FILTER, "a filter has at most %zu words, values and signs",
                         limit);
         token = ARENA_PUSH(arena, list, count);
-        token->start = source + strspn(source, " \t\r\n");
+        token->start = skip_spaces(source);
         position += text_count_characters(
             (struct bytes){(const uint8_t *)counted, (size_t)(token->start - counted)});
         counted = token->start;

@@ -100,7 +100,7 @@ void http_respond(struct exchange *exchange)
 static void stop_if_drained(const struct server *server)
 {
     if (!server->socket && server->exchanges == 0)
-        event_base_loopexit(server->base, NULL);
+        event_base_loopbreak(server->base);
 }
 
 static void end_exchange(struct transport *transport)

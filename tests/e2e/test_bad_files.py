@@ -2,6 +2,7 @@
 
 import base64
 import io
+import itertools
 import random
 import struct
 from decimal import Decimal
@@ -12,9 +13,9 @@ import pyarrow.parquet.encryption as pe
 import pytest
 
 import footers
-from client import refused
+from client import refused, unique
 from footers import BINARY, I32, I64, LIST, Footer
-from tables import parquet
+from tables import parquet, rows
 
 GOOD = parquet({"n": list(range(100))})
 
@@ -98,6 +99,55 @@ def test_the_worker_reads_every_codec_that_is_let_in(make_table, codec):
     assert table.append(parquet({"n": list(range(1000))}, compression=codec))["rows"] == 1000
 
 
+ENCODED = {
+    "bool": pa.array([True, None, False]),
+    "uint8": pa.array([255, None, 0], pa.uint8()),
+    "int64": pa.array([-(2**63), None, 2**63 - 1]),
+    "float16": pa.array([1.5, None, -2.0], pa.float32()).cast(pa.float16()),
+    "double": pa.array([0.1, None, -0.0]),
+    "decimal": pa.array([Decimal("-1.5"), None, Decimal("2.5")]),
+    "timestamp": pa.array([-1, None, 1], pa.timestamp("ms")),
+    "string": pa.array(["ab", None, "abc"]),
+    "uuid": pa.array([b"a" * 16, None, b"b" * 16], pa.uuid()),
+    "list": pa.array([[1, None], None, []]),
+}
+
+
+@pytest.mark.parametrize(
+    "encoding",
+    [
+        "PLAIN",
+        "RLE",
+        "DELTA_BINARY_PACKED",
+        "DELTA_LENGTH_BYTE_ARRAY",
+        "DELTA_BYTE_ARRAY",
+        "BYTE_STREAM_SPLIT",
+    ],
+)
+def test_the_worker_reads_every_encoding_that_is_let_in(admin, space, encoding):
+    read = 0
+    for (name, values), page, as_integer in itertools.product(
+        ENCODED.items(), ("1.0", "2.0"), (False, True)
+    ):
+        if as_integer and name != "decimal":
+            continue
+        options = {"column_encoding": encoding, "use_dictionary": False, "data_page_version": page}
+        try:
+            data = parquet({"v": values}, store_decimal_as_integer=as_integer, **options)
+        except (OSError, pa.ArrowException):
+            continue  # Parquet has no such encoding of this type
+        table = admin.table(f"{space}.{unique(name)}")
+        response = table.send("append?create=true", data)
+        if not response.ok:
+            refused(response, 400, "unsupported_parquet", encoding)
+            continue
+        twin = admin.create(f"{table.name}2", [table.describe()["columns"][0] | {"name": "V"}])
+        twin.append(data)
+        assert rows(twin.read()) == rows(pa.table({"V": values})), (name, page)
+        read += 1
+    assert read > 0
+
+
 @pytest.mark.parametrize(
     "values", [list(range(100)), [[n] for n in range(100)]], ids=["flat", "list"]
 )
@@ -136,16 +186,16 @@ def test_no_damage_to_a_footer_draws_a_server_error(unborn):
         {"n": [1, None], "s": [{"l": ["a"], "d": Decimal("1.5")}] * 2}, store_schema=False
     )
     unborn.append(data, create=True)
-    start, generator, rows = len(Footer(data).pages), random.Random(1), 2
+    start, generator, taken = len(Footer(data).pages), random.Random(1), 2
     for _ in range(400):
         damaged = bytearray(data)
         for _ in range(generator.randint(1, 3)):
             damaged[generator.randrange(start, len(data))] = generator.randrange(256)
         response = unborn.send("append", bytes(damaged))
         assert response.status_code in (200, 400), response.text
-        rows += response.json().get("rows", 0)
-    assert 2 < rows < 800
-    assert unborn.describe()["rows"] == rows
+        taken += response.json().get("rows", 0)
+    assert 2 < taken < 800
+    assert unborn.describe()["rows"] == taken
 
 
 def test_a_file_without_rows_is_committed_and_never_planned(numbers):

@@ -51,9 +51,11 @@ def test_a_bad_body_is_refused_with_its_cause(numbers, body, code, cause):
     refused(numbers.send("plan", body), 400, code, cause)
 
 
-def test_null_is_absent_and_an_integer_may_be_a_string(numbers):
+def test_null_is_absent_and_an_integer_may_be_a_string_or_have_a_point(numbers):
     version = numbers.append({"n": [1]})["version"]
-    body = json.dumps({"filter": None, "cursor": None, "version": str(version)}).encode()
+    body = json.dumps(
+        {"filter": None, "cursor": None, "version": str(version), "page_size": 5.0}
+    ).encode()
     assert numbers.call("plan", body)["version"] == version
 
 

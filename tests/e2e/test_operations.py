@@ -1,13 +1,14 @@
 """Starting, stopping, and what happens when a part dies."""
 
+import contextlib
 import os
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+import requests
 
 from client import Client, refused, unique
 from daemon import Daemon, clean_environment, is_running, thread_states, wait_until
@@ -62,7 +63,7 @@ def test_a_start_that_cannot_work_says_why(program, daemon, tmp_path):
 def test_daemons_that_start_together_migrate_once(program, daemon, empty_database, tmp_path):
     env = {"TARN_DATABASE": daemon.database_uri(empty_database)}
     daemons = [Daemon(program, tmp_path, env=env) for _ in range(4)]
-    with ExitStack() as stack:
+    with contextlib.ExitStack() as stack:
         clients = [Client(stack.enter_context(d).url, d.token) for d in daemons]
         assert sum(len(d.events("migrated")) for d in daemons) == 1
         assert sum(len(d.events("admin_created")) for d in daemons) == 1
@@ -139,6 +140,37 @@ def test_a_stopping_daemon_finishes_the_requests_that_it_has(admin, daemon, numb
         assert pending.result()["rows"] == 1
         assert leaving.process.wait(60) == 0
     assert numbers.values("n") == [1]
+
+
+def test_a_daemon_stopped_or_killed_under_load_loses_no_acknowledged_commit(program, tmp_path):
+    acknowledged = []
+
+    def write(client, writer):
+        with contextlib.suppress(
+            requests.ConnectionError, requests.exceptions.ChunkedEncodingError
+        ):
+            for n in range(writer * 10_000, writer * 10_000 + 2000):
+                if client.table("s.t").send("append?create=true", parquet({"n": [n]})).ok:
+                    acknowledged.append(n)
+
+    for first, end in [(0, signal.SIGTERM), (8, signal.SIGKILL)]:
+        with Daemon(program, tmp_path) as tarnd, ThreadPoolExecutor(8) as threads:
+            Client(tarnd.url, tarnd.token).send("POST", "/v1/namespaces", {"name": "s"})
+            goal = len(acknowledged) + 100
+            writers = [
+                threads.submit(write, Client(tarnd.url, tarnd.token), first + n) for n in range(8)
+            ]
+            wait_until(lambda goal=goal: len(acknowledged) > goal, "some commits")
+            tarnd.process.send_signal(end)
+            assert tarnd.process.wait(60) == (0 if end == signal.SIGTERM else -end), tarnd.log[
+                -3000:
+            ]
+            assert [writer.result() for writer in writers] == [None] * 8
+
+    with Daemon(program, tmp_path) as tarnd:
+        found = Client(tarnd.url, tarnd.token).table("s.t").values("n")
+    assert len(found) == len(set(found))
+    assert set(acknowledged) <= set(found)
 
 
 def test_readiness_follows_the_database(program, daemon, database, empty_database, tmp_path):

@@ -1,6 +1,7 @@
 """Plans: filters, versions, times, pages, and the traps in pruning."""
 
 import datetime as dt
+import functools
 import json
 import struct
 
@@ -63,6 +64,12 @@ def test_text_and_json_filters_plan_just_the_files_that_can_match(tens, text, tr
         ({"op": "=", "column": "m", "value": 1}, 'unknown column "m"'),
         (on_n("="), '"value" is required'),
         (7, "JSON object"),
+        ({"op": "xor", "args": []}, 'unknown op "xor" (known: and or not'),
+        ({"args": []}, 'with an "op"'),
+        (
+            functools.reduce(lambda f, _: {"op": "NOT", "args": [f]}, range(64), on_n("is_null")),
+            "at most 64 deep",
+        ),
     ],
 )
 def test_a_bad_filter_is_refused_with_its_position(numbers, bad, cause):

@@ -29,6 +29,7 @@ static const struct {
     {"a doubled quote", "s = 'it''s'", "`S` = 'it''s'"},
     {"a column named as a type", "date >= DATE '2024-02-29'", "date > '2024-02-28 00:00:01'"},
     {"a false boolean", "NOT ok", "ok = false"},
+    {"no-break spaces", "ok\u00a0AND\u00a0x\u00a0=\u00a01", "ok AND x = 1"},
     {"no spaces", "x>-1 and\"in\".a=1", "x >= 0 AND \"IN\".A = 1"},
 };
 
