@@ -28,7 +28,7 @@ static bool save_token(struct arena *arena, const char *path, const char *token,
     if (fd < 0 || fchmod(fd, 0600) != 0 ||
         !fd_write_all(fd, bytes_of_text(arena_printf(arena, "%s\n", token))) || fsync(fd) != 0)
         return fail_errno(err, "cannot write the admin's token to %s", path);
-    log_event(LOG_INFO, "admin_created", LOG_TEXT("token_file", path));
+    log_event(LOG_INFO, "admin_created", log_text("token_file", path));
     return true;
 }
 
@@ -136,13 +136,13 @@ static bool run(struct arena *arena, const struct options *options, struct error
     prepare_process(&http.stop_signals);
     if (!start_threads(arena, options, services, err))
         return false;
-    log_event(LOG_INFO, "listening", LOG_TEXT("url", listener.origin),
-              LOG_TEXT("version", TARN_VERSION));
+    log_event(LOG_INFO, "listening", log_text("url", listener.origin),
+              log_text("version", TARN_VERSION));
     http.listener = listener.fd;
     if (http_serve(&http, err))
         return true;
     /* Threads are still at work, so nothing can be freed. The children end when we do. */
-    log_event(LOG_ERROR, "failed", LOG_TEXT("cause", err->detail));
+    log_event(LOG_ERROR, "failed", log_text("cause", err->detail));
     _exit(EXIT_FAILURE);
 }
 
@@ -161,7 +161,7 @@ int main(int argc, char **argv)
     } else if (options.version) {
         puts("tarnd " TARN_VERSION);
     } else if (!run(arena, &options, &err)) {
-        log_event(LOG_ERROR, "failed", LOG_TEXT("cause", err.detail));
+        log_event(LOG_ERROR, "failed", log_text("cause", err.detail));
         status = EXIT_FAILURE;
     }
     arena_free(arena);

@@ -131,13 +131,13 @@ static void report(const struct pipeline *pipeline)
 
     api_count_request(req->route, status, micros);
     log_event(our_fault ? LOG_ERROR : LOG_INFO, "request",
-              LOG_TEXT("method", req->exchange->method),
-              LOG_TEXT("route", req->route ? req->route->path : NULL),
-              LOG_TEXT("table", request_param(req, "table")),
-              LOG_TEXT("principal", req->caller.principal ? req->caller.principal->name : NULL),
-              LOG_NUMBER("status", status), LOG_NUMBER("micros", micros),
-              LOG_TEXT("code", err->code ? problem_code(err->code) : NULL),
-              LOG_TEXT("cause", our_fault ? err->detail : NULL));
+              log_text("method", req->exchange->method),
+              log_text("route", req->route ? req->route->path : NULL),
+              log_text("table", request_param(req, "table")),
+              log_text("principal", req->caller.principal ? req->caller.principal->name : NULL),
+              log_number("status", status), log_number("micros", micros),
+              log_text("code", err->code ? problem_code(err->code) : NULL),
+              log_text("cause", our_fault ? err->detail : NULL));
 }
 
 static void finish(struct pipeline *pipeline)

@@ -20,6 +20,16 @@ bool log_set_level(const char *name)
     return false;
 }
 
+struct log_field log_text(const char *name, const char *text)
+{
+    return (struct log_field){name, text};
+}
+
+struct log_field log_number(const char *name, int64_t number)
+{
+    return (struct log_field){name, .number = number, .is_number = true};
+}
+
 void log_fields(enum log_level level, const char *event, const struct log_field *fields)
 {
     if (level < threshold)

@@ -13,14 +13,8 @@ struct log_field {
 };
 
 /* A field whose text is NULL is left out. */
-#define LOG_TEXT(key, value)                                                                       \
-    {                                                                                              \
-        .name = (key), .text = (value)                                                             \
-    }
-#define LOG_NUMBER(key, value)                                                                     \
-    {                                                                                              \
-        .name = (key), .number = (value), .is_number = true                                        \
-    }
+struct log_field log_text(const char *name, const char *text);
+struct log_field log_number(const char *name, int64_t number);
 
 #define log_event(level, event, ...)                                                               \
     log_fields(level, event, (const struct log_field[]){__VA_ARGS__, {0}})

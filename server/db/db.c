@@ -69,7 +69,7 @@ struct db_pool *db_pool_new(struct arena *arena, const char *uri)
 
 static bool unavailable(const PGconn *pg, struct error *err)
 {
-    log_event(LOG_ERROR, "database_unavailable", LOG_TEXT("cause", PQerrorMessage(pg)));
+    log_event(LOG_ERROR, "database_unavailable", log_text("cause", PQerrorMessage(pg)));
     return fail(err, ERR_UNAVAILABLE, "the database cannot be reached");
 }
 

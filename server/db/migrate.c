@@ -53,7 +53,7 @@ bool db_migrate(struct db *db, struct error *err)
     if (!db_commit(db, err))
         return false;
     if (applied < COUNT_OF(migrations))
-        log_event(LOG_INFO, "migrated", LOG_NUMBER("from", (int64_t)applied),
-                  LOG_NUMBER("to", COUNT_OF(migrations)));
+        log_event(LOG_INFO, "migrated", log_number("from", (int64_t)applied),
+                  log_number("to", COUNT_OF(migrations)));
     return true;
 }

@@ -194,7 +194,7 @@ static void on_signal(int fd, short events, void *argument)
         event_base_loopbreak(server->base);
         return;
     }
-    log_event(LOG_INFO, "stopping", LOG_NUMBER("requests", (int64_t)server->exchanges));
+    log_event(LOG_INFO, "stopping", log_number("requests", (int64_t)server->exchanges));
     evhttp_del_accept_socket(server->http, server->socket);
     shutdown(server->config->listener, SHUT_RDWR);
     server->socket = NULL;

@@ -138,7 +138,7 @@ bool worker_run(struct worker *worker, struct arena *arena, const char *sql, con
     if (fault) {
         worker_stop(worker);
         counter_add(COUNTER_WORKER_FAILURES, 1);
-        log_event(LOG_WARNING, "worker_failed", LOG_TEXT("cause", fault));
+        log_event(LOG_WARNING, "worker_failed", log_text("cause", fault));
         return fail(err, ERR_WORKER_FAILED, "the worker %s while it read a file", fault);
     }
 

@@ -207,6 +207,22 @@ def test_a_reader_that_has_waited_gets_the_policy_of_after_the_wait(
     assert reading.result() == [2]
 
 
+def test_a_reader_waits_for_a_table_in_the_making_below_its_version(
+    admin, daemon, space, numbers, database, threads
+):
+    definition = json.dumps({"columns": [{"id": 1, "name": "n", "type": "int64"}]})
+    with daemon.connect() as maker, maker.transaction():
+        maker.execute(
+            "SELECT create_table(1, id, 'new', 'new', %s, false, false)"
+            " FROM namespaces WHERE name = %s",
+            [definition, space],
+        )
+        pinned = numbers.append({"n": [1]})["version"]
+        reading = threads.submit(admin.table(f"{space}.new").plan, version=pinned)
+        await_lock_waiters(database)
+    assert reading.result()["files"] == []
+
+
 def test_writers_that_race_to_make_a_table_all_append(either, unborn, threads):
     list(threads.map(lambda n: unborn.by(either(n)).append({"n": [n]}, create=True), range(16)))
     assert sorted(unborn.values("n")) == list(range(16))
@@ -250,7 +266,8 @@ def test_an_extract_is_built_once_however_many_ask(admin, either, numbers, threa
     reader = admin.principal(numbers.name)
 
     def built():
-        return sum(either(n).metric("tarn_extracts_built_total") for n in range(2))
+        """By the scan that ends each build, since one that lost a race would not be recorded."""
+        return sum(either(n).metric("tarn_files_scanned_total") for n in range(2))
 
     def plan(n):
         client = either(n)
