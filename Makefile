@@ -21,6 +21,7 @@ LIBS = $(shell pkg-config --libs $(LIBRARIES)) -pthread -lm
 
 MAINS := server/main.c server/rows/worker_main.c
 SERVER := $(filter-out $(MAINS),$(wildcard server/*.c server/*/*.c))
+WORKER := server/rows/worker_main.c server/base/arena.c server/base/bytes.c
 UNIT := $(wildcard tests/unit/*.c)
 C_SOURCES := $(MAINS) $(SERVER) $(UNIT) $(wildcard tests/bench/*.c)
 C_FILES := $(C_SOURCES) $(wildcard server/*.h server/*/*.h tests/unit/*.h)
@@ -83,9 +84,10 @@ ifdef PLAIN_WORKER
 $(BUILD)/tarn-worker: build/tarn-worker
 	@mkdir -p $(@D) && cp $< $@
 else
-$(BUILD)/tarn-worker: $(call objects,server/rows/worker_main.c server/base/arena.c server/base/bytes.c)
+$(BUILD)/tarn-worker: $(call objects,$(WORKER))
 	@echo "LINK $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -L$(DUCKDB) -Wl,-rpath,$(DUCKDB) -lduckdb -lseccomp
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -L$(DUCKDB) -lduckdb -lseccomp \
+		-Wl,-rpath,$(DUCKDB):'$$ORIGIN/../.deps/duckdb'
 endif
 
 $(BUILD)/unit-tests: $(call objects,$(UNIT) $(SERVER))

@@ -44,7 +44,8 @@ send() {
 load_sample() {
     mkdir -p "$sample"
     if [ ! -e "$sample/flights-3.parquet" ]; then
-        printf '%s\0' "$(cat "$root/deploy/sample.sql")" | (cd "$sample" && "$root/build/tarn-worker" 256)
+        printf '%s\0' "$(cat "$root/deploy/sample.sql")" |
+            (cd "$sample" && "$root/build/tarn-worker" 256)
     fi
     send POST /v1/namespaces '{"name": "demo"}'
     for month in 1 2 3; do

@@ -44,7 +44,8 @@ install_packages() {
 
 # unpack PACKAGE SHA256 MEMBER: puts one file of an npm package into .deps/duckdb.
 unpack() {
-    tarball=.deps/$(cd .deps && npm pack --silent --ignore-scripts --no-update-notifier "$1")
+    tarball=.deps/$(cd .deps && npm pack --silent --ignore-scripts --no-update-notifier "$1") ||
+        die "npm cannot fetch $1"
     echo "$2  $tarball" | sha256sum --check --quiet || die "$1 is not what was pinned"
     tar -xzOf "$tarball" "package/$3" >".deps/duckdb/${3##*/}"
     rm "$tarball"

@@ -144,7 +144,8 @@ BEGIN
         RETURN state;
     END IF;
     IF at_version > state.version AND at_version > latest_version() THEN
-        PERFORM refuse('version_not_found', format('version %s has not been committed', at_version));
+        PERFORM refuse('version_not_found',
+                       format('version %s has not been committed', at_version));
     END IF;
     IF at_version > state.version OR at_time > state.committed_at THEN
         -- A commit in flight may have drawn a lower version. It holds this lock until it ends, and
@@ -222,7 +223,8 @@ LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM claim_table_name(to_namespace, new_name, new_key, of_table);
     PERFORM revise_table(of_table, seen_revision);
-    UPDATE tables SET namespace_id = to_namespace, name = new_name, key = new_key WHERE id = of_table;
+    UPDATE tables SET namespace_id = to_namespace, name = new_name, key = new_key
+    WHERE id = of_table;
     PERFORM log_change(of_table, by_principal, 'rename');
 END $$;
 
@@ -244,19 +246,22 @@ END $$;
 CREATE FUNCTION rename_namespace(of_namespace integer, new_name text, new_key text) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-    UPDATE namespaces SET name = new_name, key = new_key WHERE id = of_namespace AND dropped_at IS NULL;
+    UPDATE namespaces SET name = new_name, key = new_key
+    WHERE id = of_namespace AND dropped_at IS NULL;
     IF NOT FOUND THEN
         PERFORM refuse('stale', 'the namespace changed meanwhile');
     END IF;
     -- Writers that remember a table under its old name must look again.
-    UPDATE tables SET revision = revision + 1 WHERE namespace_id = of_namespace AND dropped_at IS NULL;
+    UPDATE tables SET revision = revision + 1
+    WHERE namespace_id = of_namespace AND dropped_at IS NULL;
 EXCEPTION WHEN unique_violation THEN
     PERFORM refuse('already_exists', format('the namespace "%s" exists', new_name));
 END $$;
 
 CREATE FUNCTION drop_namespace(of_namespace integer) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    UPDATE namespaces SET dropped_at = clock_timestamp() WHERE id = of_namespace AND dropped_at IS NULL;
+    UPDATE namespaces SET dropped_at = clock_timestamp()
+    WHERE id = of_namespace AND dropped_at IS NULL;
     IF NOT FOUND THEN
         PERFORM refuse('stale', 'the namespace changed meanwhile');
     END IF;

@@ -112,7 +112,8 @@ RETURNS TABLE (key text, name text) STABLE LANGUAGE sql AS $$
     SELECT n.key || '.' || t.key, n.name || '.' || t.name
     FROM namespaces n, LATERAL (
         SELECT key, name FROM tables
-        WHERE namespace_id = n.id AND dropped_at IS NULL AND privileges(for_principal, n.id, id) <> 0
+        WHERE namespace_id = n.id AND dropped_at IS NULL
+          AND privileges(for_principal, n.id, id) <> 0
           AND key > CASE n.key WHEN split_part(after, '.', 1)
                     THEN substr(after, strpos(after, '.') + 1) ELSE '' END
         ORDER BY key LIMIT most) t
@@ -178,7 +179,8 @@ END $$;
 
 CREATE FUNCTION drop_principal(principal integer) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    UPDATE principals SET dropped_at = clock_timestamp(), revision = revision + 1 WHERE id = principal;
+    UPDATE principals SET dropped_at = clock_timestamp(), revision = revision + 1
+    WHERE id = principal;
     DELETE FROM tokens WHERE principal_id = principal;
     PERFORM require_an_admin();
 END $$;

@@ -70,8 +70,9 @@ BEGIN
     PERFORM pg_advisory_xact_lock(extract_locks(), digest_lock(extract_key));
 END $$;
 
-CREATE FUNCTION record_extract(extract_key bytea, of_table integer, new_object bytea, new_size bigint,
-                               new_rows bigint, new_stats bytea) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION record_extract(extract_key bytea, of_table integer, new_object bytea,
+                               new_size bigint, new_rows bigint, new_stats bytea) RETURNS void
+LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM consume_objects(array_remove(ARRAY[new_object], NULL));
     INSERT INTO extracts VALUES (extract_key, of_table, new_object, new_size, new_rows, new_stats);

@@ -21,8 +21,8 @@ $$;
 --   stale        the table or the writer's access has changed since the files were checked, or the
 --                idempotency key has been used
 --   upload_gone  one of its objects is no longer loose
--- Two commits with one key or one object make the whole call fail; the daemon then tries each alone.
--- So does any long wait, which lets the daemon's other commits take their turn.
+-- Two commits with one key or one object make the whole call fail, and the daemon then tries each
+-- alone. A long wait fails it too, which lets the daemon's other commits take their turn.
 CREATE FUNCTION commit_appends(
     wait boolean,
     principal integer[], key bytea[], request bytea[], reply text[],
@@ -53,16 +53,19 @@ BEGIN
     FOR refusal IN
         SELECT 1 AS rank, 'upload_gone' AS why, f.commit
         FROM unnest(file_commit, file_object) f (commit, object)
-        WHERE (SELECT l.expires_at > now() FROM loose_objects l WHERE l.object = f.object) IS NOT TRUE
+        WHERE (SELECT l.expires_at > now() FROM loose_objects l
+               WHERE l.object = f.object) IS NOT TRUE
       UNION ALL
         SELECT 2, 'stale', k.commit::integer FROM unnest(key) WITH ORDINALITY k (digest, commit)
         WHERE k.digest IS NOT NULL AND (SELECT true FROM idempotency_keys i WHERE i.key = k.digest)
       UNION ALL
         SELECT 3, CASE WHEN c.table_id = ANY (busy) THEN 'busy' ELSE 'stale' END, unnest(c.commits)
-        FROM (SELECT principal[commit] AS principal_id, table_id, stamp, array_agg(commit) AS commits
+        FROM (SELECT principal[commit] AS principal_id, table_id, stamp,
+                     array_agg(commit) AS commits
               FROM unnest(change_commit, change_table, change_stamp) c (commit, table_id, stamp)
               GROUP BY 1, 2, 3 OFFSET 0) c
-        WHERE c.table_id = ANY (busy) OR c.stamp IS DISTINCT FROM current_stamp(c.principal_id, c.table_id)
+        WHERE c.table_id = ANY (busy)
+           OR c.stamp IS DISTINCT FROM current_stamp(c.principal_id, c.table_id)
       ORDER BY 1
     LOOP
         outcomes[refusal.commit] := refusal.why;
@@ -99,8 +102,8 @@ BEGIN
         ORDER BY k.digest
     )
     INSERT INTO files
-    SELECT c.next_ordinal - c.files + (f - c.first), c.new_version, NULL, file_size[f], file_rows[f],
-           c.table_id, file_mapping[f], file_object[f], file_stats[f],
+    SELECT c.next_ordinal - c.files + (f - c.first), c.new_version, NULL, file_size[f],
+           file_rows[f], c.table_id, file_mapping[f], file_object[f], file_stats[f],
            CASE WHEN file_measured[f] THEN ''::bytea END
     FROM change c, generate_series(c.first, c.first + c.files - 1) f;
 

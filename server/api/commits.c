@@ -66,6 +66,7 @@ static bool draft_append(struct request *req, struct draft *draft, struct error 
            add_uploads(req, draft, table, uploads, "", err);
 }
 
+/* The reply is made first, since an idempotency key stores it. The version is filled in later. */
 bool api_append(struct request *req, struct error *err)
 {
     struct draft *draft = draft_new(&req->services->writer, &req->caller, &req->latch);

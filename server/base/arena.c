@@ -68,16 +68,11 @@ static void free_child(void *child)
     arena_free(child);
 }
 
-void arena_adopt(struct arena *parent, struct arena *child)
-{
-    arena_defer(parent, free_child, child);
-}
-
 struct arena *arena_child(struct arena *parent)
 {
     struct arena *child = arena_new();
 
-    arena_adopt(parent, child);
+    arena_defer(parent, free_child, child);
     return child;
 }
 

@@ -18,8 +18,6 @@ struct arena *arena_child(struct arena *parent);
 void arena_free(struct arena *arena);
 /* Frees what the arena holds and leaves it ready for more. */
 void arena_reset(struct arena *arena);
-/* Makes `parent` free `child`. */
-void arena_adopt(struct arena *parent, struct arena *child);
 /* Ties a foreign object's life to the arena's. */
 void arena_defer(struct arena *arena, void (*cleanup)(void *), void *object);
 size_t arena_size(const struct arena *arena);

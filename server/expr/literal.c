@@ -96,7 +96,7 @@ static bool locate_boolean(const char *text, struct range *equal)
 {
     bool truth = strcasecmp(text, "true") == 0;
 
-    *equal = place(truth, true);
+    *equal = place(truth ? 1 : 0, true);
     return truth || strcasecmp(text, "false") == 0;
 }
 

@@ -6,7 +6,7 @@ bool predicate_is_true(const struct predicate *predicate)
     return predicate->kind == PREDICATE_ALL && predicate->count == 0;
 }
 
-bool predicate_is_false(const struct predicate *predicate)
+static bool predicate_is_false(const struct predicate *predicate)
 {
     return predicate->kind == PREDICATE_ANY && predicate->count == 0;
 }

@@ -50,7 +50,6 @@ MUST_USE bool predicate_bind(struct arena *arena, const struct filter *filter,
 struct predicate predicate_join(struct arena *arena, enum predicate_kind kind,
                                 const struct predicate *terms, size_t count);
 bool predicate_is_true(const struct predicate *predicate);
-bool predicate_is_false(const struct predicate *predicate);
 /* Predicates with the same digest select the same rows. */
 struct digest predicate_digest(struct arena *arena, const struct predicate *predicate);
 

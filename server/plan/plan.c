@@ -20,7 +20,7 @@ struct walk {
     struct arena *batch;
     struct candidate *candidates;
     size_t count, taken;
-    bool has_advanced;
+    bool has_advanced; /* a page that ended now would not begin the same work again */
 
     /* Neighbouring files nearly always share a mapping. */
     const struct mapping *mapping;
