@@ -17,6 +17,7 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "http/problem.h"
+#include "http/refusal.h"
 
 enum { IDLE_SECONDS = 120, DRAIN_SECONDS = 30, MAX_HEADER_BYTES = 64 * 1024 };
 
@@ -26,6 +27,7 @@ struct server {
     struct evhttp *http;
     struct evhttp_bound_socket *socket; /* NULL once stopping */
     size_t exchanges;
+    struct refusals refusals;
 
     int wakeup;
     pthread_mutex_t lock;
@@ -178,7 +180,9 @@ static void on_wakeup(int fd, short events, void *argument)
     for (struct transport *transport = STAILQ_FIRST(&answered), *next; transport;
          transport = next) {
         next = STAILQ_NEXT(transport, link);
+        server->refusals.is_own_reply = true;
         send_reply(transport);
+        server->refusals.is_own_reply = false;
     }
 }
 
@@ -202,14 +206,15 @@ static void on_signal(int fd, short events, void *argument)
     stop_if_drained(server);
 }
 
-/* While it writes a reply, libevent would read whatever else the client sends, without limit. */
 static struct bufferevent *new_connection(struct event_base *base, void *argument)
 {
-    const struct server *server = argument;
+    struct server *server = argument;
     struct bufferevent *connection = or_abort(bufferevent_socket_new(base, -1, 0));
 
+    /* While it writes a reply, libevent would read whatever else is sent, without limit. */
     bufferevent_setwatermark(connection, EV_READ, 0,
                              server->config->max_body + 2 * (size_t)MAX_HEADER_BYTES);
+    refusals_watch(&server->refusals, connection);
     return connection;
 }
 
@@ -250,8 +255,9 @@ bool http_serve(const struct http_config *config, struct error *err)
     struct server *server = ARENA_NEW(arena, struct server);
     struct event_base *base = or_abort(event_base_new());
 
-    *server = (struct server){config, base, or_abort(evhttp_new(base)),
-                              .wakeup = fd_keep(arena, eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC))};
+    *server =
+        (struct server){config, base, or_abort(evhttp_new(base)), .refusals = {config->max_body},
+                        .wakeup = fd_keep(arena, eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC))};
     pthread_mutex_init(&server->lock, NULL);
     STAILQ_INIT(&server->answered);
     configure(server);

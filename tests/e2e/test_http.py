@@ -1,7 +1,9 @@
 """Requests as people really send them."""
 
 import json
+import socket
 import subprocess
+from urllib.parse import urlsplit
 
 import pytest
 from openapi_spec_validator import validate
@@ -112,6 +114,37 @@ def test_the_ways_that_curl_sends_a_file(admin, numbers, tmp_path, arguments, ro
     reply = json.loads(output.stdout)
     assert reply.get("rows") == rows
     assert rows or "--data-binary" in reply["detail"]
+
+
+@pytest.mark.parametrize(
+    ("sent", "code"),
+    [
+        (b"nonsense\r\n\r\n", "invalid_request"),
+        (b"BREW /healthz HTTP/1.1\r\nConnection: close\r\n\r\n", "method_not_allowed"),
+        (b"GET /healthz HTTP/1.1\r\nX: " + b"x" * 65_520, "invalid_request"),
+        (b"POST /v1/commit HTTP/1.1\r\nContent-Length: many\r\n\r\n", "invalid_request"),
+        (b"POST /v1/commit HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\nFFFFFFF\r\n", "too_large"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_bad_http_gets_a_problem_document_too(daemon, sent, code):
+    address = urlsplit(daemon.url)
+    with socket.create_connection((address.hostname, address.port), timeout=60) as wire:
+        wire.sendall(b"HEAD /healthz HTTP/1.1\r\n\r\n")
+        assert wire.recv(4096).startswith(b"HTTP/1.1 200")
+        wire.sendall(sent)
+        received = b"".join(iter(lambda: wire.recv(4096), b""))
+    head, _, body = received.partition(b"\r\n\r\n")
+    assert json.loads(body)["code"] == code
+    assert f"Content-Length: {len(body)}\r\n".encode() in head
+
+
+def test_curl_is_told_that_a_body_is_too_large(daemon, numbers):
+    with daemon.twin("--max-body", "1") as small:
+        command = ["curl", "-s", "--noproxy", "*", "--data-binary", "@-"]
+        url = f"{small.url}{numbers.path}/append"
+        output = subprocess.run([*command, url], input=bytes(2**20 + 1), capture_output=True)
+    assert json.loads(output.stdout)["code"] == "too_large"
 
 
 def test_the_daemon_serves_a_valid_openapi_file(admin):

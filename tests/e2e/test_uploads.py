@@ -61,8 +61,8 @@ def test_a_file_larger_than_any_request_goes_up_in_parts(admin, daemon, make_tab
     pieces = [data[start : start + 10**6] for start in range(0, len(data), 10**6)]
     with daemon.twin("--max-body", "1") as small:
         table = make_table({"b": "binary"}).by(admin.at(small))
-        session, whole = table.client.session, table.call("uploads")["uploads"][0]
-        assert session.put(whole["url"], data).status_code == 413
+        [whole] = table.call("uploads")["uploads"]
+        refused(admin.send("PUT", whole["url"], data), 413, "too_large", "1 MiB", "in parts")
 
         [upload] = table.call("uploads", {"parts": len(pieces)})["uploads"]
         urls, body = [part["url"] for part in upload["parts"]], {"uploads": [upload["id"]]}
