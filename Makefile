@@ -79,7 +79,7 @@ $(BUILD)/tarnd: $(call objects,server/main.c $(SERVER))
 	@echo "LINK $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
-# ASan cannot run under the worker's memory cap, so a sanitized daemon takes the plain worker.
+# The worker is nearly all DuckDB, which ASan would only slow, so it is not sanitized.
 ifdef PLAIN_WORKER
 $(BUILD)/tarn-worker: build/tarn-worker
 	@mkdir -p $(@D) && cp $< $@

@@ -194,6 +194,10 @@ const char *sql_extract(struct arena *arena, const struct source *source,
         buf_byte(&sql, i ? ',' : '(');
         buf_quoted(&sql, '"', source->schema->children[i].name.text);
     }
-    buf_printf(&sql, ")) TO '%s' (FORMAT parquet, PARQUET_VERSION V1, COMPRESSION snappy)", output);
+    /* A row group is built in memory, so wide rows need a limit in bytes. */
+    buf_printf(&sql,
+               ")) TO '%s' (FORMAT parquet, PARQUET_VERSION V1, COMPRESSION snappy,"
+               " ROW_GROUP_SIZE_BYTES '64MB')",
+               output);
     return buf_string(&sql);
 }

@@ -6,6 +6,9 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,6 +18,8 @@
 #include "base/log.h"
 #include "base/metrics.h"
 #include "rows/protocol.h"
+
+#define WATCH_INTERVAL (20 * MILLISECOND)
 
 const char *worker_path(const struct worker *worker, struct arena *arena, const char *name)
 {
@@ -82,7 +87,24 @@ static bool is_readable(const struct worker *worker, int64_t patience)
 {
     struct pollfd watch = {.fd = worker->socket, .events = POLLIN};
 
-    return TEMP_FAILURE_RETRY(poll(&watch, 1, (int)(MAX(patience, 0) / MILLISECOND))) > 0;
+    return TEMP_FAILURE_RETRY(poll(&watch, 1, (int)(patience / MILLISECOND))) > 0;
+}
+
+/*
+ * DuckDB keeps to its limit by spilling, but does not count all that it allocates. An rlimit would
+ * count too much: the address space that it reserves and never touches.
+ */
+static bool has_outgrown(const struct worker *worker)
+{
+    char path[32], sizes[128] = "";
+
+    snprintf(path, sizeof(path), "/proc/%d/statm", (int)worker->pid);
+    FILE *file = fopen(path, "re");
+    const char *resident = file && fgets(sizes, sizeof(sizes), file) ? strchr(sizes, ' ') : NULL;
+    if (file)
+        fclose(file);
+    return resident && strtol(resident, NULL, 10) * getpagesize() / (long)MIB >
+                           2 * worker->limits.memory_mib + WORKER_SPARE_MIB;
 }
 
 /* Gives what went wrong, or NULL. */
@@ -96,8 +118,12 @@ static const char *converse(const struct worker *worker, const char *sql, struct
     if (!fd_write_all(worker->socket, request))
         return "died";
     while (reply->size < 2 || reply->data[reply->size - 1] != '\0') {
-        if (!is_readable(worker, deadline - clock_monotonic()))
-            return "ran past --worker-timeout";
+        while (!is_readable(worker, WATCH_INTERVAL)) {
+            if (clock_monotonic() > deadline)
+                return "ran past --worker-timeout";
+            if (has_outgrown(worker))
+                return "outgrew --worker-memory";
+        }
 
         ssize_t size = read(worker->socket, chunk, sizeof(chunk));
         if (size <= 0 || reply->size > 16 * MIB)

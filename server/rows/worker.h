@@ -7,8 +7,10 @@
 #include "base/arena.h"
 #include "base/error.h"
 
+enum { WORKER_SPARE_MIB = 512 };
+
 struct worker_limits {
-    int64_t memory_mib;
+    int64_t memory_mib;      /* DuckDB's; the process may hold twice that, and the spare */
     int64_t timeout_seconds; /* for one statement */
 };
 

@@ -20,14 +20,17 @@ static _Noreturn void give_up(const char *what)
     exit(EXIT_FAILURE);
 }
 
-/* DuckDB keeps to its own limit by spilling. This one is for what it does not count. */
-static void cap_resources(long mebibytes)
+/* A core would hold rows. And if the machine runs short, this is the process to lose. */
+static void make_expendable(void)
 {
-    rlim_t bytes = (2 * (rlim_t)mebibytes + 512) * MIB;
+    FILE *score = fopen("/proc/self/oom_score_adj", "we");
 
-    if (setrlimit(RLIMIT_DATA, &(struct rlimit){bytes, bytes}) != 0 ||
-        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) != 0)
-        give_up("cannot limit its memory");
+    if (score) {
+        fputs("1000", score);
+        fclose(score);
+    }
+    if (setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) != 0)
+        give_up("cannot give up its core file");
 }
 
 static void forbid_system_calls(void)
@@ -125,7 +128,7 @@ int main(int argc, char **argv)
 
     if (mebibytes <= 0)
         give_up("tarnd runs this program, with a memory limit in MiB");
-    cap_resources(mebibytes);
+    make_expendable();
     forbid_system_calls();
 
     duckdb_connection connection = open_duckdb(mebibytes);

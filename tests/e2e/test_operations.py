@@ -195,14 +195,39 @@ def test_readiness_follows_the_database(program, daemon, database, empty_databas
         assert table.values("n") == [1, 3]
 
 
-def test_a_worker_has_no_environment_no_network_and_a_memory_cap(admin, daemon, make_table):
+def test_a_worker_has_no_environment_and_no_network(admin, daemon, make_table):
     make_table({"n": "int64"}, verify="full").append({"n": [1]})
     process = Path(f"/proc/{daemon.children('tarn-worker')[0]}")
 
     assert (process / "environ").read_bytes() == b""
     assert "Seccomp:\t2" in (process / "status").read_text()
-    assert "Max data size             2684354560" in (process / "limits").read_text()
+    assert (process / "oom_score_adj").read_text() == "1000\n"
     assert "duckdb" not in Path(f"/proc/{daemon.process.pid}/maps").read_text()
+
+
+def test_address_space_that_a_worker_only_reserves_does_not_count(admin, unborn):
+    nested = {f"s{i}": [{f"f{j}": 1 for j in range(6)}] * 2 for i in range(60)}
+    unborn.append({"n": [1, 2]} | nested, create=True)
+    unborn.policy("n = attr('n')")
+    for n in (1, 2, 1.0, 2.0, [1, 3], [2, 3]):
+        assert len(unborn.by(admin.principal(unborn.name, n=n)).values("n")) == 1
+
+
+def test_an_extract_of_fat_rows_fits_in_less_memory_than_they_take(admin, daemon, make_table):
+    with daemon.twin("--worker-memory", "512") as small:
+        table = make_table({"n": "int64", "blob": "binary"}, row_security=True)
+        blobs = [b"%08d" % n + bytes(30_000) for n in range(20_000)]
+        table.append(parquet({"N": range(len(blobs)), "blob": blobs}, row_group_size=1000))
+        [file] = table.by(admin.at(small)).plan()["files"]
+        assert file["rows"] == len(blobs)
+
+
+def test_a_worker_that_outgrows_its_memory_fails_one_request(admin, daemon, make_table):
+    with daemon.twin("--worker-memory", "64") as small:
+        table = make_table({"s": "string"}, verify="full").by(admin.at(small))
+        giant = parquet({"s": ["x" * 400_000_000]}, compression="zstd")
+        refused(table.send("append", giant), 500, "worker_failed", "--worker-memory")
+        table.append({"s": ["x"]})
 
 
 def test_a_worker_can_read_nothing_outside_its_directory(program, tmp_path):
