@@ -17,7 +17,7 @@ SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-san
 INCLUDES = $(eval INCLUDES := -Iserver -isystem $(DUCKDB) \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES))))$(INCLUDES)
 C_OPTIONS = -std=gnu17 -D_GNU_SOURCE -pthread $(WARNINGS) $(INCLUDES)
-LIBS = $(shell pkg-config --libs $(LIBRARIES)) -pthread -lm
+LIBS = $(shell pkg-config --libs $(LIBRARIES)) -lroaring -pthread -lm
 
 MAINS := server/main.c server/rows/worker_main.c
 SERVER := $(filter-out $(MAINS),$(wildcard server/*.c server/*/*.c))

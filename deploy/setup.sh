@@ -4,7 +4,7 @@ set -eu
 cd "$(dirname "$0")/.."
 
 BUILD="gcc libc6-dev make pkg-config ca-certificates curl jq postgresql libevent-dev libpq-dev
-       libjansson-dev libssl-dev libutf8proc-dev libseccomp-dev"
+       libjansson-dev libssl-dev libutf8proc-dev libseccomp-dev libroaring-dev"
 
 # Debian has no DuckDB. Its makers publish the library, and the header, in these npm packages.
 HEADER_PACKAGE=duckdb@1.4.4

@@ -16,6 +16,7 @@ enum error_code {
     ERR_INVALID_PARQUET,
     ERR_UNSUPPORTED_PARQUET,
     ERR_SCHEMA_MISMATCH,
+    ERR_INVALID_ROW,
     ERR_PLAN_TOO_LARGE,
     ERR_UNAUTHENTICATED,
     ERR_FORBIDDEN,
@@ -30,10 +31,14 @@ enum error_code {
     ERR_LAST_ADMIN,
     ERR_UPLOAD_INCOMPLETE,
     ERR_UPLOAD_GONE,
+    ERR_CONFLICT,
+    ERR_STREAM_MISMATCH,
+    ERR_LOCK_LOST,
     ERR_ALREADY_WRITTEN,
     ERR_TOO_LARGE,
     ERR_BAD_RANGE,
     ERR_KEY_REUSED,
+    ERR_LOCKED,
     ERR_INTERNAL,
     ERR_UNREADABLE_FILE,
     ERR_WORKER_FAILED,
@@ -48,6 +53,7 @@ enum error_code {
 struct error {
     enum error_code code;
     char detail[768];
+    int64_t number; /* the version of ERR_CONFLICT, or the position of ERR_STREAM_MISMATCH */
 };
 
 void error_set(struct error *err, enum error_code code, const char *format, ...) PRINTF_LIKE(3);

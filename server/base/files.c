@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/sendfile.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -57,6 +58,38 @@ bool fd_copy(int from, int to)
         copied = TEMP_FAILURE_RETRY(sendfile(to, from, &offset, 64 * MIB));
     while (copied > 0);
     return copied == 0;
+}
+
+bool file_append(const char *path, struct bytes bytes, struct error *err)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
+    bool ok = (fd >= 0 && fd_write_all(fd, bytes)) || fail_errno(err, "cannot write a scratch file");
+
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
+static void unmap(void *object)
+{
+    const struct bytes *mapped = object;
+
+    munmap((void *)mapped->data, mapped->size);
+}
+
+bool file_map(struct arena *arena, const char *path, struct bytes *bytes, struct error *err)
+{
+    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+    off_t size = fd < 0 ? -1 : lseek(fd, 0, SEEK_END);
+    void *data = size > 0 ? mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, fd, 0) : NULL;
+    bool ok = (size >= 0 && data != MAP_FAILED) || fail_errno(err, "cannot read a scratch file");
+
+    if (fd >= 0)
+        close(fd);
+    *bytes = (struct bytes){data, (size_t)size};
+    if (ok && data)
+        arena_defer(arena, unmap, arena_copy(arena, bytes, sizeof(*bytes)));
+    return ok;
 }
 
 bool directory_make(const char *path, struct error *err)

@@ -14,6 +14,12 @@ MUST_USE bool fd_read_at(int fd, void *into, size_t size, int64_t offset);
 /* Appends the whole of one file to another. */
 MUST_USE bool fd_copy(int from, int to);
 
+/* Adds to the end of a file, which is made if need be. */
+MUST_USE bool file_append(const char *path, struct bytes bytes, struct error *err);
+/* The bytes last as long as the arena, even once the file has been removed. */
+MUST_USE bool file_map(struct arena *arena, const char *path, struct bytes *bytes,
+                       struct error *err);
+
 /* Makes the directory and its parents, for the owner alone. */
 MUST_USE bool directory_make(const char *path, struct error *err);
 /* Makes the directory's entries durable. */

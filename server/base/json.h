@@ -9,11 +9,15 @@
 
 /* The largest integer that every JSON parser keeps exact. */
 #define JSON_SAFE_MAX ((INT64_C(1) << 53) - 1)
+#define JSON_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Hands a reference to the arena. */
 json_t *json_keep(struct arena *arena, json_t *value);
 /* Skips a byte-order mark, and refuses repeated keys and numbers that would lose digits. */
 MUST_USE bool json_parse(struct arena *arena, struct bytes text, json_t **value, struct error *err);
+/* Reads the value that text begins with, on line `line` of something. Fractions are rounded. */
+MUST_USE bool json_parse_first(struct arena *arena, struct bytes text, size_t line, json_t **value,
+                               size_t *size, struct error *err);
 void buf_json(struct buf *buf, const json_t *value);
 /* The digits that a number from json_parse was written with. */
 const char *json_number_text(struct arena *arena, const json_t *number);

@@ -1,5 +1,8 @@
 #include "base/tasks.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 struct task_pool {
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -90,11 +93,30 @@ static bool arrive_last(struct latch *latch)
 
 void latch_done(struct latch *latch)
 {
-    if (arrive_last(latch))
+    if (!arrive_last(latch))
+        return;
+    if (latch->sleeper)
+        sem_post(latch->sleeper);
+    else
         task_pool_submit(latch->pool, &latch->resume);
 }
 
 bool latch_park(struct latch *latch)
 {
     return !arrive_last(latch);
+}
+
+struct latch *latch_new_blocking(struct arena *arena)
+{
+    struct latch *latch = ARENA_NEW(arena, struct latch);
+
+    latch->sleeper = ARENA_NEW(arena, sem_t);
+    sem_init(latch->sleeper, 0, 0);
+    return latch;
+}
+
+void latch_wait(struct latch *latch)
+{
+    if (latch_park(latch))
+        TEMP_FAILURE_RETRY(sem_wait(latch->sleeper));
 }

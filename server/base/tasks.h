@@ -3,6 +3,7 @@
 #define TARN_BASE_TASKS_H
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <sys/queue.h>
 
@@ -32,6 +33,7 @@ struct latch {
     struct task_pool *pool;
     struct task resume;
     atomic_int pending;
+    sem_t *sleeper; /* posted instead, in a latch that latch_wait is used on */
 };
 
 /* By the task, before it hands out a piece of work. */
@@ -40,5 +42,9 @@ void latch_add(struct latch *latch);
 void latch_done(struct latch *latch);
 /* False if nothing is pending. True if the task must now return and touch nothing more. */
 MUST_USE bool latch_park(struct latch *latch);
+
+/* For a task that keeps its thread instead. It must wait before it lets go of the work's memory. */
+struct latch *latch_new_blocking(struct arena *arena);
+void latch_wait(struct latch *latch);
 
 #endif

@@ -2,8 +2,10 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <float.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
@@ -108,18 +110,36 @@ void buf_hex(struct buf *buf, struct bytes bytes)
     }
 }
 
+void buf_decimal(struct buf *buf, int128 digits, int scale)
+{
+    uint8_t text[48];
+    size_t start = sizeof(text);
+    uint128 magnitude = digits < 0 ? -(uint128)digits : (uint128)digits;
+
+    for (int place = 0; magnitude || place <= scale; place++, magnitude /= 10) {
+        if (place == scale && scale > 0)
+            text[--start] = '.';
+        text[--start] = (uint8_t)('0' + magnitude % 10);
+    }
+    if (digits < 0)
+        text[--start] = '-';
+    buf_add(buf, bytes_skip(BYTES_OF(text), start));
+}
+
 void buf_integer(struct buf *buf, int128 number)
 {
-    uint8_t digits[40];
-    size_t start = sizeof(digits);
-    uint128 magnitude = number < 0 ? -(uint128)number : (uint128)number;
+    buf_decimal(buf, number, 0);
+}
+
+const char *double_text(struct arena *arena, double number)
+{
+    int digits = number > -DBL_MIN && number < DBL_MIN ? 1 : DBL_DIG; /* %g drops spare zeros */
+    char text[32];
 
     do
-        digits[--start] = (uint8_t)('0' + magnitude % 10);
-    while (magnitude /= 10);
-    if (number < 0)
-        digits[--start] = '-';
-    buf_add(buf, bytes_skip(BYTES_OF(digits), start));
+        snprintf(text, sizeof(text), "%.*g", digits, number);
+    while (digits++ < DBL_DECIMAL_DIG && strtod(text, NULL) != number);
+    return arena_strdup(arena, text);
 }
 
 bool hex_decode(struct arena *arena, struct bytes text, struct bytes *bytes)
@@ -144,15 +164,19 @@ static void swap_characters(uint8_t *text, size_t size, const char from[2], cons
             text[i] = (uint8_t)to[text[i] == (uint8_t)from[1]];
 }
 
+void buf_base64(struct buf *buf, struct bytes bytes)
+{
+    EVP_EncodeBlock(buf_extend(buf, 4 * howmany(bytes.size, 3)), bytes.data, (int)bytes.size);
+}
+
 void buf_base64url(struct buf *buf, struct bytes bytes)
 {
-    size_t padded = 4 * howmany(bytes.size, 3), size = howmany(4 * bytes.size, 3);
-    uint8_t *text = buf_extend(buf, padded);
+    size_t start = buf->size, size = howmany(4 * bytes.size, 3);
 
-    EVP_EncodeBlock(text, bytes.data, (int)bytes.size);
-    swap_characters(text, size, "+/", "-_");
-    buf->size -= padded - size;
-    text[size] = '\0';
+    buf_base64(buf, bytes);
+    swap_characters(buf->data + start, size, "+/", "-_");
+    buf->size = start + size;
+    buf->data[buf->size] = '\0';
 }
 
 bool base64url_decode(struct arena *arena, const char *text, struct bytes *bytes)
@@ -179,4 +203,14 @@ bool integer_parse(const char *text, int64_t min, int64_t max, int64_t *number)
     errno = 0;
     *number = strtoll(text, &end, 10);
     return isdigit((uint8_t)*text) && !*end && errno == 0 && *number >= min && *number <= max;
+}
+
+bool base64_decode(struct arena *arena, const char *text, struct bytes *bytes)
+{
+    size_t size = strcspn(text, "="), padding = strspn(text + size, "=");
+    char *bare = arena_copy(arena, text, size);
+
+    swap_characters((uint8_t *)bare, size, "+/", "-_");
+    *bytes = bytes_of_text("");
+    return !text[size + padding] && (!*text || base64url_decode(arena, bare, bytes));
 }

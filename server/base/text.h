@@ -23,9 +23,16 @@ size_t text_count_characters(struct bytes text);
 void buf_json_string(struct buf *buf, const char *text);
 void buf_hex(struct buf *buf, struct bytes bytes);
 void buf_integer(struct buf *buf, int128 number);
+/* With the last `scale` digits behind a point. */
+void buf_decimal(struct buf *buf, int128 digits, int scale);
+/* The fewest digits that read back as this number. */
+const char *double_text(struct arena *arena, double number);
+void buf_base64(struct buf *buf, struct bytes bytes);
 void buf_base64url(struct buf *buf, struct bytes bytes);
 
 MUST_USE bool hex_decode(struct arena *arena, struct bytes text, struct bytes *bytes);
+/* Takes either alphabet, with or without padding. */
+MUST_USE bool base64_decode(struct arena *arena, const char *text, struct bytes *bytes);
 /* Accepts only what buf_base64url writes, so that no two texts mean the same bytes. */
 MUST_USE bool base64url_decode(struct arena *arena, const char *text, struct bytes *bytes);
 /* Decimal digits alone, for a number from `min` to `max`. */

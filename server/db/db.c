@@ -8,7 +8,7 @@
 
 #include "base/log.h"
 
-enum { MAX_PARAMS = 24, MAX_STATEMENTS = 128 };
+enum { MAX_PARAMS = 32, MAX_STATEMENTS = 256 };
 
 /*
  * Every statement here is a walk along an index. The planner is held to that, because a plan made
@@ -87,6 +87,10 @@ static bool explain(const PGconn *pg, const PGresult *result, struct error *err)
         {"TN005", ERR_STALE},
         {"TN006", ERR_LAST_ADMIN},
         {"TN007", ERR_UPLOAD_GONE},
+        {"TN008", ERR_LOCKED},
+        {"TN009", ERR_LOCK_LOST},
+        {"TN010", ERR_KEY_REUSED},
+        {"TN011", ERR_INVALID_REQUEST},
         {"55P03", ERR_BUSY, "another change has held a lock for too long; try again"},
         {"23505", ERR_STALE, "another request took the same name or key; try again"},
         {"40", ERR_STALE, "the request ran into another; try again"},

@@ -13,8 +13,15 @@ static void name_children(struct column *column)
     }
 }
 
-static bool finish(struct arena *arena, struct column *column, int *numbered, struct error *err)
+struct numbering {
+    int count, last_id;
+};
+
+static bool finish(struct arena *arena, struct column *column, int depth,
+                   struct numbering *numbering, struct error *err)
 {
+    if (depth > SCHEMA_MAX_DEPTH)
+        return fail(err, ERR_INVALID_REQUEST, "types nest at most %d deep", SCHEMA_MAX_DEPTH);
     if (column->type.kind == TYPE_STRUCT && column->count == 0) {
         if (!column->parent)
             return fail(err, ERR_INVALID_REQUEST, "a table needs at least one column");
@@ -25,26 +32,54 @@ static bool finish(struct arena *arena, struct column *column, int *numbered, st
     for (size_t i = 0; i < column->count; i++) {
         struct column *child = &column->children[i];
 
-        if (++*numbered > SCHEMA_MAX_COLUMNS)
+        if (++numbering->count > SCHEMA_MAX_COLUMNS)
             return fail(err, ERR_INVALID_REQUEST,
                         "a table has at most %d columns, nested ones included", SCHEMA_MAX_COLUMNS);
         child->parent = column;
-        child->id = child->id ? child->id : *numbered;
+        child->id = child->id ? child->id : ++numbering->last_id;
         if (column_child(column, child->name.key) != child)
             return fail(err, ERR_INVALID_REQUEST,
                         "the column \"%s\" is named twice; names match whatever their case",
                         column_path(arena, child));
-        if (!finish(arena, child, numbered, err))
+        if (!finish(arena, child, depth + 1, numbering, err))
             return false;
     }
     return true;
 }
 
-bool schema_finish(struct arena *arena, struct column *root, struct error *err)
+bool schema_finish(struct arena *arena, struct column *root, int *last_id, struct error *err)
 {
-    int numbered = 0;
+    struct numbering numbering = {.last_id = *last_id};
+    bool finished = finish(arena, root, 0, &numbering, err);
 
-    return finish(arena, root, &numbered, err);
+    *last_id = numbering.last_id;
+    return finished;
+}
+
+static void copy_children(struct arena *arena, struct column *column)
+{
+    column->children = arena_copy(arena, column->children, column->count * sizeof(*column));
+    for (size_t i = 0; i < column->count; i++) {
+        column->children[i].parent = column;
+        copy_children(arena, &column->children[i]);
+    }
+}
+
+struct column *schema_copy(struct arena *arena, const struct column *root)
+{
+    struct column *copy = arena_copy(arena, root, sizeof(*root));
+
+    copy_children(arena, copy);
+    return copy;
+}
+
+const struct column *schema_of(struct arena *arena, const struct column **columns, size_t count)
+{
+    struct column root = {.type.kind = TYPE_STRUCT};
+
+    for (size_t i = 0; i < count; i++)
+        *ARENA_PUSH(arena, root.children, root.count) = *columns[i];
+    return schema_copy(arena, &root);
 }
 
 const struct column *column_child(const struct column *parent, const char *key)
@@ -85,6 +120,11 @@ bool column_is_single(const struct column *column)
         if (column->type.kind != TYPE_STRUCT)
             return false;
     return true;
+}
+
+bool column_is_required(const struct column *column)
+{
+    return !column->nullable && !column->fallback.text;
 }
 
 const char *column_path(struct arena *arena, const struct column *column)

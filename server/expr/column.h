@@ -3,9 +3,9 @@
 #define TARN_EXPR_COLUMN_H
 
 #include "base/text.h"
-#include "expr/type.h"
+#include "expr/constant.h"
 
-enum { SCHEMA_MAX_COLUMNS = 4096, SCHEMA_MAX_DEPTH = 24 };
+enum { SCHEMA_MAX_COLUMNS = 4096, SCHEMA_MAX_DEPTH = 24, COMMENT_MAX_BYTES = 4096 };
 
 struct column {
     int id; /* never reused within a table; the root's is 0 */
@@ -15,13 +15,21 @@ struct column {
     const struct column *parent;
     struct column *children; /* a struct's fields, a list's element, or a map's key and value */
     size_t count;
+    struct constant fallback; /* its default: what a row or a file that lacks it holds */
+    const char *comment;
 };
 
 /*
  * Completes a tree that has been built: links the parents, names what lists and maps hold, and
- * numbers the columns that have no id. Refuses repeated names, empty structs and too many columns.
+ * numbers the columns that have no id from `*last_id` on. Refuses repeated names, empty structs
+ * and too many columns.
  */
-MUST_USE bool schema_finish(struct arena *arena, struct column *root, struct error *err);
+MUST_USE bool schema_finish(struct arena *arena, struct column *root, int *last_id,
+                            struct error *err);
+/* A tree to change. It borrows the names and defaults. */
+struct column *schema_copy(struct arena *arena, const struct column *root);
+/* A schema of some top-level columns, in the order given. */
+const struct column *schema_of(struct arena *arena, const struct column **columns, size_t count);
 
 /* Each gives NULL if there is none. */
 const struct column *column_child(const struct column *parent, const char *key);
@@ -32,6 +40,8 @@ const struct column *column_next(const struct column *column);
 size_t column_position(const struct column *column);
 /* Whether each row has one such value: no list or map lies above it. */
 bool column_is_single(const struct column *column);
+/* Whether a row or a file must have it: it is not nullable, and has no default. */
+bool column_is_required(const struct column *column);
 /* For messages: `address.city`. */
 const char *column_path(struct arena *arena, const struct column *column);
 

@@ -119,20 +119,48 @@ static bool read_children(const struct reader *reader, json_t *json, struct colu
     return true;
 }
 
+bool comment_read(struct arena *arena, const char *text, const char **comment, struct error *err)
+{
+    if (text && strlen(text) > COMMENT_MAX_BYTES)
+        return fail(err, ERR_INVALID_REQUEST, "a comment is at most %d bytes long",
+                    COMMENT_MAX_BYTES);
+    *comment = text && *text ? arena_strdup(arena, text) : NULL;
+    return true;
+}
+
+static bool read_default(const struct reader *reader, const json_t *json, bool named,
+                         struct column *column)
+{
+    struct constant *fallback = &column->fallback;
+
+    if (!json)
+        return true;
+    if (!named || type_is_nested(column->type))
+        return fail(reader->err, ERR_INVALID_REQUEST,
+                    "a struct, a list, a map and what a list or map holds have no \"default\"");
+    if (!constant_from_json(reader->arena, json, column->type, fallback, reader->err)) {
+        reader->err->code = ERR_INVALID_REQUEST;
+        return fail_within(reader->err, "default");
+    }
+    fallback->value.bytes = bytes_copy(reader->arena, fallback->value.bytes);
+    fallback->text = arena_strdup(reader->arena, fallback->text);
+    return true;
+}
+
 static bool read_column(const struct reader *reader, json_t *json, struct column *parent, int depth)
 {
     struct column *column = add_child(reader, parent);
     bool named = parent->type.kind == TYPE_STRUCT;
-    const char *name = "", *type = "";
+    const char *name = "", *type = "", *comment = NULL;
+    json_t *child, *fallback = NULL;
     int64_t id = 0;
-    json_t *child;
 
     if (!named && json_is_string(json))
         return parse_type(reader, json_string_value(json), column, depth);
     if (!json_read(json,
                    MEMBERS({"name", .string = &name, .required = named},
                            {"type", .string = &type, .required = true},
-                           {"nullable", .boolean = &column->nullable},
+                           {"nullable", .boolean = &column->nullable},{"default", .any = &fallback}, {"comment", .string = &comment},
                            {"id", .integer = &id, .min = 1, .max = INT32_MAX},
                            {"fields", .array = &child}, {"element", .any = &child},
                            {"key", .any = &child}, {"value", .any = &child}),
@@ -143,7 +171,17 @@ static bool read_column(const struct reader *reader, json_t *json, struct column
         return false;
     column->id = reader->source == SCHEMA_FROM_STORE ? (int)id : 0;
     return parse_type(reader, type, column, depth) && read_children(reader, json, column, depth) &&
-           check_shape(column, reader->err);
+           check_shape(column, reader->err) && read_default(reader, fallback, named, column) &&
+           comment_read(reader->arena, comment, &column->comment, reader->err);
+}
+
+bool column_from_json(struct arena *arena, json_t *json, struct column *column, struct error *err)
+{
+    struct column parent = {.type.kind = TYPE_STRUCT};
+    bool read = read_column(&(struct reader){arena, SCHEMA_FROM_USER, err}, json, &parent, 1);
+
+    *column = parent.children[0];
+    return read;
 }
 
 bool schema_from_json(struct arena *arena, json_t *columns, enum schema_source source,
@@ -154,7 +192,7 @@ bool schema_from_json(struct arena *arena, json_t *columns, enum schema_source s
 
     schema->type.kind = TYPE_STRUCT;
     *root = schema;
-    return read_fields(&reader, "columns", columns, schema, 1) && schema_finish(arena, schema, err);
+    return read_fields(&reader, "columns", columns, schema, 1) && schema_finish(arena, schema, &(int){0}, err);
 }
 
 json_t *schema_to_json(struct arena *arena, const struct column *root)
@@ -171,6 +209,10 @@ json_t *column_to_json(struct arena *arena, const struct column *column)
     json_t *json = json_pack("{s:i, s:s, s:s, s:b}", "id", column->id, "name", column->name.text,
                              "type", type_name(arena, column->type), "nullable", column->nullable);
 
+    if (column->fallback.text)
+        json_object_set_new(json, "default", constant_to_json(column->fallback, column->type));
+    if (column->comment)
+        json_object_set_new(json, "comment", json_string(column->comment));
     if (column->type.kind == TYPE_STRUCT)
         json_object_set_new(json, "fields", schema_to_json(arena, column));
     else

@@ -14,6 +14,13 @@ enum schema_source {
 MUST_USE bool schema_from_json(struct arena *arena, json_t *columns, enum schema_source source,
                                const struct column **root, struct error *err);
 
+/* Reads one column of a user's. It has no ids and no parent until schema_finish. */
+MUST_USE bool column_from_json(struct arena *arena, json_t *json, struct column *column,
+                               struct error *err);
+/* Checks a comment, and gives a copy. NULL and "" are none. */
+MUST_USE bool comment_read(struct arena *arena, const char *text, const char **comment,
+                           struct error *err);
+
 /* Each gives a new reference. */
 json_t *schema_to_json(struct arena *arena, const struct column *root);
 json_t *column_to_json(struct arena *arena, const struct column *column);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
+#include "base/json_exact.h"
 #include "base/text.h"
 #include "expr/moment.h"
 
@@ -15,13 +15,14 @@ enum { MAX_EXPONENT = 100000 };
 bool literal_from_json(struct arena *arena, const json_t *json, struct literal *literal)
 {
     const json_t *hex = json_object_size(json) == 1 ? json_object_get(json, "hex") : NULL;
+    const char *number = json_exact_number(arena, json);
 
     if (json_is_null(json))
         *literal = (struct literal){LITERAL_NULL, "null"};
     else if (json_is_boolean(json))
         *literal = (struct literal){LITERAL_BOOLEAN, json_is_true(json) ? "true" : "false"};
-    else if (json_is_number(json))
-        *literal = (struct literal){LITERAL_NUMBER, json_number_text(arena, json)};
+    else if (number)
+        *literal = (struct literal){LITERAL_NUMBER, number};
     else if (json_is_string(json))
         *literal = (struct literal){LITERAL_STRING, json_string_value(json)};
     else if (json_is_string(hex))
@@ -146,9 +147,9 @@ static const struct {
     [FAMILY_BOOLEAN] = {LITERAL_BOOLEAN, "TRUE or FALSE"},
     [FAMILY_EXACT] = {LITERAL_NUMBER, "a number"},
     [FAMILY_FLOAT] = {LITERAL_NUMBER, "a number, 'NaN' or 'Infinity'"},
-    [FAMILY_STRING] = {LITERAL_STRING, "a string in single quotes"},
+    [FAMILY_STRING] = {LITERAL_STRING, "a string in quotes"},
     [FAMILY_BINARY] = {LITERAL_HEX, "a string, or bytes like X'00ff'"},
-    [FAMILY_UUID] = {LITERAL_TYPED, "a uuid in single quotes"},
+    [FAMILY_UUID] = {LITERAL_TYPED, "a uuid in quotes"},
     [FAMILY_DATE] = {LITERAL_TYPED, "a date like '2013-01-31'"},
     [FAMILY_TIME] = {LITERAL_TYPED, "a time like '13:45:00'"},
     [FAMILY_TIMESTAMP] = {LITERAL_TYPED, "a timestamp without a zone, like '2013-01-31 13:45:00'"},

@@ -1,8 +1,8 @@
-/* Reads ISO 8601 dates, times and timestamps, to the nanosecond. */
+/* Reads and writes ISO 8601 dates, times and timestamps, to the nanosecond. */
 #ifndef TARN_EXPR_MOMENT_H
 #define TARN_EXPR_MOMENT_H
 
-#include "base/macros.h"
+#include "base/bytes.h"
 
 #define NANOS_PER_SECOND INT64_C(1000000000)
 #define NANOS_PER_DAY ((int128)86400 * NANOS_PER_SECOND)
@@ -12,7 +12,12 @@ struct moment {
     bool has_date, has_zone;
 };
 
-/* Takes `2013-01-31`, `13:45[:00[.5]]`, or both around `T` or a space, with `Z` or an offset. */
+/*
+ * Takes `2013-01-31`, `13:45[:00[.5]]`, or both around `T` or a space, with `Z` or an offset.
+ * A date, with its time, may also come without dashes and colons.
+ */
 MUST_USE bool moment_parse(const char *text, struct moment *moment);
+/* For the years 1 to 9999. */
+void buf_moment(struct buf *buf, struct moment moment, bool with_time);
 
 #endif

@@ -5,6 +5,7 @@
 static const struct {
     int status;
     const char *code;
+    const char *member; /* what the error's number is called, if it has one */
 } problems[ERR_COUNT] = {
     [ERR_NONE] = {500, "internal"},
     [ERR_INVALID_REQUEST] = {400, "invalid_request"},
@@ -13,6 +14,7 @@ static const struct {
     [ERR_INVALID_PARQUET] = {400, "invalid_parquet"},
     [ERR_UNSUPPORTED_PARQUET] = {400, "unsupported_parquet"},
     [ERR_SCHEMA_MISMATCH] = {400, "schema_mismatch"},
+    [ERR_INVALID_ROW] = {400, "invalid_row"},
     [ERR_PLAN_TOO_LARGE] = {400, "plan_too_large"},
     [ERR_UNAUTHENTICATED] = {401, "unauthenticated"},
     [ERR_FORBIDDEN] = {403, "forbidden"},
@@ -27,10 +29,14 @@ static const struct {
     [ERR_LAST_ADMIN] = {409, "last_admin"},
     [ERR_UPLOAD_INCOMPLETE] = {409, "upload_incomplete"},
     [ERR_UPLOAD_GONE] = {409, "upload_gone"},
+    [ERR_CONFLICT] = {409, "conflict", "version"},
+    [ERR_STREAM_MISMATCH] = {409, "stream_mismatch", "position"},
+    [ERR_LOCK_LOST] = {409, "lock_lost"},
     [ERR_ALREADY_WRITTEN] = {412, "already_written"},
     [ERR_TOO_LARGE] = {413, "too_large"},
     [ERR_BAD_RANGE] = {416, "bad_range"},
     [ERR_KEY_REUSED] = {422, "idempotency_key_reused"},
+    [ERR_LOCKED] = {423, "locked"},
     [ERR_INTERNAL] = {500, "internal"},
     [ERR_UNREADABLE_FILE] = {500, "unreadable_file"},
     [ERR_WORKER_FAILED] = {500, "worker_failed"},
@@ -58,6 +64,7 @@ static const struct {
     {413, "Content Too Large"},
     {416, "Range Not Satisfiable"},
     {422, "Unprocessable Content"},
+    {423, "Locked"},
     {503, "Service Unavailable"},
     {507, "Insufficient Storage"},
 };
@@ -87,6 +94,8 @@ void exchange_reply_problem(struct exchange *exchange, const struct error *err)
     /* An internal cause may name a path or quote the database, so it goes only to the log. */
     buf_json_string(&body, err->code == ERR_INTERNAL ? "the server failed; its log has the cause"
                                                      : err->detail);
+    if (problems[err->code].member)
+        buf_printf(&body, ",\"%s\":%lld", problems[err->code].member, (long long)err->number);
     buf_text(&body, "}\n");
     if (status == 401)
         exchange_add_header(exchange, "WWW-Authenticate", "Bearer");

@@ -11,6 +11,7 @@ enum field_form {
     FORM_MILLIS, /* a time or timestamp in milliseconds */
     FORM_INT96,  /* a timestamp as a day and its nanoseconds */
     FORM_OTHER,  /* readers disagree on the type: float16, JSON, ENUM, old annotations */
+    FORM_INLINE, /* not Parquet at all, but text in lines of JSON: see commit/json_rows.h */
     FORM_COUNT
 };
 

@@ -101,7 +101,7 @@ static bool bind_children(struct binder *b, struct field *parent, const struct c
             return false;
     }
     for (size_t i = 0; i < within->count; i++)
-        if (!seen[i] && !within->children[i].nullable)
+        if (!seen[i] && column_is_required(&within->children[i]))
             return fail(b->err, ERR_SCHEMA_MISMATCH,
                         "the file lacks the column \"%s\", which is not nullable",
                         column_path(b->arena, &within->children[i]));
@@ -168,7 +168,30 @@ bool mapping_infer_schema(struct arena *arena, const struct footer *footer,
 
     infer(arena, footer, footer->root, root);
     *schema = root;
-    return schema_finish(arena, root, err);
+    return schema_finish(arena, root, &(int){0}, err);
+}
+
+static struct field inline_field(struct arena *arena, const struct column *column)
+{
+    struct field field = {column->name.text, column->type, FORM_INLINE, .count = column->count,
+                          .column = column->id};
+
+    field.children = ARENA_ARRAY(arena, struct field, field.count);
+    for (size_t i = 0; i < field.count; i++)
+        field.children[i] = inline_field(arena, &column->children[i]);
+    return field;
+}
+
+const struct field *mapping_of_inline(struct arena *arena, const struct column *schema)
+{
+    struct field root = inline_field(arena, schema);
+
+    return arena_copy(arena, &root, sizeof(root));
+}
+
+bool mapping_is_inline(const struct field *root)
+{
+    return root->children[0].form == FORM_INLINE;
 }
 
 const struct field *mapping_child(const struct field *parent, const struct column *column)
@@ -203,6 +226,8 @@ bool mapping_is_plain(const struct field *root, const struct column *schema)
     for (size_t i = 0; i < schema->count; i++) {
         const struct field *field = mapping_child(root, &schema->children[i]);
 
+        if (!field && schema->children[i].fallback.text)
+            return false;
         exact += field && mapping_is_exact(field, &schema->children[i]);
     }
     return exact == root->count;

@@ -15,6 +15,10 @@ MUST_USE bool mapping_bind(struct arena *arena, struct footer *footer, const str
 MUST_USE bool mapping_infer_schema(struct arena *arena, const struct footer *footer,
                                    const struct column **schema, struct error *err);
 
+/* The mapping of inline rows that were written in this schema. */
+const struct field *mapping_of_inline(struct arena *arena, const struct column *schema);
+bool mapping_is_inline(const struct field *root);
+
 /* The child of a bound field that holds this column, or NULL if the file lacks it. */
 const struct field *mapping_child(const struct field *parent, const struct column *column);
 /* Whether a field is in just the names and types of its column. */

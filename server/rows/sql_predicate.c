@@ -1,18 +1,6 @@
 /* Predicates as DuckDB's SQL. DuckDB orders NaN, zeros, strings and uuids as expr/value.h does. */
 #include "rows/sql.h"
 
-static void write_decimal(struct buf *sql, int128 digits, const struct column *column)
-{
-    int128 unit = power_of_ten(column->type.scale), magnitude = digits < 0 ? -digits : digits;
-    struct buf fraction = {.arena = sql->arena};
-
-    for (int128 place = unit / 10; place > 0; place /= 10)
-        buf_byte(&fraction, (uint8_t)('0' + magnitude / place % 10));
-    buf_text(sql, digits < 0 ? "'-" : "'");
-    buf_integer(sql, magnitude / unit);
-    buf_printf(sql, ".%s'::", buf_string(&fraction));
-    sql_type(sql, column);
-}
 
 static void write_clock(struct buf *sql, int64_t ticks, const struct column *column)
 {
@@ -44,11 +32,9 @@ static void write_value(struct buf *sql, struct value value, const struct column
         write_clock(sql, (int64_t)value.ordinal, column);
     } else if (column->type.kind == TYPE_DATE) {
         buf_printf(sql, "(DATE '1970-01-01' + %d)", (int)value.ordinal);
-    } else if (column->type.kind == TYPE_DECIMAL) {
-        write_decimal(sql, value.ordinal, column);
     } else {
         buf_byte(sql, '\'');
-        buf_integer(sql, value.ordinal);
+        buf_decimal(sql, value.ordinal, column->type.scale);
         buf_text(sql, "'::");
         sql_type(sql, column);
     }

@@ -81,6 +81,48 @@ struct range stats_nan_range(void)
     return (struct range){nan, {.ordinal = nan.ordinal + 1}};
 }
 
+void stats_take_in(struct column_stats *stats, struct constant constant, struct type type)
+{
+    struct value value = constant.value;
+
+    if (!constant.text) {
+        stats->flags |= STATS_NULLS;
+    } else if (type_family(type) == FAMILY_FLOAT && isnan(value_to_double(value))) {
+        stats->flags |= STATS_NANS;
+    } else {
+        if (!(stats->flags & STATS_VALUES) || value_compare(value, stats->min) < 0)
+            stats->min = value;
+        if (!(stats->flags & STATS_VALUES) || value_compare(value, stats->max) > 0)
+            stats->max = value;
+        stats->flags |= STATS_VALUES | STATS_BOUNDED;
+    }
+}
+
+static void add_only_nulls(struct buf *packed, const struct column *column)
+{
+    stats_add(packed, column, (struct column_stats){STATS_NULLS});
+    for (size_t i = 0; column->type.kind == TYPE_STRUCT && i < column->count; i++)
+        add_only_nulls(packed, &column->children[i]);
+}
+
+void stats_add_absent(struct buf *packed, const struct field *mapping, const struct column *schema)
+{
+    for (size_t i = 0; i < schema->count; i++) {
+        const struct column *column = &schema->children[i];
+        const struct field *field = mapping_child(mapping, column);
+        struct column_stats stats = {schema->parent ? STATS_NULLS : 0}; /* a struct may be NULL */
+
+        if (!field && column->fallback.text) {
+            stats_take_in(&stats, column->fallback, column->type);
+            stats_add(packed, column, stats);
+        } else if (!field) {
+            add_only_nulls(packed, column);
+        } else if (field->count && column->type.kind == TYPE_STRUCT) {
+            stats_add_absent(packed, field, column);
+        }
+    }
+}
+
 /* False where the column is the coarser type. Such a file is scanned, and has no use for claims. */
 static bool convert(struct value *value, struct type from, struct type to)
 {
@@ -118,8 +160,10 @@ static void add_claims(struct buf *packed, const struct field *parent, const str
         const struct column *column = &within->children[i];
         const struct field *field = mapping_child(parent, column);
 
-        if (!field || field->form == FORM_NULL)
-            stats_add(packed, column, (struct column_stats){STATS_NULLS});
+        if (!field)
+            continue;
+        if (field->form == FORM_NULL)
+            add_only_nulls(packed, column);
         else if (column->type.kind == TYPE_STRUCT)
             add_claims(packed, field, column, parent_nullable || field->nullable);
         else if (!type_is_nested(column->type))
@@ -134,5 +178,6 @@ struct bytes stats_from_footer(struct arena *arena, const struct footer *footer,
     struct buf packed = {.arena = arena};
 
     add_claims(&packed, footer->root, schema, false);
+    stats_add_absent(&packed, footer->root, schema);
     return buf_bytes(&packed);
 }

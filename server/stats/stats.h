@@ -37,6 +37,11 @@ struct range stats_range(struct arena *arena, struct column_stats stats);
 /* The place of NaN among the values of a float column. */
 struct range stats_nan_range(void);
 
+/* Adds what is known of the schema's columns that a file lacks: they are NULL or their default. */
+void stats_add_absent(struct buf *packed, const struct field *mapping, const struct column *schema);
+/* Widens statistics to take in a value. They start zeroed. */
+void stats_take_in(struct column_stats *stats, struct constant constant, struct type type);
+
 /* The claims of a footer that has been bound to `schema`, in the schema's types. */
 struct bytes stats_from_footer(struct arena *arena, const struct footer *footer,
                                const struct column *schema);

@@ -1,0 +1,175 @@
+#include "base/row_set.h"
+
+#include <roaring/roaring.h>
+
+static void release(void *bitmap)
+{
+    roaring_bitmap_free(bitmap);
+}
+
+static roaring_bitmap_t *keep(struct arena *arena, roaring_bitmap_t *bitmap)
+{
+    arena_defer(arena, release, or_abort(bitmap));
+    return bitmap;
+}
+
+static struct row_set finish(roaring_bitmap_t *bitmap)
+{
+    int64_t count = (int64_t)roaring_bitmap_get_cardinality(bitmap);
+
+    if (count == 0 || roaring_bitmap_maximum(bitmap) == count - 1)
+        return (struct row_set){count};
+    roaring_bitmap_run_optimize(bitmap);
+    return (struct row_set){count, bitmap};
+}
+
+struct row_set row_set_of(struct arena *arena, const struct row_range *ranges, size_t count)
+{
+    roaring_bitmap_t *bitmap = keep(arena, roaring_bitmap_create());
+
+    for (size_t i = 0; i < count; i++)
+        roaring_bitmap_add_range(bitmap, (uint64_t)ranges[i].start, (uint64_t)ranges[i].end);
+    return finish(bitmap);
+}
+
+static const roaring_bitmap_t *bitmap_of(struct arena *arena, struct row_set set)
+{
+    if (set.bitmap)
+        return set.bitmap;
+
+    roaring_bitmap_t *bitmap = keep(arena, roaring_bitmap_create());
+    roaring_bitmap_add_range(bitmap, 0, (uint64_t)set.count);
+    return bitmap;
+}
+
+struct row_set row_set_and(struct arena *arena, struct row_set a, struct row_set b)
+{
+    if (!a.bitmap && !b.bitmap)
+        return (struct row_set){MIN(a.count, b.count)};
+    return finish(keep(arena, roaring_bitmap_and(bitmap_of(arena, a), bitmap_of(arena, b))));
+}
+
+struct row_set row_set_minus(struct arena *arena, struct row_set a, struct row_set b)
+{
+    if (!a.bitmap && !b.bitmap && (b.count == 0 || b.count >= a.count))
+        return (struct row_set){b.count ? 0 : a.count};
+    return finish(keep(arena, roaring_bitmap_andnot(bitmap_of(arena, a), bitmap_of(arena, b))));
+}
+
+static void each_row(struct row_set set, roaring_iterator visit, void *argument)
+{
+    if (set.bitmap)
+        roaring_iterate(set.bitmap, visit, argument);
+    else
+        for (int64_t row = 0; row < set.count; row++)
+            visit((uint32_t)row, argument);
+}
+
+/* Chooses rows one by one. It makes a bitmap only if it chooses any. */
+struct sieve {
+    struct arena *arena;
+    int64_t offset;
+    struct row_set places;
+    struct bytes mask;
+    roaring_bitmap_t *chosen;
+};
+
+static void choose(struct sieve *sieve, uint32_t row)
+{
+    if (!sieve->chosen)
+        sieve->chosen = keep(sieve->arena, roaring_bitmap_create());
+    roaring_bitmap_add(sieve->chosen, row);
+}
+
+static struct row_set sift(struct row_set set, roaring_iterator visit, struct sieve sieve)
+{
+    each_row(set, visit, &sieve);
+    return sieve.chosen ? finish(sieve.chosen) : (struct row_set){0};
+}
+
+static bool choose_by_place(uint32_t row, void *argument)
+{
+    struct sieve *sieve = argument;
+    int64_t place = sieve->offset++;
+
+    if (sieve->places.bitmap ? roaring_bitmap_contains(sieve->places.bitmap, (uint32_t)place)
+                             : place < sieve->places.count)
+        choose(sieve, row);
+    return true;
+}
+
+struct row_set row_set_at(struct arena *arena, struct row_set set, struct row_set places,
+                          int64_t offset)
+{
+    return sift(set, choose_by_place, (struct sieve){arena, offset, places});
+}
+
+static bool choose_by_mask(uint32_t row, void *argument)
+{
+    struct sieve *sieve = argument;
+    size_t bit = (size_t)sieve->offset + row;
+
+    if (bit / 8 < sieve->mask.size && sieve->mask.data[bit / 8] & (0x80 >> bit % 8))
+        choose(sieve, row);
+    return true;
+}
+
+struct row_set row_set_masked(struct arena *arena, struct row_set set, struct bytes mask,
+                              int64_t offset)
+{
+    return sift(set, choose_by_mask, (struct sieve){arena, offset, .mask = mask});
+}
+
+struct marker {
+    uint8_t *mask;
+    size_t offset;
+};
+
+static bool mark(uint32_t row, void *argument)
+{
+    const struct marker *marker = argument;
+    size_t bit = marker->offset + row;
+
+    marker->mask[bit / 8] |= (uint8_t)(0x80 >> bit % 8);
+    return true;
+}
+
+void row_set_mark(struct row_set set, uint8_t *mask, int64_t offset)
+{
+    each_row(set, mark, &(struct marker){mask, (size_t)offset});
+}
+
+struct bytes row_set_portable(struct arena *arena, struct row_set set)
+{
+    const roaring_bitmap_t *bitmap = bitmap_of(arena, set);
+    char *bytes = arena_alloc(arena, roaring_bitmap_portable_size_in_bytes(bitmap));
+
+    return (struct bytes){(const uint8_t *)bytes, roaring_bitmap_portable_serialize(bitmap, bytes)};
+}
+
+void row_set_write(struct buf *out, struct row_set set)
+{
+    struct bytes portable = set.bitmap ? row_set_portable(out->arena, set) : (struct bytes){0};
+
+    buf_varint(out, (uint128)set.count);
+    buf_varint(out, portable.size);
+    buf_add(out, portable);
+}
+
+bool row_set_take(struct arena *arena, struct bytes *stored, struct row_set *set)
+{
+    struct bytes portable;
+    uint128 count, size;
+
+    if (!bytes_take_varint(stored, &count) || !bytes_take_varint(stored, &size) ||
+        !bytes_take(stored, size, &portable))
+        return false;
+    *set = (struct row_set){(int64_t)count};
+    if (size == 0)
+        return true;
+
+    roaring_bitmap_t *bitmap =
+        roaring_bitmap_portable_deserialize_safe((const char *)portable.data, portable.size);
+    set->bitmap = bitmap ? keep(arena, bitmap) : NULL;
+    return bitmap != NULL;
+}

@@ -1,0 +1,128 @@
+#include "db/watcher.h"
+
+#include "base/clock.h"
+
+struct watcher {
+    struct db_pool *database;
+    int64_t interval;
+    watch_poll *poll;
+    pthread_t thread;
+    atomic_bool draining;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    STAILQ_HEAD(watches, watch) watches;
+    bool nudged, stopping;
+};
+
+/* Sleeps until there is a reason to ask, then takes every watch. False when stopping. */
+static bool take_turn(struct watcher *watcher, struct watches *taken)
+{
+    pthread_mutex_lock(&watcher->lock);
+    while (STAILQ_EMPTY(&watcher->watches) && !watcher->stopping)
+        pthread_cond_wait(&watcher->changed, &watcher->lock);
+
+    int64_t due = clock_monotonic() + watcher->interval;
+    const struct timespec until = {due / SECOND, due % SECOND * 1000};
+    while (!watcher->nudged && !watcher->stopping && clock_monotonic() < due)
+        pthread_cond_clockwait(&watcher->changed, &watcher->lock, CLOCK_MONOTONIC, &until);
+    watcher->nudged = false;
+    STAILQ_CONCAT(taken, &watcher->watches);
+    pthread_mutex_unlock(&watcher->lock);
+    return !STAILQ_EMPTY(taken);
+}
+
+static void enqueue(struct watcher *watcher, struct watch *watch)
+{
+    pthread_mutex_lock(&watcher->lock);
+    if (STAILQ_EMPTY(&watcher->watches))
+        pthread_cond_signal(&watcher->changed);
+    STAILQ_INSERT_TAIL(&watcher->watches, watch, link);
+    pthread_mutex_unlock(&watcher->lock);
+}
+
+static void ask(struct watcher *watcher, struct db *db, struct watches *taken)
+{
+    struct watch **watches = NULL;
+    struct error err;
+    size_t count = 0;
+
+    for (struct watch *watch = STAILQ_FIRST(taken); watch; watch = STAILQ_NEXT(watch, link))
+        *ARENA_PUSH(db->arena, watches, count) = watch;
+    STAILQ_INIT(taken);
+
+    bool ok = watcher->poll(db, watches, count, &err);
+    db_release(db);
+    for (size_t i = 0; i < count; i++) {
+        struct watch *watch = watches[i];
+
+        if (!ok)
+            watch->error = err;
+        if (!ok || watch->is_over || watcher->draining || clock_monotonic() > watch->deadline)
+            latch_done(watch->latch);
+        else
+            enqueue(watcher, watch);
+    }
+}
+
+static void *run(void *argument)
+{
+    struct watcher *watcher = argument;
+    struct db db = {watcher->database, arena_new()};
+    struct watches taken = STAILQ_HEAD_INITIALIZER(taken);
+
+    while (take_turn(watcher, &taken)) {
+        ask(watcher, &db, &taken);
+        arena_reset(db.arena);
+    }
+    arena_free(db.arena);
+    return NULL;
+}
+
+static void raise_flag(struct watcher *watcher, bool *flag)
+{
+    pthread_mutex_lock(&watcher->lock);
+    *flag = true;
+    pthread_cond_signal(&watcher->changed);
+    pthread_mutex_unlock(&watcher->lock);
+}
+
+static void stop(void *object)
+{
+    struct watcher *watcher = object;
+
+    watcher_drain(watcher);
+    raise_flag(watcher, &watcher->stopping);
+    pthread_join(watcher->thread, NULL);
+}
+
+struct watcher *watcher_new(struct arena *arena, struct db_pool *database, int64_t interval,
+                            watch_poll *poll)
+{
+    struct watcher *watcher = ARENA_NEW(arena, struct watcher);
+
+    *watcher = (struct watcher){database, interval, poll};
+    pthread_mutex_init(&watcher->lock, NULL);
+    pthread_cond_init(&watcher->changed, NULL);
+    STAILQ_INIT(&watcher->watches);
+    watcher->thread = thread_start("tarn-watch", run, watcher);
+    arena_defer(arena, stop, watcher);
+    return watcher;
+}
+
+void watcher_add(struct watcher *watcher, struct watch *watch, struct latch *latch)
+{
+    watch->latch = latch;
+    latch_add(latch);
+    enqueue(watcher, watch);
+}
+
+void watcher_nudge(struct watcher *watcher)
+{
+    raise_flag(watcher, &watcher->nudged);
+}
+
+void watcher_drain(struct watcher *watcher)
+{
+    watcher->draining = true;
+}

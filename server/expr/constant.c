@@ -1,0 +1,155 @@
+#include "expr/constant.h"
+
+#include <errno.h>
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "expr/literal.h"
+#include "expr/moment.h"
+
+/* Days from 1970 to the years 1 and 10000, and the whole days that nanoseconds can count. */
+enum { FIRST_DAY = -719162, END_DAY = 2932897, NANOSECOND_DAYS = 106751 };
+
+static bool misfit(struct arena *arena, struct literal literal, struct type type, const char *why,
+                   struct error *err)
+{
+    return fail(err, ERR_INVALID_ROW, "%.80s %s %s", literal.text, why, type_name(arena, type));
+}
+
+static const char *shortest_float(struct arena *arena, float number)
+{
+    const char *text;
+    int digits = FLT_DIG;
+
+    do
+        text = arena_printf(arena, "%.*g", digits, (double)number);
+    while (digits++ < FLT_DECIMAL_DIG && strtof(text, NULL) != number);
+    return text;
+}
+
+static bool read_float(struct arena *arena, struct literal literal, struct type type,
+                       struct constant *constant, struct error *err)
+{
+    errno = 0;
+
+    double number =
+        type.kind == TYPE_FLOAT ? strtof(literal.text, NULL) : strtod(literal.text, NULL);
+    if (isinf(number) && errno == ERANGE)
+        return misfit(arena, literal, type, "is out of range for", err);
+    constant->value = value_of_double(number);
+    if (!isfinite(number))
+        constant->text = isnan(number) ? "NaN" : number < 0 ? "-Infinity" : "Infinity";
+    else if (type.kind == TYPE_FLOAT)
+        constant->text = shortest_float(arena, (float)number);
+    else
+        constant->text = double_text(arena, number);
+    return true;
+}
+
+static int128 nanos_per_unit(struct type type)
+{
+    return type.kind == TYPE_DATE ? NANOS_PER_DAY : power_of_ten(9 - type_scale(type));
+}
+
+static bool is_in_range(int128 ordinal, struct type type)
+{
+    if (type.kind != TYPE_DATE && !type_is_clock(type))
+        return ordinal >= type_min(type) && ordinal <= type_max(type);
+
+    int128 nanos = ordinal * nanos_per_unit(type);
+    if (type_scale(type) == 9)
+        return nanos >= -NANOSECOND_DAYS * NANOS_PER_DAY && nanos < NANOSECOND_DAYS * NANOS_PER_DAY;
+    return nanos >= FIRST_DAY * NANOS_PER_DAY && nanos < END_DAY * NANOS_PER_DAY;
+}
+
+static const char *spell(struct arena *arena, struct value value, struct type type)
+{
+    enum type_family family = type_family(type);
+    struct buf text = {.arena = arena};
+
+    switch (family) {
+    case FAMILY_BOOLEAN:
+        return value.ordinal ? "true" : "false";
+    case FAMILY_STRING:
+        return (const char *)value.bytes.data;
+    case FAMILY_EXACT:
+        buf_decimal(&text, value.ordinal, type.scale);
+        break;
+    case FAMILY_BINARY:
+        buf_hex(&text, value.bytes);
+        break;
+    case FAMILY_UUID:
+        for (size_t i = 0; i < value.bytes.size; i++) {
+            buf_text(&text, i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "");
+            buf_hex(&text, (struct bytes){value.bytes.data + i, 1});
+        }
+        break;
+    default:
+        buf_moment(&text,
+                   (struct moment){value.ordinal * nanos_per_unit(type), family != FAMILY_TIME,
+                                   family == FAMILY_TIMESTAMPTZ},
+                   family != FAMILY_DATE);
+    }
+    return buf_string(&text);
+}
+
+static bool read_literal(struct arena *arena, const json_t *json, struct type type,
+                         struct literal *literal, struct error *err)
+{
+    const char *base64 = json_string_value(json_object_get(json, "base64"));
+    struct buf hex = {.arena = arena};
+    struct bytes bytes;
+
+    if (literal_from_json(arena, json, literal))
+        return true;
+    if (type.kind != TYPE_BINARY || !base64 || json_object_size(json) != 1)
+        return fail(err, ERR_INVALID_ROW, "%s does not fit the type %s",
+                    json_is_array(json) ? "an array" : "an object", type_name(arena, type));
+    if (!base64_decode(arena, base64, &bytes))
+        return fail(err, ERR_INVALID_ROW, "\"%.80s\" is not base64", base64);
+    buf_hex(&hex, bytes);
+    *literal = (struct literal){LITERAL_HEX, buf_string(&hex)};
+    return true;
+}
+
+bool constant_from_json(struct arena *arena, const json_t *json, struct type type,
+                        struct constant *constant, struct error *err)
+{
+    struct literal literal;
+    struct range equal;
+
+    if (!read_literal(arena, json, type, &literal, err))
+        return false;
+    if (!literal_locate(arena, literal, type, &equal, err)) {
+        err->code = ERR_INVALID_ROW;
+        return false;
+    }
+    if (type_family(type) == FAMILY_FLOAT)
+        return read_float(arena, literal, type, constant, err);
+    if (!type_is_bytes(type) && !is_in_range(equal.start.ordinal, type))
+        return misfit(arena, literal, type, "is out of range for", err);
+    if (value_compare(equal.start, equal.end) == 0)
+        return misfit(arena, literal, type, "would be rounded as", err);
+    *constant = (struct constant){equal.start, spell(arena, equal.start, type)};
+    return true;
+}
+
+json_t *constant_to_json(struct constant constant, struct type type)
+{
+    int128 ordinal = constant.value.ordinal;
+
+    if (type.kind == TYPE_BOOLEAN)
+        return json_boolean(ordinal);
+    if (type.kind == TYPE_BINARY)
+        return json_pack("{s:s}", "hex", constant.text);
+    if (type_family(type) == FAMILY_FLOAT && isfinite(value_to_double(constant.value)))
+        return json_real(strtod(constant.text, NULL));
+    if (type_family(type) == FAMILY_EXACT && type.kind != TYPE_DECIMAL &&
+        ordinal >= -JSON_SAFE_MAX && ordinal <= JSON_SAFE_MAX)
+        return json_integer((json_int_t)ordinal);
+    return json_string(constant.text);
+}
