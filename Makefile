@@ -48,7 +48,7 @@ test:
 
 lint:
 	@deploy/setup.sh lint
-	clang-format --dry-run -Werror $(C_FILES)
+	@clang-format --dry-run -Werror $(C_FILES)
 	@$(MAKE) $(JOBS) test-programs tidy BUILD=build/lint WERROR=-Werror
 	$(VENV)/ruff check --config tests/ruff.toml tests
 	$(VENV)/ruff format --check --config tests/ruff.toml tests
@@ -57,7 +57,7 @@ lint:
 
 format:
 	@deploy/setup.sh lint
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 	$(VENV)/ruff format --config tests/ruff.toml tests
 
 bench:

@@ -9,7 +9,7 @@ info:
     - A body needs no `Content-Type`. An unknown field or query parameter is an error, and a field
       that is `null` counts as absent. Replies may gain fields.
     - An integer may be sent as a string. A number that a double cannot hold exactly as written
-      must be.
+      must be, except in an append or a commit.
     - Ids and cursors are opaque, and work only for the principal that got them.
     - Whatever the caller has no grant on answers 404.
 security:
@@ -97,6 +97,8 @@ paths:
                 cluster_by: {$ref: "#/components/schemas/ClusterBy"}
                 row_security: {$ref: "#/components/schemas/RowSecurity"}
                 verify: {$ref: "#/components/schemas/Verify"}
+                inline_limit: {$ref: "#/components/schemas/InlineLimit"}
+                comment: {$ref: "#/components/schemas/Comment"}
       responses:
         "201": {$ref: "#/components/responses/Table"}
         default: {$ref: "#/components/responses/Problem"}
@@ -123,6 +125,35 @@ paths:
                       required: [name]
                       properties:
                         name: {$ref: "#/components/schemas/TableName"}
+                  next: {$ref: "#/components/schemas/Next"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/dropped-tables:
+    get:
+      operationId: listDroppedTables
+      summary: List the tables that `undrop` can bring back, the last to be dropped first.
+      parameters:
+        - {name: namespace, in: query, schema: {type: string}, description: Only this namespace's.}
+        - {$ref: "#/components/parameters/page_size"}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200":
+          description: A page of those on which the caller has any grant.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [tables, next]
+                properties:
+                  tables:
+                    type: array
+                    items:
+                      type: object
+                      required: [name, version, dropped_at]
+                      properties:
+                        name: {$ref: "#/components/schemas/TableName"}
+                        version: {$ref: "#/components/schemas/Version"}
+                        dropped_at: {$ref: "#/components/schemas/Time"}
                   next: {$ref: "#/components/schemas/Next"}
         default: {$ref: "#/components/responses/Problem"}
 
@@ -200,7 +231,10 @@ paths:
     parameters: [{$ref: "#/components/parameters/table"}]
     post:
       operationId: append
-      summary: Append a Parquet file, or uploads, as one commit. Needs `append`.
+      summary: Append a Parquet file, uploads or JSON rows, as one commit. Needs `append`.
+      description: >
+        The body's first bytes tell Parquet from JSON. Several JSON objects in a row are NDJSON. A
+        single object is a row, unless it has `rows` or `uploads` and is not sent as NDJSON.
       parameters:
         - name: create
           in: query
@@ -208,13 +242,32 @@ paths:
           description: >
             If there is no such table, make it from the Parquet body's columns, in the same
             transaction. Needs `create` and `append` on the namespace.
+        - {name: message, in: query, schema: {type: string}}
+        - {name: labels, in: query, schema: {type: string}, description: A JSON object.}
+        - {name: schema_version, in: query, schema: {type: integer}}
+        - {name: stream, in: query, schema: {type: string}, description: "Its id, with `from` and `to`."}
+        - {name: from, in: query, schema: {type: integer}}
+        - {name: to, in: query, schema: {type: integer}}
         - {$ref: "#/components/parameters/key"}
       requestBody:
         required: true
         content:
           application/vnd.apache.parquet: {}
+          application/x-ndjson: {}
           application/json:
-            schema: {$ref: "#/components/schemas/UploadIds"}
+            schema:
+              anyOf:
+                - type: object
+                  additionalProperties: false
+                  properties:
+                    uploads: {$ref: "#/components/schemas/Uploads"}
+                    rows: {$ref: "#/components/schemas/Rows"}
+                    stream: {$ref: "#/components/schemas/Stream"}
+                    schema_version: {$ref: "#/components/schemas/WrittenIn"}
+                    message: {$ref: "#/components/schemas/Message"}
+                    labels: {$ref: "#/components/schemas/Labels"}
+                - {$ref: "#/components/schemas/Rows"}
+                - {$ref: "#/components/schemas/Row"}
       responses:
         "200":
           description: The commit is durable.
@@ -232,6 +285,10 @@ paths:
     post:
       operationId: commit
       summary: Change up to 100 tables atomically, under one version.
+      description: >
+        Operations run in order, and each sees what the earlier ones did. Appends never conflict.
+        A commit that does more waits for any lock on its tables, and is redone by the server if
+        another such commit came first.
       parameters: [{$ref: "#/components/parameters/key"}]
       requestBody:
         required: true
@@ -242,19 +299,141 @@ paths:
               required: [operations]
               additionalProperties: false
               properties:
-                operations:
-                  type: array
-                  minItems: 1
-                  items:
-                    type: object
-                    required: [op, table, uploads]
-                    additionalProperties: false
-                    properties:
-                      op: {const: append}
-                      table: {$ref: "#/components/schemas/TableName"}
-                      uploads: {type: array, minItems: 1, items: {type: string}}
+                operations: {type: array, minItems: 1, maxItems: 10000, items: {$ref: "#/components/schemas/Operation"}}
+                require: {type: array, items: {$ref: "#/components/schemas/Requirement"}}
+                message: {$ref: "#/components/schemas/Message"}
+                labels: {$ref: "#/components/schemas/Labels"}
+                lock:
+                  type: string
+                  description: >
+                    The id of a lock that must still be held. It must be on every table that the
+                    commit does more than append to.
+                unlock: {type: boolean, default: false, description: Release it if the commit succeeds.}
+                wait: {$ref: "#/components/schemas/Wait"}
       responses:
-        "200": {$ref: "#/components/responses/Version"}
+        "200":
+          description: The commit is durable.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [version, results]
+                properties:
+                  version: {$ref: "#/components/schemas/Version"}
+                  results:
+                    type: array
+                    description: One for each operation. An updated row is deleted and added.
+                    items:
+                      type: object
+                      required: [rows_added, rows_deleted]
+                      properties:
+                        rows_added: {type: integer}
+                        rows_deleted: {type: integer}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/tables/{table}/streams/{stream}:
+    parameters:
+      - {$ref: "#/components/parameters/table"}
+      - {name: stream, in: path, required: true, schema: {type: string}}
+    get:
+      operationId: getStream
+      summary: Where one of the caller's streams stands. Needs `append`.
+      responses:
+        "200":
+          description: Both numbers are null for a stream that has not been written.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, position, version]
+                properties:
+                  id: {type: string}
+                  position: {type: [integer, "null"], description: The next append's `from`.}
+                  version: {type: [integer, "null"], description: The commit that moved it there.}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/locks:
+    post:
+      operationId: lock
+      summary: Lock tables against all changes but appends. Needs `delete` or `alter` on each.
+      description: >
+        Requests are granted in the order that they came, each for all of its tables at once.
+        Repeated under its key, a request gets the same lock for as long as that lasts.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [tables]
+              additionalProperties: false
+              properties:
+                tables: {type: array, minItems: 1, maxItems: 100, items: {$ref: "#/components/schemas/TableName"}}
+                ttl: {$ref: "#/components/schemas/Ttl"}
+                wait: {$ref: "#/components/schemas/Wait"}
+      responses:
+        "201": {$ref: "#/components/responses/Lock"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/locks/{lock}:
+    parameters: [{$ref: "#/components/parameters/lock"}]
+    delete:
+      operationId: unlock
+      summary: Release one of the caller's locks.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      responses:
+        "200": {$ref: "#/components/responses/Released"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/locks/{lock}/renew:
+    parameters: [{$ref: "#/components/parameters/lock"}]
+    post:
+      operationId: renewLock
+      summary: Keep a lock for its `ttl`, or for a new one, from now.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                ttl: {$ref: "#/components/schemas/Ttl"}
+      responses:
+        "200": {$ref: "#/components/responses/Lock"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/tables/{table}/locks:
+    parameters: [{$ref: "#/components/parameters/table"}]
+    get:
+      operationId: listLocks
+      summary: Who holds the table's lock, and who waits, in order. Needs `admin`.
+      responses:
+        "200":
+          description: The holder and the queue.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [locks]
+                properties:
+                  locks:
+                    type: array
+                    items:
+                      type: object
+                      required: [principal, state]
+                      properties:
+                        principal: {type: string}
+                        state: {enum: [held, waiting]}
+                        expires_at: {$ref: "#/components/schemas/Time"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: breakLock
+      summary: End the lock on the table, whoever holds it. Needs `admin`.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      responses:
+        "200": {$ref: "#/components/responses/Released"}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/version:
@@ -270,10 +449,17 @@ paths:
     get:
       operationId: getHistory
       summary: List a table's commits, newest first. Needs `select`.
-      parameters: [{$ref: "#/components/parameters/page_size"}, {$ref: "#/components/parameters/cursor"}]
+      description: A reader under row policies can filter only by `operation`.
+      parameters:
+        - {name: operation, in: query, schema: {type: string}, description: Those that did this.}
+        - {name: author, in: query, schema: {type: string}}
+        - {name: message, in: query, schema: {type: string}, description: Those whose message holds this.}
+        - {name: label, in: query, schema: {type: string}, description: "`name`, or `name=value`."}
+        - {$ref: "#/components/parameters/page_size"}
+        - {$ref: "#/components/parameters/cursor"}
       responses:
         "200":
-          description: A page of commits. A reader under row policies gets no author and no counts.
+          description: A page of commits. A reader under row policies gets only the required fields.
           content:
             application/json:
               schema:
@@ -288,10 +474,43 @@ paths:
                       properties:
                         version: {$ref: "#/components/schemas/Version"}
                         committed_at: {$ref: "#/components/schemas/Time"}
-                        operation: {type: string, examples: [create, append, rename]}
+                        operation:
+                          type: string
+                          description: What it did to this table, with commas between.
+                          examples: [create, append, "delete,add_column"]
                         author: {type: string}
                         files: {type: integer, description: Files added.}
                         rows: {type: integer, description: Rows added.}
+                        rows_deleted: {type: integer}
+                        message: {$ref: "#/components/schemas/Message"}
+                        labels: {$ref: "#/components/schemas/Labels"}
+                  next: {$ref: "#/components/schemas/Next"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/tables/{table}/tags:
+    parameters: [{$ref: "#/components/parameters/table"}]
+    get:
+      operationId: listTags
+      summary: List a table's tags, by name. Needs `select`.
+      parameters: [{$ref: "#/components/parameters/page_size"}, {$ref: "#/components/parameters/cursor"}]
+      responses:
+        "200":
+          description: A page of tags.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [tags, next]
+                properties:
+                  tags:
+                    type: array
+                    items:
+                      type: object
+                      required: [name, version, created_at]
+                      properties:
+                        name: {$ref: "#/components/schemas/Name"}
+                        version: {$ref: "#/components/schemas/Version"}
+                        created_at: {$ref: "#/components/schemas/Time"}
                   next: {$ref: "#/components/schemas/Next"}
         default: {$ref: "#/components/responses/Problem"}
 
@@ -311,58 +530,49 @@ paths:
               type: object
               additionalProperties: false
               properties:
-                filter:
-                  oneOf: [{type: string, examples: [dep_delay > 60]}, {$ref: "#/components/schemas/Filter"}]
                 version: {$ref: "#/components/schemas/Version"}
-                as_of: {type: string, description: A time in place of `version`. UTC if it has no zone.}
-                columns: {type: array, items: {type: string}, description: The columns to describe.}
-                accept:
-                  type: array
-                  items: {enum: [mappings, deletes]}
-                  description: >
-                    Work that the client does itself. With `mappings`, a caller under no row policy
-                    gets every file as it was written.
-                page_size:
-                  type: integer
-                  minimum: 1
-                  maximum: 100000
-                  description: >
-                    Without it, the plan is whole or an error. With it, a page ends after about two
-                    seconds, and may be short or empty.
-                cursor:
-                  type: string
-                  description: The last page's `next`. The other fields can then be left out.
+                as_of: {$ref: "#/components/schemas/AsOf"}
+                tag: {type: string, description: A tag in place of `version`.}
+                filter: {$ref: "#/components/schemas/AnyFilter"}
+                columns: {$ref: "#/components/schemas/PlanColumns"}
+                accept: {$ref: "#/components/schemas/Accept"}
+                page_size: {$ref: "#/components/schemas/PlanPageSize"}
+                cursor: {$ref: "#/components/schemas/PlanCursor"}
       responses:
-        "200":
-          description: The plan, or a page of it.
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [version, columns, files, expires_at, next]
-                properties:
-                  version: {$ref: "#/components/schemas/Version"}
-                  columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
-                  files:
-                    type: array
-                    items:
-                      type: object
-                      required: [id, url, size, rows]
-                      properties:
-                        id: {type: string}
-                        url: {type: string}
-                        size: {type: integer}
-                        rows: {type: integer}
-                        mapping:
-                          type: integer
-                          description: >
-                            A place in this page's `mappings`. Present if the file's names or types
-                            are not the table's.
-                  mappings:
-                    type: array
-                    items: {type: array, items: {$ref: "#/components/schemas/MappedField"}}
-                  expires_at: {$ref: "#/components/schemas/Time"}
-                  next: {$ref: "#/components/schemas/Next"}
+        "200": {$ref: "#/components/responses/Plan"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/tables/{table}/changes:
+    parameters: [{$ref: "#/components/parameters/table"}]
+    post:
+      operationId: changes
+      summary: Get URLs of the rows that commits inserted and deleted. Needs `select`.
+      description: >
+        A plan whose files each have a `change`. Applied in order to the rows of `from`, they give
+        the rows of the reply's `version`, in that version's columns.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              description: A first page needs `from`.
+              additionalProperties: false
+              properties:
+                from: {$ref: "#/components/schemas/Version", description: "The last that the reader has, or 0."}
+                to: {$ref: "#/components/schemas/Version", description: By default the table's last.}
+                wait:
+                  type: integer
+                  minimum: 0
+                  maximum: 100
+                  description: In place of `to`, seconds to wait for the table to have a version above `from`.
+                filter: {$ref: "#/components/schemas/AnyFilter"}
+                columns: {$ref: "#/components/schemas/PlanColumns"}
+                accept: {$ref: "#/components/schemas/Accept"}
+                page_size: {$ref: "#/components/schemas/PlanPageSize"}
+                cursor: {$ref: "#/components/schemas/PlanCursor"}
+      responses:
+        "200": {$ref: "#/components/responses/Plan"}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/tables/{table}/sign:
@@ -634,6 +844,7 @@ components:
   parameters:
     namespace: {name: namespace, in: path, required: true, schema: {$ref: "#/components/schemas/NamespaceName"}}
     table: {name: table, in: path, required: true, schema: {$ref: "#/components/schemas/TableName"}}
+    lock: {name: lock, in: path, required: true, schema: {type: string}}
     page_size: {name: page_size, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}}
     cursor: {name: cursor, in: query, schema: {type: string}, description: The last page's `next`.}
     key:
@@ -716,6 +927,42 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Policy"}
+    Lock:
+      description: The caller holds the lock.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [id, expires_at]
+            properties:
+              id: {type: string}
+              expires_at: {$ref: "#/components/schemas/Time"}
+    Released:
+      description: The lock is not held now.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [released]
+            properties:
+              released: {type: boolean, description: False if it was not held before either.}
+    Plan:
+      description: The plan, or a page of it.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [version, schema_version, columns, files, expires_at, next]
+            properties:
+              version: {$ref: "#/components/schemas/Version"}
+              schema_version: {type: integer}
+              columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
+              files: {type: array, items: {$ref: "#/components/schemas/PlannedFile"}}
+              mappings:
+                type: array
+                items: {type: array, items: {$ref: "#/components/schemas/MappedField"}}
+              expires_at: {$ref: "#/components/schemas/Time"}
+              next: {$ref: "#/components/schemas/Next"}
     Uploads:
       description: Each upload has a `url`, or else `parts`.
       content:
@@ -763,6 +1010,294 @@ components:
       type: array
       items: {enum: [select, append, delete, alter, create, bypass_policies, admin]}
 
+    InlineLimit:
+      type: integer
+      minimum: 0
+      maximum: 1073741824
+      default: 67108864
+      description: The bytes of small JSON appends that PostgreSQL may hold. 0 turns inlining off.
+    Comment: {type: [string, "null"], description: "At most 4,096 bytes."}
+    Message: {type: string, description: "At most 4,096 bytes."}
+    Labels: {type: object, maxProperties: 64, additionalProperties: {type: string}}
+    AsOf: {type: string, description: A time in place of `version`. UTC if it has no zone.}
+    Ttl: {type: integer, minimum: 1, maximum: 3600, default: 30, description: Seconds until a lock expires.}
+    Wait: {type: integer, minimum: 0, maximum: 300, default: 30, description: Seconds to wait for a lock.}
+    AnyFilter:
+      oneOf: [{type: string, examples: [dep_delay > 60]}, {$ref: "#/components/schemas/Filter"}]
+    ColumnPath:
+      description: >
+        A name, names with dots between, or an array of names. What a list holds is `element`, and
+        what a map holds is `key` and `value`.
+      oneOf: [{type: string}, {type: array, minItems: 1, items: {type: string}}]
+
+    PlanColumns: {type: array, items: {type: string}, description: The columns to describe.}
+    PlanCursor: {type: string, description: The last page's `next`. The other fields can then be left out.}
+    PlanPageSize:
+      type: integer
+      minimum: 1
+      maximum: 100000
+      description: >
+        Without it, the plan is whole or an error. With it, a page ends after about two seconds, and
+        may be short or empty.
+    Accept:
+      type: array
+      items: {enum: [mappings, deletes]}
+      description: >
+        Work that the client does itself. With both, a caller under no row policy gets every Parquet
+        file as it was written.
+    PlannedFile:
+      type: object
+      required: [id, url, size, rows]
+      properties:
+        id: {type: string}
+        url: {type: string}
+        size: {type: integer}
+        rows: {type: integer, description: Without those that are `deleted`.}
+        mapping:
+          type: integer
+          description: >
+            A place in this page's `mappings`. Present if the file's names or types are not the
+            table's, or it lacks a column that has a default.
+        deleted:
+          type: string
+          contentEncoding: base64
+          description: The positions of the rows to skip, as a 32-bit Roaring bitmap in its portable format.
+        change: {enum: [insert, delete], description: Only in changes.}
+        commits:
+          type: array
+          description: Only in changes. The file's rows, in order, by the commit that changed them.
+          items:
+            type: object
+            required: [version, rows]
+            properties:
+              version: {$ref: "#/components/schemas/Version"}
+              rows: {type: integer}
+
+    Row: {type: object, additionalProperties: true, description: Columns and their values.}
+    Rows: {type: array, items: {$ref: "#/components/schemas/Row"}}
+    Uploads: {type: array, minItems: 1, maxItems: 10000, items: {type: string}}
+    WrittenIn: {type: integer, minimum: 1, description: The `schema_version` whose names the rows have.}
+    Stream:
+      type: object
+      description: The commit is refused unless the caller's stream is new or stands at `from`.
+      required: [id, from, to]
+      additionalProperties: false
+      properties:
+        id: {$ref: "#/components/schemas/Name"}
+        from: {type: [integer, string]}
+        to: {type: [integer, string], description: Where it then stands. Above `from`.}
+    Positions:
+      type: object
+      description: Rows of a planned file, counted from 0 as a Parquet reader finds them.
+      required: [id]
+      additionalProperties: false
+      properties:
+        id: {type: string}
+        positions: {type: array, items: {type: integer}}
+        ranges:
+          type: array
+          description: Each is a start, and an end that is not included.
+          items: {type: array, minItems: 2, maxItems: 2, items: {type: integer}}
+
+    Requirement:
+      type: object
+      description: If it does not hold, the commit fails with `conflict`.
+      required: [table]
+      additionalProperties: false
+      properties:
+        table: {$ref: "#/components/schemas/TableName"}
+        schema_version: {type: integer, description: The table still has this one.}
+        unchanged_since:
+          $ref: "#/components/schemas/Version"
+          description: No later commit has changed the schema, or a row that the caller can see. Needs `select`.
+        filter:
+          $ref: "#/components/schemas/AnyFilter"
+          description: With `unchanged_since`, only the rows that match count, and the schema does not.
+
+    Operation:
+      oneOf:
+        - type: object
+          description: Adds `uploads` or `rows`. Needs `append`.
+          required: [op, table]
+          additionalProperties: false
+          properties:
+            op: {const: append}
+            table: {$ref: "#/components/schemas/TableName"}
+            uploads: {$ref: "#/components/schemas/Uploads"}
+            rows: {$ref: "#/components/schemas/Rows"}
+            stream: {$ref: "#/components/schemas/Stream"}
+            schema_version: {$ref: "#/components/schemas/WrittenIn"}
+        - type: object
+          description: Deletes by `filter` or by `files`. Needs `select` and `delete`.
+          required: [op, table]
+          additionalProperties: false
+          properties:
+            op: {const: delete}
+            table: {$ref: "#/components/schemas/TableName"}
+            filter: {$ref: "#/components/schemas/AnyFilter"}
+            files: {type: array, items: {$ref: "#/components/schemas/Positions"}}
+        - type: object
+          description: Sets columns of the matching rows. Needs `select`, `delete` and `append`.
+          required: [op, table, filter, set]
+          additionalProperties: false
+          properties:
+            op: {const: update}
+            table: {$ref: "#/components/schemas/TableName"}
+            filter: {$ref: "#/components/schemas/AnyFilter"}
+            set: {$ref: "#/components/schemas/Row"}
+        - type: object
+          description: Adds rows, and deletes those that had their keys. Needs what `update` does.
+          required: [op, table, key]
+          additionalProperties: false
+          properties:
+            op: {const: upsert}
+            table: {$ref: "#/components/schemas/TableName"}
+            key: {type: array, minItems: 1, items: {type: string}}
+            uploads: {$ref: "#/components/schemas/Uploads"}
+            rows: {$ref: "#/components/schemas/Rows"}
+            stream: {$ref: "#/components/schemas/Stream"}
+            schema_version: {$ref: "#/components/schemas/WrittenIn"}
+        - type: object
+          description: Deletes the matching rows, or all, and adds others. Needs what `update` does.
+          required: [op, table]
+          additionalProperties: false
+          properties:
+            op: {const: overwrite}
+            table: {$ref: "#/components/schemas/TableName"}
+            filter: {$ref: "#/components/schemas/AnyFilter"}
+            uploads: {$ref: "#/components/schemas/Uploads"}
+            rows: {$ref: "#/components/schemas/Rows"}
+            stream: {$ref: "#/components/schemas/Stream"}
+            schema_version: {$ref: "#/components/schemas/WrittenIn"}
+        - type: object
+          description: This and the next ten need `alter`. The column must be nullable or have a default.
+          required: [op, table, column]
+          additionalProperties: false
+          properties:
+            op: {const: add_column}
+            table: {$ref: "#/components/schemas/TableName"}
+            column: {$ref: "#/components/schemas/NewColumn"}
+            parent: {$ref: "#/components/schemas/ColumnPath", description: The struct to add it to.}
+            first: {type: boolean}
+            after: {type: string, description: The name of the column to follow.}
+        - type: object
+          description: Refused while a policy or `cluster_by` names it.
+          required: [op, table, column]
+          additionalProperties: false
+          properties:
+            op: {const: drop_column}
+            table: {$ref: "#/components/schemas/TableName"}
+            column: {$ref: "#/components/schemas/ColumnPath"}
+        - type: object
+          description: Policies and `cluster_by` follow.
+          required: [op, table, column, to]
+          additionalProperties: false
+          properties:
+            op: {const: rename_column}
+            table: {$ref: "#/components/schemas/TableName"}
+            column: {$ref: "#/components/schemas/ColumnPath"}
+            to: {$ref: "#/components/schemas/Name"}
+        - type: object
+          description: Takes `first` or `after`.
+          required: [op, table, column]
+          additionalProperties: false
+          properties:
+            op: {const: move_column}
+            table: {$ref: "#/components/schemas/TableName"}
+            column: {$ref: "#/components/schemas/ColumnPath"}
+            first: {type: boolean}
+            after: {type: string, description: The name of the column to follow.}
+        - type: object
+          description: More digits before the point, or `float` to `double`.
+          required: [op, table, column, to]
+          additionalProperties: false
+          properties:
+            op: {const: widen_column}
+            table: {$ref: "#/components/schemas/TableName"}
+            column: {$ref: "#/components/schemas/ColumnPath"}
+            to: {$ref: "#/components/schemas/Type"}
+        - type: object
+          description: There is no way back.
+          required: [op, table, column]
+          additionalProperties: false
+          properties:
+            op: {const: make_nullable}
+            table: {$ref: "#/components/schemas/TableName"}
+            column: {$ref: "#/components/schemas/ColumnPath"}
+        - type: object
+          description: On a column, or else on the table. An empty one removes it.
+          required: [op, table, comment]
+          additionalProperties: false
+          properties:
+            op: {const: set_comment}
+            table: {$ref: "#/components/schemas/TableName"}
+            column: {$ref: "#/components/schemas/ColumnPath"}
+            comment: {$ref: "#/components/schemas/Comment"}
+        - type: object
+          description: Files that exist stay as they are.
+          required: [op, table, cluster_by]
+          additionalProperties: false
+          properties:
+            op: {const: set_cluster_by}
+            table: {$ref: "#/components/schemas/TableName"}
+            cluster_by: {$ref: "#/components/schemas/ClusterBy"}
+        - type: object
+          description: What is left out stays.
+          required: [op, table]
+          additionalProperties: false
+          properties:
+            op: {const: set_options}
+            table: {$ref: "#/components/schemas/TableName"}
+            verify: {$ref: "#/components/schemas/Verify"}
+            inline_limit: {$ref: "#/components/schemas/InlineLimit"}
+        - type: object
+          description: Names a version, by default this commit's.
+          required: [op, table, name]
+          additionalProperties: false
+          properties:
+            op: {const: tag}
+            table: {$ref: "#/components/schemas/TableName"}
+            name: {$ref: "#/components/schemas/Name"}
+            version: {$ref: "#/components/schemas/Version"}
+            replace: {type: boolean, default: false}
+        - type: object
+          description: Removes a tag.
+          required: [op, table, name]
+          additionalProperties: false
+          properties:
+            op: {const: untag}
+            table: {$ref: "#/components/schemas/TableName"}
+            name: {$ref: "#/components/schemas/Name"}
+        - type: object
+          description: >
+            Brings back the rows and columns of a version. Needs `alter` and what `update` does,
+            under no row policy.
+          required: [op, table]
+          additionalProperties: false
+          properties:
+            op: {const: restore}
+            table: {$ref: "#/components/schemas/TableName"}
+            version: {$ref: "#/components/schemas/Version"}
+            as_of: {$ref: "#/components/schemas/AsOf"}
+            tag: {type: string}
+        - type: object
+          description: Deletes what is left of some appends. Needs what `delete` does, under no row policy.
+          required: [op, table, versions]
+          additionalProperties: false
+          properties:
+            op: {const: revert}
+            table: {$ref: "#/components/schemas/TableName"}
+            versions: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Version"}}
+        - type: object
+          description: Brings a dropped table back. Needs what renaming it would.
+          required: [op, table]
+          additionalProperties: false
+          properties:
+            op: {const: undrop}
+            table: {$ref: "#/components/schemas/TableName"}
+            to: {$ref: "#/components/schemas/TableName"}
+            version: {$ref: "#/components/schemas/Version", description: The drop. By default the last.}
+
     UploadIds:
       type: object
       required: [uploads]
@@ -780,7 +1315,8 @@ components:
 
     Table:
       type: object
-      required: [name, columns, cluster_by, schema_version, row_security, verify, created_at, privileges]
+      required: [name, columns, cluster_by, schema_version, row_security, verify, inline_limit, created_at,
+                 privileges]
       properties:
         name: {$ref: "#/components/schemas/TableName"}
         columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
@@ -788,12 +1324,15 @@ components:
         schema_version: {type: integer}
         row_security: {$ref: "#/components/schemas/RowSecurity"}
         verify: {$ref: "#/components/schemas/Verify"}
+        inline_limit: {$ref: "#/components/schemas/InlineLimit"}
+        comment: {$ref: "#/components/schemas/Comment"}
         created_at: {$ref: "#/components/schemas/Time"}
         privileges: {$ref: "#/components/schemas/Privileges", description: The caller's.}
         version: {$ref: "#/components/schemas/Version", description: "The last commit's. Needs `select`."}
-        files: {type: integer, description: "Needs `select`, under no row policy; so do `rows` and `bytes`."}
+        files: {type: integer, description: "Needs `select`, under no row policy; so do the next three."}
         rows: {type: integer}
         bytes: {type: integer}
+        inline_bytes: {type: integer, description: What counts towards `inline_limit`.}
 
     Type:
       type: string
@@ -810,6 +1349,8 @@ components:
         name: {type: string}
         type: {$ref: "#/components/schemas/Type"}
         nullable: {type: boolean}
+        default: {$ref: "#/components/schemas/Value", description: What a file that lacks the column holds.}
+        comment: {$ref: "#/components/schemas/Comment"}
         fields: {type: array, items: {$ref: "#/components/schemas/Column"}}
         element: {$ref: "#/components/schemas/Column"}
         key: {$ref: "#/components/schemas/Column"}
@@ -825,6 +1366,8 @@ components:
           $ref: "#/components/schemas/Type"
           description: "A nested type may also be spelled out: `map<string,list<struct<x:int32>>>`."
         nullable: {type: boolean, default: true}
+        default: {description: "For rows and files that lack it, as a value in a row. Not for nested types."}
+        comment: {$ref: "#/components/schemas/Comment"}
         id: {type: integer, description: "Ignored, so that a table's description can be sent back."}
         fields: {type: array, items: {$ref: "#/components/schemas/NewColumn"}}
         element: {$ref: "#/components/schemas/NewItem"}
@@ -918,10 +1461,13 @@ components:
         title: {type: string}
         status: {type: integer}
         detail: {type: string, description: "The cause, for people. Its wording may change."}
+        version: {$ref: "#/components/schemas/Version", description: "With `conflict`, the competing commit."}
+        position: {type: integer, description: "With `stream_mismatch`, where the stream stands."}
         code:
           enum: [invalid_request, invalid_json, invalid_filter, invalid_parquet, unsupported_parquet,
-                 schema_mismatch, plan_too_large, unauthenticated, forbidden, policy_violation,
-                 invalid_url, url_expired, not_found, version_not_found, method_not_allowed,
-                 already_exists, not_empty, last_admin, upload_incomplete, upload_gone,
-                 already_written, too_large, bad_range, idempotency_key_reused, internal,
+                 schema_mismatch, invalid_row, plan_too_large, unauthenticated, forbidden,
+                 policy_violation, invalid_url, url_expired, not_found, version_not_found,
+                 method_not_allowed, already_exists, not_empty, last_admin, upload_incomplete,
+                 upload_gone, conflict, stream_mismatch, lock_lost, locked, already_written,
+                 too_large, bad_range, idempotency_key_reused, internal,
                  unreadable_file, worker_failed, unavailable, busy, commit_unknown, storage_full]

@@ -11,6 +11,7 @@
 #include "api/request.h"
 #include "base/files.h"
 #include "base/log.h"
+#include "commit/leases.h"
 #include "db/cluster.h"
 #include "db/migrate.h"
 #include "http/listener.h"
@@ -18,6 +19,9 @@
 #include "options.h"
 
 #define RECENT_BUDGET (16 * MIB)
+/* How soon a daemon notices what another has done. */
+#define LEASE_INTERVAL (10 * MILLISECOND)
+#define VERSION_INTERVAL (50 * MILLISECOND)
 
 enum { EXIT_USAGE = 2 };
 
@@ -88,15 +92,22 @@ static bool start_threads(struct arena *arena, const struct options *options,
     services->recent =
         (struct recent_access){cache_new(arena, RECENT_BUDGET), cache_new(arena, RECENT_BUDGET)};
     services->tasks = task_pool_new(arena, "tarn-request", (size_t)options->threads);
+    services->transactions =
+        task_pool_new(arena, "tarn-edit", howmany((size_t)options->threads, 2));
+    services->versions = watcher_new(arena, services->database, VERSION_INTERVAL, history_poll);
     if (!worker_pool_new(
             arena, arena_printf(arena, "%s/scratch", options->data_dir), (size_t)options->workers,
             (struct worker_limits){options->worker_memory, options->worker_timeout}, &workers, err))
         return false;
-    services->planner = (struct planner){services->database, services->store, keys, workers,
+    services->planner = (struct planner){services->database,
+                                         services->catalog,
+                                         services->store,
+                                         keys,
+                                         workers,
                                          cache_new(arena, (size_t)options->cache_size * MIB)};
-    services->writer =
-        (struct writer){services->store, keys, workers, committer_new(arena, services->database),
-                        &services->seal_key};
+    services->writer = (struct writer){
+        &services->planner, committer_new(arena, services->database),
+        watcher_new(arena, services->database, LEASE_INTERVAL, leases_poll), &services->seal_key};
     return true;
 }
 
@@ -118,6 +129,7 @@ static bool run(struct arena *arena, const struct options *options, struct error
     struct services *services = ARENA_NEW(arena, struct services);
     struct http_config http = {.max_body = (size_t)options->max_body * MIB,
                                .handle = pipeline_accept,
+                               .on_stop = pipeline_drain,
                                .argument = services};
     struct listener listener;
 

@@ -28,17 +28,21 @@ CREATE TABLE tables (
     schema_version integer NOT NULL DEFAULT 1,
     row_security   boolean NOT NULL,
     verify_rows    boolean NOT NULL,
+    inline_limit   bigint NOT NULL, -- the most that commits.inline_bytes may reach
     -- Rises with every change that a checked write could depend on: see access_stamp.
     revision       integer NOT NULL DEFAULT 0,
     created_at     timestamptz NOT NULL DEFAULT clock_timestamp(),
     dropped_at     timestamptz
 );
 CREATE UNIQUE INDEX table_names_are_unique ON tables (namespace_id, key) WHERE dropped_at IS NULL;
+CREATE INDEX dropped_tables ON tables (namespace_id, key) WHERE dropped_at IS NOT NULL;
 
 -- Never updated, so daemons cache them.
 CREATE TABLE schemas (
     table_id       integer NOT NULL REFERENCES tables,
     schema_version integer NOT NULL,
+    version        bigint NOT NULL, -- the commit that made it
+    last_column_id integer NOT NULL, -- dropped columns included
     definition     json NOT NULL,
     PRIMARY KEY (table_id, schema_version)
 );
@@ -49,20 +53,34 @@ CREATE TABLE commits (
     version        bigint NOT NULL,
     committed_at   timestamptz NOT NULL,
     rows_added     bigint NOT NULL,
+    rows_deleted   bigint NOT NULL,
     next_ordinal   bigint NOT NULL, -- files are numbered from 0, in the order of their commits
     total_files    bigint NOT NULL,
     total_rows     bigint NOT NULL,
     total_bytes    bigint NOT NULL,
+    inline_bytes   bigint NOT NULL, -- the room that inline files take in this database
+    edits          bigint NOT NULL, -- the number of the table's last edit: see 003_files.sql
     table_id       integer NOT NULL,
     schema_version integer NOT NULL,
     principal_id   integer NOT NULL,
     files_added    integer NOT NULL,
     operation      text NOT NULL,
+    message        text,
+    labels         jsonb,
     PRIMARY KEY (table_id, version)
 );
 -- Partial, with a condition that always holds, so that no look-up of one table's head can take it
 -- for a way to the newest row and walk back through every other table's commits.
 CREATE INDEX commits_by_version ON commits (version) WHERE table_id > 0;
+
+CREATE TABLE tags (
+    table_id   integer NOT NULL REFERENCES tables,
+    key        name_key NOT NULL,
+    name       text NOT NULL,
+    version    bigint NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    PRIMARY KEY (table_id, key)
+);
 
 CREATE TABLE secrets (
     name  text PRIMARY KEY,
@@ -80,16 +98,21 @@ BEGIN
         WHEN 'stale' THEN 'TN005'
         WHEN 'last_admin' THEN 'TN006'
         WHEN 'upload_gone' THEN 'TN007'
+        WHEN 'locked' THEN 'TN008'
+        WHEN 'lock_lost' THEN 'TN009'
+        WHEN 'key_reused' THEN 'TN010'
+        WHEN 'invalid_request' THEN 'TN011'
     END;
 END $$;
 
 -- Advisory locks take a class and a number. They are taken in this order: a namespace's row, names,
--- then tables by id.
+-- the edit locks of tables by id, then tables by id.
 CREATE FUNCTION name_locks() RETURNS integer IMMUTABLE RETURN x'74610001'::integer;
 CREATE FUNCTION table_locks() RETURNS integer IMMUTABLE RETURN x'74610002'::integer;
 CREATE FUNCTION extract_locks() RETURNS integer IMMUTABLE RETURN x'74610003'::integer;
 CREATE FUNCTION access_locks() RETURNS integer IMMUTABLE RETURN x'74610004'::integer;
 CREATE FUNCTION key_locks() RETURNS integer IMMUTABLE RETURN x'74610005'::integer;
+CREATE FUNCTION edit_locks() RETURNS integer IMMUTABLE RETURN x'74610006'::integer;
 
 CREATE FUNCTION digest_lock(digest bytea) RETURNS integer IMMUTABLE
 RETURN hashtext(encode(digest, 'hex') COLLATE "C");
@@ -133,7 +156,8 @@ BEGIN
     RETURN low;
 END $$;
 
--- The state of a table at a version, at a time, or at its head if both are NULL.
+-- The state of a table at a version, at a time, or at its head if both are NULL. All NULL before
+-- the table was made.
 CREATE FUNCTION snapshot(of_table integer, at_version bigint, at_time timestamptz) RETURNS commits
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -154,10 +178,6 @@ BEGIN
     END IF;
     SELECT * INTO state
     FROM commit_at(of_table, coalesce(at_version, version_at_time(of_table, at_time)));
-    IF NOT FOUND THEN
-        PERFORM refuse('version_not_found', 'the table did not exist at that '
-            || CASE WHEN at_version IS NULL THEN 'time' ELSE 'version' END);
-    END IF;
     RETURN state;
 END $$;
 
@@ -166,9 +186,10 @@ CREATE FUNCTION log_change(of_table integer, by_principal integer, what text) RE
 LANGUAGE sql AS $$
     INSERT INTO commits
     SELECT nextval('versions'),
-           greatest(clock_timestamp(), head.committed_at + interval '1 microsecond'), 0,
+           greatest(clock_timestamp(), head.committed_at + interval '1 microsecond'), 0, 0,
            coalesce(head.next_ordinal, 0), coalesce(head.total_files, 0),
            coalesce(head.total_rows, 0), coalesce(head.total_bytes, 0),
+           coalesce(head.inline_bytes, 0), coalesce(head.edits, 0),
            tables.id, tables.schema_version, by_principal, 0, what
     FROM tables LEFT JOIN head(of_table) ON true
     WHERE tables.id = of_table
@@ -204,16 +225,18 @@ BEGIN
 END $$;
 
 CREATE FUNCTION create_table(by_principal integer, in_namespace integer, new_name text,
-                             new_key text, definition text, row_security boolean,
-                             verify_rows boolean) RETURNS integer LANGUAGE plpgsql AS $$
+                             new_key text, definition text, last_column_id integer,
+                             row_security boolean, verify_rows boolean, inline_limit bigint)
+RETURNS integer LANGUAGE plpgsql AS $$
 DECLARE
     created integer := nextval('scope_ids');
 BEGIN
     PERFORM claim_table_name(in_namespace, new_name, new_key, created);
-    INSERT INTO tables (id, namespace_id, name, key, row_security, verify_rows)
-    VALUES (created, in_namespace, new_name, new_key, row_security, verify_rows);
-    INSERT INTO schemas VALUES (created, 1, definition::json);
-    PERFORM log_change(created, by_principal, 'create');
+    INSERT INTO tables (id, namespace_id, name, key, row_security, verify_rows, inline_limit)
+    VALUES (created, in_namespace, new_name, new_key, row_security, verify_rows, inline_limit);
+    INSERT INTO schemas
+    VALUES (created, 1, log_change(created, by_principal, 'create'), last_column_id,
+            definition::json);
     RETURN created;
 END $$;
 

@@ -76,17 +76,15 @@ END $$;
 -- snapshot as the revision that stands for them.
 CREATE TYPE opened_table AS (
     id integer, namespace_id integer, name text, schema_version integer,
-    revision integer, row_security boolean, verify_rows boolean, created_at timestamptz,
-    privileges integer, stamp bigint, rules text
+    revision integer, row_security boolean, verify_rows boolean, inline_limit bigint,
+    inline_bytes bigint, created_at timestamptz, privileges integer, stamp bigint, rules text
 );
 
-CREATE FUNCTION open_table(by_principal integer, principal_revision integer, namespace_key text,
-                           table_key text, await_creation boolean) RETURNS SETOF opened_table
-LANGUAGE plpgsql AS $$
-BEGIN
-    RETURN QUERY
+CREATE FUNCTION table_as_found(by_principal integer, principal_revision integer, n namespaces,
+                               t tables) RETURNS SETOF opened_table STABLE LANGUAGE sql AS $$
     SELECT t.id, n.id, n.name || '.' || t.name, t.schema_version, t.revision, t.row_security,
-           t.verify_rows, t.created_at, held, access_stamp(principal_revision, t.revision, held),
+           t.verify_rows, t.inline_limit, (SELECT inline_bytes FROM head(t.id)), t.created_at,
+           held, access_stamp(principal_revision, t.revision, held),
            coalesce(CASE WHEN t.row_security THEN (
                SELECT json_agg(json_build_object('restrictive', restrictive, 'using', using_rule,
                                                  'check', coalesce(check_rule, using_rule))
@@ -95,7 +93,16 @@ BEGIN
                WHERE table_id = t.id AND principals.id = by_principal
                  AND (policies.role_keys IS NULL OR policies.role_keys && principals.role_keys)
            ) END, '[]')
-    FROM namespaces n, tables t, privileges(by_principal, n.id, t.id) held
+    FROM privileges(by_principal, n.id, t.id) held
+$$;
+
+CREATE FUNCTION open_table(by_principal integer, principal_revision integer, namespace_key text,
+                           table_key text, await_creation boolean) RETURNS SETOF opened_table
+LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN QUERY
+    SELECT opened.*
+    FROM namespaces n, tables t, table_as_found(by_principal, principal_revision, n, t) opened
     WHERE n.key = namespace_key AND n.dropped_at IS NULL
       AND t.namespace_id = n.id AND t.key = table_key AND t.dropped_at IS NULL;
     IF NOT FOUND AND await_creation THEN
@@ -105,6 +112,19 @@ BEGIN
         SELECT * FROM open_table(by_principal, principal_revision, namespace_key, table_key, false);
     END IF;
 END $$;
+
+-- Of the tables that were dropped under a name: the one that a version dropped, or else the last.
+CREATE FUNCTION open_dropped_table(by_principal integer, principal_revision integer,
+                                   namespace_key text, table_key text, dropped_by bigint)
+RETURNS SETOF opened_table STABLE LANGUAGE sql AS $$
+    SELECT opened.*
+    FROM namespaces n, tables t, head(t.id) h,
+         table_as_found(by_principal, principal_revision, n, t) opened
+    WHERE n.key = namespace_key AND t.namespace_id = n.id AND t.key = table_key
+      AND t.dropped_at IS NOT NULL AND opened.privileges <> 0
+      AND h.version = coalesce(dropped_by, h.version)
+    ORDER BY h.version DESC LIMIT 1
+$$;
 
 -- Each listing gives, first, the key that the next page starts after.
 CREATE FUNCTION list_tables(for_principal integer, in_namespace integer, after text, most bigint)
@@ -119,6 +139,19 @@ RETURNS TABLE (key text, name text) STABLE LANGUAGE sql AS $$
         ORDER BY key LIMIT most) t
     WHERE n.dropped_at IS NULL AND n.key >= split_part(after, '.', 1) AND in_namespace IN (0, n.id)
     ORDER BY n.key, t.key LIMIT most
+$$;
+
+-- The last to be dropped come first. `in_namespace` is 0 for all, those since dropped included.
+CREATE FUNCTION list_dropped_tables(for_principal integer, in_namespace integer, after text,
+                                    most bigint)
+RETURNS TABLE (key text, name text, version bigint, dropped_at timestamptz)
+STABLE LANGUAGE sql AS $$
+    SELECT h.version::text, n.name || '.' || t.name, h.version, t.dropped_at
+    FROM namespaces n, tables t, head(t.id) h
+    WHERE t.dropped_at IS NOT NULL AND t.namespace_id = n.id AND in_namespace IN (0, n.id)
+      AND privileges(for_principal, n.id, t.id) <> 0
+      AND h.version < coalesce(nullif(after, '')::bigint, 1::bigint << 53)
+    ORDER BY h.version DESC LIMIT most
 $$;
 
 CREATE FUNCTION list_grants(on_scope integer, of_role text, after text, most bigint)

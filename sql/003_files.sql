@@ -15,19 +15,49 @@ CREATE TABLE mappings (
 
 CREATE TABLE files (
     ordinal    bigint NOT NULL,
-    added      bigint NOT NULL, -- versions
-    removed    bigint,
+    added      bigint NOT NULL, -- a version
     size       bigint NOT NULL,
     rows       bigint NOT NULL,
     table_id   integer NOT NULL,
     mapping_id integer NOT NULL,
-    object     bytea NOT NULL,
+    object     bytea,
+    content    bytea, -- the rows of an inline file, as in server/commit/json_rows.h
     -- Packed as in server/stats/stats.h. `stats` never changes, so daemons cache it. `measured` is
     -- what a scan of the rows found: NULL before one, and empty where `stats` itself came of one.
     stats      bytea NOT NULL,
     measured   bytea,
     PRIMARY KEY (table_id, ordinal)
 );
+
+-- An edit is a commit that may delete rows, or bring them back. A table's are numbered from 1, so
+-- a writer can tell that no other has come since it read, however many appends have.
+CREATE TABLE edits (
+    number        bigint NOT NULL,
+    version       bigint NOT NULL,
+    first_ordinal bigint NOT NULL, -- of the files that it, and the appends after it, added
+    table_id      integer NOT NULL,
+    revives       boolean NOT NULL,
+    PRIMARY KEY (table_id, number)
+);
+
+-- The rows of a file that are alive after an edit. A file without a state has all of its rows.
+CREATE TABLE file_states (
+    ordinal  bigint NOT NULL,
+    edit     bigint NOT NULL,
+    live     integer NOT NULL, -- their count
+    table_id integer NOT NULL,
+    rows     bytea NOT NULL,   -- as in server/base/row_set.h
+    PRIMARY KEY (table_id, ordinal, edit)
+);
+-- Partial for the reason that commits_by_version is.
+CREATE INDEX file_states_by_edit ON file_states (table_id, edit, ordinal) WHERE live >= 0;
+
+CREATE FUNCTION state_after(of_table integer, of_ordinal bigint, last_edit bigint)
+RETURNS SETOF file_states STABLE LANGUAGE sql AS $$
+    SELECT * FROM file_states
+    WHERE last_edit > 0 AND table_id = of_table AND ordinal = of_ordinal AND edit <= last_edit
+    ORDER BY edit DESC LIMIT 1
+$$;
 
 -- Copies of files that hold only what some reader may see, in one schema's names and types.
 CREATE TABLE extracts (
@@ -37,9 +67,11 @@ CREATE TABLE extracts (
     size       bigint NOT NULL,
     rows       bigint NOT NULL,
     stats      bytea NOT NULL,
+    sources    bytea NOT NULL, -- the rows that it holds, as in server/plan/extract.h
     created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     CONSTRAINT only_empty_extracts_lack_an_object CHECK ((object IS NULL) = (rows = 0))
 );
+CREATE INDEX extracts_by_object ON extracts (object) WHERE object IS NOT NULL;
 
 CREATE FUNCTION intern_mapping(new_digest bytea, new_fields text) RETURNS integer
 LANGUAGE plpgsql AS $$
@@ -71,9 +103,10 @@ BEGIN
 END $$;
 
 CREATE FUNCTION record_extract(extract_key bytea, of_table integer, new_object bytea,
-                               new_size bigint, new_rows bigint, new_stats bytea) RETURNS void
-LANGUAGE plpgsql AS $$
+                               new_size bigint, new_rows bigint, new_stats bytea,
+                               new_sources bytea) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM consume_objects(array_remove(ARRAY[new_object], NULL));
-    INSERT INTO extracts VALUES (extract_key, of_table, new_object, new_size, new_rows, new_stats);
+    INSERT INTO extracts
+    VALUES (extract_key, of_table, new_object, new_size, new_rows, new_stats, new_sources);
 END $$;

@@ -12,9 +12,8 @@ static bool bind_rule(const struct caller *caller, const struct schema *schema, 
            predicate_bind(caller->arena, &filter, &bindings, rows, err);
 }
 
-bool policies_admit(const struct caller *caller, const struct table *table,
-                    const struct schema *schema, enum row_use use, struct predicate *rows,
-                    struct error *err)
+bool policies_admit(const struct caller *caller, const struct table *table, enum row_use use,
+                    struct predicate *rows, struct error *err)
 {
     struct predicate *any = NULL, *all = NULL;
     size_t any_count = 0, all_count = 0, i;
@@ -31,7 +30,7 @@ bool policies_admit(const struct caller *caller, const struct table *table,
                                      ? ARENA_PUSH(caller->arena, all, all_count)
                                      : ARENA_PUSH(caller->arena, any, any_count);
 
-        if (!bind_rule(caller, schema, json_string_value(text), DIALECT_STORED, term, err)) {
+        if (!bind_rule(caller, table->schema, json_string_value(text), DIALECT_STORED, term, err)) {
             err->code = ERR_INTERNAL;
             return fail_within(err, "a policy of \"%s\" cannot be applied", table->name);
         }
@@ -39,6 +38,29 @@ bool policies_admit(const struct caller *caller, const struct table *table,
     *ARENA_PUSH(caller->arena, all, all_count) =
         predicate_join(caller->arena, PREDICATE_ANY, any, any_count);
     *rows = predicate_join(caller->arena, PREDICATE_ALL, all, all_count);
+    return true;
+}
+
+bool policies_check_schema(struct caller *caller, const struct table *table,
+                           const struct schema *schema, struct error *err)
+{
+    struct predicate unused;
+    struct row rules;
+
+    if (!db_query(&caller->db,
+                  "SELECT rule, name FROM policies, unnest(ARRAY[using_rule, check_rule]) rule"
+                  " WHERE table_id = $1 AND rule IS NOT NULL",
+                  PARAMS(param_integer(table->id)), &rules, err))
+        return false;
+    while (row_next(&rules)) {
+        if (bind_rule(caller, schema, row_text(&rules), DIALECT_STORED, &unused, err))
+            continue;
+        if (!(table->privileges & PRIVILEGE_ADMIN))
+            return fail(err, ERR_INVALID_REQUEST, "a policy needs the column as it is");
+        return fail(err, ERR_INVALID_REQUEST,
+                    "the policy \"%s\" needs the column as it is; change the policy first",
+                    row_text(&rules));
+    }
     return true;
 }
 

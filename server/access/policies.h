@@ -9,11 +9,14 @@ enum row_use { ROWS_TO_READ, ROWS_TO_WRITE };
 
 /*
  * The rows that the caller may see, or add. As in PostgreSQL, a row needs one permissive policy
- * and every restrictive one. Today's policies apply, whichever version `schema` is of.
+ * and every restrictive one. The predicate is in the table's present schema, which has every
+ * column that a policy names.
  */
 MUST_USE bool policies_admit(const struct caller *caller, const struct table *table,
-                             const struct schema *schema, enum row_use use, struct predicate *rows,
-                             struct error *err);
+                             enum row_use use, struct predicate *rows, struct error *err);
+/* Refuses a new schema for the table in which any policy, whoever it is for, has no meaning. */
+MUST_USE bool policies_check_schema(struct caller *caller, const struct table *table,
+                                    const struct schema *schema, struct error *err);
 
 struct policy {
     const char *name;

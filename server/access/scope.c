@@ -70,7 +70,48 @@ bool access_list_tables(struct caller *caller, int32_t space, struct page *page,
     return true;
 }
 
+bool access_list_dropped_tables(struct caller *caller, int32_t space, struct page *page,
+                                struct dropped_table **tables, struct error *err)
+{
+    struct row rows;
+
+    if (!db_query(&caller->db, "SELECT * FROM list_dropped_tables($1, $2, $3, $4)",
+                  PARAMS(param_integer(caller->principal->id), param_integer(space),
+                         param_text(page->after), page_limit(page)),
+                  &rows, err))
+        return false;
+    *tables = ARENA_ARRAY(caller->arena, struct dropped_table, row_count(&rows));
+    for (struct dropped_table *table = *tables; page_next(page, &rows); table++) {
+        table->name = row_text(&rows);
+        table->version = row_bigint(&rows);
+        table->dropped_at = row_time(&rows);
+    }
+    return true;
+}
+
 /* Loads the schema too, unless `table` has one. Everything is copied to `home`. */
+static bool read_table(struct caller *caller, struct row *row, struct arena *home,
+                       struct table *table, struct error *err)
+{
+    table->id = row_integer(row);
+    table->namespace_id = row_integer(row);
+    table->name = arena_strdup(home, row_text(row));
+
+    int32_t schema_version = row_integer(row);
+    table->revision = row_integer(row);
+    table->row_security = row_boolean(row);
+    table->verify_rows = row_boolean(row);
+    table->inline_limit = row_bigint(row);
+    table->inline_bytes = row_bigint(row);
+    table->created_at = row_time(row);
+    table->privileges = privileges_implied((unsigned)row_integer(row));
+    table->stamp = row_bigint(row);
+    table->rules = arena_strdup(home, row_text(row));
+    table->restricted = table->row_security && !(table->privileges & PRIVILEGE_BYPASS_POLICIES);
+    return table->schema || catalog_schema(caller->catalog, &caller->db, table->id, schema_version,
+                                           home, &table->schema, err);
+}
+
 static bool find_table(struct caller *caller, const struct table_name *name, struct arena *home,
                        struct table *table, struct error *err)
 {
@@ -84,21 +125,7 @@ static bool find_table(struct caller *caller, const struct table_name *name, str
         return false;
     if (!row_next(&row))
         return fail(err, ERR_NOT_FOUND, "there is no table \"%s\"", name->text);
-    table->id = row_integer(&row);
-    table->namespace_id = row_integer(&row);
-    table->name = arena_strdup(home, row_text(&row));
-
-    int32_t schema_version = row_integer(&row);
-    table->revision = row_integer(&row);
-    table->row_security = row_boolean(&row);
-    table->verify_rows = row_boolean(&row);
-    table->created_at = row_time(&row);
-    table->privileges = privileges_implied((unsigned)row_integer(&row));
-    table->stamp = row_bigint(&row);
-    table->rules = arena_strdup(home, row_text(&row));
-    table->restricted = table->row_security && !(table->privileges & PRIVILEGE_BYPASS_POLICIES);
-    return table->schema || catalog_schema(caller->catalog, &caller->db, table->id, schema_version,
-                                           home, &table->schema, err);
+    return read_table(caller, &row, home, table, err);
 }
 
 static bool recall_table(struct caller *caller, const struct table_name *name,
@@ -134,15 +161,42 @@ bool access_open_new_table(struct caller *caller, const struct table_name *name,
     return find_table(caller, name, caller->arena, found, err);
 }
 
+bool access_require(struct caller *caller, const struct table *table, unsigned needed,
+                    struct error *err)
+{
+    return (table->privileges & needed) == needed ||
+           privileges_require(table->privileges, needed,
+                              arena_printf(caller->arena, "the table \"%s\"", table->name), err);
+}
+
 bool access_open_table(struct caller *caller, const struct table_name *name, unsigned needed,
                        const struct table **table, struct error *err)
 {
-    if (!(caller->recent ? recall_table(caller, name, table, err)
-                         : access_open_new_table(caller, name, NULL, table, err)))
+    return (caller->recent ? recall_table(caller, name, table, err)
+                           : access_open_new_table(caller, name, NULL, table, err)) &&
+           access_require(caller, *table, needed, err);
+}
+
+bool access_open_dropped_table(struct caller *caller, const struct table_name *name,
+                               int64_t dropped_in, unsigned needed, const struct table **table,
+                               struct error *err)
+{
+    struct table *found = ARENA_NEW(caller->arena, struct table);
+    struct row row;
+
+    *table = found;
+    if (!db_query(&caller->db, "SELECT * FROM open_dropped_table($1, $2, $3, $4, $5)",
+                  PARAMS(param_integer(caller->principal->id),
+                         param_integer(caller->principal->revision), param_text(name->space.key),
+                         param_text(name->table.key),
+                         param_if(dropped_in > 0, param_bigint(dropped_in))),
+                  &row, err))
         return false;
-    return ((*table)->privileges & needed) == needed ||
-           privileges_require((*table)->privileges, needed,
-                              arena_printf(caller->arena, "the table \"%s\"", (*table)->name), err);
+    if (!row_next(&row))
+        return fail(err, ERR_NOT_FOUND, "no table \"%s\" was dropped%s", name->text,
+                    dropped_in ? " at that version" : "");
+    return read_table(caller, &row, caller->arena, found, err) &&
+           access_require(caller, found, needed, err);
 }
 
 bool access_confirm(struct caller *caller, const struct table *table, struct error *err)

@@ -23,6 +23,7 @@ struct table {
     const char *name; /* namespace.table */
     const struct schema *schema;
     bool row_security, verify_rows;
+    int64_t inline_limit, inline_bytes;
     int64_t created_at;
 
     /* As the caller finds it. */
@@ -42,6 +43,12 @@ MUST_USE bool access_open_table(struct caller *caller, const struct table_name *
 MUST_USE bool access_open_new_table(struct caller *caller, const struct table_name *name,
                                     const struct schema *schema, const struct table **table,
                                     struct error *err);
+/* The table that a version dropped under this name or, if that is 0, the last one. */
+MUST_USE bool access_open_dropped_table(struct caller *caller, const struct table_name *name,
+                                        int64_t dropped_in, unsigned needed,
+                                        const struct table **table, struct error *err);
+MUST_USE bool access_require(struct caller *caller, const struct table *table, unsigned needed,
+                             struct error *err);
 /*
  * ERR_STALE if the caller's access has changed since the table was opened. Call it after reading
  * the table's state: rows that came after a new policy must not be judged by the old one.
@@ -53,5 +60,13 @@ MUST_USE bool access_list_namespaces(struct caller *caller, struct page *page,
 /* Gives names. `space` is 0 for every namespace. */
 MUST_USE bool access_list_tables(struct caller *caller, int32_t space, struct page *page,
                                  const char ***names, struct error *err);
+
+struct dropped_table {
+    const char *name;
+    int64_t version, dropped_at;
+};
+
+MUST_USE bool access_list_dropped_tables(struct caller *caller, int32_t space, struct page *page,
+                                         struct dropped_table **tables, struct error *err);
 
 #endif

@@ -1,156 +1,196 @@
+/* POST /v1/commit. Appends alone go to the group committer; anything more is a transaction. */
 #include "api/handlers.h"
 
-#include <ctype.h>
 #include <string.h>
 
-static bool add_version(struct request *req, struct error *err)
-{
-    int64_t version;
+#include "commit/transaction.h"
 
-    if (!draft_result(req->state, &version, err))
+/* From this attempt on, a transaction settles its requirements with the tables locked. */
+enum { PERSISTENT_ATTEMPT = 3, MIN_OWN_TTL = 10 };
+
+struct commit_body {
+    json_t *operations, *requirements, *labels;
+    const char *message, *lock;
+    bool unlock;
+    int64_t wait;
+};
+
+static bool read_body(struct request *req, struct commit_body *body, struct error *err)
+{
+    struct json_line *lines;
+    size_t count;
+
+    *body = (struct commit_body){.wait = LEASE_USUAL_SECONDS};
+    if (!request_json_lines(req, &lines, &count, err))
         return false;
-    json_object_set_new(req->reply, "version", json_integer(version));
-    return true;
+    if (count > 1)
+        return fail(err, ERR_INVALID_JSON, "invalid JSON at line %zu: the body has ended already",
+                    lines[1].number);
+    if (!json_read(count ? lines->value : json_keep(req->arena, json_object()),
+                   MEMBERS({"operations", .array = &body->operations, .required = true},
+                           {"require", .array = &body->requirements},
+                           {"message", .string = &body->message},
+                           {"labels", .object = &body->labels}, {"lock", .string = &body->lock},
+                           {"unlock", .boolean = &body->unlock},
+                           {"wait", .integer = &body->wait, .max = LEASE_MAX_WAIT}),
+                   err))
+        return false;
+    if (body->unlock && !body->lock)
+        return fail(err, ERR_INVALID_REQUEST, "\"unlock\" goes with \"lock\"");
+    if (json_array_size(body->operations) + json_array_size(body->requirements) >
+        COMMIT_MAX_OPERATIONS)
+        return fail(err, ERR_TOO_LARGE, "a commit has at most %d operations and requirements",
+                    COMMIT_MAX_OPERATIONS);
+    return json_array_size(body->operations) > 0 ||
+           fail(err, ERR_INVALID_REQUEST, "\"operations\" cannot be empty");
 }
 
-static bool submit(struct request *req, struct error *err)
+static bool only_appends(const struct commit_body *body)
 {
-    return draft_submit(req->state, &req->key, req->reply, err) &&
-           request_then(req, add_version, req->state);
-}
+    for (size_t i = 0; i < json_array_size(body->operations); i++) {
+        const json_t *op = json_object_get(json_array_get(body->operations, i), "op");
 
-/* `path` leads up to the array in errors, like "operations[2].". */
-static bool add_uploads(struct request *req, struct draft *draft, const struct table *table,
-                        const json_t *uploads, const char *path, struct error *err)
-{
-    const char *field = arena_printf(req->arena, "%suploads", path), **ids;
-
-    if (json_array_size(uploads) == 0)
-        return fail(err, ERR_INVALID_REQUEST, "\"%s\" cannot be empty", field);
-    if (!json_read_strings(req->arena, uploads, field, &ids, err))
-        return false;
-    for (size_t i = 0; ids[i]; i++)
-        if (!draft_add_upload(draft, table, ids[i], arena_printf(req->arena, "%s[%zu]", field, i),
-                              err))
+        if (json_is_string(op) && strcmp(json_string_value(op), "append") != 0)
             return false;
-    return true;
+    }
+    return !body->lock && json_array_size(body->requirements) == 0;
 }
 
-/* By the bytes, since curl calls every body a form. */
-static bool looks_like_json(struct bytes body)
+/* Gives the array that the operations' results go into. */
+static json_t *begin_reply(struct request *req)
 {
-    if (bytes_start_with(body, "\xef\xbb\xbf") || bytes_start_with(body, "\xff\xfe") ||
-        bytes_start_with(body, "\xfe\xff"))
-        return true;
-    while (body.size && isspace(body.data[0]))
-        body = bytes_skip(body, 1);
-    return bytes_start_with(body, "{");
+    reply_json(req, json_pack("{s:i, s:[]}", "version", 0, "results"));
+    return json_object_get(req->reply, "results");
 }
 
-static bool draft_append(struct request *req, struct draft *draft, struct error *err)
+static bool draft_operation(struct draft *draft, json_t *operation, struct error *err)
 {
-    struct bytes body = exchange_body(req->exchange);
+    struct append append = {0};
     const struct table *table;
     struct table_name name;
-    json_t *uploads;
-    bool create;
+    const char *op;
 
-    if (!request_table_name(req, &name, err) || !request_flag(req, "create", &create, err))
-        return false;
-    if (!access_open_table(&req->caller, &name, PRIVILEGE_APPEND, &table, err))
-        return create && err->code == ERR_NOT_FOUND &&
-               draft_add_first_body(draft, &name, body, err);
-    if (!looks_like_json(body))
-        return draft_add_body(draft, table, body, err);
-    return request_read(req, MEMBERS({"uploads", .array = &uploads, .required = true}), err) &&
-           add_uploads(req, draft, table, uploads, "", err);
+    return operation_read_head(draft->caller->arena, operation, &op, &name, err) &&
+           json_read(operation, MEMBERS(APPEND_MEMBERS(append)), err) &&
+           access_open_table(draft->caller, &name, PRIVILEGE_APPEND, &table, err) &&
+           append_add(draft, table, &append, err);
 }
 
-/* The reply is made first, since an idempotency key stores it. The version is filled in later. */
-bool api_append(struct request *req, struct error *err)
+static bool commit_appends(struct request *req, const struct commit_body *body, struct error *err)
 {
     struct draft *draft = draft_new(&req->services->writer, &req->caller, &req->latch);
+    json_t *results = begin_reply(req), *operation;
+    size_t i;
 
-    return draft_append(req, draft, err) &&
-           reply_json(
-               req, json_pack("{s:i, s:I}", "version", 0, "rows", (json_int_t)draft_rows(draft))) &&
-           request_then(req, submit, draft);
+    if (!commit_annotate(&draft->commit, req->arena, body->message, body->labels, err))
+        return false;
+    json_array_foreach (body->operations, i, operation) {
+        int64_t rows_before = draft->rows;
+
+        draft->context = arena_printf(req->arena, "operations[%zu]", i);
+        if (!draft_operation(draft, operation, err))
+            return fail_within(err, "%s", draft->context);
+        json_array_append_new(results, operation_result(draft->rows - rows_before, 0));
+    }
+    return request_then(req, api_submit_draft, draft);
 }
 
-static bool read_operation(struct request *req, json_t *operation, const struct table **table,
-                           json_t **uploads, struct error *err)
+static bool run_transaction(struct request *req, const struct commit_body *body,
+                            struct transaction *tx, struct error *err)
 {
-    const char *op = json_string_value(json_object_get(operation, "op")), *text;
-    struct table_name name;
+    struct commit *commit = &tx->draft->commit;
+    json_t *results = begin_reply(req), *operation;
+    size_t i;
 
-    if (op && strcmp(op, "append") != 0)
-        return fail(err, ERR_INVALID_REQUEST, "unknown op \"%.60s\" (known: append)", op);
-    return json_read(operation,
-                     MEMBERS({"op", .string = &op, .required = true},
-                             {"table", .string = &text, .required = true},
-                             {"uploads", .array = uploads, .required = true}),
+    commit->key = req->key;
+    commit->reply = req->reply;
+    if (!commit_annotate(commit, req->arena, body->message, body->labels, err) ||
+        !transaction_require(tx, body->requirements, err))
+        return false;
+    json_array_foreach (body->operations, i, operation)
+        if (!transaction_apply(tx, operation, results, err))
+            return fail_within(err, "operations[%zu]", i);
+    if (!transaction_publish(tx, err))
+        return false;
+    json_object_set_new(req->reply, "version", json_integer(commit->version));
+    if (tx->unlocks)
+        watcher_nudge(req->services->writer.leases);
+    return true;
+}
+
+/* The request's memo is the lease that the daemon took for it. One that is left will lapse. */
+static bool release_own_lease(struct request *req, struct error *err)
+{
+    const struct lease *lease = req->memo;
+    bool was_held;
+
+    req->memo = NULL;
+    if (lease && !lease_release(&req->caller, lease->id, &was_held, err))
+        return false;
+    watcher_nudge(req->services->writer.leases);
+    return true;
+}
+
+static bool start_over(struct request *req, struct error *err)
+{
+    return lease_result(&req->caller, req->memo, err) &&
+           fail(err, ERR_STALE, "the table keeps changing; try again");
+}
+
+/* The lease lasts long enough for the work that has just been lost, a few times over. */
+static bool queue_for_turn(struct request *req, const struct commit_body *body,
+                           const struct transaction *tx, int64_t micros, struct error *err)
+{
+    struct lease_request request = {transaction_contested(tx),
+                                    MIN(MIN_OWN_TTL + 3 * micros / SECOND, LEASE_MAX_TTL),
+                                    body->wait};
+
+    if (request.tables.count == 0 || !release_own_lease(req, err))
+        return false;
+    req->memo = ARENA_NEW(req->arena, struct lease);
+    req->cleanup = release_own_lease;
+    return lease_ask(req->services->writer.leases, &req->caller, &request, req->memo, &req->latch,
                      err) &&
-           table_name_parse(req->arena, text, &name, err) &&
-           access_open_table(&req->caller, &name, PRIVILEGE_APPEND, table, err);
+           request_then(req, start_over, NULL);
+}
+
+static bool transact(struct request *req, struct error *err)
+{
+    struct transaction *tx = transaction_new(&req->services->writer, &req->caller);
+    const struct commit_body *body = req->state;
+    const struct lease *own = req->memo;
+    int64_t started_at = clock_monotonic();
+    struct lease_id lock;
+    struct error ignored;
+
+    if (body->lock && !lease_id_parse(req->arena, body->lock, &lock, err))
+        return false;
+    tx->lease = body->lock ? &lock : own ? &own->id : NULL;
+    tx->lease_is_clients = body->lock != NULL;
+    tx->unlocks = body->unlock;
+    tx->is_persistent = req->attempts >= PERSISTENT_ATTEMPT;
+    if (run_transaction(req, body, tx, err))
+        return true;
+    db_release(&req->caller.db);
+
+    /* What was in the way may be this very request, sent again under its key. */
+    req->reply = NULL;
+    if (request_recall(req, &ignored) && req->reply)
+        return true;
+    return !body->lock && (err->code == ERR_STALE || err->code == ERR_LOCKED) &&
+           queue_for_turn(req, body, tx, clock_monotonic() - started_at, err);
 }
 
 bool api_commit(struct request *req, struct error *err)
 {
-    struct draft *draft = draft_new(&req->services->writer, &req->caller, &req->latch);
-    json_t *operations, *operation, *uploads;
-    const struct table *table;
-    size_t i;
+    struct commit_body *body = ARENA_NEW(req->arena, struct commit_body);
 
-    if (!request_read(req, MEMBERS({"operations", .array = &operations, .required = true}), err))
+    if (!read_body(req, body, err))
         return false;
-    if (json_array_size(operations) == 0)
-        return fail(err, ERR_INVALID_REQUEST, "\"operations\" cannot be empty");
-    json_array_foreach (operations, i, operation) {
-        if (!read_operation(req, operation, &table, &uploads, err))
-            return fail_within(err, "operations[%zu]", i);
-        if (!add_uploads(req, draft, table, uploads,
-                         arena_printf(req->arena, "operations[%zu].", i), err))
-            return false;
-    }
-    return reply_json(req, json_object()) && request_then(req, submit, draft);
-}
-
-bool api_get_version(struct request *req, struct error *err)
-{
-    int64_t version;
-
-    return history_latest_version(&req->caller.db, &version, err) &&
-           reply_json(req, json_pack("{s:I}", "version", (json_int_t)version));
-}
-
-/* Who added how much would tell a restricted reader about rows that it may not see. */
-static json_t *render_commit(const struct request *req, const struct commit_record *commit,
-                             bool restricted)
-{
-    json_t *json =
-        json_pack("{s:I, s:o, s:s}", "version", (json_int_t)commit->version, "committed_at",
-                  render_time(req, commit->time), "operation", commit->operation);
-
-    if (!restricted)
-        json_object_update_new(json, json_pack("{s:s, s:I, s:I}", "author", commit->author, "files",
-                                               (json_int_t)commit->files, "rows",
-                                               (json_int_t)commit->rows));
-    return json;
-}
-
-bool api_get_history(struct request *req, struct error *err)
-{
-    struct commit_record *commits;
-    const struct table *table;
-    struct page page;
-
-    if (!request_table(req, PRIVILEGE_SELECT, &table, err) || !request_page(req, &page, err) ||
-        !history_list(&req->caller.db, table->id, &page, &commits, err) ||
-        !access_confirm(&req->caller, table, err))
-        return false;
-
-    json_t *items = json_array();
-    for (size_t i = 0; i < page.count; i++)
-        json_array_append_new(items, render_commit(req, &commits[i], table->restricted));
-    return reply_page(req, "commits", items, &page);
+    if (only_appends(body))
+        return commit_appends(req, body, err);
+    if (req->caller.optimistic)
+        return fail(err, ERR_STALE, "a transaction needs fresh access");
+    req->latch.pool = req->services->transactions;
+    return request_then(req, transact, body);
 }

@@ -4,17 +4,23 @@
 
 #include "api/request.h"
 
+/* appends.c; api_submit_draft is the step that commits the draft in a request's state */
+handler api_append, api_get_stream, api_submit_draft;
 /* commits.c */
-handler api_append, api_commit, api_get_version, api_get_history;
+handler api_commit;
 /* files.c */
 handler api_get_file, api_put_file;
 /* grants.c */
 handler api_grant, api_revoke, api_list_grants;
+/* history.c */
+handler api_get_version, api_get_history, api_list_tags;
+/* locks.c */
+handler api_lock, api_renew_lock, api_unlock, api_list_locks, api_break_lock, api_wake_queue;
 /* namespaces.c */
 handler api_create_namespace, api_list_namespaces, api_get_namespace, api_rename_namespace,
     api_drop_namespace;
 /* plans.c */
-handler api_plan, api_sign;
+handler api_plan, api_changes, api_sign;
 /* policies.c */
 handler api_put_policy, api_list_policies, api_get_policy, api_drop_policy;
 /* principals.c */
@@ -23,7 +29,8 @@ handler api_create_principal, api_add_token, api_list_principals, api_get_princi
 /* status.c */
 handler api_health, api_ready, api_metrics, api_openapi;
 /* tables.c */
-handler api_create_table, api_list_tables, api_get_table, api_rename_table, api_drop_table;
+handler api_create_table, api_list_tables, api_list_dropped_tables, api_get_table, api_rename_table,
+    api_drop_table;
 /* uploads.c */
 handler api_create_uploads, api_sign_uploads, api_add_upload_urls;
 

@@ -12,7 +12,6 @@ enum { MAX_ATTEMPTS = 10, MAX_KEY_BYTES = 255 };
 struct pipeline {
     struct request req;
     struct error error;
-    int attempts;
     int64_t started_at;
 };
 
@@ -42,22 +41,12 @@ static bool read_key(struct request *req, struct error *err)
     return true;
 }
 
-/* Leaves the stored reply in the request, if there is one. */
-static bool recall(struct request *req, struct error *err)
-{
-    if (!idempotency_recall(&req->caller.db, &req->key, &req->reply, err))
-        return false;
-    if (req->reply)
-        exchange_add_header(req->exchange, "Idempotent-Replayed", "true");
-    return true;
-}
-
 static bool run_change(struct request *req, struct error *err)
 {
     struct db *db = &req->caller.db;
 
     if (!read_key(req, err) || !db_begin(db, err) || !idempotency_lock(db, &req->key, err) ||
-        !recall(req, err))
+        !request_recall(req, err))
         return false;
     return req->reply || (req->route->handle(req, err) &&
                           idempotency_record(db, &req->key, req->reply, err) && db_commit(db, err));
@@ -66,7 +55,7 @@ static bool run_change(struct request *req, struct error *err)
 /* An optimistic attempt skips the key's look-up too: the committer refuses a key that is taken. */
 static bool run_append(struct request *req, struct error *err)
 {
-    if (!read_key(req, err) || (!req->caller.optimistic && !recall(req, err)))
+    if (!read_key(req, err) || (!req->caller.optimistic && !request_recall(req, err)))
         return false;
     return req->reply || req->route->handle(req, err);
 }
@@ -83,7 +72,9 @@ static bool attempt(struct request *req, struct error *err)
         return false;
     if (kind == ROUTE_CHANGE)
         return run_change(req, err);
-    return kind == ROUTE_APPEND ? run_append(req, err) : req->route->handle(req, err);
+    if (kind == ROUTE_APPEND)
+        return run_append(req, err);
+    return (kind != ROUTE_QUEUE || read_key(req, err)) && req->route->handle(req, err);
 }
 
 static bool begin(struct request *req, struct error *err)
@@ -102,7 +93,7 @@ static bool should_repeat(struct pipeline *pipeline)
 
     if (pipeline->req.caller.optimistic)
         return code != ERR_COMMIT_UNKNOWN && code != ERR_BUSY && code != ERR_UNAVAILABLE;
-    return code == ERR_STALE && ++pipeline->attempts < MAX_ATTEMPTS;
+    return code == ERR_STALE && ++pipeline->req.attempts < MAX_ATTEMPTS;
 }
 
 static bool render(struct request *req, struct error *err)
@@ -143,7 +134,10 @@ static void report(const struct pipeline *pipeline)
 static void finish(struct pipeline *pipeline)
 {
     struct request *req = &pipeline->req;
+    struct error ignored;
 
+    if (req->cleanup)
+        req->cleanup(req, &ignored);
     if (pipeline->error.code || !render(req, &pipeline->error))
         exchange_reply_problem(req->exchange, &pipeline->error);
     db_release(&req->caller.db);
@@ -168,6 +162,7 @@ static void run(void *argument)
         if (pipeline->error.code || !req->next)
             break;
 
+        const struct task_pool *here = req->latch.pool;
         handler *step = req->next;
         req->next = NULL;
         if (step(req, &pipeline->error))
@@ -178,6 +173,10 @@ static void run(void *argument)
         /* Even after a failure: the work that was handed out still uses the request's memory. */
         if (latch_park(&req->latch))
             return;
+        if (req->latch.pool != here) {
+            task_pool_submit(req->latch.pool, &req->latch.resume);
+            return;
+        }
     }
     finish(pipeline);
 }
@@ -198,4 +197,12 @@ void pipeline_accept(struct exchange *exchange, void *argument)
         .next = begin,
     };
     task_pool_submit(services->tasks, &pipeline->req.latch.resume);
+}
+
+void pipeline_drain(void *argument)
+{
+    const struct services *services = argument;
+
+    watcher_drain(services->versions);
+    watcher_drain(services->writer.leases);
 }

@@ -4,7 +4,8 @@
 
 #include "http/exchange.h"
 
-/* For http_config.handle. `argument` is the struct services. */
+/* For http_config. `argument` is the struct services. */
 void pipeline_accept(struct exchange *exchange, void *argument);
+void pipeline_drain(void *argument);
 
 #endif

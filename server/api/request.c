@@ -25,13 +25,27 @@ bool request_flag(const struct request *req, const char *name, bool *value, stru
            fail(err, ERR_INVALID_REQUEST, "the parameter \"%s\" must be true or false", name);
 }
 
+static bool json_body(struct request *req, struct bytes *text, struct error *err)
+{
+    *text = exchange_body(req->exchange);
+    return text->size <= MAX_JSON_BYTES ||
+           fail(err, ERR_TOO_LARGE, "a JSON body is at most %zu MiB", MAX_JSON_BYTES / MIB);
+}
+
 bool request_json(struct request *req, json_t **body, struct error *err)
 {
-    struct bytes text = exchange_body(req->exchange);
+    struct bytes text;
 
-    if (text.size > MAX_JSON_BYTES)
-        return fail(err, ERR_TOO_LARGE, "a JSON body is at most %zu MiB", MAX_JSON_BYTES / MIB);
-    return json_parse(req->arena, text.size ? text : bytes_of_text("{}"), body, err);
+    return json_body(req, &text, err) &&
+           json_parse(req->arena, text.size ? text : bytes_of_text("{}"), body, err);
+}
+
+bool request_json_lines(struct request *req, struct json_line **lines, size_t *count,
+                        struct error *err)
+{
+    struct bytes text;
+
+    return json_body(req, &text, err) && json_parse_exact(req->arena, text, lines, count, err);
 }
 
 bool request_read(struct request *req, const struct member *members, struct error *err)
@@ -94,6 +108,15 @@ struct url_signer request_signer(const struct request *req)
         origin =
             is_authority(host) ? arena_printf(req->arena, "http://%s", host) : services->listen_url;
     return (struct url_signer){&services->seal_key, origin, clock_now() + services->url_life};
+}
+
+bool request_recall(struct request *req, struct error *err)
+{
+    if (!idempotency_recall(&req->caller.db, &req->key, &req->reply, err))
+        return false;
+    if (req->reply)
+        exchange_add_header(req->exchange, "Idempotent-Replayed", "true");
+    return true;
 }
 
 bool request_then(struct request *req, handler *next, void *state)

@@ -2,6 +2,7 @@
 #ifndef TARN_API_REQUEST_H
 #define TARN_API_REQUEST_H
 
+#include "base/json_exact.h"
 #include "commit/draft.h"
 #include "http/exchange.h"
 #include "plan/plan.h"
@@ -13,6 +14,8 @@ struct services {
     struct catalog *catalog;
     struct recent_access recent;
     struct task_pool *tasks;
+    struct task_pool *transactions; /* they block, so they have threads of their own */
+    struct watcher *versions;       /* for long polls */
     const struct store *store;
     struct seal_key seal_key;
     struct planner planner;
@@ -36,10 +39,18 @@ struct request {
     struct caller caller;
     struct idempotency key;
 
-    /* A handler that has handed work to `latch` names the one to go on with, and returns true. */
+    /*
+     * A handler that has handed work to `latch` names the one to go on with, and returns true.
+     * That one runs on the latch's pool.
+     */
     struct latch latch;
     handler *next;
     void *state;
+
+    /* ERR_STALE starts a request over. These last from one attempt to the next. */
+    int attempts;
+    void *memo;
+    handler *cleanup; /* runs before the reply, whatever that is; its failure is ignored */
 
     json_t *reply;
 };
@@ -50,6 +61,9 @@ MUST_USE bool request_flag(const struct request *req, const char *name, bool *va
                            struct error *err);
 /* The body as JSON, whatever its Content-Type. An empty one is `{}`. */
 MUST_USE bool request_json(struct request *req, json_t **body, struct error *err);
+/* For a body that may hold rows. */
+MUST_USE bool request_json_lines(struct request *req, struct json_line **lines, size_t *count,
+                                 struct error *err);
 MUST_USE bool request_read(struct request *req, const struct member *members, struct error *err);
 /* These go by the path's {table}. */
 MUST_USE bool request_table_name(struct request *req, struct table_name *name, struct error *err);
@@ -57,6 +71,8 @@ MUST_USE bool request_table(struct request *req, unsigned needed, const struct t
                             struct error *err);
 MUST_USE bool request_page(struct request *req, struct page *page, struct error *err);
 struct url_signer request_signer(const struct request *req);
+/* Sets the reply, if one is stored under the request's idempotency key. */
+MUST_USE bool request_recall(struct request *req, struct error *err);
 
 /* Each is true, for `return reply_json(...)`. They take over the reference. */
 bool request_then(struct request *req, handler *next, void *state);

@@ -10,16 +10,27 @@
 #define PAGED "page_size cursor "
 
 static const struct route routes[] = {
-    {"POST", TABLE "/append", ROUTE_APPEND, api_append, .query = "create "},
+    {"POST", TABLE "/append", ROUTE_APPEND, api_append,
+     .query = "create message labels schema_version stream from to "},
     {"POST", "/v1/commit", ROUTE_APPEND, api_commit},
     {"POST", TABLE "/plan", ROUTE_READ, api_plan},
+    {"POST", TABLE "/changes", ROUTE_READ, api_changes},
     {"POST", TABLE "/sign", ROUTE_READ, api_sign},
     {"GET", URL_PATH "{token}", ROUTE_PUBLIC, api_get_file},
     {"PUT", URL_PATH "{token}", ROUTE_PUBLIC, api_put_file},
     {"POST", TABLE "/uploads", ROUTE_CHANGE, api_create_uploads, .finish = api_add_upload_urls},
     {"POST", TABLE "/uploads/sign", ROUTE_READ, api_sign_uploads, .finish = api_add_upload_urls},
     {"GET", "/v1/version", ROUTE_READ, api_get_version},
-    {"GET", TABLE "/history", ROUTE_READ, api_get_history, .query = PAGED},
+    {"GET", TABLE "/history", ROUTE_READ, api_get_history,
+     .query = PAGED "author message label operation "},
+    {"GET", TABLE "/tags", ROUTE_READ, api_list_tags, .query = PAGED},
+    {"GET", TABLE "/streams/{stream}", ROUTE_READ, api_get_stream},
+
+    {"POST", "/v1/locks", ROUTE_QUEUE, api_lock, .creates = true},
+    {"POST", "/v1/locks/{lock}/renew", ROUTE_CHANGE, api_renew_lock},
+    {"DELETE", "/v1/locks/{lock}", ROUTE_CHANGE, api_unlock, .finish = api_wake_queue},
+    {"GET", TABLE "/locks", ROUTE_READ, api_list_locks},
+    {"DELETE", TABLE "/locks", ROUTE_CHANGE, api_break_lock, .finish = api_wake_queue},
 
     {"POST", "/v1/namespaces", ROUTE_CHANGE, api_create_namespace, .creates = true},
     {"GET", "/v1/namespaces", ROUTE_READ, api_list_namespaces, .query = PAGED},
@@ -32,6 +43,7 @@ static const struct route routes[] = {
     {"GET", TABLE, ROUTE_READ, api_get_table},
     {"POST", TABLE "/rename", ROUTE_CHANGE, api_rename_table},
     {"DELETE", TABLE, ROUTE_CHANGE, api_drop_table},
+    {"GET", "/v1/dropped-tables", ROUTE_READ, api_list_dropped_tables, .query = PAGED "namespace "},
 
     {"POST", "/v1/principals", ROUTE_CHANGE, api_create_principal, .creates = true,
      .finish = api_add_token},
@@ -74,7 +86,10 @@ static bool decode(struct request *req, const char *text, size_t size, bool in_q
 
     arena_defer(req->arena, free, plain);
     *decoded = plain;
-    return strlen(plain) == size || fail(err, ERR_INVALID_REQUEST, "a URL may not hold %%00");
+    if (strlen(plain) != size)
+        return fail(err, ERR_INVALID_REQUEST, "a URL may not hold %%00");
+    return !in_query || text_is_utf8(plain) ||
+           fail(err, ERR_INVALID_REQUEST, "a URL's parameters must be UTF-8");
 }
 
 static size_t segment_size(const char *path)

@@ -8,6 +8,7 @@ enum route_kind {
     ROUTE_PUBLIC, /* needs no token */
     ROUTE_READ,
     ROUTE_CHANGE, /* runs in one transaction, with its idempotency key */
+    ROUTE_QUEUE,  /* may wait for its turn, and makes its own use of the key */
     ROUTE_APPEND  /* goes through the committer, and is tried optimistically first */
 };
 

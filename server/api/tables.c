@@ -1,16 +1,15 @@
 #include "api/handlers.h"
 
-#include <string.h>
-
 #include "commit/define.h"
 #include "expr/column_json.h"
 
 static json_t *render(const struct request *req, const struct table *table)
 {
-    json_t *json = json_pack("{s:s, s:i, s:b, s:s, s:o, s:o}", "name", table->name,
+    json_t *json = json_pack("{s:s, s:i, s:b, s:s, s:I, s:o, s:o}", "name", table->name,
                              "schema_version", table->schema->version, "row_security",
                              table->row_security, "verify", table->verify_rows ? "full" : "footer",
-                             "created_at", render_time(req, table->created_at), "privileges",
+                             "inline_limit", (json_int_t)table->inline_limit, "created_at",
+                             render_time(req, table->created_at), "privileges",
                              privileges_to_json(table->privileges));
 
     json_object_update_new(json, schema_definition(req->arena, table->schema));
@@ -25,20 +24,21 @@ static bool describe(struct request *req, const struct table *table, struct erro
     reply_json(req, render(req, table));
     if (!(table->privileges & PRIVILEGE_SELECT))
         return true;
-    if (!history_snapshot(&req->caller.db, table->id, (struct point){0}, &head, err) ||
+    if (!history_snapshot(&req->caller.db, table->id, POINT_HEAD, &head, err) ||
         !access_confirm(&req->caller, table, err))
         return false;
     json_object_set_new(req->reply, "version", json_integer(head.version));
     if (!table->restricted)
-        json_object_update_new(req->reply,
-                               json_pack("{s:I, s:I, s:I}", "files", (json_int_t)head.files, "rows",
-                                         (json_int_t)head.rows, "bytes", (json_int_t)head.bytes));
+        json_object_update_new(
+            req->reply, json_pack("{s:I, s:I, s:I, s:I}", "files", (json_int_t)head.files, "rows",
+                                  (json_int_t)head.rows, "bytes", (json_int_t)head.bytes,
+                                  "inline_bytes", (json_int_t)head.inline_bytes));
     return true;
 }
 
 static bool read_spec(struct request *req, struct table_spec *spec, struct error *err)
 {
-    const char *name, *verify = "footer";
+    const char *name, *verify = NULL, *comment = NULL;
     json_t *columns, *cluster_by = NULL;
     const struct column *root;
 
@@ -47,43 +47,70 @@ static bool read_spec(struct request *req, struct table_spec *spec, struct error
                               {"columns", .array = &columns, .required = true},
                               {"cluster_by", .array = &cluster_by},
                               {"row_security", .boolean = &spec->row_security},
-                              {"verify", .string = &verify}),
+                              TABLE_OPTION_MEMBERS(verify, spec->inline_limit),
+                              {"comment", .string = &comment}),
                       err))
         return false;
-    spec->verify_rows = strcmp(verify, "full") == 0;
-    if (!spec->verify_rows && strcmp(verify, "footer") != 0)
-        return fail(err, ERR_INVALID_REQUEST, "\"verify\" must be \"footer\" or \"full\"");
-    return table_name_parse(req->arena, name, &spec->name, err) &&
+    return verify_option_read(verify, &spec->verify_rows, err) &&
+           table_name_parse(req->arena, name, &spec->name, err) &&
            schema_from_json(req->arena, columns, SCHEMA_FROM_USER, &root, err) &&
-           schema_define(req->arena, root, cluster_by, &spec->schema, err);
+           schema_define(req->arena, root, cluster_by, &spec->schema, err) &&
+           comment_read(req->arena, comment, &spec->schema.comment, err);
 }
 
 bool api_create_table(struct request *req, struct error *err)
 {
-    struct table_spec spec = {0};
+    struct table_spec spec = {.inline_limit = USUAL_INLINE_LIMIT};
     const struct table *table;
 
     return read_spec(req, &spec, err) && define_table(&req->caller, &spec, &table, err) &&
            describe(req, table, err);
 }
 
+/* Without a namespace, `space` is the whole catalog. */
+static bool begin_listing(struct request *req, struct space *space, struct page *page,
+                          struct error *err)
+{
+    const char *within = request_param(req, "namespace");
+    struct name name;
+
+    *space = (struct space){0};
+    return (!within || (namespace_name_parse(req->arena, within, &name, err) &&
+                        access_open_namespace(&req->caller, name, PRIVILEGE_ANY, space, err))) &&
+           request_page(req, page, err);
+}
+
 bool api_list_tables(struct request *req, struct error *err)
 {
-    const char *within = request_param(req, "namespace"), **names;
-    struct space space = {0};
-    struct name name;
+    const char **names;
+    struct space space;
     struct page page;
 
-    if (within && (!namespace_name_parse(req->arena, within, &name, err) ||
-                   !access_open_namespace(&req->caller, name, PRIVILEGE_ANY, &space, err)))
-        return false;
-    if (!request_page(req, &page, err) ||
+    if (!begin_listing(req, &space, &page, err) ||
         !access_list_tables(&req->caller, space.id, &page, &names, err))
         return false;
 
     json_t *items = json_array();
     for (size_t i = 0; i < page.count; i++)
         json_array_append_new(items, json_pack("{s:s}", "name", names[i]));
+    return reply_page(req, "tables", items, &page);
+}
+
+bool api_list_dropped_tables(struct request *req, struct error *err)
+{
+    struct dropped_table *tables;
+    struct space space;
+    struct page page;
+
+    if (!begin_listing(req, &space, &page, err) ||
+        !access_list_dropped_tables(&req->caller, space.id, &page, &tables, err))
+        return false;
+
+    json_t *items = json_array();
+    for (size_t i = 0; i < page.count; i++)
+        json_array_append_new(items, json_pack("{s:s, s:I, s:o}", "name", tables[i].name, "version",
+                                               (json_int_t)tables[i].version, "dropped_at",
+                                               render_time(req, tables[i].dropped_at)));
     return reply_page(req, "tables", items, &page);
 }
 

@@ -5,8 +5,8 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/sendfile.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -63,7 +63,8 @@ bool fd_copy(int from, int to)
 bool file_append(const char *path, struct bytes bytes, struct error *err)
 {
     int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
-    bool ok = (fd >= 0 && fd_write_all(fd, bytes)) || fail_errno(err, "cannot write a scratch file");
+    bool ok =
+        (fd >= 0 && fd_write_all(fd, bytes)) || fail_errno(err, "cannot write a scratch file");
 
     if (fd >= 0)
         close(fd);

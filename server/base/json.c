@@ -17,7 +17,6 @@ json_t *json_keep(struct arena *arena, json_t *value)
     return value;
 }
 
-
 /* A number's digits, without its point, its exponent and the zeros at either end. */
 static struct bytes significant_digits(struct arena *arena, const char *number)
 {

@@ -42,6 +42,13 @@ static const roaring_bitmap_t *bitmap_of(struct arena *arena, struct row_set set
     return bitmap;
 }
 
+struct row_set row_set_copy(struct arena *arena, struct row_set set)
+{
+    if (set.bitmap)
+        set.bitmap = keep(arena, roaring_bitmap_copy(set.bitmap));
+    return set;
+}
+
 struct row_set row_set_and(struct arena *arena, struct row_set a, struct row_set b)
 {
     if (!a.bitmap && !b.bitmap)

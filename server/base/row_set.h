@@ -18,6 +18,7 @@ struct row_range {
 };
 
 struct row_set row_set_of(struct arena *arena, const struct row_range *ranges, size_t count);
+struct row_set row_set_copy(struct arena *arena, struct row_set set);
 struct row_set row_set_and(struct arena *arena, struct row_set a, struct row_set b);
 struct row_set row_set_minus(struct arena *arena, struct row_set a, struct row_set b);
 /* The members whose places in the set, counted from `offset`, are among `places`. */

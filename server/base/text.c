@@ -77,6 +77,14 @@ size_t text_count_characters(struct bytes text)
     return count;
 }
 
+bool text_is_utf8(const char *text)
+{
+    for (struct bytes rest = bytes_of_text(text); rest.size;)
+        if (take_character(&rest) == INVALID)
+            return false;
+    return true;
+}
+
 void buf_json_string(struct buf *buf, const char *text)
 {
     struct bytes rest = bytes_of_text(text);

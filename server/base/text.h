@@ -18,6 +18,7 @@ MUST_USE bool name_parse(struct arena *arena, const char *what, struct bytes tex
 /* Unicode case folding and composition. Invalid UTF-8 comes back as it is. */
 const char *text_fold(struct arena *arena, const char *text);
 size_t text_count_characters(struct bytes text);
+bool text_is_utf8(const char *text);
 
 /* A JSON string, safe on a terminal whatever it is given. Invalid UTF-8 becomes U+FFFD. */
 void buf_json_string(struct buf *buf, const char *text);

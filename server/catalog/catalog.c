@@ -19,26 +19,37 @@ struct catalog *catalog_new(struct arena *arena)
     return catalog;
 }
 
+bool schema_key_columns(struct arena *arena, const struct column *root, const json_t *names,
+                        const char *field, const struct column ***columns, size_t *count,
+                        struct error *err)
+{
+    const char **texts;
+
+    *count = 0;
+    if (!json_read_strings(arena, names, field, &texts, err))
+        return false;
+    for (; *texts; texts++) {
+        const struct column *column = column_child(root, text_fold(arena, *texts));
+
+        if (!column || type_is_nested(column->type))
+            return fail(err, ERR_INVALID_REQUEST, "%s: \"%.255s\" is %s", field, *texts,
+                        column ? "a nested column" : "not a column");
+        for (size_t i = 0; i < *count; i++)
+            if ((*columns)[i] == column)
+                return fail(err, ERR_INVALID_REQUEST, "%s: \"%s\" is named twice", field, *texts);
+        *ARENA_PUSH(arena, *columns, *count) = column;
+    }
+    return true;
+}
+
 bool schema_define(struct arena *arena, const struct column *root, const json_t *cluster_by,
                    struct schema *schema, struct error *err)
 {
-    const char **names;
-
     *schema = (struct schema){1, root};
-    if (!json_read_strings(arena, cluster_by, "cluster_by", &names, err))
-        return false;
-    for (; *names; names++) {
-        const struct column *column = column_child(root, text_fold(arena, *names));
-
-        if (!column || type_is_nested(column->type))
-            return fail(err, ERR_INVALID_REQUEST, "cluster_by: \"%.255s\" is %s", *names,
-                        column ? "a nested column" : "not a column");
-        for (size_t i = 0; i < schema->cluster_count; i++)
-            if (schema->cluster_by[i] == column)
-                return fail(err, ERR_INVALID_REQUEST, "cluster_by: \"%s\" is named twice", *names);
-        *ARENA_PUSH(arena, schema->cluster_by, schema->cluster_count) = column;
-    }
-    return true;
+    for (const struct column *column = root; (column = column_next(column));)
+        schema->last_column_id = MAX(schema->last_column_id, column->id);
+    return schema_key_columns(arena, root, cluster_by, "cluster_by", &schema->cluster_by,
+                              &schema->cluster_count, err);
 }
 
 json_t *schema_definition(struct arena *arena, const struct schema *schema)
@@ -47,29 +58,34 @@ json_t *schema_definition(struct arena *arena, const struct schema *schema)
 
     for (size_t i = 0; i < schema->cluster_count; i++)
         json_array_append_new(cluster_by, json_string(schema->cluster_by[i]->name.text));
-    return json_pack("{s:o, s:o}", "columns", schema_to_json(arena, schema->root), "cluster_by",
-                     cluster_by);
+    return json_pack("{s:o, s:o, s:s*}", "columns", schema_to_json(arena, schema->root),
+                     "cluster_by", cluster_by, "comment", schema->comment);
 }
 
 static bool load_schema(struct db *db, const int32_t key[2], struct arena *home,
                         struct schema *schema, struct error *err)
 {
     json_t *definition, *columns = NULL, *cluster_by = NULL;
+    const char *comment = NULL;
     const struct column *root;
     struct row row;
 
     if (!db_query_row(db,
-                      "SELECT definition FROM schemas WHERE table_id = $1 AND schema_version = $2",
+                      "SELECT definition, last_column_id, version FROM schemas"
+                      " WHERE table_id = $1 AND schema_version = $2",
                       PARAMS(param_integer(key[0]), param_integer(key[1])), &row, err) ||
         !json_parse(db->arena, row_bytea(&row), &definition, err) ||
         !json_read(definition,
-                   MEMBERS({"columns", .array = &columns}, {"cluster_by", .array = &cluster_by}),
+                   MEMBERS({"columns", .array = &columns}, {"cluster_by", .array = &cluster_by},
+                           {"comment", .string = &comment}),
                    err) ||
         !schema_from_json(home, columns, SCHEMA_FROM_STORE, &root, err) ||
         !schema_define(home, root, cluster_by, schema, err))
         return false;
     schema->version = key[1];
-    return true;
+    schema->last_column_id = row_integer(&row);
+    schema->committed_in = row_bigint(&row);
+    return comment_read(home, comment, &schema->comment, err);
 }
 
 bool catalog_schema(struct catalog *catalog, struct db *db, int32_t table, int32_t version,

@@ -11,6 +11,9 @@ struct schema {
     const struct column *root;
     const struct column **cluster_by;
     size_t cluster_count;
+    int last_column_id;   /* dropped columns included */
+    const char *comment;  /* the table's */
+    int64_t committed_in; /* a version; 0 until then */
 };
 
 struct mapping {
@@ -33,6 +36,10 @@ MUST_USE bool catalog_mapping(struct catalog *catalog, struct db *db, int32_t id
 MUST_USE bool catalog_intern_mapping(struct catalog *catalog, struct db *db, struct arena *scratch,
                                      const struct field *root, int32_t *id, struct error *err);
 
+/* Reads an array of names, or NULL, as distinct top-level columns that are not nested. */
+MUST_USE bool schema_key_columns(struct arena *arena, const struct column *root,
+                                 const json_t *names, const char *field,
+                                 const struct column ***columns, size_t *count, struct error *err);
 /* A new table's schema. `cluster_by` is an array of names, or NULL. */
 MUST_USE bool schema_define(struct arena *arena, const struct column *root,
                             const json_t *cluster_by, struct schema *schema, struct error *err);

@@ -3,7 +3,7 @@
 #define TARN_CATALOG_HISTORY_H
 
 #include "catalog/page.h"
-#include "db/db.h"
+#include "db/watcher.h"
 
 /* A version, a time, or neither for the table's head. */
 struct point {
@@ -11,24 +11,67 @@ struct point {
     int64_t version, time;
 };
 
-struct snapshot {
-    int64_t version; /* the one asked for, or else the commit's own */
-    int32_t schema_version;
-    int64_t next_ordinal; /* every file of the snapshot has a lower ordinal */
-    int64_t files, rows, bytes;
+#define POINT_HEAD ((struct point){0})
+#define POINT_VERSION(number) ((struct point){.has_version = true, .version = (number)})
+
+/* What a request gives for a point. Starts as POINT_SPEC_NONE. */
+struct point_spec {
+    int64_t version;
+    const char *as_of, *tag;
 };
 
-struct commit_record {
-    int64_t version, time, files, rows;
-    const char *operation, *author;
+#define POINT_SPEC_NONE ((struct point_spec){.version = -1})
+#define POINT_MEMBERS(spec)                                                                        \
+    {"version", .integer = &(spec).version, .max = JSON_SAFE_MAX},                                 \
+        {"as_of", .string = &(spec).as_of},                                                        \
+    {                                                                                              \
+        "tag", .string = &(spec).tag                                                               \
+    }
+
+MUST_USE bool history_point(struct db *db, int32_t table, struct point_spec spec,
+                            struct point *point, struct error *err);
+
+struct snapshot {
+    int64_t version; /* the one asked for, or else the commit's own */
+    bool exists;     /* the table had been made, and was not dropped */
+    int32_t schema_version;
+    int64_t next_ordinal; /* every file of the snapshot has a lower ordinal */
+    int64_t edits;        /* the number of its last edit */
+    int64_t files, rows, bytes, inline_bytes;
 };
 
 /* For one version, always the same answer. May wait for a commit in flight. */
+MUST_USE bool history_state(struct db *db, int32_t table, struct point at,
+                            struct snapshot *snapshot, struct error *err);
+/* The same, but the table must exist then. */
 MUST_USE bool history_snapshot(struct db *db, int32_t table, struct point at,
                                struct snapshot *snapshot, struct error *err);
-/* Newest first. */
-MUST_USE bool history_list(struct db *db, int32_t table, struct page *page,
-                           struct commit_record **commits, struct error *err);
 MUST_USE bool history_latest_version(struct db *db, int64_t *version, struct error *err);
+
+struct commit_record {
+    int64_t version, time, files, rows, rows_deleted, next_ordinal;
+    const char *operation, *author, *message;
+    const char *labels; /* JSON, or NULL */
+};
+
+/* NULL lets any commit through. */
+struct history_filter {
+    const char *author_key, *message_part, *operation, *label, *label_value;
+};
+
+/* Newest first. */
+MUST_USE bool history_list(struct db *db, int32_t table, const struct history_filter *filter,
+                           struct page *page, struct commit_record **commits, struct error *err);
+MUST_USE bool history_find(struct db *db, int32_t table, int64_t version,
+                           struct commit_record *commit, struct error *err);
+
+/* Waits for a table to have a commit above a version. */
+struct version_watch {
+    struct watch watch;
+    int32_t table;
+    int64_t version;
+};
+
+watch_poll history_poll;
 
 #endif

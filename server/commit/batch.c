@@ -1,5 +1,6 @@
 #include "commit/batch.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/metrics.h"
@@ -10,6 +11,8 @@ enum array {
     KEY,
     REQUEST,
     REPLY,
+    MESSAGE,
+    LABELS,
     CHANGE_COMMIT,
     CHANGE_TABLE,
     CHANGE_STAMP,
@@ -17,27 +20,58 @@ enum array {
     CHANGE_FILES,
     CHANGE_ROWS,
     CHANGE_BYTES,
+    CHANGE_INLINE,
+    CHANGE_INLINE_LIMIT,
     FILE_COMMIT,
     FILE_OBJECT,
+    FILE_CONTENT,
     FILE_SIZE,
     FILE_ROWS,
     FILE_MAPPING,
     FILE_STATS,
     FILE_MEASURED,
+    STREAM_COMMIT,
+    STREAM_TABLE,
+    STREAM_ID,
+    STREAM_FROM,
+    STREAM_TO,
     ARRAY_COUNT
 };
 
 struct arrays {
     struct arena *arena;
     struct param_array of[ARRAY_COUNT];
+    bool is_typing; /* elements only give the arrays their types */
 };
 
-/* Every array gets an element, and takes its type from the first. */
 static void add(struct arrays *arrays, enum array which, struct param element)
 {
-    if (arrays->of[which].count == 0)
+    if (arrays->is_typing)
         arrays->of[which] = param_array_new(arrays->arena, element.type);
-    param_array_add(&arrays->of[which], element);
+    else
+        param_array_add(&arrays->of[which], element);
+}
+
+static void add_file(struct arrays *arrays, struct param commit, const struct file *file)
+{
+    add(arrays, FILE_COMMIT, commit);
+    add(arrays, FILE_OBJECT, param_if(!file->is_inline, param_bytea(BYTES_OF(file->key))));
+    add(arrays, FILE_CONTENT, param_if(file->is_inline, param_bytea(file->content)));
+    add(arrays, FILE_SIZE, param_bigint(file->size));
+    add(arrays, FILE_ROWS, param_bigint(file->rows));
+    add(arrays, FILE_MAPPING, param_integer(file->mapping));
+    add(arrays, FILE_STATS, param_bytea(file->stats));
+    add(arrays, FILE_MEASURED, param_boolean(file->is_measured));
+}
+
+static void add_stream(struct arrays *arrays, struct param commit, int32_t table,
+                       const struct stream_move *move)
+{
+    add(arrays, STREAM_COMMIT, commit);
+    add(arrays, STREAM_TABLE, param_integer(table));
+    add(arrays, STREAM_ID, param_text(move->id));
+    add(arrays, STREAM_FROM, param_bigint(move->from));
+    add(arrays, STREAM_TO, param_bigint(move->to));
 }
 
 static void add_change(struct arrays *arrays, struct param commit, const struct change *change)
@@ -46,24 +80,20 @@ static void add_change(struct arrays *arrays, struct param commit, const struct 
 
     add(arrays, CHANGE_FIRST, param_integer((int32_t)arrays->of[FILE_COMMIT].count + 1));
     for (size_t i = 0; i < change->count; i++) {
-        const struct new_file *file = change->files[i];
-
-        add(arrays, FILE_COMMIT, commit);
-        add(arrays, FILE_OBJECT, param_bytea(BYTES_OF(file->key)));
-        add(arrays, FILE_SIZE, param_bigint(file->size));
-        add(arrays, FILE_ROWS, param_bigint(file->rows));
-        add(arrays, FILE_MAPPING, param_integer(file->mapping));
-        add(arrays, FILE_STATS, param_bytea(file->stats));
-        add(arrays, FILE_MEASURED, param_boolean(file->is_measured));
-        rows += file->rows;
-        bytes += file->size;
+        add_file(arrays, commit, change->files[i]);
+        rows += change->files[i]->rows;
+        bytes += change->files[i]->size;
     }
+    for (size_t i = 0; i < change->stream_count; i++)
+        add_stream(arrays, commit, change->table->id, &change->streams[i]);
     add(arrays, CHANGE_COMMIT, commit);
     add(arrays, CHANGE_TABLE, param_integer(change->table->id));
     add(arrays, CHANGE_STAMP, param_bigint(change->table->stamp));
     add(arrays, CHANGE_FILES, param_integer((int32_t)change->count));
     add(arrays, CHANGE_ROWS, param_bigint(rows));
     add(arrays, CHANGE_BYTES, param_bigint(bytes));
+    add(arrays, CHANGE_INLINE, param_bigint(change->inline_bytes));
+    add(arrays, CHANGE_INLINE_LIMIT, param_bigint(change->table->inline_limit));
 }
 
 static void add_commit(struct arrays *arrays, const struct commit *commit)
@@ -74,9 +104,22 @@ static void add_commit(struct arrays *arrays, const struct commit *commit)
     add(arrays, KEY, param_if(keyed, param_bytea(BYTES_OF(commit->key.key))));
     add(arrays, REQUEST, param_if(keyed, param_bytea(BYTES_OF(commit->key.request))));
     add(arrays, REPLY, param_json(arrays->arena, keyed ? commit->reply : NULL));
+    add(arrays, MESSAGE, param_text(commit->message));
+    add(arrays, LABELS, param_json(arrays->arena, commit->labels));
     for (size_t i = 0; i < commit->count; i++)
         add_change(arrays, param_integer((int32_t)arrays->of[PRINCIPAL].count),
                    &commit->changes[i]);
+}
+
+/* An array that stays empty needs a type too, so they all take theirs from a specimen. */
+static void make_arrays(struct arrays *arrays)
+{
+    struct change specimen = {&(struct table){0}, &(struct file *){&(struct file){0}}, 1,
+                              .streams = &(struct stream_move){0}, .stream_count = 1};
+
+    arrays->is_typing = true;
+    add_commit(arrays, &(struct commit){.changes = &specimen, .count = 1});
+    arrays->is_typing = false;
 }
 
 static void read_outcome(struct row *row, struct commit *commit)
@@ -84,11 +127,17 @@ static void read_outcome(struct row *row, struct commit *commit)
     const char *outcome = row_text(row);
 
     commit->version = row_bigint(row);
+
+    const char *stream = row_text(row);
+    commit->error.number = row_bigint(row);
     commit->error.code = ERR_NONE;
     if (commit->version > 0)
         counter_add(COUNTER_COMMITS, 1);
     else if (strcmp(outcome, "busy") == 0)
         error_set(&commit->error, ERR_BUSY, "another change has held the table for too long");
+    else if (strcmp(outcome, "stream_mismatch") == 0)
+        error_set(&commit->error, ERR_STREAM_MISMATCH, "the stream \"%s\" stands at %" PRId64,
+                  stream, commit->error.number);
     else if (strcmp(outcome, "upload_gone") == 0)
         error_set(&commit->error, ERR_UPLOAD_GONE,
                   "an upload has been committed already, or has expired");
@@ -102,13 +151,15 @@ bool batch_write(struct db *db, struct commit **commits, size_t count, bool wait
     struct arrays arrays = {db->arena};
     struct row rows;
 
+    make_arrays(&arrays);
     for (size_t i = 0; i < count; i++)
         add_commit(&arrays, commits[i]);
     for (size_t i = 0; i < ARRAY_COUNT; i++)
         params[1 + i] = param_array(&arrays.of[i]);
     if (!db_query(db,
                   "SELECT * FROM commit_appends($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12,"
-                  " $13, $14, $15, $16, $17, $18, $19)",
+                  " $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27,"
+                  " $28, $29)",
                   params, &rows, err))
         return false;
     counter_add(COUNTER_COMMIT_BATCHES, 1);

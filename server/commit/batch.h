@@ -4,28 +4,31 @@
 
 #include "access/scope.h"
 #include "base/tasks.h"
+#include "catalog/files.h"
 #include "commit/idempotency.h"
-#include "store/store.h"
 
-struct new_file {
-    struct object_key key;
-    int64_t size, rows;
-    int32_t mapping;
-    struct bytes stats;
-    bool is_measured;
+/* A stream must stand at `from`, unless it is new, and then stands at `to`. */
+struct stream_move {
+    const char *id;
+    int64_t from, to;
 };
 
 /* What a commit adds to one table. */
 struct change {
     const struct table *table;
-    struct new_file **files;
+    struct file **files;
     size_t count;
+    int64_t inline_bytes;
+    struct stream_move *streams;
+    size_t stream_count;
 };
 
 struct commit {
     int32_t principal;
     struct change *changes; /* each of another table */
     size_t count, file_count;
+    const char *message;
+    const json_t *labels;
     struct idempotency key;
     const json_t *reply; /* stored under the key, to which the version is added */
 
@@ -41,8 +44,8 @@ struct commit {
 };
 
 /*
- * Sets each commit's outcome: a version, ERR_STALE, ERR_UPLOAD_GONE or, unless it may `wait` a
- * moment for locks, ERR_BUSY. False if the statement failed as a whole.
+ * Sets each commit's outcome: a version, ERR_STALE, ERR_STREAM_MISMATCH, ERR_UPLOAD_GONE or, unless
+ * it may `wait` a moment for locks, ERR_BUSY. False if the statement failed as a whole.
  */
 MUST_USE bool batch_write(struct db *db, struct commit **commits, size_t count, bool wait,
                           struct error *err);

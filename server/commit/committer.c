@@ -4,6 +4,7 @@
 #include "base/metrics.h"
 
 #define PATIENCE (20 * SECOND)
+#define BATCH_INLINE_BYTES (16 * MIB)
 
 /* PostgreSQL's default settings hold about 10,000 advisory locks, for all lanes of all daemons. */
 enum { SLOW_LANES = 3, BATCH_TABLES = 512, BATCH_FILES = 20000 };
@@ -25,7 +26,7 @@ struct committer {
 
 struct batch {
     struct commit *commits[BATCH_TABLES];
-    size_t count, tables, files;
+    size_t count, tables, files, inline_bytes;
 };
 
 static void enqueue(struct queue *queue, struct commit *commit)
@@ -54,23 +55,31 @@ static bool belongs(const struct queue *queue, const struct batch *batch,
            same_tables(batch->commits[0], commit);
 }
 
+static bool has_room(const struct batch *batch)
+{
+    return batch->tables < BATCH_TABLES && batch->files < BATCH_FILES &&
+           batch->inline_bytes < BATCH_INLINE_BYTES;
+}
+
 /* False when the committer is stopping and nothing is left. */
 static bool take_batch(struct queue *queue, struct batch *batch)
 {
     struct committer *committer = queue->committer;
 
-    batch->count = batch->tables = batch->files = 0;
+    batch->count = batch->tables = batch->files = batch->inline_bytes = 0;
     pthread_mutex_lock(&committer->lock);
     while (TAILQ_EMPTY(&queue->commits) && !committer->stopping)
         pthread_cond_wait(&queue->changed, &committer->lock);
-    for (struct commit *commit = TAILQ_FIRST(&queue->commits), *next;
-         commit && batch->tables < BATCH_TABLES && batch->files < BATCH_FILES; commit = next) {
+    for (struct commit *commit = TAILQ_FIRST(&queue->commits), *next; commit && has_room(batch);
+         commit = next) {
         next = TAILQ_NEXT(commit, link);
         if (belongs(queue, batch, commit)) {
             TAILQ_REMOVE(&queue->commits, commit, link);
             batch->commits[batch->count++] = commit;
             batch->tables += commit->count;
             batch->files += commit->file_count;
+            for (size_t i = 0; i < commit->count; i++)
+                batch->inline_bytes += (size_t)commit->changes[i].inline_bytes;
         }
     }
     pthread_mutex_unlock(&committer->lock);

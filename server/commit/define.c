@@ -1,5 +1,7 @@
 #include "commit/define.h"
 
+#include <string.h>
+
 bool define_namespace(struct caller *caller, struct name name, struct error *err)
 {
     return access_open_catalog(caller, PRIVILEGE_CREATE, err) &&
@@ -27,6 +29,15 @@ bool drop_namespace(struct caller *caller, struct name name, struct error *err)
                     err);
 }
 
+bool verify_option_read(const char *verify, bool *verify_rows, struct error *err)
+{
+    if (!verify)
+        return true;
+    *verify_rows = strcmp(verify, "full") == 0;
+    return *verify_rows || strcmp(verify, "footer") == 0 ||
+           fail(err, ERR_INVALID_REQUEST, "\"verify\" must be \"footer\" or \"full\"");
+}
+
 bool define_table(struct caller *caller, const struct table_spec *spec, const struct table **table,
                   struct error *err)
 {
@@ -34,13 +45,25 @@ bool define_table(struct caller *caller, const struct table_spec *spec, const st
     struct space space;
 
     return access_open_namespace(caller, spec->name.space, PRIVILEGE_CREATE, &space, err) &&
-           db_query(&caller->db, "SELECT create_table($1, $2, $3, $4, $5, $6, $7)",
+           db_query(&caller->db, "SELECT create_table($1, $2, $3, $4, $5, $6, $7, $8, $9)",
                     PARAMS(param_integer(caller->principal->id), param_integer(space.id),
                            param_text(spec->name.table.text), param_text(spec->name.table.key),
-                           param_json(caller->arena, definition), param_boolean(spec->row_security),
-                           param_boolean(spec->verify_rows)),
+                           param_json(caller->arena, definition),
+                           param_integer(spec->schema.last_column_id),
+                           param_boolean(spec->row_security), param_boolean(spec->verify_rows),
+                           param_bigint(spec->inline_limit)),
                     NULL, err) &&
            access_open_new_table(caller, &spec->name, &spec->schema, table, err);
+}
+
+/* A move puts the table under another namespace's grants, which is as good as granting them. */
+bool table_check_home(struct caller *caller, const struct table *table,
+                      const struct table_name *name, struct space *space, struct error *err)
+{
+    return access_open_namespace(caller, name->space, PRIVILEGE_CREATE, space, err) &&
+           (space->id == table->namespace_id ||
+            privileges_require(table->privileges, PRIVILEGE_ADMIN,
+                               "a table that is to change namespace", err));
 }
 
 bool rename_table(struct caller *caller, const struct table_name *from, const struct table_name *to,
@@ -49,15 +72,9 @@ bool rename_table(struct caller *caller, const struct table_name *from, const st
     const struct table *old;
     struct space space;
 
-    if (!access_open_table(caller, from, PRIVILEGE_ALTER, &old, err) ||
-        !access_open_namespace(caller, to->space, PRIVILEGE_CREATE, &space, err))
-        return false;
-    /* A move puts the table under another namespace's grants, which is as good as granting them. */
-    if (space.id != old->namespace_id &&
-        !privileges_require(old->privileges, PRIVILEGE_ADMIN, "a table that is to change namespace",
-                            err))
-        return false;
-    return db_query(&caller->db, "SELECT rename_table($1, $2, $3, $4, $5, $6)",
+    return access_open_table(caller, from, PRIVILEGE_ALTER, &old, err) &&
+           table_check_home(caller, old, to, &space, err) &&
+           db_query(&caller->db, "SELECT rename_table($1, $2, $3, $4, $5, $6)",
                     PARAMS(param_integer(caller->principal->id), param_integer(old->id),
                            param_integer(old->revision), param_integer(space.id),
                            param_text(to->table.text), param_text(to->table.key)),

@@ -4,17 +4,11 @@
 #include "commit/inspect.h"
 #include "objects/upload.h"
 
-struct draft {
-    const struct writer *writer;
-    struct caller *caller;
-    struct latch *latch;
-    struct commit commit;
-    int64_t rows;
-    json_t *upload_ids; /* as a set */
-    struct inspection **scans;
-    size_t scan_count;
-    struct table_spec *creation;
-};
+/* Larger JSON appends become Parquet at once. */
+#define INLINE_MAX_BYTES (256 * (int64_t)KIB)
+
+/* About what PostgreSQL needs for a file besides its content. */
+enum { INLINE_OVERHEAD = 200 };
 
 struct draft *draft_new(const struct writer *writer, struct caller *caller, struct latch *latch)
 {
@@ -24,60 +18,76 @@ struct draft *draft_new(const struct writer *writer, struct caller *caller, stru
     return draft;
 }
 
-static bool add_file(struct draft *draft, const struct table *table, struct new_file *file,
-                     struct error *err)
+bool draft_change(struct draft *draft, const struct table *table, struct change **change,
+                  struct error *err)
 {
     struct commit *commit = &draft->commit;
-    struct change *change = NULL;
 
-    for (size_t i = 0; i < commit->count && !change; i++)
-        if (commit->changes[i].table->id == table->id)
-            change = &commit->changes[i];
-    if (!change) {
-        change = ARENA_PUSH(draft->caller->arena, commit->changes, commit->count);
-        change->table = table;
+    for (size_t i = 0; i < commit->count; i++) {
+        *change = &commit->changes[i];
+        if ((*change)->table->id == table->id)
+            return (*change)->table->stamp == table->stamp ||
+                   fail(err, ERR_STALE, "the table keeps changing; try again");
     }
-    if (change->table->stamp != table->stamp)
-        return fail(err, ERR_STALE, "the table keeps changing; try again");
-    if (commit->count > COMMIT_MAX_TABLES || ++commit->file_count > COMMIT_MAX_FILES)
-        return fail(err, ERR_TOO_LARGE, "a commit has at most %d tables and %d files",
-                    COMMIT_MAX_TABLES, COMMIT_MAX_FILES);
+    if (commit->count == COMMIT_MAX_TABLES)
+        return fail(err, ERR_TOO_LARGE, "a commit has at most %d tables", COMMIT_MAX_TABLES);
+    *change = ARENA_PUSH(draft->caller->arena, commit->changes, commit->count);
+    (*change)->table = table;
+    return true;
+}
+
+bool draft_add_file(struct draft *draft, const struct table *table, struct file *file,
+                    struct error *err)
+{
+    struct change *change;
+
+    if (!draft_change(draft, table, &change, err))
+        return false;
+    if (file->rows == 0)
+        return true;
     *ARENA_PUSH(draft->caller->arena, change->files, change->count) = file;
+    draft->commit.file_count++;
     draft->rows += file->rows;
     return true;
 }
 
-static struct inspection *begin_inspection(const struct draft *draft, const char *label)
+static bool begin_inspection(const struct draft *draft, const char *label,
+                             struct inspection **inspection, struct error *err)
 {
     struct arena *arena = arena_child(draft->caller->arena);
-    struct inspection *inspection = ARENA_NEW(arena, struct inspection);
 
-    inspection->arena = arena;
-    inspection->store = draft->writer->store;
-    inspection->file = ARENA_NEW(draft->caller->arena, struct new_file);
-    inspection->label = label;
-    return inspection;
+    if (draft->context)
+        label = label ? arena_printf(arena, "%s: %s", draft->context, label) : draft->context;
+    *inspection = ARENA_NEW(arena, struct inspection);
+    **inspection = (struct inspection){.arena = arena,
+                                       draft->writer->planner,
+                                       ARENA_NEW(draft->caller->arena, struct file),
+                                       .label = label};
+    return draft->commit.file_count < COMMIT_MAX_FILES ||
+           fail(err, ERR_TOO_LARGE, "a commit has at most %d files", COMMIT_MAX_FILES);
 }
 
-static bool check_fit(struct draft *draft, struct inspection *inspection, const struct table *table,
-                      const struct schema *schema, struct error *err)
+/* A scan costs too much to spend on a caller that may have been revoked, or on a replay. */
+static bool check_may_scan(const struct draft *draft, const struct inspection *inspection,
+                           struct error *err)
 {
-    if (!inspect_fit(inspection, draft->caller, table, schema, err))
+    return !inspection->needs_scan || !draft->caller->optimistic ||
+           fail(err, ERR_STALE, "a scan needs fresh access");
+}
+
+static bool end_inspection(struct draft *draft, struct inspection *inspection,
+                           const struct table *table, struct error *err)
+{
+    if (!check_may_scan(draft, inspection, err) ||
+        !draft_add_file(draft, table, inspection->file, err))
         return false;
-    /* A scan costs too much to spend on a caller that may have been revoked, or on a replay. */
-    if (inspection->needs_scan && draft->caller->optimistic)
-        return fail(err, ERR_STALE, "a scan needs fresh access");
-    return add_file(draft, table, inspection->file, err);
-}
-
-static void end_inspection(struct draft *draft, struct inspection *inspection)
-{
     if (inspection->needs_scan) {
         *ARENA_PUSH(draft->caller->arena, draft->scans, draft->scan_count) = inspection;
-        inspect_rows(inspection, draft->writer->workers, draft->latch);
+        inspect_rows(inspection, draft->latch);
     } else {
         arena_reset(inspection->arena); /* a commit of many files holds one footer at a time */
     }
+    return true;
 }
 
 static bool claim_id(struct draft *draft, const char *id, struct error *err)
@@ -90,75 +100,111 @@ static bool claim_id(struct draft *draft, const char *id, struct error *err)
     return true;
 }
 
-bool draft_add_upload(struct draft *draft, const struct table *table, const char *id,
-                      const char *label, struct error *err)
+/* A file may have been written for a column that came after its upload was reserved. */
+static bool fit_upload(struct draft *draft, struct inspection *inspection,
+                       const struct table *table, int32_t reserved_under, struct error *err)
 {
-    struct inspection *inspection = begin_inspection(draft, label);
     struct caller *caller = draft->caller;
     const struct schema *schema;
+
+    if (reserved_under != table->schema->version) {
+        if (catalog_schema(caller->catalog, &caller->db, table->id, reserved_under, caller->arena,
+                           &schema, err) &&
+            inspect_fit(inspection, caller, table, schema, err))
+            return true;
+        if (err->code != ERR_SCHEMA_MISMATCH || !inspect_object(inspection, err))
+            return false;
+    }
+    return inspect_fit(inspection, caller, table, table->schema, err);
+}
+
+bool draft_add_upload(struct draft *draft, const struct table *table, const struct schema *schema,
+                      const char *id, const char *label, struct error *err)
+{
+    struct inspection *inspection;
     struct upload upload;
 
-    if (!upload_open(inspection->arena, draft->writer->seal_key, caller->principal->id, table->id,
-                     id, &upload, err))
+    if (!begin_inspection(draft, label, &inspection, err) ||
+        !upload_open(inspection->arena, draft->writer->seal_key, draft->caller->principal->id,
+                     table->id, id, &upload, err))
         return fail_within(err, "%s", label);
     inspection->file->key = upload.key;
     if (!claim_id(draft, id, err) ||
-        (upload.parts && !store_join(draft->writer->store, upload.key, upload.parts, err)) ||
+        (upload.parts && !store_join(inspection->planner->store, upload.key, upload.parts, err)) ||
         !inspect_object(inspection, err) ||
-        !catalog_schema(caller->catalog, &caller->db, table->id, upload.schema_version,
-                        caller->arena, &schema, err) ||
-        !check_fit(draft, inspection, table, schema, err))
+        !(schema ? inspect_fit(inspection, draft->caller, table, schema, err)
+                 : fit_upload(draft, inspection, table, upload.schema_version, err)))
         return fail_within(err, "%s", label);
-    end_inspection(draft, inspection);
-    return true;
+    return end_inspection(draft, inspection, table, err);
 }
 
 /* The body is stored only once its footer has passed. */
 static bool store_body(struct draft *draft, struct inspection *inspection,
-                       const struct table *table, struct bytes parquet, struct error *err)
+                       const struct table *table, const struct schema *schema, struct bytes parquet,
+                       struct error *err)
 {
+    const struct planner *planner = inspection->planner;
     struct object_key *key = &inspection->file->key;
 
-    if (!check_fit(draft, inspection, table, table->schema, err) ||
-        !key_stock_take(draft->writer->keys, &draft->caller->db, key, err) ||
-        !store_put(draft->writer->store, *key, 0, parquet, err))
-        return false;
-    end_inspection(draft, inspection);
-    return true;
+    return inspect_fit(inspection, draft->caller, table, schema, err) &&
+           check_may_scan(draft, inspection, err) &&
+           key_stock_take(planner->keys, &draft->caller->db, key, err) &&
+           store_put(planner->store, *key, 0, parquet, err) &&
+           end_inspection(draft, inspection, table, err);
 }
 
-bool draft_add_body(struct draft *draft, const struct table *table, struct bytes parquet,
-                    struct error *err)
+bool draft_add_body(struct draft *draft, const struct table *table, const struct schema *schema,
+                    struct bytes parquet, struct error *err)
 {
-    struct inspection *inspection = begin_inspection(draft, NULL);
+    struct inspection *inspection;
 
-    return inspect_body(inspection, parquet, err) &&
-           store_body(draft, inspection, table, parquet, err);
+    return begin_inspection(draft, NULL, &inspection, err) &&
+           inspect_body(inspection, parquet, err) &&
+           store_body(draft, inspection, table, schema ? schema : table->schema, parquet, err);
+}
+
+bool draft_add_rows(struct draft *draft, const struct table *table, const struct schema *schema,
+                    const struct json_rows *rows, struct error *err)
+{
+    struct inspection *inspection;
+    struct change *change;
+
+    if (!begin_inspection(draft, NULL, &inspection, err) ||
+        !inspect_json(inspection, draft->caller, table, schema ? schema : table->schema, rows,
+                      err) ||
+        !draft_change(draft, table, &change, err))
+        return false;
+
+    const struct file *file = inspection->file;
+    int64_t room = file->rows ? file->size + (int64_t)file->stats.size + INLINE_OVERHEAD : 0;
+    if (room && (file->size > INLINE_MAX_BYTES ||
+                 table->inline_bytes + change->inline_bytes + room > table->inline_limit))
+        inspection->needs_scan = inspection->needs_parquet = true;
+    else
+        change->inline_bytes += room;
+    return end_inspection(draft, inspection, table, err);
 }
 
 bool draft_add_first_body(struct draft *draft, const struct table_name *name, struct bytes parquet,
-                          struct error *err)
+                          const struct table **table, struct error *err)
 {
     struct arena *arena = draft->caller->arena;
-    struct inspection *inspection = begin_inspection(draft, NULL);
     struct table_spec *spec = draft->creation = ARENA_NEW(arena, struct table_spec);
     struct table *unborn = ARENA_NEW(arena, struct table);
+    struct inspection *inspection;
     const struct column *columns;
     struct space space;
 
-    spec->name = *name;
+    *spec = (struct table_spec){*name, .inline_limit = USUAL_INLINE_LIMIT};
     unborn->schema = &spec->schema;
+    *table = unborn;
     return access_open_namespace(draft->caller, name->space, PRIVILEGE_CREATE | PRIVILEGE_APPEND,
                                  &space, err) &&
+           begin_inspection(draft, NULL, &inspection, err) &&
            inspect_body(inspection, parquet, err) &&
            mapping_infer_schema(arena, &inspection->footer, &columns, err) &&
            schema_define(arena, columns, NULL, &spec->schema, err) &&
-           store_body(draft, inspection, unborn, parquet, err);
-}
-
-int64_t draft_rows(const struct draft *draft)
-{
-    return draft->rows;
+           store_body(draft, inspection, unborn, unborn->schema, parquet, err);
 }
 
 /* In a transaction of its own, so that the table and its first file appear together. */
@@ -166,7 +212,6 @@ static bool commit_with_creation(struct draft *draft, struct error *err)
 {
     struct caller *caller = draft->caller;
     struct commit *commit = &draft->commit;
-    int64_t version;
 
     if (!db_begin(&caller->db, err))
         return false;
@@ -177,12 +222,11 @@ static bool commit_with_creation(struct draft *draft, struct error *err)
     }
     return privileges_require(commit->changes->table->privileges, PRIVILEGE_APPEND, "the table",
                               err) &&
-           batch_write(&caller->db, &commit, 1, true, err) && draft_result(draft, &version, err) &&
+           batch_write(&caller->db, &commit, 1, true, err) && draft_result(draft, err) &&
            db_commit(&caller->db, err);
 }
 
-bool draft_submit(struct draft *draft, const struct idempotency *key, const json_t *reply,
-                  struct error *err)
+bool draft_check(struct draft *draft, struct error *err)
 {
     for (size_t i = 0; i < draft->scan_count; i++) {
         const struct inspection *scan = draft->scans[i];
@@ -192,17 +236,22 @@ bool draft_submit(struct draft *draft, const struct idempotency *key, const json
             return scan->label ? fail_within(err, "%s", scan->label) : false;
         }
     }
-    draft->commit.key = *key;
-    draft->commit.reply = reply;
+    draft->scan_count = 0;
+    return true;
+}
+
+bool draft_submit(struct draft *draft, struct error *err)
+{
+    if (!draft_check(draft, err))
+        return false;
     if (draft->creation)
         return commit_with_creation(draft, err);
     committer_submit(draft->writer->committer, &draft->commit, draft->latch);
     return true;
 }
 
-bool draft_result(const struct draft *draft, int64_t *version, struct error *err)
+bool draft_result(const struct draft *draft, struct error *err)
 {
-    *version = draft->commit.version;
     if (draft->commit.error.code)
         *err = draft->commit.error;
     return draft->commit.error.code == ERR_NONE;

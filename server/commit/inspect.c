@@ -3,11 +3,15 @@
 #include <inttypes.h>
 
 #include "access/policies.h"
+#include "base/files.h"
+#include "commit/produce.h"
 #include "objects/footer.h"
 #include "rows/check.h"
 #include "rows/stage.h"
-#include "stats/measure.h"
 #include "stats/stats.h"
+#include "stats/verdict.h"
+
+#define STAGED_FILE "source"
 
 bool inspect_body(struct inspection *inspection, struct bytes body, struct error *err)
 {
@@ -23,63 +27,120 @@ bool inspect_body(struct inspection *inspection, struct bytes body, struct error
 
 bool inspect_object(struct inspection *inspection, struct error *err)
 {
-    struct new_file *file = inspection->file;
+    struct file *file = inspection->file;
     struct bytes tail;
 
-    if (object_read_tail(inspection->store, inspection->arena, file->key, &tail, &file->size, err))
+    if (object_read_tail(inspection->planner->store, inspection->arena, file->key, &tail,
+                         &file->size, err))
         return footer_read(inspection->arena, tail, file->size, &inspection->footer, err);
     if (err->code == ERR_NOT_FOUND)
         error_set(err, ERR_UPLOAD_INCOMPLETE, "nothing has been PUT to this upload's URL");
     return false;
 }
 
+static bool finish_binding(struct inspection *inspection, struct caller *caller,
+                           const struct table *table, const struct schema *schema,
+                           struct error *err)
+{
+    const struct column *lacking =
+        schema == table->schema ? NULL : mapping_lacks(inspection->mapping, table->schema->root);
+
+    inspection->written_in = schema->root;
+    inspection->current = table->schema->root;
+    if (lacking)
+        return fail(err, ERR_SCHEMA_MISMATCH,
+                    "the rows lack the column \"%s\", which is not nullable",
+                    column_path(inspection->arena, lacking));
+    return policies_admit(caller, table, ROWS_TO_WRITE, &inspection->allowed, err) &&
+           catalog_intern_mapping(caller->catalog, &caller->db, inspection->arena,
+                                  inspection->mapping, &inspection->file->mapping, err);
+}
+
 bool inspect_fit(struct inspection *inspection, struct caller *caller, const struct table *table,
                  const struct schema *schema, struct error *err)
 {
     struct footer *footer = &inspection->footer;
-    struct new_file *file = inspection->file;
+    struct file *file = inspection->file;
 
-    inspection->schema = schema->root;
-    if (!mapping_bind(inspection->arena, footer, schema->root, &inspection->needs_scan, err) ||
-        !policies_admit(caller, table, schema, ROWS_TO_WRITE, &inspection->allowed, err))
+    if (footer->rows > FILE_MAX_ROWS)
+        return fail(err, ERR_UNSUPPORTED_PARQUET, "a file holds at most %" PRId64 " rows",
+                    FILE_MAX_ROWS);
+    if (!mapping_bind(inspection->arena, footer, schema->root, &inspection->needs_scan, err))
         return false;
     inspection->needs_scan |= table->verify_rows || table->restricted;
+    inspection->mapping = footer->root;
     file->rows = footer->rows;
     file->stats =
         bytes_copy(caller->arena, stats_from_footer(inspection->arena, footer, schema->root));
-    return catalog_intern_mapping(caller->catalog, &caller->db, inspection->arena, footer->root,
-                                  &file->mapping, err);
+    return finish_binding(inspection, caller, table, schema, err);
 }
 
-static bool scan(struct job *job, struct worker *worker, struct arena *scratch, struct error *err)
+bool inspect_json(struct inspection *inspection, struct caller *caller, const struct table *table,
+                  const struct schema *schema, const struct json_rows *rows, struct error *err)
 {
-    struct inspection *inspection = (struct inspection *)job;
-    const struct source source = {STAGED_FILE, inspection->footer.root, inspection->schema};
-    struct new_file *file = inspection->file;
-    struct measurement measurement;
+    struct file *file = inspection->file;
 
-    if (!worker_stage(worker, scratch, inspection->store, file->key, err) ||
-        !rows_check(worker, scratch, &source, err) ||
-        !stats_measure(worker, scratch, &source, &inspection->allowed, &measurement, err)) {
-        if (err->code == ERR_UNREADABLE_FILE)
-            err->code = ERR_INVALID_PARQUET; /* here it is the sender's fault, not the table's */
+    inspection->mapping = mapping_of_inline(inspection->arena, schema->root);
+    if (!json_rows_encode(caller->arena, schema->root, rows, file, err) ||
+        !finish_binding(inspection, caller, table, schema, err))
         return false;
-    }
-    if (measurement.rows != file->rows)
+    inspection->needs_scan =
+        file->rows > 0 && !stats_prove(inspection->arena, &inspection->allowed, file->stats);
+    return true;
+}
+
+static bool measure(struct inspection *inspection, struct worker *worker, struct arena *scratch,
+                    const struct input *input, struct error *err)
+{
+    struct file *file = inspection->file;
+    struct bytes stats;
+    int64_t rows;
+
+    if (!measure_allowed(worker, scratch, input, &inspection->allowed, &rows, &stats, err))
+        return false;
+    if (rows != file->rows)
         return fail(err, ERR_INVALID_PARQUET,
                     "the file does not hold the rows that its footer counts");
-    if (measurement.outside > 0)
-        return fail(err, ERR_POLICY_VIOLATION,
-                    "the table's policies do not let you add %" PRId64 " of the file's %" PRId64
-                    " rows",
-                    measurement.outside, measurement.rows);
-    file->stats = bytes_copy(inspection->arena, measurement.stats);
+    file->stats = bytes_copy(inspection->arena, stats);
     file->is_measured = true;
     return true;
 }
 
-void inspect_rows(struct inspection *inspection, struct worker_pool *workers, struct latch *latch)
+static bool scan_parquet(struct job *job, struct worker *worker, struct arena *scratch,
+                         struct error *err)
 {
-    inspection->job.run = scan;
-    worker_pool_submit(workers, &inspection->job, latch);
+    struct inspection *inspection = (struct inspection *)job;
+    const struct source source = {STAGED_FILE, inspection->mapping};
+
+    if (worker_stage(worker, scratch, inspection->planner->store, inspection->file->key,
+                     STAGED_FILE, err) &&
+        rows_check(worker, scratch, &(struct input){inspection->written_in, &source, 1}, err) &&
+        measure(inspection, worker, scratch, &(struct input){inspection->current, &source, 1}, err))
+        return true;
+    if (err->code == ERR_UNREADABLE_FILE)
+        err->code = ERR_INVALID_PARQUET; /* here it is the sender's fault, not the table's */
+    return false;
+}
+
+static bool scan_inline(struct job *job, struct worker *worker, struct arena *scratch,
+                        struct error *err)
+{
+    struct inspection *inspection = (struct inspection *)job;
+    const struct input input = INPUT_OF(inspection->current, STAGED_FILE, inspection->mapping);
+    struct db db = {inspection->planner->database, scratch};
+
+    bool ok =
+        file_append(worker_path(worker, scratch, STAGED_FILE), inspection->file->content, err) &&
+        (inspection->needs_parquet
+             ? produce_file(inspection->planner, worker, &db, (struct copy_order){&input},
+                            &inspection->allowed, inspection->arena, inspection->file, err)
+             : measure(inspection, worker, scratch, &input, err));
+    db_release(&db);
+    return ok;
+}
+
+void inspect_rows(struct inspection *inspection, struct latch *latch)
+{
+    inspection->job.run = inspection->file->is_inline ? scan_inline : scan_parquet;
+    worker_pool_submit(inspection->planner->workers, &inspection->job, latch);
 }

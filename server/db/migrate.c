@@ -7,8 +7,11 @@ EMBED_TEXT(sql_catalog, "sql/001_catalog.sql");
 EMBED_TEXT(sql_access, "sql/002_access.sql");
 EMBED_TEXT(sql_files, "sql/003_files.sql");
 EMBED_TEXT(sql_commit, "sql/004_commit.sql");
+EMBED_TEXT(sql_leases, "sql/005_leases.sql");
+EMBED_TEXT(sql_edits, "sql/006_edits.sql");
 
-static const char *const migrations[] = {sql_catalog, sql_access, sql_files, sql_commit};
+static const char *const migrations[] = {sql_catalog, sql_access, sql_files,
+                                         sql_commit,  sql_leases, sql_edits};
 
 /* The lock is "tarn" in ASCII. Whoever loses the race for it finds the work done. */
 static const char begin_migrating[] =

@@ -1,5 +1,6 @@
 #include "expr/column.h"
 
+#include <math.h>
 #include <string.h>
 
 static void name_children(struct column *column)
@@ -73,13 +74,22 @@ struct column *schema_copy(struct arena *arena, const struct column *root)
     return copy;
 }
 
-const struct column *schema_of(struct arena *arena, const struct column **columns, size_t count)
+const struct column *schema_select(struct arena *arena, const struct column **columns, size_t count)
 {
     struct column root = {.type.kind = TYPE_STRUCT};
 
     for (size_t i = 0; i < count; i++)
         *ARENA_PUSH(arena, root.children, root.count) = *columns[i];
     return schema_copy(arena, &root);
+}
+
+void column_widen(struct arena *arena, struct column *column, struct type type)
+{
+    struct constant *fallback = &column->fallback;
+
+    if (fallback->text && type.kind == TYPE_DOUBLE && isnormal(value_to_double(fallback->value)))
+        fallback->text = double_text(arena, value_to_double(fallback->value));
+    column->type = type;
 }
 
 const struct column *column_child(const struct column *parent, const char *key)

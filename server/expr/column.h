@@ -29,7 +29,10 @@ MUST_USE bool schema_finish(struct arena *arena, struct column *root, int *last_
 /* A tree to change. It borrows the names and defaults. */
 struct column *schema_copy(struct arena *arena, const struct column *root);
 /* A schema of some top-level columns, in the order given. */
-const struct column *schema_of(struct arena *arena, const struct column **columns, size_t count);
+const struct column *schema_select(struct arena *arena, const struct column **columns,
+                                   size_t count);
+/* In a copy: gives a column a type that holds its values, and keeps the value of its default. */
+void column_widen(struct arena *arena, struct column *column, struct type type);
 
 /* Each gives NULL if there is none. */
 const struct column *column_child(const struct column *parent, const char *key);

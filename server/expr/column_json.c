@@ -160,7 +160,8 @@ static bool read_column(const struct reader *reader, json_t *json, struct column
     if (!json_read(json,
                    MEMBERS({"name", .string = &name, .required = named},
                            {"type", .string = &type, .required = true},
-                           {"nullable", .boolean = &column->nullable},{"default", .any = &fallback}, {"comment", .string = &comment},
+                           {"nullable", .boolean = &column->nullable},
+                           {"default", .any = &fallback}, {"comment", .string = &comment},
                            {"id", .integer = &id, .min = 1, .max = INT32_MAX},
                            {"fields", .array = &child}, {"element", .any = &child},
                            {"key", .any = &child}, {"value", .any = &child}),
@@ -192,7 +193,8 @@ bool schema_from_json(struct arena *arena, json_t *columns, enum schema_source s
 
     schema->type.kind = TYPE_STRUCT;
     *root = schema;
-    return read_fields(&reader, "columns", columns, schema, 1) && schema_finish(arena, schema, &(int){0}, err);
+    return read_fields(&reader, "columns", columns, schema, 1) &&
+           schema_finish(arena, schema, &(int){0}, err);
 }
 
 json_t *schema_to_json(struct arena *arena, const struct column *root)

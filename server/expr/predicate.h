@@ -45,6 +45,9 @@ struct bindings {
 MUST_USE bool predicate_bind(struct arena *arena, const struct filter *filter,
                              const struct bindings *bindings, struct predicate *predicate,
                              struct error *err);
+/* Keeps only those of `rows` that match a request's "filter", which may be NULL. */
+MUST_USE bool predicate_narrow(struct arena *arena, const struct column *schema, json_t *filter,
+                               bool either_float, struct predicate *rows, struct error *err);
 
 /* ALL or ANY of the terms, with constants folded and tests of one column merged. */
 struct predicate predicate_join(struct arena *arena, enum predicate_kind kind,

@@ -249,3 +249,17 @@ bool predicate_bind(struct arena *arena, const struct filter *filter,
 {
     return bind_filter(&(struct binder){arena, bindings, err}, filter, false, predicate);
 }
+
+bool predicate_narrow(struct arena *arena, const struct column *schema, json_t *filter,
+                      bool either_float, struct predicate *rows, struct error *err)
+{
+    const struct bindings bindings = {.either_float = either_float};
+    struct predicate terms[] = {*rows, PREDICATE_TRUE};
+    struct filter tree;
+
+    if (filter && (!filter_from_json(arena, schema, filter, &tree, err) ||
+                   !predicate_bind(arena, &tree, &bindings, &terms[1], err)))
+        return fail_within(err, "filter");
+    *rows = predicate_join(arena, PREDICATE_ALL, terms, COUNT_OF(terms));
+    return true;
+}

@@ -199,6 +199,7 @@ static void on_signal(int fd, short events, void *argument)
         return;
     }
     log_event(LOG_INFO, "stopping", log_number("requests", (int64_t)server->exchanges));
+    server->config->on_stop(server->config->argument);
     evhttp_del_accept_socket(server->http, server->socket);
     shutdown(server->config->listener, SHUT_RDWR);
     server->socket = NULL;

@@ -11,6 +11,7 @@ struct http_config {
     int listener;
     size_t max_body;
     void (*handle)(struct exchange *exchange, void *argument);
+    void (*on_stop)(void *argument); /* should end the waits of those who have not been answered */
     void *argument;
     sigset_t stop_signals; /* blocked in every thread */
 };

@@ -207,6 +207,22 @@ const struct field *mapping_child(const struct field *parent, const struct colum
     return NULL;
 }
 
+const struct column *mapping_lacks(const struct field *parent, const struct column *within)
+{
+    const struct column *lacking = NULL;
+
+    for (size_t i = 0; i < within->count && !lacking; i++) {
+        const struct column *column = &within->children[i];
+        const struct field *field = mapping_child(parent, column);
+
+        if (!field && column_is_required(column))
+            lacking = column;
+        else if (field && field->count)
+            lacking = mapping_lacks(field, column);
+    }
+    return lacking;
+}
+
 bool mapping_is_exact(const struct field *field, const struct column *column)
 {
     if (field->column != column->id || field->form != FORM_USUAL ||

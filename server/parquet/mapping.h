@@ -21,6 +21,8 @@ bool mapping_is_inline(const struct field *root);
 
 /* The child of a bound field that holds this column, or NULL if the file lacks it. */
 const struct field *mapping_child(const struct field *parent, const struct column *column);
+/* A column that must be there and that the file lacks, or NULL. */
+const struct column *mapping_lacks(const struct field *parent, const struct column *within);
 /* Whether a field is in just the names and types of its column. */
 bool mapping_is_exact(const struct field *field, const struct column *column);
 /* Whether any reader gets the schema's rows from the file, by name, with NULL for what it lacks. */

@@ -1,6 +1,5 @@
 #include "plan/candidate.h"
 
-#include "rows/stage.h"
 #include "stats/measure.h"
 #include "stats/verdict.h"
 
@@ -13,27 +12,29 @@ struct work {
 
 static enum decision decide(const struct view *view, struct arena *arena, const struct candidate *c)
 {
-    const struct file *file = &c->file;
+    const struct file *file = &c->unit.pieces->file;
+    bool is_whole = c->unit.pieces->rows.count == file->rows, as_it_is = c->is_plain && is_whole;
 
-    if (file->rows == 0 || !stats_may_match(arena, &view->wanted, file->stats))
-        return DECISION_SKIP;
+    if (file->is_inline)
+        return DECISION_EXTRACT;
     if (predicate_is_true(&view->visible))
-        return c->is_plain || view->accepts_mappings ? DECISION_ORIGINAL : DECISION_EXTRACT;
+        return (c->is_plain || view->accepts_mappings) && (is_whole || view->accepts_deletes)
+                   ? DECISION_ORIGINAL
+                   : DECISION_EXTRACT;
     if (!file->is_measured)
-        return c->is_plain && stats_suggest(arena, &view->visible, file->stats) ? DECISION_MEASURE
-                                                                                : DECISION_EXTRACT;
+        return as_it_is && stats_suggest(arena, &view->visible, file->stats) ? DECISION_MEASURE
+                                                                             : DECISION_EXTRACT;
     if (!stats_may_match(arena, &view->wanted, file->measured))
         return DECISION_SKIP;
-    return c->is_plain && stats_prove(arena, &view->visible, file->measured) ? DECISION_ORIGINAL
-                                                                             : DECISION_EXTRACT;
+    return as_it_is && stats_prove(arena, &view->visible, file->measured) ? DECISION_ORIGINAL
+                                                                          : DECISION_EXTRACT;
 }
 
 void candidate_decide(const struct view *view, struct arena *arena, struct candidate *candidate)
 {
     candidate->decision = decide(view, arena, candidate);
     if (candidate->decision == DECISION_EXTRACT)
-        candidate->extract.key = extract_key((struct extract_recipe){
-            candidate->file.ordinal, view->table, view->schema->version, view->visible_digest});
+        candidate->extract.key = extract_key(arena, &view->recipe, &candidate->unit);
 }
 
 bool candidate_needs_work(const struct candidate *candidate)
@@ -43,12 +44,12 @@ bool candidate_needs_work(const struct candidate *candidate)
 }
 
 static bool measure(const struct work *work, struct worker *worker, struct db *db,
-                    const struct source *source, struct error *err)
+                    const struct input *input, struct error *err)
 {
-    struct file *file = &work->candidate->file;
+    struct file *file = &work->candidate->unit.pieces->file;
     struct measurement measurement;
 
-    if (!stats_measure(worker, db->arena, source, &PREDICATE_TRUE, &measurement, err))
+    if (!stats_measure(worker, db->arena, input, &PREDICATE_TRUE, &measurement, err))
         return false;
     /* Another reader might find rows that the scan did not. */
     if (measurement.rows != file->rows)
@@ -56,7 +57,7 @@ static bool measure(const struct work *work, struct worker *worker, struct db *d
     file->measured = bytes_copy(work->results, measurement.stats);
     file->is_measured = true;
     candidate_decide(work->view, db->arena, work->candidate);
-    return files_set_measured(db, work->view->table, file->ordinal, file->measured, err);
+    return files_set_measured(db, work->view->recipe.table, file->ordinal, file->measured, err);
 }
 
 static bool run(struct job *job, struct worker *worker, struct arena *scratch, struct error *err)
@@ -64,19 +65,17 @@ static bool run(struct job *job, struct worker *worker, struct arena *scratch, s
     const struct work *work = (struct work *)job;
     const struct view *view = work->view;
     struct candidate *c = work->candidate;
-    const struct source source = {STAGED_FILE, c->mapping->root, view->schema->root};
-    const struct extract_order order = {view->planner->store, view->planner->keys, view->table,
-                                        &source, &view->visible};
+    struct input input = {view->recipe.current};
     struct db db = {view->planner->database, scratch};
 
     bool ok =
-        worker_stage(worker, scratch, order.store, c->file.key, err) &&
-        (c->decision != DECISION_MEASURE || measure(work, worker, &db, &source, err)) &&
-        (c->decision != DECISION_EXTRACT || extract_build(&order, worker, &db, &c->extract, err));
+        unit_stage(view->planner, worker, &db, view->recipe.table, &c->unit, &input, err) &&
+        (c->decision != DECISION_MEASURE || measure(work, worker, &db, &input, err)) &&
+        (c->decision != DECISION_EXTRACT || extract_build(view->planner, worker, &db, &view->recipe,
+                                                          &c->unit, &input, &c->extract, err));
     c->extract.stats = bytes_copy(work->results, c->extract.stats);
+    c->extract.sources = bytes_copy(work->results, c->extract.sources);
     db_release(&db);
-    if (!ok && (err->code == ERR_NOT_FOUND || err->code == ERR_INVALID_PARQUET))
-        err->code = ERR_UNREADABLE_FILE; /* the request is sound; it is the store that is not */
     return ok;
 }
 

@@ -1,29 +1,16 @@
-/* Decides what a reader gets for one file: nothing, the file itself, or an extract. */
+/* Decides what a reader gets for one unit: nothing, the file itself, or an extract. */
 #ifndef TARN_PLAN_CANDIDATE_H
 #define TARN_PLAN_CANDIDATE_H
 
-#include "catalog/catalog.h"
-#include "catalog/files.h"
 #include "plan/extract.h"
-#include "rows/pool.h"
-
-/* What planning draws on. Shared by all requests. */
-struct planner {
-    struct db_pool *database;
-    const struct store *store;
-    struct key_stock *keys;
-    struct worker_pool *workers;
-    struct cache *segments;
-};
 
 /* One reader's view of one table. */
 struct view {
     const struct planner *planner;
-    int32_t table;
-    const struct schema *schema;
+    struct extract_recipe recipe;
     struct predicate visible, wanted; /* `wanted` is `visible` and the filter */
     struct digest visible_digest;
-    bool accepts_mappings;
+    bool accepts_mappings, accepts_deletes;
 };
 
 enum decision {
@@ -34,8 +21,7 @@ enum decision {
 };
 
 struct candidate {
-    struct file file;
-    const struct mapping *mapping;
+    struct unit unit;
     bool is_plain;
     enum decision decision;
     struct extract extract;

@@ -1,10 +1,8 @@
-/* Extracts: copies of a file with only the visible rows, in one schema's names and types. */
+/* Extracts: copies of a unit with only the visible rows, in one schema's names and types. */
 #ifndef TARN_PLAN_EXTRACT_H
 #define TARN_PLAN_EXTRACT_H
 
-#include "objects/keys.h"
-#include "rows/sql.h"
-#include "rows/worker.h"
+#include "plan/unit.h"
 
 struct extract {
     struct digest key;
@@ -12,30 +10,40 @@ struct extract {
     struct object_key object; /* none if there are no rows */
     int64_t size, rows;
     struct bytes stats;
+    /* For each file that gave rows, in order: its ordinal as a varint, then the set of them. */
+    struct bytes sources;
 };
 
-/* Everything that decides an extract's content. */
+/* With a unit, everything that decides an extract's content. */
 struct extract_recipe {
-    int64_t ordinal;
-    int32_t table, schema_version;
-    struct digest visible;
-};
-
-struct digest extract_key(struct extract_recipe recipe);
-/* Fills in those that have been built, by their keys. Their statistics are in `db`'s arena. */
-MUST_USE bool extracts_find(struct db *db, struct extract **extracts, size_t count,
-                            struct error *err);
-
-struct extract_order {
-    const struct store *store;
-    struct key_stock *keys;
     int32_t table;
-    const struct source *source; /* already in the worker's directory */
+    const struct column *schema;  /* the one that it is written in */
+    const struct column *current; /* the one that `visible` is bound to */
     const struct predicate *visible;
+    struct digest digest; /* of these, from extract_recipe_digest */
 };
 
+struct digest extract_recipe_digest(struct arena *arena, const struct extract_recipe *recipe);
+struct digest extract_key(struct arena *arena, const struct extract_recipe *recipe,
+                          const struct unit *unit);
+/* Fills in those that have been built, by their keys. What they point to is in `db`'s arena. */
+MUST_USE bool extracts_find(struct db *db, struct extract **extracts, size_t count,
+                            bool with_sources, struct error *err);
 /* Builds the extract with this key, unless another thread or daemon has or is about to. */
-MUST_USE bool extract_build(const struct extract_order *order, struct worker *worker, struct db *db,
-                            struct extract *extract, struct error *err);
+MUST_USE bool extract_build(const struct planner *planner, struct worker *worker, struct db *db,
+                            const struct extract_recipe *recipe, const struct unit *unit,
+                            const struct input *staged, struct extract *extract, struct error *err);
+
+struct extract_source {
+    int64_t ordinal;
+    struct row_set rows;
+};
+
+/* Takes the first off an extract's `sources`. */
+MUST_USE bool extract_source_take(struct arena *arena, struct bytes *sources,
+                                  struct extract_source *source, struct error *err);
+/* The sources of the extract that is this object. */
+MUST_USE bool extract_trace(struct db *db, struct object_key object, int64_t *rows,
+                            struct bytes *sources, struct error *err);
 
 #endif

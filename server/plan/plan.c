@@ -4,7 +4,6 @@
 
 #include "access/policies.h"
 #include "base/metrics.h"
-#include "stats/index.h"
 #include "stats/verdict.h"
 
 /* After this long a page ends with what it has. */
@@ -12,136 +11,122 @@
 
 enum { MIN_BATCH = 64, MAX_BATCH = 4096 };
 
-/* The walk through a table's files, one batch of candidates at a time. */
-struct walk {
+/* How far a plan has come. It takes one batch of candidates at a time. */
+struct progress {
+    struct walk *walk;
     size_t page_size;
+    bool is_feed;
     int64_t deadline;
-    int64_t position; /* the first ordinal that no batch has covered */
     struct arena *batch;
     struct candidate *candidates;
     size_t count, taken;
     bool has_advanced; /* a page that ended now would not begin the same work again */
-
-    /* Neighbouring files nearly always share a mapping. */
-    const struct mapping *mapping;
-    bool is_plain;
 };
 
-static bool bind_filter(struct arena *arena, json_t *json, struct view *view, struct error *err)
+static bool find_range(struct db *db, const struct plan_query *query, struct walk_spec *spec,
+                       struct error *err)
 {
-    struct predicate terms[] = {view->visible, PREDICATE_TRUE};
-    struct filter filter;
-
-    if (json &&
-        (!filter_from_json(arena, view->schema->root, json, &filter, err) ||
-         !predicate_bind(arena, &filter, &(struct bindings){.either_float = true}, &terms[1], err)))
-        return fail_within(err, "filter");
-    view->wanted = predicate_join(arena, PREDICATE_ALL, terms, COUNT_OF(terms));
+    if ((query->is_feed &&
+         !history_state(db, spec->table, POINT_VERSION(query->from), &spec->from, err)) ||
+        !history_snapshot(db, spec->table, query->at, &spec->to, err))
+        return false;
+    if (!query->is_feed)
+        spec->from = walk_origin(&spec->to);
+    else if (query->at.has_version && spec->to.version < query->from)
+        return fail(err, ERR_INVALID_REQUEST, "\"to\" cannot be below \"from\"");
+    spec->to.version = MAX(spec->to.version, spec->from.version);
     return true;
+}
+
+/* The filter is in the names of the version that is read. Policies are in today's. */
+static bool build_view(struct caller *caller, const struct plan_query *query,
+                       int32_t schema_version, struct view *view, struct error *err)
+{
+    const struct table *table = query->table;
+    const struct schema *schema;
+
+    if (!catalog_schema(caller->catalog, &caller->db, table->id, schema_version, caller->arena,
+                        &schema, err) ||
+        !policies_admit(caller, table, ROWS_TO_READ, &view->visible, err))
+        return false;
+    view->wanted = view->visible;
+    view->visible_digest = predicate_digest(caller->arena, &view->visible);
+    view->recipe =
+        (struct extract_recipe){table->id, schema->root, table->schema->root, &view->visible};
+    view->recipe.digest = extract_recipe_digest(caller->arena, &view->recipe);
+    view->accepts_mappings = query->accepts_mappings && !table->restricted;
+    view->accepts_deletes = query->accepts_deletes && !table->restricted;
+    return predicate_narrow(caller->arena, schema->root, query->filter, true, &view->wanted, err);
 }
 
 bool plan_begin(const struct planner *planner, struct caller *caller,
                 const struct plan_query *query, struct plan *plan, struct error *err)
 {
-    const struct table *table = query->table;
+    struct progress *progress = ARENA_NEW(caller->arena, struct progress);
     struct view *view = &plan->view;
+    /* Which inline files a restricted reader gets must not depend on the rows hidden in them. */
+    struct walk_spec spec = {planner,
+                             query->table->id,
+                             .wanted = &view->wanted,
+                             .gate = query->table->restricted ? &view->visible : &view->wanted,
+                             .member = &view->visible,
+                             .deadline = query->page_size ? clock_monotonic() + PAGE_TIME : 0};
 
-    *plan = (struct plan){.walk = ARENA_NEW(caller->arena, struct walk)};
-    *plan->walk = (struct walk){query->page_size, clock_monotonic() + PAGE_TIME, query->position,
-                                arena_child(caller->arena)};
-    *view = (struct view){planner, table->id,
-                          .accepts_mappings = query->accepts_mappings && !table->restricted};
-    if (!history_snapshot(&caller->db, table->id, query->at, &plan->snapshot, err) ||
-        !access_confirm(caller, table, err) ||
-        !catalog_schema(caller->catalog, &caller->db, table->id, plan->snapshot.schema_version,
-                        caller->arena, &view->schema, err) ||
-        !policies_admit(caller, table, view->schema, ROWS_TO_READ, &view->visible, err))
+    *plan = (struct plan){.view.planner = planner, .progress = progress};
+    if (!find_range(&caller->db, query, &spec, err) || !access_confirm(caller, query->table, err) ||
+        !build_view(caller, query, spec.to.schema_version, view, err))
         return false;
-    view->visible_digest = predicate_digest(caller->arena, &view->visible);
-    return bind_filter(caller->arena, query->filter, view, err);
-}
-
-static bool is_out_of_time(const struct walk *walk)
-{
-    return walk->page_size && walk->has_advanced && clock_monotonic() > walk->deadline;
-}
-
-/* Moves the position on until it has passed `limit` files that the cached statistics keep. */
-static bool gather_ordinals(struct plan *plan, struct db *db, size_t limit,
-                            struct param_array *ordinals, struct error *err)
-{
-    struct walk *walk = plan->walk;
-    int64_t end = plan->snapshot.next_ordinal;
-
-    while (walk->position < end && ordinals->count < limit && !is_out_of_time(walk)) {
-        int64_t first = walk->position - walk->position % SEGMENT_FILES;
-        struct segment_address address = {plan->view.table, first / SEGMENT_FILES,
-                                          (size_t)MIN(end - first, SEGMENT_FILES)};
-        size_t index = (size_t)(walk->position - first);
-        struct file_set files = file_set_of(index, address.count);
-
-        if (!index_prune(plan->view.planner->segments, db, address, &plan->view.wanted, &files,
-                         err))
-            return false;
-        for (; ordinals->count < limit && file_set_next(&files, &index); index++)
-            param_array_add(ordinals, param_bigint(first + (int64_t)index));
-        walk->position = MIN(first + (int64_t)index, end);
-        walk->has_advanced = ordinals->count == 0;
-    }
+    spec.schemas[0] = view->recipe.schema;
+    spec.schemas[1] = view->recipe.current == view->recipe.schema ? NULL : view->recipe.current;
+    plan->snapshot = spec.to;
+    *progress = (struct progress){walk_new(caller->arena, &spec, query->place), query->page_size,
+                                  query->is_feed, spec.deadline, arena_child(caller->arena)};
     return true;
 }
 
-static bool consider(struct plan *plan, struct caller *caller, const struct file *file,
-                     struct candidate *candidate, struct error *err)
+static bool is_out_of_time(const struct progress *progress)
 {
-    struct walk *walk = plan->walk;
-
-    if (!walk->mapping || walk->mapping->id != file->mapping) {
-        if (!catalog_mapping(caller->catalog, &caller->db, file->mapping, caller->arena,
-                             &walk->mapping, err))
-            return false;
-        walk->is_plain = mapping_is_plain(walk->mapping->root, plan->view.schema->root);
-    }
-    *candidate = (struct candidate){*file, walk->mapping, walk->is_plain};
-    candidate_decide(&plan->view, walk->batch, candidate);
-    return true;
+    return progress->deadline && progress->has_advanced && clock_monotonic() > progress->deadline;
 }
 
-static bool fill_batch(struct plan *plan, struct caller *caller, struct error *err)
+static bool fill_batch(struct plan *plan, struct db *db, struct error *err)
 {
-    struct walk *walk = plan->walk;
-    struct param_array ordinals = param_array_new(walk->batch, SQL_BIGINT);
-    size_t wanted = walk->page_size ? walk->page_size - plan->count + 1 : MAX_BATCH;
+    struct progress *progress = plan->progress;
+    size_t wanted = progress->page_size ? progress->page_size - plan->count + 1 : MAX_BATCH;
+    const struct mapping *mapping = NULL;
     struct extract **extracts = NULL;
     size_t extract_count = 0;
-    struct file *files = NULL;
+    bool is_plain = false;
+    struct unit *units;
 
-    walk->count = walk->taken = 0;
-    if (!gather_ordinals(plan, &caller->db, MIN(MAX(wanted, MIN_BATCH), MAX_BATCH), &ordinals,
-                         err) ||
-        (ordinals.count && !files_alive(&caller->db, plan->view.table, plan->snapshot.version,
-                                        &ordinals, &files, &walk->count, err)))
+    progress->taken = 0;
+    if (!walk_next(progress->walk, db, db->arena, MIN(MAX(wanted, MIN_BATCH), MAX_BATCH), &units,
+                   &progress->count, err))
         return false;
-    counter_add(COUNTER_PLAN_CANDIDATES, ordinals.count);
-    walk->candidates = ARENA_ARRAY(walk->batch, struct candidate, walk->count);
-    for (size_t i = 0; i < walk->count; i++) {
-        struct candidate *candidate = &walk->candidates[i];
+    progress->has_advanced |= progress->count == 0;
+    progress->candidates = ARENA_ARRAY(db->arena, struct candidate, progress->count);
+    for (size_t i = 0; i < progress->count; i++) {
+        struct candidate *candidate = &progress->candidates[i];
 
-        if (!consider(plan, caller, &files[i], candidate, err))
-            return false;
+        if (units[i].pieces->mapping != mapping) {
+            mapping = units[i].pieces->mapping;
+            is_plain = mapping_is_plain(mapping->root, plan->view.recipe.schema);
+        }
+        *candidate = (struct candidate){units[i], is_plain};
+        candidate_decide(&plan->view, db->arena, candidate);
         if (candidate->decision == DECISION_EXTRACT)
-            *ARENA_PUSH(walk->batch, extracts, extract_count) = &candidate->extract;
+            *ARENA_PUSH(db->arena, extracts, extract_count) = &candidate->extract;
     }
-    return extracts_find(&caller->db, extracts, extract_count, err);
+    return extracts_find(db, extracts, extract_count, progress->is_feed, err);
 }
 
 /* Each batch's rows are freed with it, so memory follows the plan's size and not the table's. */
 static bool next_batch(struct plan *plan, struct caller *caller, struct error *err)
 {
-    arena_reset(plan->walk->batch);
-    caller->db.arena = plan->walk->batch;
+    arena_reset(plan->progress->batch);
+    caller->db.arena = plan->progress->batch;
 
-    bool ok = fill_batch(plan, caller, err);
+    bool ok = fill_batch(plan, &caller->db, err);
     caller->db.arena = caller->arena;
     return ok;
 }
@@ -149,35 +134,77 @@ static bool next_batch(struct plan *plan, struct caller *caller, struct error *e
 /* A few at a time, so that one large plan does not keep every other request from the workers. */
 static void start_work(struct plan *plan, struct latch *latch)
 {
-    struct walk *walk = plan->walk;
+    struct progress *progress = plan->progress;
     size_t room = 2 * worker_pool_size(plan->view.planner->workers);
 
-    for (size_t i = walk->taken; i < walk->count && room > 0; i++) {
-        if (!walk->candidates[i].job && candidate_needs_work(&walk->candidates[i])) {
-            candidate_start_work(&plan->view, walk->batch, &walk->candidates[i], latch);
+    for (size_t i = progress->taken; i < progress->count && room > 0; i++) {
+        struct candidate *candidate = &progress->candidates[i];
+
+        if (!candidate->job && candidate_needs_work(candidate)) {
+            candidate_start_work(&plan->view, progress->batch, candidate, latch);
             room--;
         }
     }
 }
 
-/* False if the reader gets nothing of it. An extract is pruned again, by what it alone holds. */
-static bool yields(const struct plan *plan, const struct candidate *c, struct planned_file *file)
+/* An extract is pruned again, by what it alone holds. */
+static bool yields(const struct plan *plan, const struct candidate *c)
 {
-    if (c->decision == DECISION_ORIGINAL) {
-        *file = (struct planned_file){c->file.key, c->file.size, c->file.rows,
-                                      c->is_plain ? NULL : c->mapping};
-        return true;
-    }
-    *file = (struct planned_file){c->extract.object, c->extract.size, c->extract.rows};
-    return c->decision == DECISION_EXTRACT && c->extract.rows > 0 &&
-           stats_may_match(plan->walk->batch, &plan->view.wanted, c->extract.stats);
+    return c->decision == DECISION_ORIGINAL ||
+           (c->decision == DECISION_EXTRACT && c->extract.rows > 0 &&
+            stats_may_match(plan->progress->batch, &plan->view.wanted, c->extract.stats));
 }
 
-static bool end_at(struct plan *plan, int64_t position)
+static struct planned_file describe(struct arena *arena, const struct candidate *c)
+{
+    const struct piece *piece = c->unit.pieces;
+    const struct file *file = &piece->file;
+
+    if (c->decision == DECISION_EXTRACT)
+        return (struct planned_file){c->extract.object, NOT_AN_ORIGINAL, c->extract.size,
+                                     c->extract.rows};
+
+    struct planned_file original = {file->key, file->ordinal, file->size, piece->rows.count,
+                                    c->is_plain ? NULL : piece->mapping};
+    if (piece->rows.count < file->rows)
+        original.deleted = row_set_portable(
+            arena, row_set_minus(arena, (struct row_set){file->rows}, piece->rows));
+    return original;
+}
+
+static void add_run(struct arena *arena, struct planned_file *file, struct run run)
+{
+    if (file->run_count && file->runs[file->run_count - 1].version == run.version)
+        file->runs[file->run_count - 1].rows += run.rows;
+    else
+        *ARENA_PUSH(arena, file->runs, file->run_count) = run;
+}
+
+/* From what the file holds, so that a commit of hidden rows alone leaves no trace. */
+static bool describe_change(const struct plan *plan, struct arena *arena, const struct candidate *c,
+                            struct planned_file *file, struct error *err)
+{
+    const struct piece *piece = c->unit.pieces;
+    struct extract_source source;
+
+    file->is_deletion = c->unit.place.stretch == STRETCH_DELETED;
+    if (c->decision == DECISION_ORIGINAL)
+        add_run(arena, file, (struct run){unit_version(&c->unit, piece), file->rows});
+    for (struct bytes sources = c->extract.sources; sources.size;) {
+        if (!extract_source_take(plan->progress->batch, &sources, &source, err))
+            return false;
+        while (piece < c->unit.pieces + c->unit.count - 1 && piece->file.ordinal < source.ordinal)
+            piece++;
+        add_run(arena, file, (struct run){unit_version(&c->unit, piece), source.rows.count});
+    }
+    return true;
+}
+
+static bool end_at(struct plan *plan, bool has_more, struct place place)
 {
     plan->is_done = true;
-    plan->has_more = position < plan->snapshot.next_ordinal;
-    plan->next_position = position;
+    plan->has_more = has_more;
+    plan->next_place = place;
     counter_add(COUNTER_PLAN_FILES, plan->count);
     return true;
 }
@@ -186,44 +213,43 @@ static bool end_at(struct plan *plan, int64_t position)
 static bool take(struct plan *plan, struct arena *arena, const struct candidate *candidate,
                  struct error *err)
 {
-    struct walk *walk = plan->walk;
-    struct planned_file file;
+    struct progress *progress = plan->progress;
 
-    if (candidate->job && candidate->job->error.code) {
-        *err = candidate->job->error;
-        return fail_within(err, "a file that version %" PRId64 " added", candidate->file.added);
-    }
-    walk->taken++;
-    walk->has_advanced = true;
-    if (!yields(plan, candidate, &file))
+    if (candidate->job && candidate->job->error.code)
+        return unit_blame(&candidate->unit, &candidate->job->error, err);
+    progress->taken++;
+    progress->has_advanced = true;
+    if (!yields(plan, candidate))
         return true;
-    if (walk->page_size && plan->count == walk->page_size)
-        return end_at(plan, candidate->file.ordinal);
+    if (progress->page_size && plan->count == progress->page_size)
+        return end_at(plan, true, candidate->unit.place);
     if (plan->count == PLAN_MAX_FILES)
         return fail(err, ERR_PLAN_TOO_LARGE,
                     "the plan has more than %d files; give a \"page_size\" or a narrower filter",
                     PLAN_MAX_FILES);
-    *ARENA_PUSH(arena, plan->files, plan->count) = file;
-    return true;
+
+    struct planned_file *file = ARENA_PUSH(arena, plan->files, plan->count);
+    *file = describe(arena, candidate);
+    return !progress->is_feed || describe_change(plan, arena, candidate, file, err);
 }
 
 bool plan_advance(struct plan *plan, struct caller *caller, struct latch *latch, struct error *err)
 {
-    struct walk *walk = plan->walk;
+    struct progress *progress = plan->progress;
 
     while (!plan->is_done) {
-        if (walk->taken == walk->count) {
-            if (walk->position >= plan->snapshot.next_ordinal || is_out_of_time(walk))
-                return end_at(plan, walk->position);
+        if (progress->taken == progress->count) {
+            if (walk_is_done(progress->walk) || is_out_of_time(progress))
+                return end_at(plan, !walk_is_done(progress->walk), walk_place(progress->walk));
             if (!next_batch(plan, caller, err))
                 return false;
             continue;
         }
 
-        const struct candidate *candidate = &walk->candidates[walk->taken];
+        const struct candidate *candidate = &progress->candidates[progress->taken];
         if (!candidate->job && candidate_needs_work(candidate)) {
-            if (is_out_of_time(walk))
-                return end_at(plan, candidate->file.ordinal);
+            if (is_out_of_time(progress))
+                return end_at(plan, true, candidate->unit.place);
             start_work(plan, latch);
             return true;
         }

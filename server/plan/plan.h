@@ -1,26 +1,42 @@
-/* Finds the files that hold a reader's rows: prune in memory, ask which are alive, then decide. */
+/* Finds the files that hold a reader's rows: those of a version, or those that came and went. */
 #ifndef TARN_PLAN_PLAN_H
 #define TARN_PLAN_PLAN_H
 
 #include "access/scope.h"
-#include "catalog/history.h"
 #include "plan/candidate.h"
+#include "plan/walk.h"
 
 enum { PLAN_MAX_FILES = 100000 };
 
 struct plan_query {
     const struct table *table; /* opened for PRIVILEGE_SELECT */
     struct point at;
+    bool is_feed;
+    int64_t from;   /* of a feed: the last version that the reader has */
     json_t *filter; /* or NULL */
-    bool accepts_mappings;
-    size_t page_size; /* 0 for the whole plan */
-    int64_t position; /* 0, or where the last page ended */
+    bool accepts_mappings, accepts_deletes;
+    size_t page_size;   /* 0 for the whole plan */
+    struct place place; /* zeroed, or where the last page ended */
 };
+
+/* Rows in a row of a feed's file that one commit changed. */
+struct run {
+    int64_t version, rows;
+};
+
+enum { NOT_AN_ORIGINAL = -1 };
 
 struct planned_file {
     struct object_key key;
+    int64_t ordinal; /* or NOT_AN_ORIGINAL */
     int64_t size, rows;
     const struct mapping *mapping; /* set if the reader must apply it */
+    struct bytes deleted;          /* likewise: a portable bitmap */
+
+    /* In a feed. */
+    bool is_deletion;
+    struct run *runs;
+    size_t run_count;
 };
 
 struct plan {
@@ -29,8 +45,8 @@ struct plan {
     struct planned_file *files;
     size_t count;
     bool is_done, has_more;
-    int64_t next_position;
-    struct walk *walk;
+    struct place next_place;
+    struct progress *progress;
 };
 
 /* The plan lives in the caller's arena. */

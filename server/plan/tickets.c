@@ -2,44 +2,37 @@
 
 #include <string.h>
 
-struct file_ticket {
-    struct object_key key;
-    uint8_t visible[16];
-};
-
 static struct seal_scope scope(struct ticket_office office, enum seal_purpose purpose)
 {
     return (struct seal_scope){purpose, office.principal, office.table};
 }
 
-void file_id_write(struct ticket_office office, const struct digest *visible, struct object_key key,
-                   struct buf *out)
+void file_id_write(struct ticket_office office, const struct digest *visible,
+                   const struct planned_file *file, struct buf *out)
 {
-    struct file_ticket ticket = {key};
+    struct file_ticket ticket = {file->key, file->ordinal};
 
     memcpy(ticket.visible, visible->bytes, sizeof(ticket.visible));
     seal(office.key, scope(office, SEAL_FILE), BYTES_OF(ticket), out);
 }
 
 bool file_id_open(struct ticket_office office, struct arena *arena, const struct predicate *visible,
-                  const struct digest *visible_digest, const char *id, struct object_key *key,
+                  const struct digest *visible_digest, const char *id, struct file_ticket *ticket,
                   struct error *err)
 {
-    struct file_ticket ticket;
-
-    if (!unseal_into(arena, office.key, scope(office, SEAL_FILE), id, &ticket, sizeof(ticket)))
+    if (!unseal_into(arena, office.key, scope(office, SEAL_FILE), id, ticket, sizeof(*ticket)))
         return fail(err, ERR_NOT_FOUND, "no plan of this table gave you this id");
     if (!predicate_is_true(visible) &&
-        memcmp(ticket.visible, visible_digest->bytes, sizeof(ticket.visible)) != 0)
+        memcmp(ticket->visible, visible_digest->bytes, sizeof(ticket->visible)) != 0)
         return fail(err, ERR_FORBIDDEN, "the rows that you may see have changed; plan again");
-    *key = ticket.key;
     return true;
 }
 
 /* The numbers have a fixed width, so that a cursor's length tells nothing of the table. */
 const char *cursor_write(struct ticket_office office, struct arena *arena, struct cursor cursor)
 {
-    const int64_t numbers[] = {cursor.version, cursor.position};
+    const int64_t numbers[] = {cursor.version, cursor.place.edit, cursor.place.stretch,
+                               cursor.place.slot};
     struct buf content = {.arena = arena}, text = {.arena = arena};
 
     buf_add(&content, BYTES_OF(numbers));
@@ -52,12 +45,12 @@ bool cursor_open(struct ticket_office office, struct arena *arena, const char *t
                  struct cursor *cursor, struct error *err)
 {
     struct bytes content, head;
-    int64_t numbers[2];
+    int64_t numbers[4];
 
     if (!unseal(arena, office.key, scope(office, SEAL_PLAN_CURSOR), text, &content) ||
         !bytes_take(&content, sizeof(numbers), &head))
         return fail(err, ERR_INVALID_REQUEST, "no plan of this table gave you this \"cursor\"");
     memcpy(numbers, head.data, sizeof(numbers));
-    *cursor = (struct cursor){numbers[0], numbers[1], content};
+    *cursor = (struct cursor){numbers[0], {numbers[1], numbers[2], numbers[3]}, content};
     return true;
 }

@@ -9,16 +9,24 @@ struct ticket_office {
     int32_t principal, table;
 };
 
+/* What a file's id stands for. */
+struct file_ticket {
+    struct object_key key;
+    int64_t ordinal; /* or NOT_AN_ORIGINAL */
+    uint8_t visible[16];
+};
+
 /* The id is tied to what the reader could see. The same bytes give the same id. */
-void file_id_write(struct ticket_office office, const struct digest *visible, struct object_key key,
-                   struct buf *out);
+void file_id_write(struct ticket_office office, const struct digest *visible,
+                   const struct planned_file *file, struct buf *out);
 /* Refuses an id whose bytes the reader may no longer see. `visible` is today's. */
 MUST_USE bool file_id_open(struct ticket_office office, struct arena *arena,
                            const struct predicate *visible, const struct digest *visible_digest,
-                           const char *id, struct object_key *key, struct error *err);
+                           const char *id, struct file_ticket *ticket, struct error *err);
 
 struct cursor {
-    int64_t version, position;
+    int64_t version;
+    struct place place;
     struct bytes request; /* the first page's, so that later ones need not repeat it */
 };
 

@@ -95,16 +95,17 @@ static void check_field(struct checker *c, struct place at, const struct field *
                "is a string, but the file has bytes in it that are not UTF-8");
 }
 
-bool rows_check(struct worker *worker, struct arena *arena, const struct source *source,
+bool rows_check(struct worker *worker, struct arena *arena, const struct input *input,
                 struct error *err)
 {
+    const struct source *source = input->sources;
     struct checker c = {.sql = {.arena = arena}};
     const char *cell;
     int64_t broken;
 
     buf_text(&c.sql, "SELECT CASE");
-    for (size_t i = 0; i < source->schema->count; i++) {
-        const struct column *column = &source->schema->children[i];
+    for (size_t i = 0; i < input->schema->count; i++) {
+        const struct column *column = &input->schema->children[i];
         const struct field *field = mapping_child(source->mapping, column);
 
         if (field)

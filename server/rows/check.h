@@ -5,8 +5,9 @@
 #include "rows/sql.h"
 #include "rows/worker.h"
 
-/* The source's mapping comes straight from mapping_bind. A misfit is ERR_SCHEMA_MISMATCH. */
-MUST_USE bool rows_check(struct worker *worker, struct arena *arena, const struct source *source,
+/* The input is one file, whose mapping comes straight from mapping_bind. A misfit is
+ * ERR_SCHEMA_MISMATCH. */
+MUST_USE bool rows_check(struct worker *worker, struct arena *arena, const struct input *input,
                          struct error *err);
 
 #endif

@@ -8,17 +8,32 @@
 #include "expr/predicate.h"
 #include "parquet/mapping.h"
 
-/* A local Parquet file, and how to read it as a table's rows. */
+/* DuckDB sets aside twice this to read inline rows. */
+#define INLINE_MAX_ROW_BYTES (16 * MIB)
+
+/* A file in the worker's directory: Parquet, or inline rows. */
 struct source {
-    const char *file;            /* its name in the worker's directory */
+    const char *file;
     const struct field *mapping; /* NULL if the worker wrote it, in the schema's own form */
-    const struct column *schema;
+    int64_t rows;
 };
 
-/* `FROM` the file as it is. Its fields are f0, f1 and so on. */
+/* Files, read one after the other as a schema's rows. */
+struct input {
+    const struct column *schema;
+    const struct source *sources;
+    size_t count;
+};
+
+#define INPUT_OF(schema, ...) ((struct input){schema, &(struct source){__VA_ARGS__}, 1})
+
+/* A row's number in its input, from 0. */
+#define SQL_ROW_NUMBER "n"
+
+/* `FROM` one Parquet file as it is. Its fields are f0, f1 and so on. */
 void sql_from_fields(struct buf *sql, const struct source *source);
-/* `FROM` the file in the schema's types. Its columns are as sql_column names them. */
-void sql_from_columns(struct buf *sql, const struct source *source);
+/* `FROM` the input, with its columns as sql_column names them, and SQL_ROW_NUMBER. */
+void sql_from_columns(struct buf *sql, const struct input *input);
 /* For a column that no list or map holds. */
 const char *sql_column(struct arena *arena, const struct column *column);
 /* A struct's field, by position. */
@@ -29,9 +44,5 @@ const char *sql_int96_nanos(struct arena *arena, const char *value);
 
 /* True for the rows that match, and false or NULL for the others. */
 void sql_predicate(struct buf *sql, const struct predicate *predicate);
-
-/* Copies the matching rows to another file, and gives their count. */
-const char *sql_extract(struct arena *arena, const struct source *source,
-                        const struct predicate *rows, const char *output);
 
 #endif

@@ -1,7 +1,6 @@
 /* Predicates as DuckDB's SQL. DuckDB orders NaN, zeros, strings and uuids as expr/value.h does. */
 #include "rows/sql.h"
 
-
 static void write_clock(struct buf *sql, int64_t ticks, const struct column *column)
 {
     int scale = type_scale(column->type);

@@ -1,4 +1,4 @@
-/* Reading a file through its mapping. */
+/* Reading files through their mappings. */
 #include "rows/sql.h"
 
 static const char *const type_names[TYPE_COUNT] = {
@@ -103,18 +103,36 @@ static void convert_nested(struct buf *sql, const char *value, const struct fiel
         convert(sql, item, field->children, column->children);
         buf_byte(sql, ')');
     } else {
-        buf_printf(sql, "map_from_entries(list_transform(map_entries(%s), lambda %s: ", value,
-                   item);
+        buf_printf(sql, "map_from_entries(list_transform(%s(%s), lambda %s: ",
+                   field->form == FORM_INLINE ? "" : "map_entries", value, item);
         convert_members(sql, item, field, column);
         buf_text(sql, "))");
     }
+}
+
+/* Reads the text of an expr/constant.h. */
+static void parse_text(struct buf *sql, const char *text, struct type type)
+{
+    buf_printf(sql, type.kind == TYPE_BINARY ? "unhex(%s)::" : "%s::", text);
+    sql_type(sql, &(struct column){.type = type});
+}
+
+static void write_default(struct buf *sql, const struct column *column)
+{
+    struct buf hex = {.arena = sql->arena};
+
+    buf_hex(&hex, bytes_of_text(column->fallback.text));
+    parse_text(sql, arena_printf(sql->arena, "decode(unhex('%s'))", buf_string(&hex)),
+               column->type);
 }
 
 /* Nothing here can lose a value: the file was checked before it was committed. */
 static void convert_leaf(struct buf *sql, const char *value, const struct field *field,
                          struct type type)
 {
-    if (field->form == FORM_INT96 && type_scale(type) == 9)
+    if (field->form == FORM_INLINE)
+        parse_text(sql, value, field->type);
+    else if (field->form == FORM_INT96 && type_scale(type) == 9)
         buf_printf(sql, "make_timestamp_ns(%s::BIGINT)", sql_int96_nanos(sql->arena, value));
     else if (field->form == FORM_INT96)
         buf_printf(sql, "make_%s((%s // 1000)::BIGINT)", type_name(sql->arena, type),
@@ -130,7 +148,9 @@ static void convert_leaf(struct buf *sql, const char *value, const struct field 
 static void convert(struct buf *sql, const char *value, const struct field *field,
                     const struct column *column)
 {
-    if (!field || field->form == FORM_NULL) {
+    if (!field && column->fallback.text) {
+        write_default(sql, column);
+    } else if (!field || field->form == FORM_NULL) {
         buf_text(sql, "NULL");
     } else if (mapping_is_exact(field, column)) {
         buf_text(sql, value);
@@ -145,59 +165,94 @@ static void convert(struct buf *sql, const char *value, const struct field *fiel
     sql_type(sql, column);
 }
 
-void sql_from_fields(struct buf *sql, const struct source *source)
+/* Inline rows are text at the leaves. A struct is keyed by position, and a map is a list of them.
+ */
+static void inline_type(struct buf *sql, const struct field *field)
 {
-    size_t count = source->mapping ? source->mapping->count : source->schema->count;
+    bool is_list = field->type.kind == TYPE_LIST;
 
-    buf_printf(sql,
-               " FROM read_parquet('%s', hive_partitioning = false, int96_as = 'struct') AS file",
-               source->file);
-    for (size_t i = 0; i < count; i++)
-        buf_printf(sql, "%cf%zu", i ? ',' : '(', i);
-    buf_byte(sql, ')');
+    if (field->count == 0) {
+        buf_text(sql, "VARCHAR");
+        return;
+    }
+    for (size_t i = 0; i < field->count; i++) {
+        if (!is_list)
+            buf_printf(sql, "%s\"%zu\" ", i ? ", " : "STRUCT(", i);
+        inline_type(sql, &field->children[i]);
+    }
+    buf_text(sql, is_list ? "[]" : field->type.kind == TYPE_MAP ? ")[]" : ")");
 }
 
-void sql_from_columns(struct buf *sql, const struct source *source)
+static void read_file(struct buf *sql, const struct source *source, size_t field_count)
+{
+    if (source->mapping && mapping_is_inline(source->mapping)) {
+        buf_printf(sql,
+                   " FROM read_json('%s', format = 'newline_delimited', records = true,"
+                   " hive_partitioning = false, maximum_object_size = %zu, columns = ",
+                   source->file, INLINE_MAX_ROW_BYTES);
+        for (size_t i = 0; i < field_count; i++) {
+            buf_printf(sql, "%c'%zu': '", i ? ',' : '{', i);
+            inline_type(sql, &source->mapping->children[i]);
+            buf_byte(sql, '\'');
+        }
+        buf_text(sql, "})");
+    } else {
+        buf_printf(sql, " FROM read_parquet('%s', hive_partitioning = false, int96_as = 'struct')",
+                   source->file);
+    }
+    buf_text(sql, " WITH ORDINALITY AS file(");
+    for (size_t i = 0; i < field_count; i++)
+        buf_printf(sql, "f%zu,", i);
+    buf_text(sql, "place)");
+}
+
+void sql_from_fields(struct buf *sql, const struct source *source)
+{
+    read_file(sql, source, source->mapping->count);
+}
+
+static void select_source(struct buf *sql, const struct column *schema, const struct source *source,
+                          int64_t first_row)
 {
     const struct field *root = source->mapping;
 
-    buf_text(sql, " FROM (SELECT ");
-    for (size_t i = 0; i < source->schema->count; i++) {
-        const struct column *column = &source->schema->children[i];
+    buf_printf(sql, "SELECT place - 1 + %lld AS " SQL_ROW_NUMBER, (long long)first_row);
+    for (size_t i = 0; i < schema->count; i++) {
+        const struct column *column = &schema->children[i];
         const struct field *field = root ? mapping_child(root, column) : NULL;
         const char *value =
             arena_printf(sql->arena, "f%zu", field ? (size_t)(field - root->children) : i);
 
-        buf_text(sql, i ? ", " : "");
+        buf_text(sql, ", ");
         if (root)
             convert(sql, value, field, column);
         else
             buf_text(sql, value);
         buf_printf(sql, " AS %s", sql_column(sql->arena, column));
     }
-    sql_from_fields(sql, source);
+    read_file(sql, source, root ? root->count : schema->count);
+}
+
+/* By halves, so that many sources nest no deeper than their log. */
+static void unite(struct buf *sql, struct input input, int64_t *next_row)
+{
+    size_t half = input.count / 2;
+
+    buf_byte(sql, '(');
+    if (input.count == 1) {
+        select_source(sql, input.schema, input.sources, *next_row);
+        *next_row += input.sources->rows;
+    } else {
+        unite(sql, (struct input){input.schema, input.sources, half}, next_row);
+        buf_text(sql, " UNION ALL ");
+        unite(sql, (struct input){input.schema, input.sources + half, input.count - half},
+              next_row);
+    }
     buf_byte(sql, ')');
 }
 
-const char *sql_extract(struct arena *arena, const struct source *source,
-                        const struct predicate *rows, const char *output)
+void sql_from_columns(struct buf *sql, const struct input *input)
 {
-    struct buf sql = {.arena = arena};
-
-    /* The names come last, where a column that is called c1 cannot be taken for ours. */
-    buf_text(&sql, "COPY (FROM (SELECT *");
-    sql_from_columns(&sql, source);
-    buf_text(&sql, " WHERE ");
-    sql_predicate(&sql, rows);
-    buf_text(&sql, ") AS visible");
-    for (size_t i = 0; i < source->schema->count; i++) {
-        buf_byte(&sql, i ? ',' : '(');
-        buf_quoted(&sql, '"', source->schema->children[i].name.text);
-    }
-    /* A row group is built in memory, so wide rows need a limit in bytes. */
-    buf_printf(&sql,
-               ")) TO '%s' (FORMAT parquet, PARQUET_VERSION V1, COMPRESSION snappy,"
-               " ROW_GROUP_SIZE_BYTES '64MB')",
-               output);
-    return buf_string(&sql);
+    buf_text(sql, " FROM ");
+    unite(sql, *input, &(int64_t){0});
 }

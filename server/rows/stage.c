@@ -8,9 +8,9 @@
 #include "parquet/footer.h"
 
 bool worker_stage(const struct worker *worker, struct arena *arena, const struct store *store,
-                  struct object_key key, struct error *err)
+                  struct object_key key, const char *name, struct error *err)
 {
-    const char *path = worker_path(worker, arena, STAGED_FILE);
+    const char *path = worker_path(worker, arena, name);
     struct bytes tail;
     int64_t size;
 

@@ -83,3 +83,33 @@ bool index_prune(struct cache *segments, struct db *db, struct segment_address a
     db->arena = outer;
     return ok;
 }
+
+struct inline_files {
+    size_t count; /* of the files that have been looked at */
+    struct file_set set;
+};
+
+bool index_inline(struct cache *segments, struct db *db, struct segment_address address,
+                  struct file_set *files, struct error *err)
+{
+    const int64_t key[] = {address.table, 0, address.number}; /* no column has that id */
+    const struct inline_files *cached = cache_get(segments, BYTES_OF(key), db->arena);
+    struct inline_files known = cached ? *cached : (struct inline_files){0};
+    int64_t first = address.number * SEGMENT_FILES;
+    struct row ordinals;
+
+    if (known.count < address.count) {
+        if (!files_inline(db, address.table, first + (int64_t)known.count,
+                          first + (int64_t)address.count, &ordinals, err))
+            return false;
+        while (row_next(&ordinals))
+            file_set_add(&known.set, (size_t)(row_bigint(&ordinals) - first));
+        known.count = address.count;
+
+        struct arena *home = arena_new();
+        cache_put(segments, BYTES_OF(key), arena_copy(home, &known, sizeof(known)), home,
+                  db->arena);
+    }
+    *files = known.set;
+    return true;
+}

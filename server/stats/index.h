@@ -20,5 +20,8 @@ struct segment_address {
 MUST_USE bool index_prune(struct cache *segments, struct db *db, struct segment_address address,
                           const struct predicate *predicate, struct file_set *files,
                           struct error *err);
+/* Which of the files are inline. */
+MUST_USE bool index_inline(struct cache *segments, struct db *db, struct segment_address address,
+                           struct file_set *files, struct error *err);
 
 #endif

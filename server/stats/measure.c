@@ -45,7 +45,7 @@ static void ask_column(struct buf *sql, const struct column *column)
             spell(arena, arena_printf(arena, "%s(%s)", i ? "max" : "min", value), column->type));
 }
 
-static const char *ask(struct arena *arena, const struct source *source,
+static const char *ask(struct arena *arena, const struct input *input,
                        const struct predicate *predicate)
 {
     struct buf sql = {.arena = arena};
@@ -53,15 +53,14 @@ static const char *ask(struct arena *arena, const struct source *source,
     buf_text(&sql, "SELECT concat_ws('" SEPARATOR "', count(*), count(*) FILTER (");
     sql_predicate(&sql, predicate);
     buf_text(&sql, " IS NOT TRUE)");
-    for (const struct column *c = source->schema; (c = column_next(c));)
+    for (const struct column *c = input->schema; (c = column_next(c));)
         if (is_measured(c))
             ask_column(&sql, c);
-    for (size_t i = 0; i < source->schema->count; i++)
-        if (type_is_nested(source->schema->children[i].type)) /* only so that they are decoded */
-            buf_printf(&sql, ", bit_xor(hash(%s))",
-                       sql_column(arena, &source->schema->children[i]));
+    for (size_t i = 0; i < input->schema->count; i++)
+        if (type_is_nested(input->schema->children[i].type)) /* only so that they are decoded */
+            buf_printf(&sql, ", bit_xor(hash(%s))", sql_column(arena, &input->schema->children[i]));
     buf_byte(&sql, ')');
-    sql_from_columns(&sql, source);
+    sql_from_columns(&sql, input);
     return buf_string(&sql);
 }
 
@@ -106,20 +105,20 @@ static bool read_column(struct buf *packed, char **cells, const struct column *c
     return true;
 }
 
-bool stats_measure(struct worker *worker, struct arena *arena, const struct source *source,
+bool stats_measure(struct worker *worker, struct arena *arena, const struct input *input,
                    const struct predicate *predicate, struct measurement *measurement,
                    struct error *err)
 {
     struct buf packed = {.arena = arena};
     const char *answer;
 
-    if (!worker_run(worker, arena, ask(arena, source, predicate), &answer, err))
+    if (!worker_run(worker, arena, ask(arena, input, predicate), &answer, err))
         return false;
     counter_add(COUNTER_FILES_SCANNED, 1);
 
     char *cells = arena_strdup(arena, answer);
     bool ok = read_count(&cells, &measurement->rows) && read_count(&cells, &measurement->outside);
-    for (const struct column *c = source->schema; ok && (c = column_next(c));)
+    for (const struct column *c = input->schema; ok && (c = column_next(c));)
         ok = !is_measured(c) || read_column(&packed, &cells, c, measurement->rows);
     measurement->stats = buf_bytes(&packed);
     return ok || fail(err, ERR_WORKER_FAILED, "the worker's answer makes no sense");

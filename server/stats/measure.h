@@ -12,7 +12,7 @@ struct measurement {
 };
 
 /* Decodes every value, so a file that passes can be read. */
-MUST_USE bool stats_measure(struct worker *worker, struct arena *arena, const struct source *source,
+MUST_USE bool stats_measure(struct worker *worker, struct arena *arena, const struct input *input,
                             const struct predicate *predicate, struct measurement *measurement,
                             struct error *err);
 

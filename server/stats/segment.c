@@ -61,6 +61,12 @@ void file_set_unite(struct file_set *set, const struct file_set *other)
         set->words[i] |= other->words[i];
 }
 
+void file_set_subtract(struct file_set *set, const struct file_set *other)
+{
+    for (size_t i = 0; i < SEGMENT_WORDS; i++)
+        set->words[i] &= ~other->words[i];
+}
+
 bool file_set_is_empty(const struct file_set *set)
 {
     uint64_t any = 0;
@@ -86,6 +92,11 @@ bool file_set_next(const struct file_set *set, size_t *file)
 static void put(struct file_set *set, size_t file, bool present)
 {
     set->words[file / 64] |= (uint64_t)present << (file % 64);
+}
+
+void file_set_add(struct file_set *set, size_t file)
+{
+    put(set, file, true);
 }
 
 static uint64_t key_of(const struct segment *segment, struct value value)

@@ -18,8 +18,10 @@ struct file_set {
 
 /* Files `from` up to, but without, `to`. */
 struct file_set file_set_of(size_t from, size_t to);
+void file_set_add(struct file_set *set, size_t file);
 void file_set_intersect(struct file_set *set, const struct file_set *other);
 void file_set_unite(struct file_set *set, const struct file_set *other);
+void file_set_subtract(struct file_set *set, const struct file_set *other);
 bool file_set_is_empty(const struct file_set *set);
 /* Moves `*file` on to the first member from there. False, at SEGMENT_FILES, if there is none. */
 bool file_set_next(const struct file_set *set, size_t *file);

@@ -21,7 +21,8 @@ from client import Client
 from daemon import ROOT, Daemon
 from tables import parquet
 
-COMMITS_PER_SECOND, PLAN_MS = 5000, 5
+COMMITS_PER_SECOND, ROW_COMMITS_PER_SECOND, PLAN_MS = 5000, 10_000, 5
+FEW_ROWS, HANDFUL = 10_000, 5
 WRITERS = 64
 COLUMNS = {
     "seq": "int64",
@@ -52,6 +53,21 @@ def sample_file(rows=20):
             "paid": [True, False] * (rows // 2),
         }
     )
+
+
+def sample_row(n):
+    return {
+        "seq": n,
+        "account": n * 7919,
+        "customer": f"customer-{n:09}",
+        "at": f"2026-01-31T13:45:{n % 60:02}Z",
+        "day": "2026-01-31",
+        "region": ("emea", "apac")[n % 2],
+        "amount": n * 1.25,
+        "quantity": n % 500,
+        "status": ("open", "closed")[n % 2],
+        "paid": n % 2 == 0,
+    }
 
 
 def varint(number):
@@ -122,6 +138,17 @@ class Bench:
         described = table.describe()
         assert (described["files"], described["rows"]) == (count, 20 * count)
         return result
+
+    def row_commits(self, name, count, writers, keyed=False):
+        table = self.client.create(f"bench.{name}", COLUMNS)
+        path = f"{table.path}/append"
+        requests = (
+            self.request("POST", path, {"rows": [sample_row(n)]}, keyed and f"{name}{n}")
+            for n in range(count)
+        )
+        result = self.load(writers, requests)
+        assert table.describe()["rows"] == count
+        return table, result
 
     def seed(self, count):
         """Writes the files' rows straight into the catalog. They all stand for one object."""
@@ -196,11 +223,42 @@ def measure_commits(bench, count):
         ),
         ("An uploaded file", "alone", count // 10, 1, {}),
     ]:
-        r = bench.commits(name, commits, writers, **options)
-        figures = f"{r['per_second']:,.0f} | {r['p50_ms']:.2f} | {r['p99_ms']:.2f}"
-        print(f"| {label} | {writers} | {figures} |", flush=True)
-        rates[name] = r["per_second"]
+        rates[name] = print_rate(label, writers, bench.commits(name, commits, writers, **options))
     return rates["uploaded"]
+
+
+def print_rate(label, writers, result):
+    figures = f"{result['per_second']:,.0f} | {result['p50_ms']:.2f} | {result['p99_ms']:.2f}"
+    print(f"| {label} | {writers} | {figures} |", flush=True)
+    return result["per_second"]
+
+
+def measure_row_commits(bench, count):
+    print("\n| A commit of one JSON row | Writers | Per s | p50 ms | p99 ms |")
+    print("|---|--:|--:|--:|--:|")
+    rate = print_rate("One table", WRITERS, bench.row_commits("rows", count, WRITERS)[1])
+    _, keyed = bench.row_commits("keyed_rows", count, WRITERS, keyed=True)
+    print_rate("With an idempotency key", WRITERS, keyed)
+    print_rate("One table", 1, bench.row_commits("lone_rows", count // 10, 1)[1])
+    return rate
+
+
+def measure_row_plan(bench):
+    table, _ = bench.row_commits("few_rows", FEW_ROWS, WRITERS)
+    millis = []
+    for _ in range(2):
+        start = time.monotonic()
+        files = table.client.session.post(
+            f"{bench.daemon.url}{table.path}/plan",
+            headers={"Authorization": f"Bearer {table.client.token}"},
+        ).json()["files"]
+        millis.append((time.monotonic() - start) * 1000)
+    assert sorted(table.values("seq")) == list(range(FEW_ROWS))
+    print(
+        f"\nThe plan after {FEW_ROWS:,} such commits: {len(files)} files,"
+        f" in {millis[0]:,.0f} ms at first and {millis[1]:,.0f} ms again."
+    )
+    return len(files)
 
 
 def measure_plans(bench, count):
@@ -242,11 +300,16 @@ def main():
                 f"{name} {database.execute(f'SHOW {name}').fetchone()[0]}" for name in names
             ]
         print(f"{os.cpu_count()} cores; PostgreSQL: {', '.join(settings)}")
+        row_rate, files = measure_row_commits(bench, options.commits), measure_row_plan(bench)
         rate, plan_ms = measure_commits(bench, options.commits), measure_plans(bench, options.files)
 
-    print(f"\nCommits: {rate:,.0f}/s, against at least {COMMITS_PER_SECOND:,}.")
+    print(f"\nSingle-row commits: {row_rate:,.0f}/s, against at least {ROW_COMMITS_PER_SECOND:,}.")
+    print(f"Files in the plan after {FEW_ROWS:,} of them: {files}, against at most {HANDFUL}.")
+    print(f"File commits: {rate:,.0f}/s, against at least {COMMITS_PER_SECOND:,}.")
     print(f"Slowest warm plan: {plan_ms:.2f} ms, against at most {PLAN_MS}.")
-    return 0 if rate >= COMMITS_PER_SECOND and plan_ms <= PLAN_MS else "A target was missed."
+    rows_met = row_rate >= ROW_COMMITS_PER_SECOND and files <= HANDFUL
+    files_met = rate >= COMMITS_PER_SECOND and plan_ms <= PLAN_MS
+    return 0 if rows_met and files_met else "A target was missed."
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import io
 import json
 import uuid
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -11,6 +11,7 @@ import requests
 from prometheus_client.parser import text_string_to_metric_families
 
 import contract
+import reader
 from tables import parquet
 
 
@@ -51,7 +52,7 @@ class Client:
             headers=headers,
             timeout=120,
         )
-        contract.check(response, body if is_json else None)
+        contract.check(response, json.loads(response.request.body) if is_json else None)
         return response
 
     def call(self, method, path, body=None, **options):
@@ -97,6 +98,16 @@ class Client:
     def version(self):
         return self.call("GET", "/v1/version")["version"]
 
+    def commit(self, *operations, key=None, **members):
+        return self.call("POST", "/v1/commit", {"operations": operations, **members}, key=key)
+
+    def try_commit(self, *operations, key=None, **members):
+        return self.send("POST", "/v1/commit", {"operations": operations, **members}, key=key)
+
+    def lock(self, *tables, **members):
+        body = {"tables": [table.name for table in tables], **members}
+        return self.call("POST", "/v1/locks", body)["id"]
+
     def download(self, file):
         response = self.send("GET", file["url"])
         assert response.status_code == 200, response.text
@@ -125,8 +136,34 @@ class Table:
     def describe(self):
         return self.client.call("GET", self.path)
 
-    def history(self):
-        return self.client.call("GET", f"{self.path}/history")["commits"]
+    def get(self, what, **query):
+        return self.client.call("GET", f"{self.path}/{what}?{urlencode(query)}")
+
+    def history(self, **query):
+        return self.get("history", **query)["commits"]
+
+    def op(self, op, **members):
+        return {"op": op, "table": self.name, **members}
+
+    def do(self, op, **members):
+        """Commits one operation, and gives its result with the version."""
+        reply = self.client.commit(self.op(op, **members))
+        return {"version": reply["version"], **reply["results"][0]}
+
+    def attempt(self, op, **members):
+        return self.client.try_commit(self.op(op, **members))
+
+    def insert(self, *rows):
+        return self.call("append", {"rows": rows})["version"]
+
+    def rows_of(self, plan):
+        return reader.rows(self.client, plan)
+
+    def rows(self, **options):
+        return self.rows_of(self.plan(**options))
+
+    def changes(self, since, **options):
+        return reader.changes(self.client, self.call("changes", {"from": since, **options}))
 
     def append(self, data, create=False, **options):
         return self.call("append?create=true" if create else "append", parquet(data), **options)

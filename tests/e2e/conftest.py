@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from client import Client, unique
@@ -61,3 +63,15 @@ def unborn(admin, space):
 @pytest.fixture
 def numbers(make_table):
     return make_table({"n": "int64"})
+
+
+@pytest.fixture
+def threads():
+    with ThreadPoolExecutor(80) as pool:
+        yield pool
+
+
+@pytest.fixture
+def either(admin, daemon, second_daemon):
+    """A client of its own on one daemon or the other."""
+    return lambda number: admin.at((daemon, second_daemon)[number % 2])

@@ -29,7 +29,7 @@ def test_one_bad_operation_undoes_the_others_and_keeps_their_uploads(admin, numb
     before = admin.version()
 
     for bad, status, code, cause in [
-        (words.operation({"w": [1]}), 400, "schema_mismatch", "operations[1].uploads[0]"),
+        (words.operation({"w": [1]}), 400, "schema_mismatch", "operations[1]: uploads[0]"),
         (spent, 409, "upload_gone", "upload"),
         (good | {"table": f"{words.name}x"}, 404, "not_found", "operations[1]"),
         (good | {"op": "merge"}, 400, "invalid_request", 'unknown op "merge"'),

@@ -44,7 +44,7 @@ def test_json_as_editors_save_it(numbers, spell):
             "would lose digits",
         ),
         (b"[]", "invalid_request", "object"),
-        (b'{"fitler": "n = 1"}', "invalid_request", 'unknown field "fitler" (known: filter,'),
+        (b'{"fitler": "n = 1"}', "invalid_request", 'unknown field "fitler" (known: version,'),
         (b'{"page_size": 1.5}', "invalid_request", '"page_size" must be an integer from 1'),
     ],
     ids=lambda value: repr(value)[:30],

@@ -52,7 +52,7 @@ def multiply(database, table, count):
     [(number,)] = database.execute("SELECT id FROM tables WHERE name = %s", [name])
     database.execute(
         """INSERT INTO files
-           SELECT n, added, removed, size, rows, table_id, mapping_id, object, stats
+           SELECT n, added, size, rows, table_id, mapping_id, object, content, stats
            FROM files, generate_series(1, %s - 1) n WHERE table_id = %s""",
         [count, number],
     )

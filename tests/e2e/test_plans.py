@@ -120,7 +120,7 @@ def test_a_version_that_the_table_never_had_is_refused(admin, numbers):
         numbers.send("plan", {"as_of": "2001-01-01", "version": 1}),
         400,
         "invalid_request",
-        "not both",
+        "only one of",
     )
     refused(numbers.send("plan", {"version": 2**53}), 400, "invalid_request", "version")
 

@@ -3,48 +3,17 @@
 import json
 import socket
 import threading
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import pytest
 
 from client import refused, unique
 from daemon import wait_until
+from races import await_lock_waiters, locked, table_id
 from tables import parquet
 
 PUT_POLICY = """SELECT put_policy(id, revision, 'p', 'p', NULL, NULL, false, '#1 = 2', NULL)
                 FROM tables WHERE id = %s"""
-
-
-@pytest.fixture
-def threads():
-    with ThreadPoolExecutor(80) as pool:
-        yield pool
-
-
-@pytest.fixture
-def either(admin, daemon, second_daemon):
-    """A client of its own on one daemon or the other."""
-    return lambda number: admin.at((daemon, second_daemon)[number % 2])
-
-
-def table_id(database, table):
-    query = "SELECT id FROM tables WHERE name = %s AND dropped_at IS NULL"
-    return database.execute(query, [table.name.partition(".")[2]]).fetchone()[0]
-
-
-@contextmanager
-def locked(daemon, table):
-    with daemon.connect() as connection, connection.transaction():
-        lock = "SELECT pg_advisory_xact_lock(table_locks(), %s)"
-        connection.execute(lock, [table_id(connection, table)])
-        yield connection
-
-
-def await_lock_waiters(database, count=1):
-    query = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
-    wait_until(lambda: database.execute(query).fetchone()[0] >= count, "a wait for a lock")
 
 
 def test_64_writers_on_two_daemons_never_conflict(either, numbers, threads):
@@ -213,7 +182,7 @@ def test_a_reader_waits_for_a_table_in_the_making_below_its_version(
     definition = json.dumps({"columns": [{"id": 1, "name": "n", "type": "int64"}]})
     with daemon.connect() as maker, maker.transaction():
         maker.execute(
-            "SELECT create_table(1, id, 'new', 'new', %s, false, false)"
+            "SELECT create_table(1, id, 'new', 'new', %s, 1, false, false, 0)"
             " FROM namespaces WHERE name = %s",
             [definition, space],
         )

@@ -1,0 +1,115 @@
+#include "api/handlers.h"
+
+#include "commit/leases.h"
+
+/* Only those who could change more than appends do can keep others from it. */
+static bool open_tables(struct request *req, const json_t *names, struct param_array *ids,
+                        struct error *err)
+{
+    const struct table *table;
+    struct table_name name;
+    const char **texts;
+
+    if (json_array_size(names) == 0 || json_array_size(names) > COMMIT_MAX_TABLES)
+        return fail(err, ERR_INVALID_REQUEST, "\"tables\" names 1 to %d tables", COMMIT_MAX_TABLES);
+    if (!json_read_strings(req->arena, names, "tables", &texts, err))
+        return false;
+    for (; *texts; texts++) {
+        if (!table_name_parse(req->arena, *texts, &name, err) ||
+            !access_open_table(&req->caller, &name, PRIVILEGE_ANY, &table, err) ||
+            (!(table->privileges & PRIVILEGE_ALTER) &&
+             !access_require(&req->caller, table, PRIVILEGE_DELETE, err)))
+            return false;
+        param_array_add(ids, param_integer(table->id));
+    }
+    return true;
+}
+
+static bool reply_lease(struct request *req, struct lease_id id, int64_t expires_at)
+{
+    return reply_json(req, json_pack("{s:s, s:o}", "id", lease_id_text(req->arena, id),
+                                     "expires_at", render_time(req, expires_at)));
+}
+
+static bool report_outcome(struct request *req, struct error *err)
+{
+    const struct lease *lease = req->state;
+
+    return lease_result(&req->caller, lease, err) && reply_lease(req, lease->id, lease->expires_at);
+}
+
+bool api_lock(struct request *req, struct error *err)
+{
+    struct lease_request request = {param_array_new(req->arena, SQL_INTEGER), LEASE_USUAL_SECONDS,
+                                    LEASE_USUAL_SECONDS, req->key};
+    struct lease *lease = ARENA_NEW(req->arena, struct lease);
+    json_t *tables;
+
+    return request_read(req,
+                        MEMBERS({"tables", .array = &tables, .required = true},
+                                {"ttl", .integer = &request.ttl, .min = 1, .max = LEASE_MAX_TTL},
+                                {"wait", .integer = &request.wait, .max = LEASE_MAX_WAIT}),
+                        err) &&
+           open_tables(req, tables, &request.tables, err) &&
+           lease_ask(req->services->writer.leases, &req->caller, &request, lease, &req->latch,
+                     err) &&
+           request_then(req, report_outcome, lease);
+}
+
+bool api_renew_lock(struct request *req, struct error *err)
+{
+    int64_t ttl = 0, expires_at;
+    struct lease_id id;
+
+    return lease_id_parse(req->arena, request_param(req, "lock"), &id, err) &&
+           request_read(req, MEMBERS({"ttl", .integer = &ttl, .min = 1, .max = LEASE_MAX_TTL}),
+                        err) &&
+           lease_renew(&req->caller, id, ttl, &expires_at, err) && reply_lease(req, id, expires_at);
+}
+
+bool api_unlock(struct request *req, struct error *err)
+{
+    struct lease_id id;
+    bool was_held;
+
+    return lease_id_parse(req->arena, request_param(req, "lock"), &id, err) &&
+           request_read(req, NO_MEMBERS, err) && lease_release(&req->caller, id, &was_held, err) &&
+           reply_json(req, json_pack("{s:b}", "released", was_held));
+}
+
+bool api_break_lock(struct request *req, struct error *err)
+{
+    const struct table *table;
+    bool was_held;
+
+    return request_table(req, PRIVILEGE_ADMIN, &table, err) && request_read(req, NO_MEMBERS, err) &&
+           leases_break(&req->caller, table, &was_held, err) &&
+           reply_json(req, json_pack("{s:b}", "released", was_held));
+}
+
+/* Once the release has been committed. */
+bool api_wake_queue(struct request *req, struct error *err)
+{
+    (void)err;
+    watcher_nudge(req->services->writer.leases);
+    return true;
+}
+
+bool api_list_locks(struct request *req, struct error *err)
+{
+    struct lease_record *leases;
+    const struct table *table;
+    size_t count;
+
+    if (!request_table(req, PRIVILEGE_ADMIN, &table, err) ||
+        !leases_list(&req->caller, table, &leases, &count, err))
+        return false;
+
+    json_t *items = json_array();
+    for (const struct lease_record *lease = leases; lease < leases + count; lease++)
+        json_array_append_new(
+            items, json_pack("{s:s, s:s, s:o*}", "principal", lease->principal, "state",
+                             lease->is_granted ? "held" : "waiting", "expires_at",
+                             lease->is_granted ? render_time(req, lease->expires_at) : NULL));
+    return reply_json(req, json_pack("{s:o}", "locks", items));
+}

@@ -1,0 +1,18 @@
+/* Writes the reply to a plan, or to a request for changes. */
+#ifndef TARN_API_PLAN_REPLY_H
+#define TARN_API_PLAN_REPLY_H
+
+#include "api/request.h"
+#include "plan/tickets.h"
+
+struct planning {
+    json_t *request; /* without its cursor */
+    struct plan_query query;
+    json_t *columns;
+    struct plan plan;
+};
+
+struct ticket_office request_office(const struct request *req, int32_t table);
+void reply_plan(struct request *req, const struct planning *planning);
+
+#endif

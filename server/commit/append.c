@@ -1,0 +1,133 @@
+#include "commit/append.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MESSAGE_MAX_BYTES = 4096, MAX_LABELS = 64, LABEL_MAX_BYTES = 1024 };
+
+bool append_move_stream(struct draft *draft, const struct table *table, json_t *stream,
+                        struct error *err)
+{
+    struct stream_move move = {0};
+    struct change *change;
+    struct name checked;
+
+    if (!stream)
+        return true;
+    if (!json_read(stream,
+                   MEMBERS({"id", .string = &move.id, .required = true},
+                           {"from", .integer = &move.from, .max = INT64_MAX, .required = true},
+                           {"to", .integer = &move.to, .max = INT64_MAX, .required = true}),
+                   err) ||
+        !name_parse(draft->caller->arena, "a stream", bytes_of_text(move.id), &checked, err) ||
+        !draft_change(draft, table, &change, err))
+        return fail_within(err, "stream");
+    if (move.to <= move.from)
+        return fail(err, ERR_INVALID_REQUEST,
+                    "stream: \"to\" must be above \"from\": it is where the next append starts");
+    for (size_t i = 0; i < change->stream_count; i++)
+        if (strcmp(change->streams[i].id, move.id) == 0)
+            return fail(err, ERR_INVALID_REQUEST, "the stream \"%s\" is in the commit twice",
+                        move.id);
+    *ARENA_PUSH(draft->caller->arena, change->streams, change->stream_count) = move;
+    return true;
+}
+
+static bool add_uploads(struct draft *draft, const struct table *table, const struct schema *schema,
+                        const json_t *uploads, struct error *err)
+{
+    struct arena *arena = draft->caller->arena;
+    const char **ids;
+
+    if (json_array_size(uploads) == 0)
+        return fail(err, ERR_INVALID_REQUEST, "\"uploads\" cannot be empty");
+    if (!json_read_strings(arena, uploads, "uploads", &ids, err))
+        return false;
+    for (size_t i = 0; ids[i]; i++)
+        if (!draft_add_upload(draft, table, schema, ids[i], arena_printf(arena, "uploads[%zu]", i),
+                              err))
+            return false;
+    return true;
+}
+
+static bool find_schema(struct caller *caller, const struct table *table, int64_t version,
+                        const struct schema **schema, struct error *err)
+{
+    *schema = version == table->schema->version ? table->schema : NULL;
+    if (version > table->schema->version)
+        return fail(err, ERR_INVALID_REQUEST, "the table has no \"schema_version\" %" PRId64,
+                    version);
+    return version == 0 || *schema ||
+           catalog_schema(caller->catalog, &caller->db, table->id, (int32_t)version, caller->arena,
+                          schema, err);
+}
+
+bool append_add(struct draft *draft, const struct table *table, struct append *append,
+                struct error *err)
+{
+    const struct schema *schema;
+    struct change *change;
+
+    append->rows.array = append->array;
+
+    bool has_rows = append->array || append->rows.lines;
+    if (has_rows + (append->uploads != NULL) + (append->parquet.data != NULL) != 1)
+        return fail(err, ERR_INVALID_REQUEST, "give either \"uploads\" or \"rows\"");
+    if (!find_schema(draft->caller, table, append->schema_version, &schema, err) ||
+        !draft_change(draft, table, &change, err) ||
+        !append_move_stream(draft, table, append->stream, err))
+        return false;
+    if (append->uploads)
+        return add_uploads(draft, table, schema, append->uploads, err);
+    return has_rows ? draft_add_rows(draft, table, schema, &append->rows, err)
+                    : draft_add_body(draft, table, schema, append->parquet, err);
+}
+
+bool commit_annotate(struct commit *commit, struct arena *arena, const char *message,
+                     json_t *labels, struct error *err)
+{
+    const char *key;
+    struct name name;
+    json_t *value;
+
+    if (message && strlen(message) > MESSAGE_MAX_BYTES)
+        return fail(err, ERR_INVALID_REQUEST, "\"message\" is at most %d bytes long",
+                    MESSAGE_MAX_BYTES);
+    if (json_object_size(labels) > MAX_LABELS)
+        return fail(err, ERR_INVALID_REQUEST, "\"labels\" holds at most %d", MAX_LABELS);
+    json_object_foreach (labels, key, value) {
+        if (!name_parse(arena, "a label", bytes_of_text(key), &name, err))
+            return false;
+        if (strchr(key, '='))
+            return fail(err, ERR_INVALID_REQUEST, "the name of a label cannot hold \"=\"");
+        if (!json_is_string(value) || json_string_length(value) > LABEL_MAX_BYTES)
+            return fail(err, ERR_INVALID_REQUEST,
+                        "the label \"%s\" must be a string of at most %d bytes", key,
+                        LABEL_MAX_BYTES);
+    }
+    commit->message = message;
+    commit->labels = labels;
+    return true;
+}
+
+bool stream_find(struct caller *caller, const struct table *table, const char *id,
+                 int64_t *position, int64_t *version, struct error *err)
+{
+    struct name checked;
+    struct row row;
+
+    if (!name_parse(caller->arena, "a stream", bytes_of_text(id), &checked, err) ||
+        !db_query(
+            &caller->db,
+            "SELECT position, version FROM streams"
+            " WHERE table_id = $1 AND principal_id = $2 AND id = $3",
+            PARAMS(param_integer(table->id), param_integer(caller->principal->id), param_text(id)),
+            &row, err))
+        return false;
+    *position = *version = 0;
+    if (row_next(&row)) {
+        *position = row_bigint(&row);
+        *version = row_bigint(&row);
+    }
+    return true;
+}

@@ -1,0 +1,36 @@
+/* What a request may say about rows to add, and about a commit. */
+#ifndef TARN_COMMIT_APPEND_H
+#define TARN_COMMIT_APPEND_H
+
+#include "commit/draft.h"
+
+/* Starts zeroed. One of `uploads`, `rows` and `parquet` holds the rows. */
+struct append {
+    json_t *uploads, *array;
+    struct json_rows rows;
+    struct bytes parquet;
+    json_t *stream;
+    int64_t schema_version;
+};
+
+#define APPEND_MEMBERS(append)                                                                     \
+    {"uploads", .array = &(append).uploads}, {"rows", .array = &(append).array},                   \
+        {"stream", .object = &(append).stream},                                                    \
+    {                                                                                              \
+        "schema_version", .integer = &(append).schema_version, .min = 1, .max = INT32_MAX          \
+    }
+
+/* Takes a table opened for PRIVILEGE_APPEND. */
+MUST_USE bool append_add(struct draft *draft, const struct table *table, struct append *append,
+                         struct error *err);
+MUST_USE bool append_move_stream(struct draft *draft, const struct table *table, json_t *stream,
+                                 struct error *err);
+/* Checks and sets a commit's message and labels. Either may be NULL. */
+MUST_USE bool commit_annotate(struct commit *commit, struct arena *arena, const char *message,
+                              json_t *labels, struct error *err);
+
+/* Where the caller's stream stands. `version` is 0 if it has never been written. */
+MUST_USE bool stream_find(struct caller *caller, const struct table *table, const char *id,
+                          int64_t *position, int64_t *version, struct error *err);
+
+#endif

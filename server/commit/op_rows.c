@@ -1,0 +1,185 @@
+/* The operations that add and delete rows. */
+#include "commit/operations.h"
+
+#include "access/policies.h"
+#include "commit/search.h"
+#include "stats/stats.h"
+
+/* A search for the rows that the caller can see and that match a filter, which may be NULL. */
+static bool begin_search(const struct step *step, json_t *filter, struct search *search,
+                         struct error *err)
+{
+    const struct table *table = &step->working->table;
+
+    *search = (struct search){step->tx, step->working};
+    return policies_admit(step->caller, table, ROWS_TO_READ, &search->rows, err) &&
+           predicate_narrow(step->arena, table->schema->root, filter, false, &search->rows, err);
+}
+
+static bool count_own_files(const struct step *step, size_t *count, struct error *err)
+{
+    struct change *change;
+
+    if (!draft_change(step->tx->draft, &step->working->table, &change, err))
+        return false;
+    *count = change->count;
+    return true;
+}
+
+static bool delete_found(struct step *step, const struct search *search, struct error *err)
+{
+    size_t own_files;
+
+    return count_own_files(step, &own_files, err) &&
+           search_delete(search, own_files, &step->rows_deleted, err);
+}
+
+bool op_append(struct step *step, struct error *err)
+{
+    struct append append = {0};
+
+    return json_read(step->json, MEMBERS(APPEND_MEMBERS(append)), err) &&
+           append_add(step->tx->draft, &step->working->table, &append, err);
+}
+
+bool op_delete(struct step *step, struct error *err)
+{
+    json_t *filter = NULL, *files = NULL;
+    struct search search;
+
+    if (!json_read(step->json, MEMBERS({"filter", .any = &filter}, {"files", .array = &files}),
+                   err))
+        return false;
+    if (!filter == !files)
+        return fail(err, ERR_INVALID_REQUEST,
+                    "give either \"filter\" or \"files\"; the filter \"true\" deletes every row");
+    if (files)
+        return delete_positions(step, files, err);
+    return begin_search(step, filter, &search, err) && delete_found(step, &search, err);
+}
+
+bool op_overwrite(struct step *step, struct error *err)
+{
+    struct append append = {0};
+    json_t *filter = NULL;
+    struct search search;
+
+    return json_read(step->json, MEMBERS({"filter", .any = &filter}, APPEND_MEMBERS(append)),
+                     err) &&
+           begin_search(step, filter, &search, err) && delete_found(step, &search, err) &&
+           append_add(step->tx->draft, &step->working->table, &append, err);
+}
+
+/* The values travel to the worker as an inline row of the columns that they are for. */
+static bool read_values(const struct step *step, json_t *set, struct held_rows *values,
+                        struct error *err)
+{
+    const struct column *root = step->working->table.schema->root, **columns = NULL;
+    size_t count = 0;
+    struct file row;
+    const char *key;
+    json_t *value;
+
+    if (json_object_size(set) == 0)
+        return fail(err, ERR_INVALID_REQUEST, "\"set\" cannot be empty");
+    json_object_foreach (set, key, value) {
+        const struct column *column = column_child(root, text_fold(step->arena, key));
+
+        if (!column)
+            return fail(err, ERR_INVALID_REQUEST, "set: unknown column \"%.255s\"", key);
+        for (size_t i = 0; i < count; i++)
+            if (columns[i] == column)
+                return fail(err, ERR_INVALID_REQUEST, "set: \"%s\" is named twice", key);
+        *ARENA_PUSH(step->arena, columns, count) = column;
+    }
+    values->schema = schema_select(step->arena, columns, count);
+    values->mapping = mapping_of_inline(step->arena, values->schema);
+    if (!json_rows_encode(step->arena, values->schema, &(struct json_rows){.single = set}, &row,
+                          err))
+        return fail_within(err, "set");
+    values->bytes = row.content;
+    return true;
+}
+
+bool op_update(struct step *step, struct error *err)
+{
+    struct held_rows values;
+    struct search search;
+    json_t *filter, *set;
+
+    if (!json_read(step->json,
+                   MEMBERS({"filter", .any = &filter, .required = true},
+                           {"set", .object = &set, .required = true}),
+                   err) ||
+        !begin_search(step, filter, &search, err) || !read_values(step, set, &values, err))
+        return false;
+    search.values = &values;
+    return policies_admit(step->caller, &step->working->table, ROWS_TO_WRITE, &search.allowed,
+                          err) &&
+           delete_found(step, &search, err);
+}
+
+/* Lets statistics rule out the files that lie outside the keys' bounds. */
+static void narrow_to_keys(struct arena *arena, struct search *search,
+                           const struct column *const *columns, size_t count, struct bytes stats)
+{
+    struct predicate *terms = ARENA_ARRAY(arena, struct predicate, count + 1);
+
+    for (size_t i = 0; i < count; i++) {
+        struct column_stats found = stats_find(stats, columns[i]->id);
+
+        terms[i] = (struct predicate){PREDICATE_WITHIN, .column = columns[i],
+                                      .nulls = found.flags & STATS_NULLS};
+        if (found.flags & STATS_VALUES)
+            range_set_add(arena, &terms[i].values, stats_range(arena, found));
+        if (found.flags & STATS_NANS)
+            range_set_add(arena, &terms[i].values, stats_nan_range());
+        range_set_normalize(&terms[i].values, columns[i]->type);
+    }
+    terms[count] = search->rows;
+    search->rows = predicate_join(arena, PREDICATE_ALL, terms, count + 1);
+}
+
+/* Deletes the rows that have the keys of the transaction's files from `first` on. */
+static bool delete_replaced(struct step *step, const struct column **columns, size_t column_count,
+                            size_t first, struct error *err)
+{
+    struct held_rows keys = {schema_select(step->arena, columns, column_count)};
+    struct search search;
+    struct piece *pieces;
+    struct bytes stats;
+    size_t count;
+
+    latch_wait(step->tx->draft->latch);
+    if (!draft_check(step->tx->draft, err) ||
+        !transaction_own_files(step->tx, step->working, &pieces, &count, err))
+        return false;
+    if (count == first)
+        return true;
+    if (!begin_search(step, NULL, &search, err) ||
+        !search_collect_keys(&search, &(struct unit){pieces + first, count - first}, &keys, &stats,
+                             err))
+        return false;
+    search.keys = &keys;
+    narrow_to_keys(step->arena, &search, columns, column_count, stats);
+    return search_delete(&search, first, &step->rows_deleted, err);
+}
+
+bool op_upsert(struct step *step, struct error *err)
+{
+    const struct table *table = &step->working->table;
+    const struct column **columns = NULL;
+    struct append append = {0};
+    size_t count, first;
+    json_t *key;
+
+    if (!json_read(step->json,
+                   MEMBERS({"key", .array = &key, .required = true}, APPEND_MEMBERS(append)),
+                   err) ||
+        !schema_key_columns(step->arena, table->schema->root, key, "key", &columns, &count, err))
+        return false;
+    if (count == 0)
+        return fail(err, ERR_INVALID_REQUEST, "\"key\" cannot be empty");
+    return count_own_files(step, &first, err) && append_add(step->tx->draft, table, &append, err) &&
+           delete_replaced(step, columns, count, first, err);
+}

@@ -1,0 +1,46 @@
+/* The operations of a transaction, by the file that holds them, and what they share. */
+#ifndef TARN_COMMIT_OPERATIONS_H
+#define TARN_COMMIT_OPERATIONS_H
+
+#include "commit/transaction.h"
+
+/* One operation under way. */
+struct step {
+    struct transaction *tx;
+    struct caller *caller;
+    struct arena *arena;
+    struct table_name name;
+    struct working *working;
+    json_t *json; /* its members, without "op" and "table" */
+    int64_t rows_added, rows_deleted;
+};
+
+typedef bool operation(struct step *step, struct error *err);
+
+/* op_rows.c */
+operation op_append, op_delete, op_update, op_upsert, op_overwrite;
+/* op_schema.c */
+operation op_add_column, op_drop_column, op_rename_column, op_move_column, op_widen_column,
+    op_make_nullable, op_set_comment, op_set_cluster_by, op_set_options;
+/* op_history.c */
+operation op_tag, op_untag, op_restore, op_revert, op_undrop;
+
+/* op_positions.c: a delete's "files". */
+MUST_USE bool delete_positions(struct step *step, const json_t *files, struct error *err);
+/* op_schema.c: makes this the table's schema. `cluster_by` may still point into an older one. */
+MUST_USE bool adopt_schema(struct step *step, struct schema schema, struct column *root,
+                           struct error *err);
+/* require.c: checks the requirements against what has been committed since they last were. */
+MUST_USE bool recheck_requirements(struct transaction *tx, struct error *err);
+
+/* transaction.c */
+MUST_USE bool transaction_open(struct transaction *tx, const struct table_name *name,
+                               unsigned needed, struct working **working, struct error *err);
+MUST_USE bool transaction_enrol(struct transaction *tx, const struct table_name *name,
+                                const struct table *table, struct working **working,
+                                struct error *err);
+/* The transaction's own files of a table so far, whole, with their mappings. */
+MUST_USE bool transaction_own_files(struct transaction *tx, const struct working *working,
+                                    struct piece **pieces, size_t *count, struct error *err);
+
+#endif

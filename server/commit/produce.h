@@ -1,0 +1,19 @@
+/* Data files that the daemon writes itself: large JSON appends, and updated rows. */
+#ifndef TARN_COMMIT_PRODUCE_H
+#define TARN_COMMIT_PRODUCE_H
+
+#include "catalog/files.h"
+#include "plan/planner.h"
+#include "rows/select.h"
+
+/* Measures rows, and refuses them unless the writer's policies allow every one. */
+MUST_USE bool measure_allowed(struct worker *worker, struct arena *arena, const struct input *input,
+                              const struct predicate *allowed, int64_t *rows, struct bytes *stats,
+                              struct error *err);
+
+/* Stores a copy of the rows as a loose object. The file's statistics go to `results`. */
+MUST_USE bool produce_file(const struct planner *planner, struct worker *worker, struct db *db,
+                           struct copy_order order, const struct predicate *allowed,
+                           struct arena *results, struct file *file, struct error *err);
+
+#endif

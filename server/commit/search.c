@@ -1,0 +1,277 @@
+#include "commit/search.h"
+
+#include <inttypes.h>
+
+#include "base/files.h"
+#include "commit/operations.h"
+#include "commit/produce.h"
+#include "plan/walk.h"
+#include "stats/verdict.h"
+
+#define KEYS_FILE "keys"
+#define VALUES_FILE "values"
+
+enum { FILES_AT_ONCE = 1024 };
+
+/* The search of one unit. */
+struct probe {
+    struct job job; /* first, so that a job is its probe */
+    bool (*work)(struct probe *probe, struct worker *worker, struct db *db, struct input *input,
+                 struct error *err);
+    const struct search *search;
+    const struct unit *unit;
+    struct arena *results;
+
+    struct unit found;
+    struct file produced;
+    struct held_rows keys;
+};
+
+static const struct planner *planner_of(const struct search *search)
+{
+    return search->tx->draft->writer->planner;
+}
+
+static bool run(struct job *job, struct worker *worker, struct arena *scratch, struct error *err)
+{
+    struct probe *probe = (struct probe *)job;
+    const struct table *table = &probe->search->working->table;
+    const struct planner *planner = planner_of(probe->search);
+    struct input input = {table->schema->root};
+    struct db db = {planner->database, scratch};
+
+    bool ok = unit_stage(planner, worker, &db, table->id, probe->unit, &input, err) &&
+              probe->work(probe, worker, &db, &input, err);
+    db_release(&db);
+    return ok;
+}
+
+static void start(struct probe *probe, struct arena *arena)
+{
+    probe->job.run = run;
+    probe->results = arena_child(arena);
+    worker_pool_submit(planner_of(probe->search)->workers, &probe->job,
+                       probe->search->tx->draft->latch);
+}
+
+static bool stage_held(struct worker *worker, struct arena *arena, const struct held_rows *held,
+                       const char *name, const struct input **input, struct error *err)
+{
+    struct source *source = ARENA_NEW(arena, struct source);
+
+    *input = NULL;
+    if (!held)
+        return true;
+    *source = (struct source){name, held->mapping};
+    *input = arena_copy(arena, &(struct input){held->schema, source, 1}, sizeof(struct input));
+    return file_append(worker_path(worker, arena, name), held->bytes, err);
+}
+
+static bool find_rows(struct probe *probe, struct worker *worker, struct db *db,
+                      struct input *input, struct error *err)
+{
+    const struct search *search = probe->search;
+    struct copy_order order = {input};
+    const struct input *keys;
+    struct bytes mask;
+
+    if (!stage_held(worker, db->arena, search->keys, KEYS_FILE, &keys, err) ||
+        !rows_select(worker, db->arena, input, &search->rows, keys, &mask, err))
+        return false;
+    probe->found = unit_narrow(probe->results, probe->unit, mask);
+    if (!search->values || probe->found.count == 0)
+        return true;
+    order.mask = unit_mask_within(db->arena, probe->unit, mask);
+    return stage_held(worker, db->arena, search->values, VALUES_FILE, &order.values, err) &&
+           produce_file(planner_of(search), worker, db, order, &search->allowed, probe->results,
+                        &probe->produced, err);
+}
+
+/* Whether statistics show that the search finds every row of the unit, and needs no more of it. */
+static bool is_proven(const struct search *search, struct arena *arena, const struct unit *unit)
+{
+    bool proven = !search->keys && !search->values;
+
+    for (size_t i = 0; proven && i < unit->count; i++) {
+        const struct file *file = &unit->pieces[i].file;
+
+        proven = predicate_is_true(&search->rows) ||
+                 (file->is_measured && stats_prove(arena, &search->rows, file->measured));
+    }
+    return proven;
+}
+
+/* A few at a time, so that one large search does not keep every other request from the workers. */
+static bool probe_units(const struct search *search, struct arena *arena, const struct unit *units,
+                        size_t count, struct probe **probes, struct error *err)
+{
+    size_t round = 2 * worker_pool_size(planner_of(search)->workers);
+
+    *probes = ARENA_ARRAY(arena, struct probe, count);
+    for (size_t done = 0, next = 0; done < count;) {
+        for (size_t started = 0; next < count && started < round; next++) {
+            struct probe *probe = &(*probes)[next];
+
+            *probe = (struct probe){.work = find_rows, search, &units[next], .found = units[next]};
+            if (!is_proven(search, arena, probe->unit)) {
+                start(probe, arena);
+                started++;
+            }
+        }
+        latch_wait(search->tx->draft->latch);
+        for (; done < next; done++)
+            if ((*probes)[done].job.error.code)
+                return unit_blame(&units[done], &(*probes)[done].job.error, err);
+    }
+    return true;
+}
+
+static bool take_findings(const struct search *search, struct arena *arena,
+                          const struct probe *probe, int64_t *deleted, struct error *err)
+{
+    struct working *working = search->working;
+    const struct piece *whole = probe->unit->pieces;
+
+    for (size_t i = 0; i < probe->found.count; i++) {
+        const struct piece *found = &probe->found.pieces[i];
+
+        while (whole->file.ordinal != found->file.ordinal)
+            whole++;
+        working_set(working, whole, row_set_minus(arena, whole->rows, found->rows));
+        *deleted += found->rows.count;
+    }
+    if (probe->produced.rows == 0)
+        return true;
+
+    struct file *file = arena_copy(working->arena, &probe->produced, sizeof(*file));
+    file->stats = bytes_copy(working->arena, file->stats);
+    return draft_add_file(search->tx->draft, &working->table, file, err);
+}
+
+static bool delete_from(const struct search *search, struct arena *arena, struct unit *units,
+                        size_t count, int64_t *deleted, struct error *err)
+{
+    struct probe *probes;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        units[i].count = working_overlay(search->working, units[i].pieces, units[i].count);
+        if (units[i].count)
+            units[kept++] = units[i];
+    }
+    if (!probe_units(search, arena, units, kept, &probes, err))
+        return false;
+    for (size_t i = 0; i < kept; i++)
+        if (!take_findings(search, arena, &probes[i], deleted, err))
+            return false;
+    return true;
+}
+
+static struct walk *begin_walk(const struct search *search, struct snapshot from,
+                               struct snapshot to)
+{
+    const struct table *table = &search->working->table;
+    const struct predicate *rows = &search->rows;
+    const struct walk_spec spec = {planner_of(search),    table->id, from, to,
+                                   {table->schema->root}, rows,      rows, rows};
+
+    return walk_new(search->working->arena, &spec, (struct place){0});
+}
+
+static bool delete_own(const struct search *search, struct arena *arena, size_t own_files,
+                       int64_t *deleted, struct error *err)
+{
+    struct db *db = &search->tx->caller->db;
+    struct arena *outer = db->arena;
+    struct unit *units = NULL;
+    struct piece *pieces;
+    size_t count = 0, all;
+
+    db->arena = arena;
+
+    bool ok = transaction_own_files(search->tx, search->working, &pieces, &all, err);
+    db->arena = outer;
+    for (size_t i = 0; ok && i < own_files; i++)
+        if (stats_may_match(arena, &search->rows, pieces[i].file.stats))
+            *ARENA_PUSH(arena, units, count) = (struct unit){&pieces[i], 1};
+    return ok && delete_from(search, arena, units, count, deleted, err);
+}
+
+bool search_delete(const struct search *search, size_t own_files, int64_t *deleted,
+                   struct error *err)
+{
+    const struct working *working = search->working;
+    struct walk *walk = begin_walk(search, walk_origin(&working->view), working->view);
+    struct arena *batch = arena_child(working->arena);
+    struct unit *units;
+    size_t count;
+
+    if (own_files && !delete_own(search, batch, own_files, deleted, err))
+        return false;
+    for (arena_reset(batch); !walk_is_done(walk); arena_reset(batch))
+        if (!walk_next(walk, &search->tx->caller->db, batch, FILES_AT_ONCE, &units, &count, err) ||
+            !delete_from(search, batch, units, count, deleted, err))
+            return false;
+    return true;
+}
+
+bool search_changes(const struct search *search, struct snapshot from, struct snapshot to,
+                    bool may_scan, int64_t *version, struct error *err)
+{
+    struct arena *batch = arena_child(search->working->arena);
+    struct walk *walk = begin_walk(search, from, to);
+    struct probe *probe;
+    struct unit *units;
+    size_t count;
+
+    for (*version = 0; !*version && !walk_is_done(walk); arena_reset(batch)) {
+        if (!walk_next(walk, &search->tx->caller->db, batch, FILES_AT_ONCE, &units, &count, err))
+            return false;
+        for (size_t i = 0; !*version && i < count; i++) {
+            if (!may_scan && !is_proven(search, batch, &units[i]))
+                return fail(err, ERR_STALE, "the table keeps changing; try again");
+            if (!probe_units(search, batch, &units[i], 1, &probe, err))
+                return false;
+            if (probe->found.count)
+                *version = unit_version(&probe->found, probe->found.pieces);
+        }
+    }
+    return true;
+}
+
+static bool copy_keys(struct probe *probe, struct worker *worker, struct db *db,
+                      struct input *input, struct error *err)
+{
+    struct held_rows *keys = &probe->keys;
+    struct source copy = {KEYS_FILE};
+    const struct input copied = {keys->schema, &copy, 1};
+    struct bytes stats;
+    int64_t repeats;
+
+    input->schema = keys->schema;
+    if (!rows_copy(worker, db->arena, &(struct copy_order){input, .output = KEYS_FILE}, &copy.rows,
+                   err) ||
+        !measure_allowed(worker, db->arena, &copied, &PREDICATE_TRUE, &copy.rows, &stats, err) ||
+        !rows_count_repeats(worker, db->arena, &copied, &repeats, err))
+        return false;
+    if (repeats > 0)
+        return fail(err, ERR_INVALID_ROW, "%" PRId64 " of the rows repeat the key of another",
+                    repeats);
+    probe->produced.stats = bytes_copy(probe->results, stats);
+    return file_map(probe->results, worker_path(worker, db->arena, KEYS_FILE), &keys->bytes, err);
+}
+
+bool search_collect_keys(const struct search *search, const struct unit *files,
+                         struct held_rows *keys, struct bytes *stats, struct error *err)
+{
+    struct probe probe = {.work = copy_keys, search, files, .keys = *keys};
+
+    start(&probe, search->working->arena);
+    latch_wait(search->tx->draft->latch);
+    *keys = probe.keys;
+    *stats = probe.produced.stats;
+    *err = probe.job.error;
+    if (err->code == ERR_UNREADABLE_FILE)
+        err->code = ERR_INVALID_PARQUET; /* the files are the sender's */
+    return err->code == ERR_NONE;
+}

@@ -1,0 +1,127 @@
+#include "commit/working.h"
+
+#include <search.h>
+
+enum { FILES_AT_ONCE = 4096 };
+
+static int compare_touches(const void *a, const void *b)
+{
+    const struct touch *left = a, *right = b;
+
+    return (left->ordinal > right->ordinal) - (left->ordinal < right->ordinal);
+}
+
+static void leave_alone(void *touch)
+{
+    (void)touch;
+}
+
+void working_forget_touches(struct working *working)
+{
+    tdestroy(working->by_ordinal, leave_alone);
+    working->by_ordinal = NULL;
+    working->touch_count = 0;
+}
+
+static void free_tree(void *working)
+{
+    working_forget_touches(working);
+}
+
+bool working_new(struct caller *caller, const struct table_name *name, const struct table *table,
+                 struct working **working, struct error *err)
+{
+    struct working *w = *working = ARENA_NEW(caller->arena, struct working);
+
+    *w = (struct working){*name, table, *table, .operations.arena = caller->arena,
+                          .arena = caller->arena};
+    arena_defer(caller->arena, free_tree, w);
+    if (!history_state(&caller->db, table->id, POINT_HEAD, &w->base, err))
+        return false;
+    w->view = w->base;
+    return access_confirm(caller, table, err);
+}
+
+struct touch *working_touch(const struct working *working, int64_t ordinal)
+{
+    struct touch **found = tfind(&(struct touch){ordinal}, &working->by_ordinal, compare_touches);
+
+    return found ? *found : NULL;
+}
+
+void working_set(struct working *working, const struct piece *piece, struct row_set after)
+{
+    struct touch *touch = working_touch(working, piece->file.ordinal);
+
+    if (!touch) {
+        touch = ARENA_NEW(working->arena, struct touch);
+        *touch = (struct touch){piece->file.ordinal, piece->file.size,
+                                row_set_copy(working->arena, piece->rows)};
+        *ARENA_PUSH(working->arena, working->touches, working->touch_count) = touch;
+        or_abort(tsearch(touch, &working->by_ordinal, compare_touches));
+    }
+    touch->after = row_set_copy(working->arena, after);
+}
+
+size_t working_overlay(const struct working *working, struct piece *pieces, size_t count)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        const struct touch *touch = working_touch(working, pieces[i].file.ordinal);
+
+        if (touch)
+            pieces[i].rows = touch->after;
+        if (pieces[i].rows.count > 0)
+            pieces[kept++] = pieces[i];
+    }
+    return kept;
+}
+
+bool working_find(const struct working *working, struct db *db, struct param_array *ordinals,
+                  struct piece **pieces, size_t *count, struct error *err)
+{
+    size_t kept = 0;
+
+    if (!files_alive(db, working->table.id, (struct liveness){working->view.edits, NO_EDIT},
+                     ordinals, pieces, count, err))
+        return false;
+    for (size_t i = 0; i < *count; i++)
+        if ((*pieces)[i].file.ordinal < working->view.next_ordinal)
+            (*pieces)[kept++] = (*pieces)[i];
+    *count = working_overlay(working, *pieces, kept);
+    return true;
+}
+
+static bool clear_some(struct working *working, struct db *db, int64_t first, int64_t end,
+                       int64_t *deleted, struct error *err)
+{
+    struct param_array ordinals = param_array_new(db->arena, SQL_BIGINT);
+    struct piece *pieces = NULL;
+    size_t count;
+
+    for (; first < end; first++)
+        param_array_add(&ordinals, param_bigint(first));
+    if (!working_find(working, db, &ordinals, &pieces, &count, err))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        *deleted += pieces[i].rows.count;
+        working_set(working, &pieces[i], (struct row_set){0});
+    }
+    return true;
+}
+
+bool working_clear(struct working *working, struct db *db, int64_t first, int64_t end,
+                   int64_t *deleted, struct error *err)
+{
+    struct arena *outer = db->arena;
+    bool ok = true;
+
+    for (; ok && first < end; first += FILES_AT_ONCE) {
+        db->arena = arena_new();
+        ok = clear_some(working, db, first, MIN(first + FILES_AT_ONCE, end), deleted, err);
+        arena_free(db->arena);
+        db->arena = outer;
+    }
+    return ok;
+}

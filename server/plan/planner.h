@@ -1,0 +1,19 @@
+/* What reading a table's rows draws on. Shared by all requests. */
+#ifndef TARN_PLAN_PLANNER_H
+#define TARN_PLAN_PLANNER_H
+
+#include "base/cache.h"
+#include "catalog/catalog.h"
+#include "objects/keys.h"
+#include "rows/pool.h"
+
+struct planner {
+    struct db_pool *database;
+    struct catalog *catalog;
+    const struct store *store;
+    struct key_stock *keys;
+    struct worker_pool *workers;
+    struct cache *segments;
+};
+
+#endif

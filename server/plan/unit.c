@@ -1,0 +1,138 @@
+#include "plan/unit.h"
+
+#include <inttypes.h>
+
+#include "base/files.h"
+#include "rows/stage.h"
+
+/* Bounds the inline rows that are in memory at once. */
+#define FETCH_BYTES (4 * MIB)
+
+int64_t unit_version(const struct unit *unit, const struct piece *piece)
+{
+    return unit->edited_at ? unit->edited_at : piece->file.added;
+}
+
+/* Copies as many committed files from the front as one fetch holds, and says how many that was. */
+static bool fetch_inline(struct db *db, int32_t table, const struct piece *pieces, size_t *count,
+                         const char *path, struct error *err)
+{
+    struct param_array ordinals = param_array_new(db->arena, SQL_BIGINT);
+    struct buf text = {.arena = db->arena};
+    struct row contents;
+
+    for (size_t i = 0, size = 0; i < *count && size < FETCH_BYTES && !pieces[i].file.content.data;
+         i++) {
+        param_array_add(&ordinals, param_bigint(pieces[i].file.ordinal));
+        size += (size_t)pieces[i].file.size;
+    }
+    *count = ordinals.count;
+    if (!files_content(db, table, &ordinals, &contents, err))
+        return false;
+    while (row_next(&contents))
+        buf_add(&text, row_bytea(&contents));
+    return file_append(path, buf_bytes(&text), err);
+}
+
+static bool stage_inline(struct db *db, int32_t table, const struct piece *pieces, size_t count,
+                         const char *path, struct error *err)
+{
+    struct arena *outer = db->arena;
+    bool ok = true;
+
+    for (size_t done = 0, taken; ok && done < count; done += taken) {
+        const struct file *next = &pieces[done].file;
+
+        db->arena = arena_new();
+        taken = next->content.data ? 1 : count - done;
+        ok = next->content.data ? file_append(path, next->content, err)
+                                : fetch_inline(db, table, pieces + done, &taken, path, err);
+        arena_free(db->arena);
+        db->arena = outer;
+    }
+    return ok;
+}
+
+/* Neighbouring inline files with one mapping make one source. */
+bool unit_stage(const struct planner *planner, struct worker *worker, struct db *db, int32_t table,
+                const struct unit *unit, struct input *input, struct error *err)
+{
+    struct source *sources = ARENA_ARRAY(db->arena, struct source, unit->count);
+
+    input->sources = sources;
+    input->count = 0;
+    for (size_t start = 0, end; start < unit->count; start = end) {
+        const struct piece *first = &unit->pieces[start];
+        struct source *source = &sources[input->count++];
+
+        *source = (struct source){arena_printf(db->arena, "source-%zu", start),
+                                  first->mapping->root, first->file.rows};
+        for (end = start + 1; first->file.is_inline && end < unit->count &&
+                              unit->pieces[end].file.mapping == first->file.mapping;
+             end++)
+            source->rows += unit->pieces[end].file.rows;
+        if (!(first->file.is_inline
+                  ? stage_inline(db, table, first, end - start,
+                                 worker_path(worker, db->arena, source->file), err)
+                  : worker_stage(worker, db->arena, planner->store, first->file.key, source->file,
+                                 err)))
+            return false;
+    }
+    return true;
+}
+
+struct bytes unit_mask(struct arena *arena, const struct unit *unit)
+{
+    int64_t rows = 0, chosen = 0, offset = 0;
+
+    for (size_t i = 0; i < unit->count; i++) {
+        rows += unit->pieces[i].file.rows;
+        chosen += unit->pieces[i].rows.count;
+    }
+    if (chosen == rows)
+        return (struct bytes){0};
+
+    size_t size = howmany((size_t)rows, 8);
+    uint8_t *mask = arena_alloc(arena, size);
+    for (size_t i = 0; i < unit->count; offset += unit->pieces[i++].file.rows)
+        row_set_mark(unit->pieces[i].rows, mask, offset);
+    return (struct bytes){mask, size};
+}
+
+struct bytes unit_mask_within(struct arena *arena, const struct unit *unit, struct bytes mask)
+{
+    struct bytes chosen = unit_mask(arena, unit);
+
+    if (!chosen.data)
+        return mask;
+
+    uint8_t *both = arena_alloc(arena, chosen.size);
+    for (size_t i = 0; i < MIN(chosen.size, mask.size); i++)
+        both[i] = chosen.data[i] & mask.data[i];
+    return (struct bytes){both, chosen.size};
+}
+
+struct unit unit_narrow(struct arena *arena, const struct unit *unit, struct bytes mask)
+{
+    struct unit narrowed = {.place = unit->place, .edited_at = unit->edited_at};
+    int64_t offset = 0;
+
+    for (size_t i = 0; i < unit->count; offset += unit->pieces[i++].file.rows) {
+        struct piece piece = unit->pieces[i];
+
+        piece.rows = row_set_masked(arena, piece.rows, mask, offset);
+        if (piece.rows.count > 0)
+            *ARENA_PUSH(arena, narrowed.pieces, narrowed.count) = piece;
+    }
+    return narrowed;
+}
+
+bool unit_blame(const struct unit *unit, const struct error *cause, struct error *err)
+{
+    *err = *cause;
+    if (err->code == ERR_NOT_FOUND || err->code == ERR_INVALID_PARQUET)
+        err->code = ERR_UNREADABLE_FILE; /* the request is sound; it is the store that is not */
+    if (err->code != ERR_UNREADABLE_FILE && err->code != ERR_WORKER_FAILED)
+        return false;
+    return fail_within(err, "a file that version %" PRId64 " added", unit->pieces->file.added);
+}

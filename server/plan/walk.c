@@ -1,0 +1,276 @@
+#include "plan/walk.h"
+
+#include "base/metrics.h"
+#include "stats/index.h"
+#include "stats/stats.h"
+#include "stats/verdict.h"
+
+struct walk {
+    struct walk_spec spec;
+    struct arena *arena;
+    struct place place;
+    bool is_done;
+
+    /* The stretch at `place`, once it has been entered. */
+    bool is_entered;
+    int64_t first, end; /* its files' ordinals lie between */
+    int64_t edited_at;
+
+    /* Neighbouring files nearly always share a mapping. */
+    const struct mapping *mapping;
+    struct bytes absent; /* the statistics of the columns that it lacks */
+};
+
+struct snapshot walk_origin(const struct snapshot *to)
+{
+    return (struct snapshot){.edits = to->edits};
+}
+
+struct walk *walk_new(struct arena *arena, const struct walk_spec *spec, struct place start)
+{
+    struct walk *walk = ARENA_NEW(arena, struct walk);
+
+    if (start.edit <= spec->from.edits) {
+        start.edit = spec->from.edits;
+        start.stretch = STRETCH_ADDED;
+    }
+    *walk = (struct walk){*spec, arena, start};
+    return walk;
+}
+
+bool walk_is_done(const struct walk *walk)
+{
+    return walk->is_done;
+}
+
+struct place walk_place(const struct walk *walk)
+{
+    return walk->place;
+}
+
+static bool enter_stretch(struct walk *walk, struct db *db, struct error *err)
+{
+    const struct walk_spec *spec = &walk->spec;
+    struct edit edit = {.first_ordinal = spec->from.next_ordinal},
+                next = {.first_ordinal = spec->to.next_ordinal};
+    int64_t number = walk->place.edit;
+    bool added = walk->place.stretch == STRETCH_ADDED;
+
+    if ((number > spec->from.edits && !edits_get(db, spec->table, number, &edit, err)) ||
+        (added && number < spec->to.edits && !edits_get(db, spec->table, number + 1, &next, err)))
+        return false;
+    walk->is_entered = true;
+    walk->first = added ? edit.first_ordinal : 0;
+    walk->end = added ? next.first_ordinal : edit.first_ordinal;
+    walk->edited_at = added ? 0 : edit.version;
+    if (walk->place.stretch == STRETCH_REVIVED && !edit.revives)
+        walk->end = 0;
+    return true;
+}
+
+static void leave_stretch(struct walk *walk)
+{
+    struct place at = walk->place;
+
+    walk->is_entered = false;
+    walk->is_done = at.stretch == STRETCH_ADDED && at.edit == walk->spec.to.edits;
+    walk->place = at.stretch == STRETCH_ADDED ? (struct place){at.edit + 1, STRETCH_DELETED}
+                                              : (struct place){at.edit, at.stretch + 1};
+}
+
+/* The stretch's files in one segment, of which the walk may have passed some. */
+struct reach {
+    struct segment_address address;
+    int64_t base; /* the segment's first ordinal */
+    struct file_set files;
+};
+
+/* Finds the next segment with files of the stretch. Its base is past the end if there is none. */
+static bool find_reach(const struct walk *walk, struct db *db, struct reach *reach,
+                       struct error *err)
+{
+    int64_t from = MAX(walk->place.slot / 2, walk->first);
+    struct row touched;
+
+    *reach = (struct reach){.base = walk->end};
+    if (from >= walk->end)
+        return true;
+    if (walk->place.stretch == STRETCH_ADDED) {
+        reach->base = from - from % SEGMENT_FILES;
+        reach->files = file_set_of((size_t)(from - reach->base), (size_t)(walk->end - reach->base));
+    } else {
+        if (!edits_files(db, walk->spec.table, walk->place.edit, from, SEGMENT_FILES, &touched,
+                         err))
+            return false;
+        while (row_next(&touched)) {
+            int64_t ordinal = row_bigint(&touched);
+
+            if (ordinal >= walk->end)
+                break;
+            reach->base = MIN(reach->base, ordinal - ordinal % SEGMENT_FILES);
+            if (ordinal - reach->base < SEGMENT_FILES)
+                file_set_add(&reach->files, (size_t)(ordinal - reach->base));
+        }
+    }
+    reach->address = (struct segment_address){
+        walk->spec.table, reach->base / SEGMENT_FILES,
+        (size_t)MIN(walk->spec.to.next_ordinal - reach->base, SEGMENT_FILES)};
+    return true;
+}
+
+/* Leaves the Parquet files that may be wanted in the reach, and gives its group of inline ones. */
+static bool prune(const struct walk *walk, struct db *db, struct reach *reach,
+                  struct file_set *group, struct error *err)
+{
+    const struct walk_spec *spec = &walk->spec;
+    struct cache *segments = spec->planner->segments;
+    struct file_set all = reach->files, inlined;
+
+    *group = (struct file_set){0};
+    if (spec->to.inline_bytes == 0)
+        return index_prune(segments, db, reach->address, spec->wanted, &reach->files, err);
+    if (!index_prune(segments, db, reach->address, spec->gate, &reach->files, err))
+        return false;
+    if (file_set_is_empty(&reach->files))
+        return true;
+    if (!index_inline(segments, db, reach->address, &inlined, err))
+        return false;
+
+    struct file_set passing = reach->files;
+    file_set_intersect(&passing, &inlined);
+    file_set_subtract(&reach->files, &inlined);
+    if (walk->place.slot <= 2 * reach->base && !file_set_is_empty(&passing)) {
+        *group = all;
+        file_set_intersect(group, &inlined);
+    }
+    return index_prune(segments, db, reach->address, spec->member, group, err) &&
+           index_prune(segments, db, reach->address, spec->wanted, &reach->files, err);
+}
+
+/* Moves on within the stretch until it has passed `limit` files that the cached statistics keep. */
+static bool gather(struct walk *walk, struct db *db, size_t limit, struct param_array *ordinals,
+                   struct error *err)
+{
+    struct file_set group;
+    struct reach reach;
+
+    do {
+        size_t index = 0;
+
+        if (!find_reach(walk, db, &reach, err))
+            return false;
+        if (reach.base >= walk->end) {
+            leave_stretch(walk);
+            return true;
+        }
+        if (!prune(walk, db, &reach, &group, err))
+            return false;
+        for (size_t i = 0; file_set_next(&group, &i); i++)
+            param_array_add(ordinals, param_bigint(reach.base + (int64_t)i));
+        for (; file_set_next(&reach.files, &index) && ordinals->count < limit; index++)
+            param_array_add(ordinals, param_bigint(reach.base + (int64_t)index));
+        walk->place.slot = 2 * (reach.base + (int64_t)index) + (index < SEGMENT_FILES);
+    } while (ordinals->count < limit &&
+             !(walk->spec.deadline && clock_monotonic() > walk->spec.deadline));
+    return true;
+}
+
+static struct bytes joined(struct arena *arena, struct bytes first, struct bytes second)
+{
+    struct buf both = {.arena = arena};
+
+    buf_add(&both, first);
+    buf_add(&both, second);
+    return buf_bytes(&both);
+}
+
+/* Gives a piece its mapping, and statistics for the columns that were added after it. */
+static bool complete(struct walk *walk, struct db *db, struct piece *piece, struct error *err)
+{
+    const struct walk_spec *spec = &walk->spec;
+    struct file *file = &piece->file;
+
+    if (!walk->mapping || walk->mapping->id != file->mapping) {
+        struct buf absent = {.arena = walk->arena};
+
+        if (!catalog_mapping(spec->planner->catalog, db, file->mapping, walk->arena, &walk->mapping,
+                             err))
+            return false;
+        for (size_t i = 0; i < COUNT_OF(spec->schemas) && spec->schemas[i]; i++)
+            stats_add_absent(&absent, walk->mapping->root, spec->schemas[i]);
+        walk->absent = buf_bytes(&absent);
+    }
+    piece->mapping = walk->mapping;
+    if (walk->absent.size) {
+        file->stats = joined(db->arena, file->stats, walk->absent);
+        file->measured = joined(db->arena, file->measured, walk->absent);
+    }
+    return true;
+}
+
+static int64_t slot_of(const struct file *file)
+{
+    return file->is_inline ? 2 * (file->ordinal - file->ordinal % SEGMENT_FILES)
+                           : 2 * file->ordinal + 1;
+}
+
+/* Judges by each file's own statistics, so that a unit does not depend on what was cached. */
+static bool admit(const struct walk_spec *spec, struct arena *arena, struct unit *unit)
+{
+    size_t kept = 0;
+    bool passes = false;
+
+    if (!unit->pieces->file.is_inline)
+        return stats_may_match(arena, spec->wanted, unit->pieces->file.stats);
+    for (size_t i = 0; i < unit->count; i++) {
+        struct bytes stats = unit->pieces[i].file.stats;
+
+        passes = passes || stats_may_match(arena, spec->gate, stats);
+        if (stats_may_match(arena, spec->member, stats))
+            unit->pieces[kept++] = unit->pieces[i];
+    }
+    unit->count = kept;
+    return passes;
+}
+
+static bool next_units(struct walk *walk, struct db *db, size_t limit, struct unit **units,
+                       size_t *count, struct error *err)
+{
+    struct param_array ordinals = param_array_new(db->arena, SQL_BIGINT);
+    struct place at = walk->place;
+    const struct liveness when[] = {[STRETCH_DELETED] = {at.edit - 1, at.edit},
+                                    [STRETCH_REVIVED] = {at.edit, at.edit - 1},
+                                    [STRETCH_ADDED] = {at.edit, NO_EDIT}};
+    struct piece *pieces = NULL;
+    size_t piece_count = 0;
+
+    if ((!walk->is_entered && !enter_stretch(walk, db, err)) ||
+        !gather(walk, db, limit, &ordinals, err) ||
+        !files_alive(db, walk->spec.table, when[at.stretch], &ordinals, &pieces, &piece_count, err))
+        return false;
+    counter_add(COUNTER_PLAN_CANDIDATES, ordinals.count);
+    for (size_t start = 0, end; start < piece_count; start = end) {
+        at.slot = slot_of(&pieces[start].file);
+        for (end = start; end < piece_count && slot_of(&pieces[end].file) == at.slot; end++)
+            if (!complete(walk, db, &pieces[end], err))
+                return false;
+
+        struct unit unit = {&pieces[start], end - start, at, walk->edited_at};
+        if (admit(&walk->spec, db->arena, &unit))
+            *ARENA_PUSH(db->arena, *units, *count) = unit;
+    }
+    return true;
+}
+
+bool walk_next(struct walk *walk, struct db *db, struct arena *arena, size_t limit,
+               struct unit **units, size_t *count, struct error *err)
+{
+    struct arena *outer = db->arena;
+
+    *count = 0;
+    db->arena = arena;
+
+    bool ok = next_units(walk, db, limit, units, count, err);
+    db->arena = outer;
+    return ok;
+}

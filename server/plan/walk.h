@@ -1,0 +1,39 @@
+/*
+ * The walk through the rows that came and went between two states of a table: prune in memory,
+ * then ask the database which rows are alive. Plans, the change feed and edits all use it.
+ */
+#ifndef TARN_PLAN_WALK_H
+#define TARN_PLAN_WALK_H
+
+#include "catalog/edits.h"
+#include "catalog/history.h"
+#include "plan/unit.h"
+
+struct walk_spec {
+    const struct planner *planner;
+    int32_t table;
+    struct snapshot from, to;
+    const struct column *schemas[2]; /* those whose columns the predicates name */
+    /*
+     * A Parquet file is taken if it may hold a `wanted` row. A segment's inline files are taken
+     * if one may pass the `gate`, and then all that may hold a `member`. A wanted row passes the
+     * gate, and one that passes is a member.
+     */
+    const struct predicate *wanted, *gate, *member;
+    int64_t deadline; /* monotonic; unless it is 0, a batch ends early after it */
+};
+
+/* The `from` of a walk through the rows that a snapshot holds. */
+struct snapshot walk_origin(const struct snapshot *to);
+
+struct walk;
+
+/* Goes on from `start`. */
+struct walk *walk_new(struct arena *arena, const struct walk_spec *spec, struct place start);
+bool walk_is_done(const struct walk *walk);
+struct place walk_place(const struct walk *walk);
+/* The next units, of about `limit` files and perhaps of none. They live in `arena`. */
+MUST_USE bool walk_next(struct walk *walk, struct db *db, struct arena *arena, size_t limit,
+                        struct unit **units, size_t *count, struct error *err);
+
+#endif

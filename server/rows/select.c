@@ -1,0 +1,123 @@
+#include "rows/select.h"
+
+#include <inttypes.h>
+
+#include "base/files.h"
+
+#define FOUND_MASK "found.mask"
+#define GIVEN_MASK "given.mask"
+
+int64_t input_rows(const struct input *input)
+{
+    int64_t rows = 0;
+
+    for (size_t i = 0; i < input->count; i++)
+        rows += input->sources[i].rows;
+    return rows;
+}
+
+static bool run_for_count(struct worker *worker, const struct buf *sql, int64_t *count,
+                          struct error *err)
+{
+    const char *cell;
+
+    return worker_run(worker, sql->arena, buf_string(sql), &cell, err) &&
+           (integer_parse(cell, 0, INT64_MAX, count) ||
+            fail(err, ERR_WORKER_FAILED, "the worker's answer makes no sense"));
+}
+
+static void join_keys(struct buf *sql, const struct input *keys)
+{
+    buf_text(sql, " SEMI JOIN (SELECT *");
+    sql_from_columns(sql, keys);
+    buf_text(sql, ") AS keys ON true");
+    for (size_t i = 0; i < keys->schema->count; i++) {
+        const char *column = sql_column(sql->arena, &keys->schema->children[i]);
+
+        buf_printf(sql, " AND input.%s IS NOT DISTINCT FROM keys.%s", column, column);
+    }
+}
+
+bool rows_select(struct worker *worker, struct arena *arena, const struct input *input,
+                 const struct predicate *predicate, const struct input *keys, struct bytes *mask,
+                 struct error *err)
+{
+    struct buf sql = {.arena = arena};
+    int64_t written;
+
+    buf_printf(&sql,
+               "COPY (SELECT coalesce(bitstring_agg(" SQL_ROW_NUMBER ", 0, %" PRId64
+               ")::BLOB, '') FROM (SELECT *",
+               8 * howmany(input_rows(input), 8) - 1);
+    sql_from_columns(&sql, input);
+    buf_text(&sql, " WHERE ");
+    sql_predicate(&sql, predicate);
+    buf_text(&sql, ") AS input");
+    if (keys)
+        join_keys(&sql, keys);
+    buf_text(&sql, ") TO '" FOUND_MASK "' (FORMAT blob)");
+    return run_for_count(worker, &sql, &written, err) &&
+           file_map(arena, worker_path(worker, arena, FOUND_MASK), mask, err);
+}
+
+static void select_output(struct buf *sql, const struct copy_order *order)
+{
+    const struct column *schema = order->input->schema;
+
+    for (size_t i = 0; i < schema->count; i++) {
+        const struct column *column = &schema->children[i];
+        bool is_replaced = order->values && column_by_id(order->values->schema, column->id);
+
+        buf_printf(sql, "%s%s.%s", i ? ", " : "SELECT ", is_replaced ? "given" : "input",
+                   sql_column(sql->arena, column));
+    }
+    sql_from_columns(sql, order->input);
+    buf_text(sql, " AS input");
+    if (order->values) {
+        buf_text(sql, ", (SELECT *");
+        sql_from_columns(sql, order->values);
+        buf_text(sql, ") AS given");
+    }
+    if (order->mask.data)
+        buf_text(sql, " WHERE get_bit(getvariable('mask'), input." SQL_ROW_NUMBER "::INTEGER) = 1");
+}
+
+bool rows_copy(struct worker *worker, struct arena *arena, const struct copy_order *order,
+               int64_t *rows, struct error *err)
+{
+    const struct column *schema = order->input->schema;
+    struct buf sql = {.arena = arena};
+
+    if (order->mask.data) {
+        if (!file_append(worker_path(worker, arena, GIVEN_MASK), order->mask, err))
+            return false;
+        buf_text(&sql,
+                 "SET VARIABLE mask = (SELECT content::BIT FROM read_blob('" GIVEN_MASK "'));");
+    }
+    /* The names come last, where a column that is called c1 cannot be taken for ours. */
+    buf_text(&sql, "COPY (FROM (");
+    select_output(&sql, order);
+    buf_text(&sql, ") AS output");
+    for (size_t i = 0; i < schema->count; i++) {
+        buf_byte(&sql, i ? ',' : '(');
+        buf_quoted(&sql, '"', schema->children[i].name.text);
+    }
+    /* A row group is built in memory, so wide rows need a limit in bytes. */
+    buf_printf(&sql,
+               ")) TO '%s' (FORMAT parquet, PARQUET_VERSION V1, COMPRESSION snappy,"
+               " ROW_GROUP_SIZE_BYTES '64MB')",
+               order->output);
+    return run_for_count(worker, &sql, rows, err);
+}
+
+bool rows_count_repeats(struct worker *worker, struct arena *arena, const struct input *input,
+                        int64_t *repeats, struct error *err)
+{
+    struct buf sql = {.arena = arena};
+
+    buf_printf(&sql, "SELECT %" PRId64 " - count(*) FROM (SELECT DISTINCT * EXCLUDE (%s)",
+               input_rows(input), SQL_ROW_NUMBER);
+    sql_from_columns(&sql, input);
+    buf_byte(&sql, ')');
+    return run_for_count(worker, &sql, repeats, err);
+}

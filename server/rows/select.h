@@ -1,0 +1,35 @@
+/*
+ * Has a worker find rows, and copy them. The rows of an input are named by a mask, as in
+ * base/row_set.h, so the daemon always knows which ones a copy holds.
+ */
+#ifndef TARN_ROWS_SELECT_H
+#define TARN_ROWS_SELECT_H
+
+#include "rows/sql.h"
+#include "rows/worker.h"
+
+/*
+ * Marks the rows that match and, unless `keys` is NULL, equal one of its rows in all of its
+ * columns. NULL equals NULL there.
+ */
+MUST_USE bool rows_select(struct worker *worker, struct arena *arena, const struct input *input,
+                          const struct predicate *predicate, const struct input *keys,
+                          struct bytes *mask, struct error *err);
+
+struct copy_order {
+    const struct input *input;
+    struct bytes mask;          /* none for all rows */
+    const struct input *values; /* NULL, or one row whose columns replace the input's */
+    const char *output;
+};
+
+/* Writes Parquet in the names and types of the input's schema, with the rows in their order. */
+MUST_USE bool rows_copy(struct worker *worker, struct arena *arena, const struct copy_order *order,
+                        int64_t *rows, struct error *err);
+/* How many rows repeat an earlier one. */
+MUST_USE bool rows_count_repeats(struct worker *worker, struct arena *arena,
+                                 const struct input *input, int64_t *repeats, struct error *err);
+
+int64_t input_rows(const struct input *input);
+
+#endif
