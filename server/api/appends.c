@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/metrics.h"
 #include "commit/append.h"
 
 static bool add_version(struct request *req, struct error *err)
@@ -12,6 +13,7 @@ static bool add_version(struct request *req, struct error *err)
 
     if (!draft_result(draft, err))
         return false;
+    counter_add(COUNTER_COMMITS, 1);
     json_object_set_new(req->reply, "version", json_integer(draft->commit.version));
     return true;
 }

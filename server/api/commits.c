@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/metrics.h"
 #include "commit/transaction.h"
 
 /* From this attempt on, a transaction settles its requirements with the tables locked. */
@@ -112,6 +113,7 @@ static bool run_transaction(struct request *req, const struct commit_body *body,
             return fail_within(err, "operations[%zu]", i);
     if (!transaction_publish(tx, err))
         return false;
+    counter_add(COUNTER_COMMITS, 1);
     json_object_set_new(req->reply, "version", json_integer(commit->version));
     if (tx->unlocks)
         watcher_nudge(req->services->writer.leases);
@@ -147,6 +149,7 @@ static bool queue_for_turn(struct request *req, const struct commit_body *body,
 
     if (request.tables.count == 0 || !release_own_lease(req, err))
         return false;
+    counter_add(COUNTER_COMMITS_QUEUED, 1);
     req->memo = ARENA_NEW(req->arena, struct lease);
     req->cleanup = release_own_lease;
     return lease_ask(req->services->writer.leases, &req->caller, &request, req->memo, &req->latch,

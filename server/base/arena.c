@@ -11,7 +11,8 @@
 #define SHARED_BLOCKS true
 #endif
 
-enum { SMALLEST_BLOCK = 1024, LARGEST_BLOCK = 32 * 1024, FIRST_ITEMS = 4 };
+/* The smallest is just within the sizes that glibc keeps at hand for each thread. */
+enum { SMALLEST_BLOCK = 1008, LARGEST_BLOCK = 32 * 1024, FIRST_ITEMS = 4 };
 
 struct block {
     struct block *next;

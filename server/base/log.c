@@ -41,7 +41,9 @@ void log_fields(enum log_level level, const char *event, const struct log_field 
     for (; fields->name; fields++) {
         if (!fields->is_number && !fields->text)
             continue;
-        buf_printf(&line, ",\"%s\":", fields->name);
+        buf_text(&line, ",\"");
+        buf_text(&line, fields->name);
+        buf_text(&line, "\":");
         if (fields->is_number)
             buf_integer(&line, fields->number);
         else

@@ -7,10 +7,12 @@
 static const struct {
     const char *name, *help;
 } descriptions[COUNTER_COUNT] = {
-    [COUNTER_COMMITS] = {"tarn_commits_total", "Appends committed."},
+    [COUNTER_COMMITS] = {"tarn_commits_total", "Commits through append and /v1/commit."},
     [COUNTER_COMMIT_BATCHES] = {"tarn_commit_batches_total", "Transactions that held them."},
     [COUNTER_COMMIT_LOCK_WAITS] = {"tarn_commit_lock_waits_total",
                                    "Times that a commit found a table locked."},
+    [COUNTER_COMMITS_QUEUED] = {"tarn_commits_queued_total",
+                                "Times that a commit lost a race or met a lock, and queued."},
     [COUNTER_PLAN_CANDIDATES] = {"tarn_plan_candidates_total",
                                  "Files that plans looked up in PostgreSQL."},
     [COUNTER_PLAN_FILES] = {"tarn_plan_files_total", "Files that plans returned."},

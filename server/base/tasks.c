@@ -7,6 +7,8 @@ struct task_pool {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     STAILQ_HEAD(, task) queue;
+    size_t sleepers;
+    bool is_waking; /* a sleeper has been signalled, and has yet to look at the queue */
     bool stopping;
     pthread_t *threads;
     size_t thread_count;
@@ -22,17 +24,35 @@ pthread_t thread_start(const char *name, void *(*run)(void *), void *argument)
     return thread;
 }
 
+/*
+ * Lets go of the lock, and sees to it that a thread is on its way to any waiting task. That one
+ * wakes the next, so a burst of short tasks does not cost a wake-up each.
+ */
+static void unlock_and_wake(struct task_pool *pool)
+{
+    bool wakes = !STAILQ_EMPTY(&pool->queue) && pool->sleepers > 0 && !pool->is_waking;
+
+    pool->is_waking |= wakes;
+    pthread_mutex_unlock(&pool->lock);
+    if (wakes)
+        pthread_cond_signal(&pool->changed);
+}
+
 /* NULL when the pool is stopping and no task is left. */
 static struct task *take(struct task_pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
-    while (STAILQ_EMPTY(&pool->queue) && !pool->stopping)
+    while (STAILQ_EMPTY(&pool->queue) && !pool->stopping) {
+        pool->sleepers++;
         pthread_cond_wait(&pool->changed, &pool->lock);
+        pool->sleepers--;
+        pool->is_waking = false;
+    }
 
     struct task *task = STAILQ_FIRST(&pool->queue);
     if (task)
         STAILQ_REMOVE_HEAD(&pool->queue, link);
-    pthread_mutex_unlock(&pool->lock);
+    unlock_and_wake(pool);
     return task;
 }
 
@@ -73,8 +93,7 @@ void task_pool_submit(struct task_pool *pool, struct task *task)
 {
     pthread_mutex_lock(&pool->lock);
     STAILQ_INSERT_TAIL(&pool->queue, task, link);
-    pthread_mutex_unlock(&pool->lock);
-    pthread_cond_signal(&pool->changed);
+    unlock_and_wake(pool);
 }
 
 /* A running task counts as zero, and parking takes one off: -1 means that all is done. */

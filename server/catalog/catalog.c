@@ -85,6 +85,7 @@ static bool load_schema(struct db *db, const int32_t key[2], struct arena *home,
     schema->version = key[1];
     schema->last_column_id = row_integer(&row);
     schema->committed_in = row_bigint(&row);
+    schema->inline_mapping = ARENA_NEW(home, _Atomic int32_t);
     return comment_read(home, comment, &schema->comment, err);
 }
 
@@ -150,5 +151,19 @@ bool catalog_intern_mapping(struct catalog *catalog, struct db *db, struct arena
     struct arena *home = arena_new();
     cache_put(catalog->mapping_ids, BYTES_OF(digest), arena_copy(home, id, sizeof(*id)), home,
               scratch);
+    return true;
+}
+
+bool catalog_inline_mapping(struct catalog *catalog, struct db *db, struct arena *scratch,
+                            const struct schema *schema, int32_t *id, struct error *err)
+{
+    *id = schema->inline_mapping ? *schema->inline_mapping : 0;
+    if (*id)
+        return true;
+    if (!catalog_intern_mapping(catalog, db, scratch, mapping_of_inline(scratch, schema->root), id,
+                                err))
+        return false;
+    if (schema->inline_mapping)
+        *schema->inline_mapping = *id;
     return true;
 }

@@ -14,6 +14,8 @@ struct schema {
     int last_column_id;   /* dropped columns included */
     const char *comment;  /* the table's */
     int64_t committed_in; /* a version; 0 until then */
+    _Atomic int32_t
+        *inline_mapping; /* of a cached schema: where that id is kept once it is known */
 };
 
 struct mapping {
@@ -35,6 +37,9 @@ MUST_USE bool catalog_mapping(struct catalog *catalog, struct db *db, int32_t id
 /* Stores a mapping unless an equal one is stored. `db` must not be in a transaction. */
 MUST_USE bool catalog_intern_mapping(struct catalog *catalog, struct db *db, struct arena *scratch,
                                      const struct field *root, int32_t *id, struct error *err);
+/* The same, for the mapping of inline rows in a schema. */
+MUST_USE bool catalog_inline_mapping(struct catalog *catalog, struct db *db, struct arena *scratch,
+                                     const struct schema *schema, int32_t *id, struct error *err);
 
 /* Reads an array of names, or NULL, as distinct top-level columns that are not nested. */
 MUST_USE bool schema_key_columns(struct arena *arena, const struct column *root,

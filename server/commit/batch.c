@@ -1,6 +1,7 @@
 #include "commit/batch.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/metrics.h"
@@ -13,6 +14,9 @@ enum array {
     REPLY,
     MESSAGE,
     LABELS,
+    TABLE_ID,
+    TABLE_FIRST,
+    TABLE_LAST,
     CHANGE_COMMIT,
     CHANGE_TABLE,
     CHANGE_STAMP,
@@ -92,7 +96,7 @@ static void add_change(struct arrays *arrays, struct param commit, const struct 
     add(arrays, CHANGE_FILES, param_integer((int32_t)change->count));
     add(arrays, CHANGE_ROWS, param_bigint(rows));
     add(arrays, CHANGE_BYTES, param_bigint(bytes));
-    add(arrays, CHANGE_INLINE, param_bigint(change->inline_bytes));
+    add(arrays, CHANGE_INLINE, param_integer((int32_t)change->inline_bytes));
     add(arrays, CHANGE_INLINE_LIMIT, param_bigint(change->table->inline_limit));
 }
 
@@ -106,9 +110,43 @@ static void add_commit(struct arrays *arrays, const struct commit *commit)
     add(arrays, REPLY, param_json(arrays->arena, keyed ? commit->reply : NULL));
     add(arrays, MESSAGE, param_text(commit->message));
     add(arrays, LABELS, param_json(arrays->arena, commit->labels));
-    for (size_t i = 0; i < commit->count; i++)
-        add_change(arrays, param_integer((int32_t)arrays->of[PRINCIPAL].count),
-                   &commit->changes[i]);
+}
+
+struct placed_change {
+    const struct change *change;
+    int32_t commit; /* its place in the batch, from 1 */
+};
+
+static int compare_places(const void *a, const void *b)
+{
+    const struct placed_change *left = a, *right = b;
+    int by_table = left->change->table->id - right->change->table->id;
+
+    return by_table ? by_table : left->commit - right->commit;
+}
+
+static void add_commits(struct arrays *arrays, struct commit **commits, size_t count)
+{
+    struct placed_change *changes = NULL;
+    size_t total = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        add_commit(arrays, commits[i]);
+        for (size_t j = 0; j < commits[i]->count; j++)
+            *ARENA_PUSH(arrays->arena, changes, total) =
+                (struct placed_change){&commits[i]->changes[j], (int32_t)i + 1};
+    }
+    if (total > 1)
+        qsort(changes, total, sizeof(*changes), compare_places);
+    for (size_t first = 0, end; first < total; first = end) {
+        int32_t table = changes[first].change->table->id;
+
+        for (end = first; end < total && changes[end].change->table->id == table; end++)
+            add_change(arrays, param_integer(changes[end].commit), changes[end].change);
+        add(arrays, TABLE_ID, param_integer(table));
+        add(arrays, TABLE_FIRST, param_integer((int32_t)first + 1));
+        add(arrays, TABLE_LAST, param_integer((int32_t)end));
+    }
 }
 
 /* An array that stays empty needs a type too, so they all take theirs from a specimen. */
@@ -118,7 +156,7 @@ static void make_arrays(struct arrays *arrays)
                               .streams = &(struct stream_move){0}, .stream_count = 1};
 
     arrays->is_typing = true;
-    add_commit(arrays, &(struct commit){.changes = &specimen, .count = 1});
+    add_commits(arrays, &(struct commit *){&(struct commit){.changes = &specimen, .count = 1}}, 1);
     arrays->is_typing = false;
 }
 
@@ -132,8 +170,8 @@ static void read_outcome(struct row *row, struct commit *commit)
     commit->error.number = row_bigint(row);
     commit->error.code = ERR_NONE;
     if (commit->version > 0)
-        counter_add(COUNTER_COMMITS, 1);
-    else if (strcmp(outcome, "busy") == 0)
+        return;
+    if (strcmp(outcome, "busy") == 0)
         error_set(&commit->error, ERR_BUSY, "another change has held the table for too long");
     else if (strcmp(outcome, "stream_mismatch") == 0)
         error_set(&commit->error, ERR_STREAM_MISMATCH, "the stream \"%s\" stands at %" PRId64,
@@ -152,14 +190,13 @@ bool batch_write(struct db *db, struct commit **commits, size_t count, bool wait
     struct row rows;
 
     make_arrays(&arrays);
-    for (size_t i = 0; i < count; i++)
-        add_commit(&arrays, commits[i]);
+    add_commits(&arrays, commits, count);
     for (size_t i = 0; i < ARRAY_COUNT; i++)
         params[1 + i] = param_array(&arrays.of[i]);
     if (!db_query(db,
                   "SELECT * FROM commit_appends($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12,"
                   " $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27,"
-                  " $28, $29)",
+                  " $28, $29, $30, $31, $32)",
                   params, &rows, err))
         return false;
     counter_add(COUNTER_COMMIT_BATCHES, 1);

@@ -38,22 +38,28 @@ bool inspect_object(struct inspection *inspection, struct error *err)
     return false;
 }
 
+static const struct field *mapping_of(const struct inspection *inspection, struct arena *arena)
+{
+    return inspection->file->is_inline ? mapping_of_inline(arena, inspection->written_in)
+                                       : inspection->footer.root;
+}
+
 static bool finish_binding(struct inspection *inspection, struct caller *caller,
                            const struct table *table, const struct schema *schema,
                            struct error *err)
 {
-    const struct column *lacking =
-        schema == table->schema ? NULL : mapping_lacks(inspection->mapping, table->schema->root);
-
     inspection->written_in = schema->root;
     inspection->current = table->schema->root;
+
+    const struct column *lacking =
+        schema == table->schema
+            ? NULL
+            : mapping_lacks(mapping_of(inspection, inspection->arena), inspection->current);
     if (lacking)
         return fail(err, ERR_SCHEMA_MISMATCH,
                     "the rows lack the column \"%s\", which is not nullable",
                     column_path(inspection->arena, lacking));
-    return policies_admit(caller, table, ROWS_TO_WRITE, &inspection->allowed, err) &&
-           catalog_intern_mapping(caller->catalog, &caller->db, inspection->arena,
-                                  inspection->mapping, &inspection->file->mapping, err);
+    return policies_admit(caller, table, ROWS_TO_WRITE, &inspection->allowed, err);
 }
 
 bool inspect_fit(struct inspection *inspection, struct caller *caller, const struct table *table,
@@ -68,11 +74,12 @@ bool inspect_fit(struct inspection *inspection, struct caller *caller, const str
     if (!mapping_bind(inspection->arena, footer, schema->root, &inspection->needs_scan, err))
         return false;
     inspection->needs_scan |= table->verify_rows || table->restricted;
-    inspection->mapping = footer->root;
     file->rows = footer->rows;
     file->stats =
         bytes_copy(caller->arena, stats_from_footer(inspection->arena, footer, schema->root));
-    return finish_binding(inspection, caller, table, schema, err);
+    return finish_binding(inspection, caller, table, schema, err) &&
+           catalog_intern_mapping(caller->catalog, &caller->db, inspection->arena, footer->root,
+                                  &file->mapping, err);
 }
 
 bool inspect_json(struct inspection *inspection, struct caller *caller, const struct table *table,
@@ -80,9 +87,10 @@ bool inspect_json(struct inspection *inspection, struct caller *caller, const st
 {
     struct file *file = inspection->file;
 
-    inspection->mapping = mapping_of_inline(inspection->arena, schema->root);
     if (!json_rows_encode(caller->arena, schema->root, rows, file, err) ||
-        !finish_binding(inspection, caller, table, schema, err))
+        !finish_binding(inspection, caller, table, schema, err) ||
+        !catalog_inline_mapping(caller->catalog, &caller->db, inspection->arena, schema,
+                                &file->mapping, err))
         return false;
     inspection->needs_scan =
         file->rows > 0 && !stats_prove(inspection->arena, &inspection->allowed, file->stats);
@@ -110,7 +118,7 @@ static bool scan_parquet(struct job *job, struct worker *worker, struct arena *s
                          struct error *err)
 {
     struct inspection *inspection = (struct inspection *)job;
-    const struct source source = {STAGED_FILE, inspection->mapping};
+    const struct source source = {STAGED_FILE, mapping_of(inspection, scratch)};
 
     if (worker_stage(worker, scratch, inspection->planner->store, inspection->file->key,
                      STAGED_FILE, err) &&
@@ -126,7 +134,8 @@ static bool scan_inline(struct job *job, struct worker *worker, struct arena *sc
                         struct error *err)
 {
     struct inspection *inspection = (struct inspection *)job;
-    const struct input input = INPUT_OF(inspection->current, STAGED_FILE, inspection->mapping);
+    const struct input input =
+        INPUT_OF(inspection->current, STAGED_FILE, mapping_of(inspection, scratch));
     struct db db = {inspection->planner->database, scratch};
 
     bool ok =

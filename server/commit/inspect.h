@@ -14,7 +14,6 @@ struct inspection {
     const struct planner *planner;
     struct file *file;
     struct footer footer;
-    const struct field *mapping;
     const struct column *written_in, *current; /* the writer's schema, and the table's */
     struct predicate allowed;                  /* the rows that the writer may add */
     bool needs_scan;

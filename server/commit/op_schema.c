@@ -73,6 +73,7 @@ bool adopt_schema(struct step *step, struct schema schema, struct column *root, 
     const struct schema *committed = w->opened->schema;
 
     schema.root = root;
+    schema.inline_mapping = NULL;
     schema.version = committed->version + 1;
     schema.last_column_id = w->table.schema->last_column_id;
     if (!schema_finish(step->arena, root, &schema.last_column_id, err) ||

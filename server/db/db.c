@@ -8,7 +8,7 @@
 
 #include "base/log.h"
 
-enum { MAX_PARAMS = 32, MAX_STATEMENTS = 256 };
+enum { MAX_PARAMS = 40, MAX_STATEMENTS = 256 };
 
 /*
  * Every statement here is a walk along an index. The planner is held to that, because a plan made

@@ -250,11 +250,23 @@ static void configure(struct server *server)
                                           server->config->listener))));
 }
 
+/* A connection's events are switched off and on for every request. This saves most of the calls. */
+static struct event_base *new_event_base(void)
+{
+    struct event_config *config = or_abort(event_config_new());
+
+    event_config_set_flag(config, EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST);
+
+    struct event_base *base = or_abort(event_base_new_with_config(config));
+    event_config_free(config);
+    return base;
+}
+
 bool http_serve(const struct http_config *config, struct error *err)
 {
     struct arena *arena = arena_new();
     struct server *server = ARENA_NEW(arena, struct server);
-    struct event_base *base = or_abort(event_base_new());
+    struct event_base *base = new_event_base();
 
     *server =
         (struct server){config, base, or_abort(evhttp_new(base)), .refusals = {config->max_body},

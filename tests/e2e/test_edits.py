@@ -1,11 +1,13 @@
 """Deletes, updates, upserts and overwrites, one at a time. test_model.py mixes them."""
 
 import base64
+import struct
 
 import pytest
 from pyroaring import BitMap
 
 from client import refused, unique
+from footers import MAX, MIN, NULLS, with_damaged_pages, with_statistics
 from reader import ACCEPT
 from tables import parquet
 
@@ -54,17 +56,18 @@ def test_null_is_not_deleted_with_a_whole_file(make_table, verify):
 
 
 def test_a_footer_that_lies_does_not_get_a_whole_file_deleted(numbers):
-    honest = parquet({"n": [1111, 2222]})
-    numbers.append(lie_about_maximum(honest, 2222, 1111))
+    bounds = dict.fromkeys((MIN, MAX), struct.pack("<q", 1111))
+    numbers.append(with_statistics(parquet({"n": [1111, 2222]}), bounds | {NULLS: 0}))
     assert numbers.do("delete", filter="n = 1111")["rows_deleted"] == 1
     assert numbers.values("n") == [2222]
 
 
-def lie_about_maximum(data, true, claimed):
-    start = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
-    footer = data[start:].replace(true.to_bytes(8, "little"), claimed.to_bytes(8, "little"))
-    assert footer != data[start:]
-    return data[:start] + footer
+def test_a_file_that_cannot_be_read_can_be_reverted(numbers):
+    numbers.append({"n": [1, 2]})
+    damaged = numbers.append(with_damaged_pages(parquet({"n": [1, 2]})))["version"]
+    refused(numbers.attempt("delete", filter="n = 1"), 500, "unreadable_file", f"version {damaged}")
+    numbers.do("revert", versions=[damaged])
+    assert numbers.do("delete", filter="n = 1")["rows_deleted"] == 1
 
 
 def test_an_update_sets_constants_of_any_shape(make_table):

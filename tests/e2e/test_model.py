@@ -11,7 +11,7 @@ import reader
 from client import refused
 from lake import Lake, definition, to_json
 
-SEEDS = [int(seed) for seed in os.environ.get("MODEL_SEEDS", "1 2 3").split()]
+SEEDS = range(1, 1 + int(os.environ.get("TARN_TEST_SEEDS", "3")))
 COMMITS = 36
 OF_ROWS = ["append"] * 4 + ["delete", "positions", "positions", "update", "upsert", "overwrite"]
 OF_SCHEMAS = ["add_column"] * 2 + ["drop_column", "rename_column", "move_column", "widen_column"]
