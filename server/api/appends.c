@@ -64,21 +64,20 @@ static bool is_envelope(const json_t *object, const struct column *schema)
 static bool read_json(struct request *req, const struct table *table, json_t *members,
                       struct json_rows *rows, struct error *err)
 {
-    struct json_line *lines;
-    size_t count;
+    const struct exact_body *body;
 
-    if (!request_json_lines(req, &lines, &count, err))
+    if (!request_exact_body(req, &body, err))
         return false;
 
-    json_t *only = count == 1 && !is_ndjson(req) ? lines->value : NULL;
-    if (count == 0)
+    json_t *only = body->after_first.rest.size || is_ndjson(req) ? NULL : body->first;
+    if (!body->first)
         json_object_set_new(members, "rows", json_array());
     else if (json_is_array(only))
         json_object_set(members, "rows", only);
     else if (json_is_object(only) && is_envelope(only, table->schema->root))
         json_object_update(members, only);
     else
-        *rows = (struct json_rows){.lines = lines, .line_count = count};
+        rows->lines = &body->all;
     return true;
 }
 

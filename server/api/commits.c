@@ -18,16 +18,15 @@ struct commit_body {
 
 static bool read_body(struct request *req, struct commit_body *body, struct error *err)
 {
-    struct json_line *lines;
-    size_t count;
+    const struct exact_body *text;
 
     *body = (struct commit_body){.wait = LEASE_USUAL_SECONDS};
-    if (!request_json_lines(req, &lines, &count, err))
+    if (!request_exact_body(req, &text, err))
         return false;
-    if (count > 1)
+    if (text->after_first.rest.size)
         return fail(err, ERR_INVALID_JSON, "invalid JSON at line %zu: the body has ended already",
-                    lines[1].number);
-    if (!json_read(count ? lines->value : json_keep(req->arena, json_object()),
+                    text->after_first.line);
+    if (!json_read(text->first ? text->first : json_keep(req->arena, json_object()),
                    MEMBERS({"operations", .array = &body->operations, .required = true},
                            {"require", .array = &body->requirements},
                            {"message", .string = &body->message},
@@ -71,7 +70,7 @@ static bool draft_operation(struct draft *draft, json_t *operation, struct error
     struct table_name name;
     const char *op;
 
-    return operation_read_head(draft->caller->arena, operation, &op, &name, err) &&
+    return operation_read_head(draft->caller->arena, &operation, &op, &name, err) &&
            json_read(operation, MEMBERS(APPEND_MEMBERS(append)), err) &&
            access_open_table(draft->caller, &name, PRIVILEGE_APPEND, &table, err) &&
            append_add(draft, table, &append, err);

@@ -40,12 +40,22 @@ bool request_json(struct request *req, json_t **body, struct error *err)
            json_parse(req->arena, text.size ? text : bytes_of_text("{}"), body, err);
 }
 
-bool request_json_lines(struct request *req, struct json_line **lines, size_t *count,
-                        struct error *err)
+bool request_exact_body(struct request *req, const struct exact_body **body, struct error *err)
 {
+    struct exact_body *read = ARENA_NEW(req->arena, struct exact_body);
     struct bytes text;
 
-    return json_body(req, &text, err) && json_parse_exact(req->arena, text, lines, count, err);
+    if (!req->exact_body) {
+        if (!json_body(req, &text, err))
+            return false;
+        read->all = read->after_first = json_reader_of(req->arena, text);
+        if (read->all.rest.size &&
+            !json_reader_take(&read->after_first, req->arena, &read->first, err))
+            return false;
+        req->exact_body = read;
+    }
+    *body = req->exact_body;
+    return true;
 }
 
 bool request_read(struct request *req, const struct member *members, struct error *err)

@@ -25,6 +25,12 @@ struct services {
     int64_t url_life;
 };
 
+/* A body that may hold rows. */
+struct exact_body {
+    struct json_reader all, after_first;
+    json_t *first; /* NULL if it is empty; not to be changed, since the next attempt needs it */
+};
+
 struct request;
 
 typedef bool handler(struct request *req, struct error *err);
@@ -50,6 +56,7 @@ struct request {
     /* ERR_STALE starts a request over. These last from one attempt to the next. */
     int attempts;
     void *memo;
+    const struct exact_body *exact_body;
     handler *cleanup; /* runs before the reply, whatever that is; its failure is ignored */
 
     json_t *reply;
@@ -61,8 +68,7 @@ MUST_USE bool request_flag(const struct request *req, const char *name, bool *va
                            struct error *err);
 /* The body as JSON, whatever its Content-Type. An empty one is `{}`. */
 MUST_USE bool request_json(struct request *req, json_t **body, struct error *err);
-/* For a body that may hold rows. */
-MUST_USE bool request_json_lines(struct request *req, struct json_line **lines, size_t *count,
+MUST_USE bool request_exact_body(struct request *req, const struct exact_body **body,
                                  struct error *err);
 MUST_USE bool request_read(struct request *req, const struct member *members, struct error *err);
 /* These go by the path's {table}. */

@@ -42,7 +42,7 @@ static struct bytes wrap_wide_numbers(struct arena *arena, struct bytes text)
         if (text.data[i] == '"') {
             for (i++; i < text.size && text.data[i] != '"'; i++)
                 i += text.data[i] == '\\';
-        } else if (!isdigit(text.data[i]) && !strchr("-NI", text.data[i])) {
+        } else if (!isdigit(text.data[i]) && text.data[i] != '-' && !isupper(text.data[i])) {
             continue;
         } else if ((size = wide_number_size(bytes_skip(text, i)))) {
             buf_add(&out, (struct bytes){text.data + copied, i - copied});
@@ -59,35 +59,34 @@ static struct bytes wrap_wide_numbers(struct arena *arena, struct bytes text)
     return buf_bytes(&out);
 }
 
-static size_t count_newlines(const uint8_t *text, size_t size)
+/* Skips some bytes, and then any space. Files that cat has joined have several byte-order marks. */
+static void advance(struct json_reader *reader, size_t size)
 {
-    size_t count = 0;
-
-    for (size_t i = 0; i < size; i++)
-        count += text[i] == '\n';
-    return count;
+    do {
+        size += span(reader->rest, size, " \t\r\n");
+        for (size_t i = 0; i < size; i++)
+            reader->line += reader->rest.data[i] == '\n';
+        reader->rest = bytes_skip(reader->rest, size);
+        size = strlen(JSON_BYTE_ORDER_MARK);
+    } while (bytes_start_with(reader->rest, JSON_BYTE_ORDER_MARK));
 }
 
-bool json_parse_exact(struct arena *arena, struct bytes text, struct json_line **lines,
-                      size_t *count, struct error *err)
+struct json_reader json_reader_of(struct arena *arena, struct bytes text)
 {
-    size_t number = 1, size;
+    struct json_reader reader = {wrap_wide_numbers(arena, text), .line = 1};
 
-    *lines = NULL;
-    *count = 0;
-    for (text = wrap_wide_numbers(arena, text); text.size; text = bytes_skip(text, size)) {
-        size = span(text, 0, " \t\r\n");
-        if (bytes_start_with(text, JSON_BYTE_ORDER_MARK)) /* files joined by cat have several */
-            size = strlen(JSON_BYTE_ORDER_MARK);
-        if (size == 0) {
-            struct json_line *line = ARENA_PUSH(arena, *lines, *count);
+    advance(&reader, 0);
+    return reader;
+}
 
-            line->number = number;
-            if (!json_parse_first(arena, text, number, &line->value, &size, err))
-                return false;
-        }
-        number += count_newlines(text.data, size);
-    }
+bool json_reader_take(struct json_reader *reader, struct arena *arena, json_t **value,
+                      struct error *err)
+{
+    size_t size;
+
+    if (!json_parse_first(arena, reader->rest, reader->line, value, &size, err))
+        return false;
+    advance(reader, size);
     return true;
 }
 

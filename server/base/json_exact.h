@@ -4,17 +4,18 @@
 
 #include "base/json.h"
 
-struct json_line {
-    json_t *value;
-    size_t number; /* of the line that it begins on, from 1 */
+/*
+ * Reads one document, or NDJSON a value at a time. A number that jansson might round, and the NaN
+ * and Infinity that Python writes, come as objects that only json_exact_number can make sense of.
+ */
+struct json_reader {
+    struct bytes rest; /* it begins with a value, or is empty */
+    size_t line;       /* of that value, from 1 */
 };
 
-/*
- * Reads one document, or NDJSON. A number that jansson might round, and the NaN and Infinity that
- * Python writes, come as objects that only json_exact_number can make sense of.
- */
-MUST_USE bool json_parse_exact(struct arena *arena, struct bytes text, struct json_line **lines,
-                               size_t *count, struct error *err);
+struct json_reader json_reader_of(struct arena *arena, struct bytes text);
+MUST_USE bool json_reader_take(struct json_reader *reader, struct arena *arena, json_t **value,
+                               struct error *err);
 /* A number's text. NULL for anything else. */
 const char *json_exact_number(struct arena *arena, const json_t *value);
 

@@ -12,6 +12,7 @@ struct encoder {
     struct buf out;
     struct arena *scratch;      /* for one row */
     struct column_stats *stats; /* by column id */
+    int64_t rows;
     struct error *err;
 };
 
@@ -210,7 +211,7 @@ static bool encode_row(struct encoder *e, json_t *row, const struct column *sche
 {
     size_t start = e->out.size;
 
-    arena_reset(e->scratch);
+    e->rows++;
     if (!is_object(e, row))
         return fail(e->err, ERR_INVALID_ROW, "a row must be an object of columns and values");
     if (!encode_struct(e, row, schema))
@@ -220,15 +221,22 @@ static bool encode_row(struct encoder *e, json_t *row, const struct column *sche
            fail(e->err, ERR_TOO_LARGE, "a row takes less than %zu MiB", INLINE_MAX_ROW_BYTES / MIB);
 }
 
+/* Lines are parsed one at a time: a tree takes thirty times the memory that its text does. */
 static bool encode_rows(struct encoder *e, const struct json_rows *rows,
                         const struct column *schema)
 {
-    for (size_t i = 0; i < json_array_size(rows->array); i++)
+    struct json_reader lines = rows->lines ? *rows->lines : (struct json_reader){0};
+    json_t *row;
+
+    for (size_t i = 0; i < json_array_size(rows->array); i++, arena_reset(e->scratch))
         if (!encode_row(e, json_array_get(rows->array, i), schema))
             return fail_within(e->err, "rows[%zu]", i);
-    for (size_t i = 0; i < rows->line_count; i++)
-        if (!encode_row(e, rows->lines[i].value, schema))
-            return fail_within(e->err, "line %zu", rows->lines[i].number);
+    for (size_t line = lines.line; lines.rest.size; line = lines.line, arena_reset(e->scratch)) {
+        if (!json_reader_take(&lines, e->scratch, &row, e->err))
+            return false;
+        if (!encode_row(e, row, schema))
+            return fail_within(e->err, "line %zu", line);
+    }
     return !rows->single || encode_row(e, rows->single, schema);
 }
 
@@ -249,7 +257,7 @@ bool json_rows_encode(struct arena *arena, const struct column *schema,
             stats_add(&packed, c, e.stats[c->id]);
     *file = (struct file){
         .size = (int64_t)e.out.size,
-        .rows = (int64_t)(json_array_size(rows->array) + rows->line_count) + (rows->single != NULL),
+        .rows = e.rows,
         .is_inline = true,
         .content = buf_bytes(&e.out),
         .stats = buf_bytes(&packed),

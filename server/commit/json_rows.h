@@ -14,8 +14,7 @@
 /* One of these is set. It decides how errors name a row. */
 struct json_rows {
     const json_t *array;
-    const struct json_line *lines;
-    size_t line_count;
+    const struct json_reader *lines;
     json_t *single;
 };
 

@@ -99,22 +99,23 @@ bool transaction_own_files(struct transaction *tx, const struct working *working
     return true;
 }
 
-bool operation_read_head(struct arena *arena, json_t *json, const char **op,
+bool operation_read_head(struct arena *arena, json_t **json, const char **op,
                          struct table_name *table, struct error *err)
 {
     const char *const names[] = {"op", "table"};
     const char *texts[COUNT_OF(names)];
 
-    if (!json_is_object(json))
+    if (!json_is_object(*json))
         return fail(err, ERR_INVALID_REQUEST, "expected a JSON object");
+    *json = json_keep(arena, json_copy(*json));
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const json_t *value = json_object_get(json, names[i]);
+        const json_t *value = json_object_get(*json, names[i]);
 
         if (!json_is_string(value))
             return fail(err, ERR_INVALID_REQUEST, "\"%s\" %s", names[i],
                         value ? "must be a string" : "is required");
-        texts[i] = arena_strdup(arena, json_string_value(value));
-        json_object_del(json, names[i]);
+        texts[i] = json_string_value(value);
+        json_object_del(*json, names[i]);
     }
     *op = texts[0];
     return table_name_parse(arena, texts[1], table, err);
@@ -158,7 +159,7 @@ bool transaction_apply(struct transaction *tx, json_t *json, json_t *results, st
     struct change *change;
     const char *op;
 
-    if (!operation_read_head(step.arena, json, &op, &step.name, err) ||
+    if (!operation_read_head(step.arena, &step.json, &op, &step.name, err) ||
         !find_kind(step.arena, op, &kind, err) ||
         (kind->privileges &&
          !transaction_open(tx, &step.name, kind->privileges, &step.working, err)))

@@ -28,7 +28,7 @@ struct transaction *transaction_new(const struct writer *writer, struct caller *
 /* Checks an array of requirements. Call it before any operation. */
 MUST_USE bool transaction_require(struct transaction *tx, const json_t *requirements,
                                   struct error *err);
-/* Adds the outcome to `results`. It takes "op" and "table" out of the operation. */
+/* Adds the outcome to `results`. */
 MUST_USE bool transaction_apply(struct transaction *tx, json_t *operation, json_t *results,
                                 struct error *err);
 /* ERR_STALE and ERR_LOCKED say that another writer was in the way. The draft has the version. */
@@ -36,8 +36,8 @@ MUST_USE bool transaction_publish(struct transaction *tx, struct error *err);
 /* The ids of the tables that a lease would keep other writers from. */
 struct param_array transaction_contested(const struct transaction *tx);
 
-/* Takes "op" and "table" out of an operation. */
-MUST_USE bool operation_read_head(struct arena *arena, json_t *operation, const char **op,
+/* Replaces an operation with a copy that lacks "op" and "table". */
+MUST_USE bool operation_read_head(struct arena *arena, json_t **json, const char **op,
                                   struct table_name *table, struct error *err);
 json_t *operation_result(int64_t rows_added, int64_t rows_deleted);
 

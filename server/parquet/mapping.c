@@ -209,18 +209,17 @@ const struct field *mapping_child(const struct field *parent, const struct colum
 
 const struct column *mapping_lacks(const struct field *parent, const struct column *within)
 {
-    const struct column *lacking = NULL;
+    for (size_t i = 0; i < within->count; i++) {
+        const struct field *field = mapping_child(parent, &within->children[i]);
+        const struct column *lacking =
+            field && field->count ? mapping_lacks(field, &within->children[i]) : NULL;
 
-    for (size_t i = 0; i < within->count && !lacking; i++) {
-        const struct column *column = &within->children[i];
-        const struct field *field = mapping_child(parent, column);
-
-        if (!field && column_is_required(column))
-            lacking = column;
-        else if (field && field->count)
-            lacking = mapping_lacks(field, column);
+        if (lacking)
+            return lacking;
+        if (!field && column_is_required(&within->children[i]))
+            return &within->children[i];
     }
-    return lacking;
+    return NULL;
 }
 
 bool mapping_is_exact(const struct field *field, const struct column *column)

@@ -88,11 +88,9 @@ static const char sent[] =
 static bool encode(const struct column *schema, struct bytes text, struct file *file,
                    struct error *err)
 {
-    struct json_line *lines;
-    size_t count;
+    struct json_reader lines = json_reader_of(arena, text);
 
-    return json_parse_exact(arena, text, &lines, &count, err) &&
-           json_rows_encode(arena, schema, &(struct json_rows){NULL, lines, count}, file, err);
+    return json_rows_encode(arena, schema, &(struct json_rows){.lines = &lines}, file, err);
 }
 
 /* Databases hold this form, so it can never change. */
