@@ -1,4 +1,4 @@
-# make run | test | lint | bench | build | format | clean
+# make run | test | lint | fuzz | bench | build | format | clean
 #
 # Each of these first installs what is missing, then builds in a second make, which can ask
 # pkg-config about the libraries.
@@ -9,7 +9,7 @@ VENV := .deps/venv/bin
 JOBS := -j$(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-LIBRARIES := libevent libpq jansson libcrypto libutf8proc
+LIBRARIES := libevent libevent_openssl libpq jansson libssl libcrypto libcurl cjose libutf8proc
 CFLAGS ?= -O2 -g -fstack-protector-strong -D_FORTIFY_SOURCE=2
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wformat-security -Wno-missing-field-initializers $(WERROR)
@@ -23,11 +23,12 @@ MAINS := server/main.c server/rows/worker_main.c
 SERVER := $(filter-out $(MAINS),$(wildcard server/*.c server/*/*.c))
 WORKER := server/rows/worker_main.c server/base/arena.c server/base/bytes.c
 UNIT := $(wildcard tests/unit/*.c)
-C_SOURCES := $(MAINS) $(SERVER) $(UNIT) $(wildcard tests/bench/*.c)
-C_FILES := $(C_SOURCES) $(wildcard server/*.h server/*/*.h tests/unit/*.h)
+FUZZERS := footer filter tokens rows
+C_SOURCES := $(MAINS) $(SERVER) $(UNIT) $(wildcard tests/bench/*.c tests/fuzz/*.c)
+C_FILES := $(C_SOURCES) $(wildcard server/*.h server/*/*.h tests/*/*.h)
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-.PHONY: build run test lint bench format clean programs test-programs tidy
+.PHONY: build run test lint fuzz bench format clean programs test-programs tidy
 
 build:
 	@deploy/setup.sh build
@@ -43,6 +44,7 @@ test:
 	@$(MAKE) $(JOBS) test-programs BUILD=build/sanitized CFLAGS="$(SANITIZE)" PLAIN_WORKER=1
 	build/unit-tests
 	build/sanitized/unit-tests
+	@$(MAKE) fuzz FUZZ="-seed=1 -runs=50000"
 	$(VENV)/pytest tests/e2e --tarnd build/sanitized/tarnd -m "not once"
 	$(VENV)/pytest tests/e2e --tarnd build/tarnd
 
@@ -59,6 +61,14 @@ format:
 	@deploy/setup.sh lint
 	@clang-format -i $(C_FILES)
 	$(VENV)/ruff format --config tests/ruff.toml tests
+
+# What it learns stays in build/fuzz/corpus, and any input that fails in build/fuzz.
+FUZZ ?= -max_total_time=600
+fuzz:
+	@deploy/setup.sh test
+	@PYTHONPATH=tests/e2e $(VENV)/python tests/fuzz/seeds.py build/fuzz/corpus
+	@$(MAKE) $(JOBS) $(addprefix fuzz-,$(FUZZERS)) BUILD=build/fuzz CC=clang WARNINGS= \
+		CFLAGS="$(SANITIZE) -fsanitize=fuzzer-no-link -DFUZZING"
 
 bench:
 	@deploy/setup.sh test
@@ -93,6 +103,15 @@ endif
 $(BUILD)/unit-tests: $(call objects,$(UNIT) $(SERVER))
 	@echo "LINK $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(shell pkg-config --libs check)
+
+$(addprefix $(BUILD)/,$(FUZZERS)): $(BUILD)/%: $(call objects,tests/fuzz/%.c tests/fuzz/target.c $(SERVER))
+	@echo "LINK $@"
+	@$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS)
+
+fuzz-%: $(BUILD)/%
+	@$< $(FUZZ) -timeout=20 -artifact_prefix=$<- $(BUILD)/corpus/$* >$<.log 2>&1 || \
+		{ tail -60 $<.log; false; }
+	@echo "FUZZ $*: $$(tail -1 $<.log)"
 
 $(BUILD)/load: $(call objects,tests/bench/load.c server/base/arena.c server/base/clock.c)
 	@echo "LINK $@"

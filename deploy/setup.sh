@@ -4,7 +4,8 @@ set -eu
 cd "$(dirname "$0")/.."
 
 BUILD="gcc libc6-dev make pkg-config ca-certificates curl jq postgresql libevent-dev libpq-dev
-       libjansson-dev libssl-dev libutf8proc-dev libseccomp-dev libroaring-dev"
+       libjansson-dev libssl-dev libutf8proc-dev libseccomp-dev libroaring-dev
+       libcurl4-openssl-dev libcjose-dev"
 
 # Debian has no DuckDB. Its makers publish the library, and the header, in these npm packages.
 HEADER_PACKAGE=duckdb@1.4.4
@@ -84,7 +85,7 @@ install_duckdb
 case ${1:-build} in
 build) ;;
 test)
-    install_packages check
+    install_packages check clang libclang-rt-dev openssl
     command -v java >/dev/null || install_packages default-jre-headless
     install_python_packages
     ;;

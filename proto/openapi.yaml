@@ -12,6 +12,11 @@ info:
       must be, except in an append or a commit.
     - Ids and cursors are opaque, and work only for the principal that got them.
     - Whatever the caller has no grant on answers 404.
+    - `x-needs` lists the privileges that a call takes, on the table, namespace or catalog that it
+      is about. `a|b` is either, and `any` is any at all.
+    - The header `Tarn-Act-As: NAME`, percent-encoded, makes a call as that principal. It takes
+      `impersonate`, or `admin` on the catalog where a call has `x-previews`. Calls that manage
+      access refuse it.
 security:
   - token: []
 
@@ -19,6 +24,7 @@ paths:
   /v1/namespaces:
     post:
       operationId: createNamespace
+      x-needs: [create]
       summary: Create a namespace. Needs `create` on the catalog.
       parameters: [{$ref: "#/components/parameters/key"}]
       requestBody:
@@ -36,6 +42,7 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
     get:
       operationId: listNamespaces
+      x-needs: []
       summary: List the namespaces in which the caller has any grant, by name.
       parameters: [{$ref: "#/components/parameters/page_size"}, {$ref: "#/components/parameters/cursor"}]
       responses:
@@ -55,12 +62,14 @@ paths:
     parameters: [{$ref: "#/components/parameters/namespace"}]
     get:
       operationId: getNamespace
+      x-needs: [any]
       summary: Describe a namespace.
       responses:
         "200": {$ref: "#/components/responses/Namespace"}
         default: {$ref: "#/components/responses/Problem"}
     delete:
       operationId: dropNamespace
+      x-needs: [alter]
       summary: Drop a namespace that has no tables. Needs `alter`.
       parameters: [{$ref: "#/components/parameters/key"}]
       responses:
@@ -71,6 +80,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/namespace"}]
     post:
       operationId: renameNamespace
+      x-needs: [alter, create]
       summary: Rename a namespace. Needs `alter` on it and `create` on the catalog.
       parameters: [{$ref: "#/components/parameters/key"}]
       requestBody: {$ref: "#/components/requestBodies/Rename"}
@@ -81,6 +91,7 @@ paths:
   /v1/tables:
     post:
       operationId: createTable
+      x-needs: [create]
       summary: Create a table. Needs `create` on its namespace.
       parameters: [{$ref: "#/components/parameters/key"}]
       requestBody:
@@ -104,6 +115,7 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
     get:
       operationId: listTables
+      x-needs: []
       summary: List the tables on which the caller has any grant, by name.
       parameters:
         - {name: namespace, in: query, schema: {type: string}, description: Only this namespace's.}
@@ -131,6 +143,7 @@ paths:
   /v1/dropped-tables:
     get:
       operationId: listDroppedTables
+      x-needs: []
       summary: List the tables that `undrop` can bring back, the last to be dropped first.
       parameters:
         - {name: namespace, in: query, schema: {type: string}, description: Only this namespace's.}
@@ -161,12 +174,15 @@ paths:
     parameters: [{$ref: "#/components/parameters/table"}]
     get:
       operationId: getTable
+      x-needs: [any]
+      x-previews: true
       summary: Describe a table. Needs any privilege on it.
       responses:
         "200": {$ref: "#/components/responses/Table"}
         default: {$ref: "#/components/responses/Problem"}
     delete:
       operationId: dropTable
+      x-needs: [alter]
       summary: Drop a table. Needs `alter`. Its name is free at once, and its grants do not pass on.
       parameters: [{$ref: "#/components/parameters/key"}]
       responses:
@@ -177,6 +193,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/table"}]
     post:
       operationId: renameTable
+      x-needs: [alter, create]
       summary: Rename a table, with its history, grants and policies.
       description: >
         Needs `alter` on the table and `create` on the namespace. A move to another namespace needs
@@ -191,6 +208,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/table"}]
     post:
       operationId: createUploads
+      x-needs: [append]
       summary: Get write-once URLs to PUT files to. Needs `append`.
       description: An upload can be committed for a day, by this principal, to this table.
       parameters: [{$ref: "#/components/parameters/key"}]
@@ -217,6 +235,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/table"}]
     post:
       operationId: signUploads
+      x-needs: [append]
       summary: Get fresh URLs for uploads that are not finished. Needs `append`.
       requestBody:
         required: true
@@ -231,6 +250,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/table"}]
     post:
       operationId: append
+      x-needs: [append]
       summary: Append a Parquet file, uploads or JSON rows, as one commit. Needs `append`.
       description: >
         The body's first bytes tell Parquet from JSON. Several JSON objects in a row are NDJSON. A
@@ -284,6 +304,7 @@ paths:
   /v1/commit:
     post:
       operationId: commit
+      x-needs: [append] # for an append; each operation says what it needs
       summary: Change up to 100 tables atomically, under one version.
       description: >
         Operations run in order, and each sees what the earlier ones did. Appends never conflict.
@@ -337,6 +358,7 @@ paths:
       - {name: stream, in: path, required: true, schema: {type: string}}
     get:
       operationId: getStream
+      x-needs: [append]
       summary: Where one of the caller's streams stands. Needs `append`.
       responses:
         "200":
@@ -355,6 +377,7 @@ paths:
   /v1/locks:
     post:
       operationId: lock
+      x-needs: [delete|alter]
       summary: Lock tables against all changes but appends. Needs `delete` or `alter` on each.
       description: >
         Requests are granted in the order that they came, each for all of its tables at once.
@@ -380,6 +403,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/lock"}]
     delete:
       operationId: unlock
+      x-needs: []
       summary: Release one of the caller's locks.
       parameters: [{$ref: "#/components/parameters/key"}]
       responses:
@@ -390,6 +414,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/lock"}]
     post:
       operationId: renewLock
+      x-needs: []
       summary: Keep a lock for its `ttl`, or for a new one, from now.
       parameters: [{$ref: "#/components/parameters/key"}]
       requestBody:
@@ -408,6 +433,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/table"}]
     get:
       operationId: listLocks
+      x-needs: [admin]
       summary: Who holds the table's lock, and who waits, in order. Needs `admin`.
       responses:
         "200":
@@ -430,6 +456,7 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
     delete:
       operationId: breakLock
+      x-needs: [admin]
       summary: End the lock on the table, whoever holds it. Needs `admin`.
       parameters: [{$ref: "#/components/parameters/key"}]
       responses:
@@ -439,6 +466,7 @@ paths:
   /v1/version:
     get:
       operationId: getVersion
+      x-needs: []
       summary: The highest committed version, at which any number of tables can be planned.
       responses:
         "200": {$ref: "#/components/responses/Version"}
@@ -448,6 +476,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/table"}]
     get:
       operationId: getHistory
+      x-needs: [select]
       summary: List a table's commits, newest first. Needs `select`.
       description: A reader under row policies can filter only by `operation`.
       parameters:
@@ -491,6 +520,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/table"}]
     get:
       operationId: listTags
+      x-needs: [select]
       summary: List a table's tags, by name. Needs `select`.
       parameters: [{$ref: "#/components/parameters/page_size"}, {$ref: "#/components/parameters/cursor"}]
       responses:
@@ -518,6 +548,8 @@ paths:
     parameters: [{$ref: "#/components/parameters/table"}]
     post:
       operationId: plan
+      x-needs: [select]
+      x-previews: true
       summary: Get URLs of the files that hold the matching rows. Needs `select`.
       description: >
         The files hold every matching row that the caller may see, and no row that it may not.
@@ -546,6 +578,8 @@ paths:
     parameters: [{$ref: "#/components/parameters/table"}]
     post:
       operationId: changes
+      x-needs: [select]
+      x-previews: true
       summary: Get URLs of the rows that commits inserted and deleted. Needs `select`.
       description: >
         A plan whose files each have a `change`. Applied in order to the rows of `from`, they give
@@ -579,6 +613,8 @@ paths:
     parameters: [{$ref: "#/components/parameters/table"}]
     post:
       operationId: sign
+      x-needs: [select]
+      x-previews: true
       summary: Get fresh URLs for a plan's files, if the caller may still see them.
       requestBody:
         required: true
@@ -615,6 +651,7 @@ paths:
     parameters: [{name: token, in: path, required: true, schema: {type: string}}]
     get:
       operationId: getFile
+      x-needs: []
       summary: Download a file. HEAD works too.
       security: []
       parameters: [{name: Range, in: header, schema: {type: string}, description: One range of bytes.}]
@@ -624,6 +661,7 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
     put:
       operationId: putFile
+      x-needs: []
       summary: Write an upload, or one of its parts, once.
       security: []
       requestBody: {required: true, content: {application/octet-stream: {}}}
@@ -635,6 +673,7 @@ paths:
     description: Every call on principals needs `admin` on the catalog.
     post:
       operationId: createPrincipal
+      x-needs: [admin]
       summary: Create a principal, and get its token.
       parameters: [{$ref: "#/components/parameters/key"}]
       requestBody:
@@ -654,6 +693,7 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
     get:
       operationId: listPrincipals
+      x-needs: [admin]
       summary: List the principals, by name.
       parameters: [{$ref: "#/components/parameters/page_size"}, {$ref: "#/components/parameters/cursor"}]
       responses:
@@ -673,13 +713,15 @@ paths:
     parameters: [{name: principal, in: path, required: true, schema: {type: string}}]
     get:
       operationId: getPrincipal
+      x-needs: [admin]
       summary: Describe a principal.
       responses:
         "200": {$ref: "#/components/responses/Principal"}
         default: {$ref: "#/components/responses/Problem"}
     patch:
       operationId: updatePrincipal
-      summary: Replace a principal's roles, its attributes, or both.
+      x-needs: [admin]
+      summary: Replace a principal's roles or attributes, or disable it.
       parameters: [{$ref: "#/components/parameters/key"}]
       requestBody:
         content:
@@ -690,20 +732,157 @@ paths:
               properties:
                 roles: {$ref: "#/components/schemas/Roles"}
                 attributes: {$ref: "#/components/schemas/Attributes"}
+                disabled: {type: boolean}
       responses:
         "200": {$ref: "#/components/responses/Principal"}
         default: {$ref: "#/components/responses/Problem"}
     delete:
       operationId: dropPrincipal
-      summary: Drop a principal. Its token stops working.
+      x-needs: [admin]
+      summary: Drop a principal. Its tokens stop working.
       parameters: [{$ref: "#/components/parameters/key"}]
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/me:
+    get:
+      operationId: getCaller
+      x-needs: []
+      x-previews: true
+      summary: Describe the caller.
+      responses:
+        "200": {$ref: "#/components/responses/Principal"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/principals/{principal}/tokens:
+    description: A principal may list, rotate and revoke its own tokens without any privilege.
+    parameters: [{name: principal, in: path, required: true, schema: {type: string}}]
+    post:
+      operationId: createToken
+      x-needs: [admin]
+      summary: Give a principal another token, of at most 100.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                name: {$ref: "#/components/schemas/Name"}
+                ttl: {type: integer, minimum: 1, maximum: 316224000, description: Seconds. Without it the token lasts.}
+      responses:
+        "201": {$ref: "#/components/responses/Token"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: listTokens
+      x-needs: [admin]
+      summary: List a principal's tokens that have not expired.
+      responses:
+        "200":
+          description: The tokens, oldest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [tokens]
+                properties:
+                  tokens: {type: array, items: {$ref: "#/components/schemas/Token"}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/principals/{principal}/tokens/{id}:
+    parameters:
+      - {name: principal, in: path, required: true, schema: {type: string}}
+      - {name: id, in: path, required: true, schema: {type: string}}
+    delete:
+      operationId: revokeToken
+      x-needs: [admin]
+      summary: End a token now.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/principals/{principal}/tokens/{id}/rotate:
+    parameters:
+      - {name: principal, in: path, required: true, schema: {type: string}}
+      - {name: id, in: path, required: true, schema: {type: string}}
+    post:
+      operationId: rotateToken
+      x-needs: [admin]
+      summary: Replace a token, once, with one of the same name and length of life.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                grace: {type: integer, minimum: 0, maximum: 316224000, default: 0, description: Seconds that the old one still works.}
+      responses:
+        "201": {$ref: "#/components/responses/Token"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/signing-key/rotate:
+    post:
+      operationId: rotateKey
+      x-needs: [admin]
+      summary: Replace the key that seals URLs, ids and cursors.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                grace: {type: integer, minimum: 0, maximum: 86400, default: 86400, description: Seconds that the old ones still work.}
+      responses:
+        "200":
+          description: The new key is in use two seconds from now.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [signs_from, old_keys_end]
+                properties:
+                  signs_from: {$ref: "#/components/schemas/Time"}
+                  old_keys_end: {$ref: "#/components/schemas/Time"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/audit:
+    get:
+      operationId: listAudit
+      x-needs: [admin]
+      summary: List what principals did and were denied, newest first.
+      parameters:
+        - {name: principal, in: query, schema: {type: string}}
+        - {name: table, in: query, schema: {type: string}}
+        - {name: action, in: query, schema: {type: string}, description: An `operationId`.}
+        - {name: denied, in: query, schema: {type: boolean}, description: Only denials.}
+        - {name: since, in: query, schema: {$ref: "#/components/schemas/Time"}}
+        - {name: until, in: query, schema: {$ref: "#/components/schemas/Time"}}
+        - {$ref: "#/components/parameters/page_size"}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200":
+          description: A page of events.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [events, next]
+                properties:
+                  events: {type: array, items: {$ref: "#/components/schemas/AuditEvent"}}
+                  next: {$ref: "#/components/schemas/Next"}
+        default: {$ref: "#/components/responses/Problem"}
+
   /v1/grants:
     post:
       operationId: grant
+      x-needs: [admin]
       summary: Add to a role's privileges. Needs `admin` on what they are on.
       parameters: [{$ref: "#/components/parameters/key"}]
       requestBody: {$ref: "#/components/requestBodies/Grant"}
@@ -712,6 +891,7 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
     get:
       operationId: listGrants
+      x-needs: [admin]
       summary: List grants. Needs `admin` on `on`, or without it on the catalog.
       parameters:
         - {name: "on", in: query, schema: {type: string}, description: Only those made on just this.}
@@ -734,6 +914,7 @@ paths:
   /v1/grants/revoke:
     post:
       operationId: revoke
+      x-needs: [admin]
       summary: Take privileges from a role. Needs `admin` on what they are on.
       parameters: [{$ref: "#/components/parameters/key"}]
       requestBody: {$ref: "#/components/requestBodies/Grant"}
@@ -746,6 +927,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/table"}]
     get:
       operationId: listPolicies
+      x-needs: [admin]
       summary: List a table's row policies, by name.
       parameters: [{$ref: "#/components/parameters/page_size"}, {$ref: "#/components/parameters/cursor"}]
       responses:
@@ -767,6 +949,7 @@ paths:
       - {name: policy, in: path, required: true, schema: {type: string}}
     put:
       operationId: putPolicy
+      x-needs: [admin]
       summary: Create or replace a row policy. This turns the table's row security on.
       parameters: [{$ref: "#/components/parameters/key"}]
       requestBody:
@@ -789,13 +972,70 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
     get:
       operationId: getPolicy
+      x-needs: [admin]
       summary: Describe a row policy.
       responses:
         "200": {$ref: "#/components/responses/Policy"}
         default: {$ref: "#/components/responses/Problem"}
     delete:
       operationId: dropPolicy
+      x-needs: [admin]
       summary: Drop a row policy. Row security stays on.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/tables/{table}/masks:
+    parameters: [{$ref: "#/components/parameters/table"}]
+    get:
+      operationId: listMasks
+      x-needs: [admin]
+      summary: List the masks on a table's columns.
+      responses:
+        "200":
+          description: The masks.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [masks]
+                properties:
+                  masks: {type: array, items: {$ref: "#/components/schemas/Mask"}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/tables/{table}/masks/{column}:
+    parameters:
+      - {$ref: "#/components/parameters/table"}
+      - {name: column, in: path, required: true, schema: {type: string}, description: "A name, or names with dots."}
+    put:
+      operationId: putMask
+      x-needs: [admin]
+      summary: Set a column's mask, or hide the column.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [mask]
+              additionalProperties: false
+              properties:
+                roles: {$ref: "#/components/schemas/Roles", description: Those that it applies to. Leave it out for everyone.}
+                mask: {$ref: "#/components/schemas/MaskKind"}
+                value: {description: "For `constant`, as a value in a row."}
+      responses:
+        "200":
+          description: The mask.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Mask"}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: dropMask
+      x-needs: [admin]
+      summary: Take the mask off a column.
       parameters: [{$ref: "#/components/parameters/key"}]
       responses:
         "200": {$ref: "#/components/responses/Done"}
@@ -804,6 +1044,7 @@ paths:
   /healthz:
     get:
       operationId: health
+      x-needs: []
       summary: Whether the daemon is answering.
       security: []
       responses:
@@ -813,6 +1054,7 @@ paths:
   /readyz:
     get:
       operationId: ready
+      x-needs: []
       summary: Whether it can reach its database too.
       security: []
       responses:
@@ -822,6 +1064,7 @@ paths:
   /metrics:
     get:
       operationId: metrics
+      x-needs: []
       summary: Metrics in Prometheus's text format.
       security: []
       responses:
@@ -831,6 +1074,7 @@ paths:
   /openapi.yaml:
     get:
       operationId: openapi
+      x-needs: []
       summary: This document.
       security: []
       responses:
@@ -927,6 +1171,11 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Policy"}
+    Token:
+      description: The new token.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Token"}
     Lock:
       description: The caller holds the lock.
       content:
@@ -1008,7 +1257,7 @@ components:
       description: With `full`, every row of a file is read before it is committed.
     Privileges:
       type: array
-      items: {enum: [select, append, delete, alter, create, bypass_policies, admin]}
+      items: {enum: [select, append, delete, alter, create, bypass_policies, admin, impersonate]}
 
     InlineLimit:
       type: integer
@@ -1349,6 +1598,7 @@ components:
         name: {type: string}
         type: {$ref: "#/components/schemas/Type"}
         nullable: {type: boolean}
+        mask: {$ref: "#/components/schemas/MaskKind", description: What the caller gets in place of its values.}
         default: {$ref: "#/components/schemas/Value", description: What a file that lacks the column holds.}
         comment: {$ref: "#/components/schemas/Comment"}
         fields: {type: array, items: {$ref: "#/components/schemas/Column"}}
@@ -1426,11 +1676,12 @@ components:
 
     Principal:
       type: object
-      required: [name, roles, attributes, created_at]
+      required: [name, roles, attributes, disabled, created_at]
       properties:
         name: {$ref: "#/components/schemas/Name"}
         roles: {$ref: "#/components/schemas/Roles"}
         attributes: {$ref: "#/components/schemas/Attributes"}
+        disabled: {type: boolean}
         created_at: {$ref: "#/components/schemas/Time"}
         token: {type: string, description: "Shown once, at creation, and not in a replay."}
 
@@ -1453,6 +1704,45 @@ components:
         check: {type: [string, "null"]}
         restrictive: {type: boolean}
 
+    Token:
+      type: object
+      required: [id, name, created_at, expires_at]
+      properties:
+        id: {type: string}
+        name: {type: [string, "null"]}
+        created_at: {$ref: "#/components/schemas/Time"}
+        expires_at: {type: [string, "null"], format: date-time}
+        token: {type: string, description: "Shown once, at creation, and not in a replay."}
+
+    MaskKind: {enum: ["null", hash, last4, constant, hidden]}
+    Mask:
+      type: object
+      required: [column, roles, mask]
+      properties:
+        column: {type: string}
+        roles: {type: [array, "null"], items: {type: string}}
+        mask: {$ref: "#/components/schemas/MaskKind"}
+        value: {description: Of a `constant`.}
+
+    AuditEvent:
+      type: object
+      description: A request has one for each table that it named.
+      required: [time, action, outcome, denied]
+      properties:
+        time: {$ref: "#/components/schemas/Time"}
+        principal: {type: string, description: Absent if the caller had no valid token.}
+        actor: {type: string, description: Who acted as the principal.}
+        client: {type: string, description: The address that the request came from.}
+        action: {type: string, description: The call's `operationId`.}
+        table: {type: string}
+        outcome: {type: string, description: "`ok`, or an error's code."}
+        denied: {type: boolean, description: "It was answered 401, 403 or `not_found`."}
+        version: {$ref: "#/components/schemas/Version", description: The one that was planned or committed.}
+        detail:
+          type: object
+          additionalProperties: true
+          description: Of a change of access, the names in its path and its `reply` without any token.
+
     Problem:
       type: object
       required: [type, title, status, code, detail]
@@ -1469,5 +1759,5 @@ components:
                  policy_violation, invalid_url, url_expired, not_found, version_not_found,
                  method_not_allowed, already_exists, not_empty, last_admin, upload_incomplete,
                  upload_gone, conflict, stream_mismatch, lock_lost, locked, already_written,
-                 too_large, bad_range, idempotency_key_reused, internal,
+                 too_large, too_slow, rate_limited, bad_range, idempotency_key_reused, internal,
                  unreadable_file, worker_failed, unavailable, busy, commit_unknown, storage_full]

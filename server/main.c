@@ -36,21 +36,6 @@ static bool save_token(struct arena *arena, const char *path, const char *token,
     return true;
 }
 
-/* Every daemon on a database signs with the key that the first one stored. */
-static bool load_seal_key(struct db *db, struct seal_key *key, struct error *err)
-{
-    struct row row;
-
-    random_fill(key, sizeof(*key));
-    if (!db_query(db, "INSERT INTO secrets VALUES ('seal', $1) ON CONFLICT DO NOTHING",
-                  PARAMS(param_bytea(BYTES_OF(*key))), NULL, err) ||
-        !db_query_row(db, "SELECT value FROM secrets WHERE name = 'seal' AND length(value) = $1",
-                      PARAMS(param_integer(sizeof(*key))), &row, err))
-        return false;
-    row_fixed(&row, key, sizeof(*key));
-    return true;
-}
-
 /* The token is saved before the commit, so there is never an admin whose token nobody has. */
 static bool prepare_database(const struct options *options, struct services *services,
                              struct error *err)
@@ -58,8 +43,8 @@ static bool prepare_database(const struct options *options, struct services *ser
     struct db db = {services->database, arena_new()};
     const char *token;
 
-    bool ok = db_migrate(&db, err) && load_seal_key(&db, &services->seal_key, err) &&
-              db_begin(&db, err) && principals_create_first(&db, &token, err) &&
+    bool ok = db_migrate(&db, err) && secrets_create(&db, err) && db_begin(&db, err) &&
+              principals_first_token(&db, options->new_admin_token, &token, err) &&
               (!token || save_token(db.arena, options->admin_token_file, token, err)) &&
               db_commit(&db, err);
     db_release(&db);
@@ -88,26 +73,32 @@ static bool start_threads(struct arena *arena, const struct options *options,
     struct key_stock *keys = key_stock_new(arena);
     struct worker_pool *workers;
 
+    services->vault = vault_new(arena);
+    services->audit = audit_new(arena, services->database, options->audit_days);
     services->catalog = catalog_new(arena);
     services->recent =
         (struct recent_access){cache_new(arena, RECENT_BUDGET), cache_new(arena, RECENT_BUDGET)};
-    services->tasks = task_pool_new(arena, "tarn-request", (size_t)options->threads);
+    services->tasks = task_pool_new(arena, "tarn-request", (size_t)options->threads, 1);
     services->transactions =
-        task_pool_new(arena, "tarn-edit", howmany((size_t)options->threads, 2));
+        task_pool_new(arena, "tarn-edit", howmany((size_t)options->threads, 2), 1);
     services->versions = watcher_new(arena, services->database, VERSION_INTERVAL, history_poll);
-    if (!worker_pool_new(
-            arena, arena_printf(arena, "%s/scratch", options->data_dir), (size_t)options->workers,
-            (struct worker_limits){options->worker_memory, options->worker_timeout}, &workers, err))
+    if (!worker_pool_new(arena, arena_printf(arena, "%s/scratch", options->data_dir),
+                         (size_t)options->workers,
+                         (struct worker_limits){options->worker_memory, options->worker_timeout,
+                                                options->worker_quota},
+                         &workers, err))
         return false;
-    services->planner = (struct planner){services->database,
-                                         services->catalog,
-                                         services->store,
-                                         keys,
-                                         workers,
-                                         cache_new(arena, (size_t)options->cache_size * MIB)};
-    services->writer = (struct writer){
-        &services->planner, committer_new(arena, services->database),
-        watcher_new(arena, services->database, LEASE_INTERVAL, leases_poll), &services->seal_key};
+    services->planner = (struct planner){
+        services->database,
+        services->catalog,
+        services->store,
+        keys,
+        workers,
+        cache_new(arena, (size_t)options->cache_size * MIB),
+        quota_new(arena, "bytes of extracts", options->extract_quota * (int64_t)MIB)};
+    services->writer =
+        (struct writer){&services->planner, committer_new(arena, services->database),
+                        watcher_new(arena, services->database, LEASE_INTERVAL, leases_poll)};
     return true;
 }
 
@@ -124,33 +115,51 @@ static void prepare_process(sigset_t *stop_signals)
     pthread_sigmask(SIG_BLOCK, stop_signals, NULL);
 }
 
+static bool open_port(struct arena *arena, const struct options *options, struct http_config *http,
+                      struct services *services, struct error *err)
+{
+    struct listener listener;
+
+    if (!listener_bind(arena, options->listen, &listener, err) ||
+        (options->tls_cert &&
+         !tls_new(arena, options->tls_cert, options->tls_key, &http->tls, err)))
+        return false;
+    if (!listener.is_loopback && !http->tls && !options->behind_proxy)
+        return fail(
+            err, ERR_INVALID_REQUEST,
+            "tokens would cross the network as plain text; to listen on %s, pass --tls-cert "
+            "and --tls-key, or put a proxy with TLS in front and pass --behind-proxy",
+            options->listen);
+    http->listener = listener.fd;
+    services->scheme = http->tls ? "https" : "http";
+    services->listen_address = listener.address;
+    return true;
+}
+
 static bool run(struct arena *arena, const struct options *options, struct error *err)
 {
     struct services *services = ARENA_NEW(arena, struct services);
-    struct http_config http = {.max_body = (size_t)options->max_body * MIB,
-                               .handle = pipeline_accept,
-                               .on_stop = pipeline_drain,
-                               .argument = services};
-    struct listener listener;
+    struct http_config http = {
+        .limits = {(size_t)options->max_connections, (size_t)options->max_body * MIB,
+                   (size_t)options->max_buffered * MIB, options->client_timeout * SECOND},
+        .handle = pipeline_accept,
+        .on_stop = pipeline_drain,
+        .argument = services};
 
-    if (!listener_bind(arena, options->listen, &listener, err))
+    *services =
+        (struct services){.public_url = options->public_url, .url_life = options->url_ttl * SECOND};
+    if (!open_port(arena, options, &http, services, err) ||
+        (options->oidc.issuer && !oidc_new(arena, &options->oidc, &services->oidc, err)))
         return false;
-    if (!listener.is_loopback && !options->behind_proxy)
-        return fail(err, ERR_INVALID_REQUEST,
-                    "tokens would cross the network as plain text; to listen on %s, put a proxy "
-                    "with TLS in front and pass --behind-proxy",
-                    options->listen);
-    *services = (struct services){.public_url = options->public_url,
-                                  .listen_url = listener.origin,
-                                  .url_life = options->url_ttl * SECOND};
     if (!open_storage(arena, options, services, err))
         return false;
     prepare_process(&http.stop_signals);
     if (!start_threads(arena, options, services, err))
         return false;
-    log_event(LOG_INFO, "listening", log_text("url", listener.origin),
-              log_text("version", TARN_VERSION));
-    http.listener = listener.fd;
+    log_event(
+        LOG_INFO, "listening",
+        log_text("url", arena_printf(arena, "%s://%s", services->scheme, services->listen_address)),
+        log_text("version", TARN_VERSION));
     if (http_serve(&http, err))
         return true;
     /* Threads are still at work, so nothing can be freed. The children end when we do. */
@@ -165,6 +174,7 @@ int main(int argc, char **argv)
     struct options options;
     struct error err;
 
+    json_limit_trees();
     if (!options_parse(arena, argc, argv, &options, &err)) {
         fprintf(stderr, "tarnd: %s\nTry tarnd --help.\n", err.detail);
         status = EXIT_USAGE;

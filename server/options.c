@@ -27,18 +27,41 @@ static const struct setting {
     {"store", "PATH", TEXT, AT(store), NULL, "the directory of data files, in place of DIR/store"},
     {"admin-token-file", "PATH", TEXT, AT(admin_token_file), NULL,
      "where the first token goes, in place of DIR/admin.token"},
+    {"new-admin-token", "", SWITCH, AT(new_admin_token), NULL,
+     "write another there, if it has been lost"},
+    {"tls-cert", "PATH", TEXT, AT(tls_cert), NULL, "a PEM chain, read again when it changes"},
+    {"tls-key", "PATH", TEXT, AT(tls_key), NULL, "its key"},
     {"behind-proxy", "", SWITCH, AT(behind_proxy), NULL,
      "listen beyond loopback: a proxy in front adds TLS"},
     {"public-url", "URL", TEXT, AT(public_url), NULL,
      "what file URLs begin with, if not http://HOST"},
     {"url-ttl", "SECONDS", NUMBER, AT(url_ttl), "300", "how long a file URL works", 86400},
     {"max-body", "MIB", NUMBER, AT(max_body), "128", "the largest request, PUT or part", 2047},
+    {"max-buffered", "MIB", NUMBER, AT(max_buffered), "1024", "all requests and replies in memory",
+     1 << 20},
+    {"max-connections", "N", NUMBER, AT(max_connections), "4096", "open at once", 1 << 20},
+    {"client-timeout", "SECONDS", NUMBER, AT(client_timeout), "30",
+     "how far a request may fall behind 16 KiB/s", 120},
     {"cache-size", "MIB", NUMBER, AT(cache_size), "256", "memory for file statistics", 1 << 20},
     {"threads", "N", NUMBER, AT(threads), "8", "requests handled at once", 256},
     {"workers", "N", NUMBER, AT(workers), "2", "processes that scan files and write extracts", 64},
     {"worker-memory", "MIB", NUMBER, AT(worker_memory), "1024", "for each worker", 1 << 20},
     {"worker-timeout", "SECONDS", NUMBER, AT(worker_timeout), "300", "for one pass over a file",
      86400},
+    {"worker-quota", "SECONDS", NUMBER, AT(worker_quota), "3600",
+     "of workers' time, for a principal in an hour", 1 << 20},
+    {"extract-quota", "MIB", NUMBER, AT(extract_quota), "262144",
+     "of new extracts, for a principal in an hour", 1 << 30},
+    {"audit-days", "N", NUMBER, AT(audit_days), "90", "how long the audit log is kept", 36500},
+    {"oidc-issuer", "URL", TEXT, AT(oidc.issuer), NULL, "take this issuer's tokens too"},
+    {"oidc-audience", "TEXT", TEXT, AT(oidc.audience), NULL, "whom they must be for"},
+    {"oidc-jwks", "URL", TEXT, AT(oidc.jwks_url), NULL, "its keys, if not where it says"},
+    {"oidc-refresh", "SECONDS", NUMBER, AT(oidc.refresh_seconds), "300",
+     "how often they are read again", 86400},
+    {"oidc-name", "CLAIM", TEXT, AT(oidc.name_claim), "sub", "what names a user"},
+    {"oidc-roles", "CLAIM", TEXT, AT(oidc.roles_claim), "groups", "what lists its roles"},
+    {"oidc-attributes", "CLAIMS", TEXT, AT(oidc.attribute_claims), NULL,
+     "its attributes, with commas between"},
     {"log-level", "LEVEL", TEXT, AT(log_level), "info", "info, warning or error"},
 };
 
@@ -152,6 +175,10 @@ bool options_parse(struct arena *arena, int argc, char **argv, struct options *o
             return false;
     if (!log_set_level(options->log_level))
         return fail(err, ERR_INVALID_REQUEST, "--log-level takes info, warning or error");
+    if (!options->tls_cert != !options->tls_key)
+        return fail(err, ERR_INVALID_REQUEST, "--tls-cert and --tls-key go together");
+    if (options->max_body > options->max_buffered)
+        return fail(err, ERR_INVALID_REQUEST, "--max-body cannot be above --max-buffered");
     if (!options->store)
         options->store = arena_printf(arena, "%s/store", options->data_dir);
     if (!options->admin_token_file)

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "access/oidc.h"
 #include "base/arena.h"
 #include "base/error.h"
 
@@ -12,8 +13,11 @@
 /* Text that has no default is NULL until given. */
 struct options {
     const char *data_dir, *listen, *database, *store, *admin_token_file, *public_url, *log_level;
+    const char *tls_cert, *tls_key;
+    struct oidc_settings oidc;
     int64_t url_ttl, max_body, cache_size, threads, workers, worker_memory, worker_timeout;
-    bool behind_proxy, help, version;
+    int64_t max_connections, max_buffered, client_timeout, worker_quota, extract_quota, audit_days;
+    bool behind_proxy, new_admin_token, help, version;
 };
 
 /* An argument overrides its TARN_* variable. */

@@ -82,11 +82,6 @@ CREATE TABLE tags (
     PRIMARY KEY (table_id, key)
 );
 
-CREATE TABLE secrets (
-    name  text PRIMARY KEY,
-    value bytea NOT NULL
-);
-
 -- The daemon turns each of these SQLSTATEs into the error of the same name.
 CREATE FUNCTION refuse(code text, message text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN

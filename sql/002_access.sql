@@ -1,4 +1,4 @@
--- Principals, their tokens, grants and row policies. A role is only a name that they share.
+-- Principals, tokens, grants, policies, masks and keys. A role is only a name that they share.
 
 CREATE TABLE principals (
     id         integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
@@ -8,6 +8,8 @@ CREATE TABLE principals (
     role_keys  text[] NOT NULL,
     attributes json NOT NULL,
     revision   integer NOT NULL DEFAULT 0, -- rises with every change, its tokens' included
+    disabled   boolean NOT NULL DEFAULT false,
+    claimed_at bigint, -- of an issuer's user: when the token was issued that gave its roles
     created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     dropped_at timestamptz -- the row stays, for the history that names it
 );
@@ -16,7 +18,13 @@ CREATE UNIQUE INDEX principal_names_are_unique ON principals (key) WHERE dropped
 -- A token is 256 random bits, so a fast hash is as good as a slow one.
 CREATE TABLE tokens (
     digest       bytea PRIMARY KEY,
-    principal_id integer NOT NULL REFERENCES principals
+    principal_id integer NOT NULL REFERENCES principals,
+    id           text NOT NULL,
+    name         text,
+    created_at   timestamptz NOT NULL,
+    expires_at   timestamptz,
+    lifetime     interval, -- what a successor gets; NULL for ever
+    is_replaced  boolean NOT NULL DEFAULT false
 );
 CREATE INDEX tokens_by_principal ON tokens (principal_id);
 
@@ -40,6 +48,49 @@ CREATE TABLE policies (
     check_rule  text,
     PRIMARY KEY (table_id, key)
 );
+
+-- A mask outlives its column, for the versions that have it.
+CREATE TABLE masks (
+    table_id  integer NOT NULL REFERENCES tables,
+    column_id integer NOT NULL,
+    roles     json, -- NULL for everyone
+    role_keys text[],
+    kind      text NOT NULL,
+    value     json,
+    PRIMARY KEY (table_id, column_id)
+);
+
+CREATE TABLE secrets (
+    name  text PRIMARY KEY,
+    value bytea NOT NULL
+);
+
+-- They seal URLs, ids and cursors. The newest whose time has come does so, and all open them.
+CREATE TABLE seal_keys (
+    id         integer PRIMARY KEY,
+    key        bytea NOT NULL,
+    signs_from timestamptz NOT NULL,
+    ends_at    timestamptz NOT NULL DEFAULT 'infinity'
+);
+
+CREATE FUNCTION create_secrets(seal_key bytea, mask_key bytea) RETURNS void LANGUAGE sql AS $$
+    WITH first AS (INSERT INTO secrets VALUES ('mask', mask_key) ON CONFLICT DO NOTHING RETURNING 1)
+    INSERT INTO seal_keys SELECT 1, seal_key, '-infinity' FROM first
+$$;
+
+-- The new key waits until every daemon has had time to learn of it.
+CREATE FUNCTION rotate_seal_key(new_key bytea, grace integer) RETURNS timestamptz
+LANGUAGE plpgsql AS $$
+DECLARE
+    start timestamptz;
+BEGIN
+    PERFORM pg_advisory_xact_lock(access_locks(), 0);
+    start := clock_timestamp() + interval '2 s';
+    DELETE FROM seal_keys WHERE ends_at < now();
+    UPDATE seal_keys SET ends_at = least(ends_at, start + grace * interval '1 s');
+    INSERT INTO seal_keys SELECT max(id) + 1, new_key, start FROM seal_keys;
+    RETURN start;
+END $$;
 
 CREATE FUNCTION admin_privilege() RETURNS integer IMMUTABLE RETURN 64;
 
@@ -72,12 +123,13 @@ BEGIN
             FROM principals p, tables t WHERE p.id = of_principal AND t.id = on_table);
 END $$;
 
--- A table as one principal finds it. `rules` are the policies that apply to it, read in the same
--- snapshot as the revision that stands for them.
+-- A table as one principal finds it. `rules` and `masks` are the policies and masks that apply to
+-- it, read in the same snapshot as the revision that stands for them.
 CREATE TYPE opened_table AS (
     id integer, namespace_id integer, name text, schema_version integer,
     revision integer, row_security boolean, verify_rows boolean, inline_limit bigint,
-    inline_bytes bigint, created_at timestamptz, privileges integer, stamp bigint, rules text
+    inline_bytes bigint, created_at timestamptz, privileges integer, stamp bigint, rules text,
+    masks text
 );
 
 CREATE FUNCTION table_as_found(by_principal integer, principal_revision integer, n namespaces,
@@ -92,7 +144,12 @@ CREATE FUNCTION table_as_found(by_principal integer, principal_revision integer,
                FROM policies, principals
                WHERE table_id = t.id AND principals.id = by_principal
                  AND (policies.role_keys IS NULL OR policies.role_keys && principals.role_keys)
-           ) END, '[]')
+           ) END, '[]'),
+           (SELECT json_agg(json_build_object('column', column_id, 'kind', kind, 'value', value)
+                            ORDER BY column_id)::text
+            FROM masks, principals
+            WHERE table_id = t.id AND principals.id = by_principal
+              AND (masks.role_keys IS NULL OR masks.role_keys && principals.role_keys))
     FROM privileges(by_principal, n.id, t.id) held
 $$;
 
@@ -177,34 +234,54 @@ BEGIN
     PERFORM pg_advisory_xact_lock(access_locks(), 0);
     IF NOT EXISTS (SELECT FROM grants, principals
                    WHERE scope_id = 0 AND privileges & admin_privilege() <> 0
-                     AND role_key = ANY (role_keys) AND dropped_at IS NULL) THEN
+                     AND role_key = ANY (role_keys) AND dropped_at IS NULL AND NOT disabled) THEN
         PERFORM refuse('last_admin', 'this would leave the catalog without an admin');
     END IF;
 END $$;
 
 CREATE FUNCTION create_principal(new_name text, new_key text, new_roles text, new_role_keys text[],
-                                 new_attributes text, token_digest bytea) RETURNS void
-LANGUAGE plpgsql AS $$
+                                 new_attributes text) RETURNS integer LANGUAGE plpgsql AS $$
+DECLARE
+    created integer;
 BEGIN
-    WITH created AS (
-        INSERT INTO principals (name, key, roles, role_keys, attributes)
-        VALUES (new_name, new_key, new_roles::json, new_role_keys, new_attributes::json)
-        RETURNING id
-    )
-    INSERT INTO tokens SELECT token_digest, id FROM created;
+    INSERT INTO principals (name, key, roles, role_keys, attributes)
+    VALUES (new_name, new_key, new_roles::json, new_role_keys, new_attributes::json)
+    RETURNING id INTO created;
+    RETURN created;
 EXCEPTION WHEN unique_violation THEN
     PERFORM refuse('already_exists', format('the principal "%s" exists', new_name));
 END $$;
 
--- NULL leaves the roles, or the attributes, as they are.
+-- An issuer's user has the roles and attributes of the newest of its tokens that has been seen.
+-- An issuer's names have case: one that differs from another only by that gets no row.
+CREATE FUNCTION admit_principal(new_name text, new_key text, new_roles text, new_role_keys text[],
+                                new_attributes text, issued_at bigint) RETURNS SETOF principals
+LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO principals (name, key, roles, role_keys, attributes, claimed_at)
+    SELECT new_name, new_key, new_roles::json, new_role_keys, new_attributes::json, issued_at
+    WHERE NOT EXISTS (SELECT FROM principals WHERE key = new_key AND dropped_at IS NULL)
+    ON CONFLICT DO NOTHING;
+    UPDATE principals
+    SET roles = new_roles::json, role_keys = new_role_keys, attributes = new_attributes::json,
+        claimed_at = issued_at, revision = revision + 1
+    WHERE key = new_key AND dropped_at IS NULL AND name = new_name AND claimed_at <= issued_at
+      AND (claimed_at, roles::text, attributes::text) <> (issued_at, new_roles, new_attributes);
+    RETURN QUERY SELECT * FROM principals
+                 WHERE key = new_key AND dropped_at IS NULL AND name = new_name;
+END $$;
+
+-- NULL leaves a thing as it is.
 CREATE FUNCTION update_principal(principal integer, new_roles text, new_role_keys text[],
-                                 new_attributes text) RETURNS principals LANGUAGE plpgsql AS $$
+                                 new_attributes text, now_disabled boolean) RETURNS principals
+LANGUAGE plpgsql AS $$
 DECLARE
     updated principals;
 BEGIN
     UPDATE principals
     SET roles = coalesce(new_roles::json, roles), role_keys = coalesce(new_role_keys, role_keys),
-        attributes = coalesce(new_attributes::json, attributes), revision = revision + 1
+        attributes = coalesce(new_attributes::json, attributes),
+        disabled = coalesce(now_disabled, disabled), revision = revision + 1
     WHERE id = principal RETURNING * INTO updated;
     PERFORM require_an_admin();
     RETURN updated;
@@ -216,6 +293,51 @@ BEGIN
     WHERE id = principal;
     DELETE FROM tokens WHERE principal_id = principal;
     PERFORM require_an_admin();
+END $$;
+
+CREATE FUNCTION create_token(principal integer, new_id text, new_digest bytea, new_name text,
+                             lifetime interval) RETURNS tokens LANGUAGE plpgsql AS $$
+DECLARE
+    created tokens;
+BEGIN
+    DELETE FROM tokens WHERE principal_id = principal AND expires_at < now();
+    IF (SELECT count(*) FROM tokens WHERE principal_id = principal) >= 100 THEN
+        PERFORM refuse('invalid_request', 'a principal has at most 100 tokens; revoke one first');
+    END IF;
+    INSERT INTO tokens
+    VALUES (new_digest, principal, new_id, new_name, now(), now() + lifetime, lifetime)
+    RETURNING * INTO created;
+    RETURN created;
+END $$;
+
+-- Ends a token within `grace`, or at once if that is NULL. Gives it as it was.
+CREATE FUNCTION end_token(principal integer, token_id text, grace interval) RETURNS tokens
+LANGUAGE plpgsql AS $$
+DECLARE
+    ended tokens;
+BEGIN
+    UPDATE principals SET revision = revision + 1 WHERE id = principal;
+    DELETE FROM tokens WHERE principal_id = principal AND id = token_id RETURNING * INTO ended;
+    IF NOT FOUND OR ended.expires_at < now() THEN
+        PERFORM refuse('not_found', 'the principal has no such token');
+    END IF;
+    INSERT INTO tokens
+    SELECT ended.digest, principal, ended.id, ended.name, ended.created_at,
+           least(ended.expires_at, now() + grace), ended.lifetime, true
+    WHERE grace > interval '0';
+    RETURN ended;
+END $$;
+
+-- Only once: or a leaked token could get a successor of its own during its grace.
+CREATE FUNCTION rotate_token(principal integer, token_id text, new_id text, new_digest bytea,
+                             grace interval) RETURNS tokens LANGUAGE plpgsql AS $$
+DECLARE
+    ended tokens := end_token(principal, token_id, grace);
+BEGIN
+    IF ended.is_replaced THEN
+        PERFORM refuse('invalid_request', 'this token has been rotated already');
+    END IF;
+    RETURN create_token(principal, new_id, new_digest, ended.name, ended.lifetime);
 END $$;
 
 -- Gives what the role holds on the scope afterwards.
@@ -251,4 +373,24 @@ LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM revise_table(of_table, seen_revision);
     DELETE FROM policies WHERE table_id = of_table AND key = policy_key;
+END $$;
+
+CREATE FUNCTION put_mask(of_table integer, seen_revision integer, of_column integer, new_roles text,
+                         new_role_keys text[], new_kind text, new_value text) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM revise_table(of_table, seen_revision);
+    DELETE FROM masks WHERE table_id = of_table AND column_id = of_column;
+    INSERT INTO masks
+    VALUES (of_table, of_column, new_roles::json, new_role_keys, new_kind, new_value::json);
+END $$;
+
+CREATE FUNCTION drop_mask(of_table integer, seen_revision integer, of_column integer) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM revise_table(of_table, seen_revision);
+    DELETE FROM masks WHERE table_id = of_table AND column_id = of_column;
+    IF NOT FOUND THEN
+        PERFORM refuse('not_found', 'the column has no mask');
+    END IF;
 END $$;

@@ -1,6 +1,10 @@
 #include "access/caller.h"
 
-#include "base/crypto.h"
+#include <string.h>
+
+#include "access/principals.h"
+#include "access/tokens.h"
+#include "base/clock.h"
 
 bool principal_read(struct arena *arena, struct row *row, struct principal *principal,
                     struct error *err)
@@ -12,46 +16,101 @@ bool principal_read(struct arena *arena, struct row *row, struct principal *prin
         !json_parse(arena, row_bytea(row), &principal->attributes, err))
         return false;
     principal->created_at = row_time(row);
+    principal->is_disabled = row_boolean(row);
     return true;
 }
 
-static bool look_up(struct caller *caller, struct digest digest, struct arena *home,
-                    struct error *err)
+/* What a caller has shown: the digest of any token, and what an issuer's says. */
+struct credential {
+    struct digest digest;
+    const struct identity *identity;
+};
+
+static bool find_by_token(struct db *db, struct digest digest, struct arena *home,
+                          struct principal *principal, struct error *err)
 {
-    struct principal *principal = ARENA_NEW(home, struct principal);
     struct row row;
 
-    if (!db_query(&caller->db,
-                  "SELECT " PRINCIPAL_COLUMNS " FROM principals"
-                  " WHERE id = (SELECT principal_id FROM tokens WHERE digest = $1)",
+    if (!db_query(db,
+                  "SELECT " PRINCIPAL_COLUMNS ", expires_at FROM principals, (SELECT principal_id,"
+                  " expires_at FROM tokens WHERE digest = $1 OFFSET 0) t WHERE id = principal_id",
                   PARAMS(param_bytea(BYTES_OF(digest))), &row, err))
         return false;
     if (!row_next(&row))
         return fail(err, ERR_UNAUTHENTICATED, "the token is not valid");
     if (!principal_read(home, &row, principal, err))
         return false;
+    principal->token_expires_at = row_is_null(&row) ? 0 : row_time(&row);
+    return true;
+}
+
+static bool has_expired(const struct principal *principal)
+{
+    return principal->token_expires_at && principal->token_expires_at <= clock_now();
+}
+
+static bool look_up(struct caller *caller, struct credential shown, struct arena *home,
+                    struct error *err)
+{
+    struct principal *principal = ARENA_NEW(home, struct principal);
+
+    if (!(shown.identity ? principals_admit(&caller->db, shown.identity, home, principal, err)
+                         : find_by_token(&caller->db, shown.digest, home, principal, err)))
+        return false;
+    if (has_expired(principal))
+        return fail(err, ERR_UNAUTHENTICATED, "the token has expired");
+    if (principal->is_disabled)
+        return fail(err, ERR_UNAUTHENTICATED, "the principal has been disabled");
     caller->principal = principal;
     return true;
 }
 
-bool caller_authenticate(struct caller *caller, const char *token, struct error *err)
+static bool look_up_and_remember(struct caller *caller, struct credential shown, struct error *err)
 {
-    struct digest digest = digest_of(bytes_of_text(token));
-
-    caller->principal = caller->optimistic
-                            ? cache_get(caller->recent->principals, BYTES_OF(digest), caller->arena)
-                            : NULL;
-    if (caller->principal)
-        return true;
-    if (!caller->recent)
-        return look_up(caller, digest, caller->arena, err);
-
+    struct cache *principals = caller->recent->principals;
     struct arena *home = arena_new();
-    if (!look_up(caller, digest, home, err)) {
-        cache_forget(caller->recent->principals, BYTES_OF(digest));
+
+    if (!look_up(caller, shown, home, err)) {
+        cache_forget(principals, BYTES_OF(shown.digest));
         arena_free(home);
         return false;
     }
-    cache_put(caller->recent->principals, BYTES_OF(digest), caller->principal, home, caller->arena);
+    cache_put(principals, BYTES_OF(shown.digest), caller->principal, home, caller->arena);
     return true;
+}
+
+bool caller_authenticate(struct caller *caller, struct oidc *oidc, const char *token,
+                         struct error *err)
+{
+    struct credential shown = {digest_of(bytes_of_text(token))};
+    struct identity identity;
+
+    caller->principal = caller->actor = NULL;
+    if (oidc && !bytes_start_with(bytes_of_text(token), TOKEN_PREFIX)) {
+        if (!oidc_identify(oidc, caller->arena, token, &identity, err))
+            return false;
+        shown.identity = &identity;
+    }
+
+    const struct principal *remembered =
+        caller->optimistic
+            ? cache_get(caller->recent->principals, BYTES_OF(shown.digest), caller->arena)
+            : NULL;
+    if (remembered && !has_expired(remembered)) {
+        caller->principal = remembered;
+        return true;
+    }
+    return caller->recent ? look_up_and_remember(caller, shown, err)
+                          : look_up(caller, shown, caller->arena, err);
+}
+
+void caller_note_table(struct caller *caller, const char *name)
+{
+    enum { MOST = 200 };
+
+    for (size_t i = 0; i < caller->table_count; i++)
+        if (strcmp(caller->tables[i], name) == 0)
+            return;
+    if (caller->table_count < MOST)
+        *ARENA_PUSH(caller->arena, caller->tables, caller->table_count) = name;
 }

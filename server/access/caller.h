@@ -2,6 +2,8 @@
 #ifndef TARN_ACCESS_CALLER_H
 #define TARN_ACCESS_CALLER_H
 
+#include "access/oidc.h"
+#include "access/secrets.h"
 #include "base/cache.h"
 #include "catalog/catalog.h"
 
@@ -10,6 +12,8 @@ struct principal {
     const char *name;
     json_t *roles, *attributes;
     int64_t created_at;
+    bool is_disabled;
+    int64_t token_expires_at; /* of the token that it came with; 0 for never */
 };
 
 struct recent_access {
@@ -20,7 +24,11 @@ struct caller {
     struct arena *arena;
     struct db db;
     struct catalog *catalog;
+    struct secrets secrets;
     const struct principal *principal;
+    const struct principal *actor; /* who is acting as that principal, or NULL */
+    const char **tables;           /* the names that it has asked for, for the audit log */
+    size_t table_count;
 
     /*
      * Principals and tables as appends last saw them; NULL for any other request. An append may be
@@ -31,11 +39,13 @@ struct caller {
     bool optimistic;
 };
 
-/* Sets the caller's principal. */
-MUST_USE bool caller_authenticate(struct caller *caller, const char *token, struct error *err);
+/* Sets the caller's principal. `oidc` may be NULL. */
+MUST_USE bool caller_authenticate(struct caller *caller, struct oidc *oidc, const char *token,
+                                  struct error *err);
+void caller_note_table(struct caller *caller, const char *name);
 
 /* What principal_read takes. */
-#define PRINCIPAL_COLUMNS "id, revision, name, roles, attributes, created_at"
+#define PRINCIPAL_COLUMNS "id, revision, name, roles, attributes, created_at, disabled"
 MUST_USE bool principal_read(struct arena *arena, struct row *row, struct principal *principal,
                              struct error *err);
 

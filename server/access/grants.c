@@ -50,6 +50,9 @@ static bool change(struct caller *caller, struct grant *grant, unsigned given, u
 
 bool grants_give(struct caller *caller, struct grant *grant, struct error *err)
 {
+    if (grant->privileges & PRIVILEGE_IMPERSONATE && strcmp(grant->on, CATALOG_NAME) != 0)
+        return fail(err, ERR_INVALID_REQUEST,
+                    "impersonate is granted on \"" CATALOG_NAME "\" alone");
     return change(caller, grant, grant->privileges, 0, err);
 }
 

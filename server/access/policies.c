@@ -19,8 +19,8 @@ bool policies_admit(const struct caller *caller, const struct table *table, enum
     size_t any_count = 0, all_count = 0, i;
     json_t *rules, *rule;
 
-    *rows = table->restricted ? PREDICATE_FALSE : PREDICATE_TRUE;
-    if (!table->restricted)
+    *rows = table->rules ? PREDICATE_FALSE : PREDICATE_TRUE;
+    if (!table->rules)
         return true;
     if (!json_parse(caller->arena, bytes_of_text(table->rules), &rules, err))
         return false;
@@ -38,6 +38,21 @@ bool policies_admit(const struct caller *caller, const struct table *table, enum
     *ARENA_PUSH(caller->arena, all, all_count) =
         predicate_join(caller->arena, PREDICATE_ANY, any, any_count);
     *rows = predicate_join(caller->arena, PREDICATE_ALL, all, all_count);
+    return true;
+}
+
+bool policies_sight(const struct caller *caller, const struct table *table, struct sight *sight,
+                    struct error *err)
+{
+    struct buf both = {.arena = caller->arena};
+
+    if (!policies_admit(caller, table, ROWS_TO_READ, &sight->rows, err))
+        return false;
+    sight->digest = predicate_digest(caller->arena, &sight->rows);
+    buf_add(&both, BYTES_OF(sight->digest));
+    buf_text(&both, table->masks ? table->masks : "");
+    sight->digest = digest_of(buf_bytes(&both));
+    sight->is_total = predicate_is_true(&sight->rows) && !table->masks;
     return true;
 }
 
@@ -84,11 +99,8 @@ bool policies_put(struct caller *caller, const struct table *table, const struct
     struct roles roles;
     struct name name;
 
-    if (policy->roles && json_array_size(policy->roles) == 0)
-        return fail(err, ERR_INVALID_REQUEST,
-                    "\"roles\" cannot be empty; leave it out for everyone");
     return name_parse(caller->arena, "a policy", bytes_of_text(policy->name), &name, err) &&
-           roles_from_json(caller->arena, policy->roles, &roles, err) &&
+           roles_of_rule(caller->arena, policy->roles, &roles, err) &&
            store_rule(caller, table, "using", &using_rule, err) &&
            store_rule(caller, table, "check", &check_rule, err) &&
            db_query(&caller->db, "SELECT put_policy($1, $2, $3, $4, $5, $6, $7, $8, $9)",

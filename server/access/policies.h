@@ -14,6 +14,16 @@ enum row_use { ROWS_TO_READ, ROWS_TO_WRITE };
  */
 MUST_USE bool policies_admit(const struct caller *caller, const struct table *table,
                              enum row_use use, struct predicate *rows, struct error *err);
+
+/* All that decides what of a table's bytes a caller may have. */
+struct sight {
+    struct predicate rows;
+    struct digest digest; /* of those, and of the masks */
+    bool is_total;
+};
+
+MUST_USE bool policies_sight(const struct caller *caller, const struct table *table,
+                             struct sight *sight, struct error *err);
 /* Refuses a new schema for the table in which any policy, whoever it is for, has no meaning. */
 MUST_USE bool policies_check_schema(struct caller *caller, const struct table *table,
                                     const struct schema *schema, struct error *err);

@@ -4,7 +4,7 @@
 
 #include "access/roles.h"
 #include "access/scope.h"
-#include "base/crypto.h"
+#include "access/tokens.h"
 #include "expr/literal.h"
 
 #define FIRST_ADMIN "admin"
@@ -48,30 +48,44 @@ static bool check_attributes(struct arena *arena, json_t *attributes, struct err
     return true;
 }
 
-static bool insert(struct db *db, const char *text, struct principal_spec spec, const char **token,
-                   struct error *err)
+/* A principal's first five parameters, which are checked here. */
+static bool describe(struct arena *arena, const char *text, struct principal_spec spec,
+                     struct param params[5], struct error *err)
 {
-    struct buf secret = {.arena = db->arena};
-    uint8_t random[32];
     struct roles roles;
     struct name name;
 
-    spec.roles = spec.roles ? spec.roles : json_keep(db->arena, json_array());
-    spec.attributes = spec.attributes ? spec.attributes : json_keep(db->arena, json_object());
-    if (!name_parse(db->arena, "a principal", bytes_of_text(text), &name, err) ||
-        !roles_from_json(db->arena, spec.roles, &roles, err) ||
-        !check_attributes(db->arena, spec.attributes, err))
+    spec.roles = spec.roles ? spec.roles : json_keep(arena, json_array());
+    spec.attributes = spec.attributes ? spec.attributes : json_keep(arena, json_object());
+    if (!name_parse(arena, "a principal", bytes_of_text(text), &name, err) ||
+        !roles_from_json(arena, spec.roles, &roles, err) ||
+        !check_attributes(arena, spec.attributes, err))
         return false;
-    random_fill(random, sizeof(random));
-    buf_text(&secret, "tarn_"); /* so that a leaked one can be recognised */
-    buf_base64url(&secret, BYTES_OF(random));
-    *token = buf_string(&secret);
+    params[0] = param_text(name.text);
+    params[1] = param_text(name.key);
+    params[2] = roles.names;
+    params[3] = roles.keys;
+    params[4] = param_json(arena, spec.attributes);
+    return true;
+}
 
-    struct digest digest = digest_of(buf_bytes(&secret));
-    return db_query(db, "SELECT create_principal($1, $2, $3, $4, $5, $6)",
-                    PARAMS(param_text(name.text), param_text(name.key), roles.names, roles.keys,
-                           param_json(db->arena, spec.attributes), param_bytea(BYTES_OF(digest))),
-                    NULL, err);
+bool principal_check_own(const char *name, struct error *err)
+{
+    return strncasecmp(name, OIDC_PREFIX, strlen(OIDC_PREFIX)) != 0 ||
+           fail(err, ERR_INVALID_REQUEST,
+                "a principal whose name begins with \"" OIDC_PREFIX
+                "\" is described by its issuer");
+}
+
+static bool insert(struct db *db, const char *name, struct principal_spec spec, const char **token,
+                   struct error *err)
+{
+    struct param params[5 + 1] = {0};
+    struct row row;
+
+    return principal_check_own(name, err) && describe(db->arena, name, spec, params, err) &&
+           db_query_row(db, "SELECT create_principal($1, $2, $3, $4, $5)", params, &row, err) &&
+           tokens_create(db, row_integer(&row), 0, &(struct token_record){0}, token, err);
 }
 
 bool principals_create(struct caller *caller, const char *name, struct principal_spec spec,
@@ -81,31 +95,62 @@ bool principals_create(struct caller *caller, const char *name, struct principal
            insert(&caller->db, name, spec, token, err);
 }
 
-bool principals_create_first(struct db *db, const char **token, struct error *err)
+bool principals_admit(struct db *db, const struct identity *identity, struct arena *home,
+                      struct principal *principal, struct error *err)
+{
+    struct param params[6 + 1] = {[5] = param_bigint(identity->issued_at)};
+    struct row row;
+
+    if (!describe(db->arena, identity->name,
+                  (struct principal_spec){identity->roles, identity->attributes}, params, err)) {
+        err->code = ERR_UNAUTHENTICATED;
+        return fail_within(err, "the token's claims");
+    }
+    if (!db_query(db, "SELECT " PRINCIPAL_COLUMNS " FROM admit_principal($1, $2, $3, $4, $5, $6)",
+                  params, &row, err))
+        return false;
+    if (!row_next(&row))
+        return fail(err, ERR_UNAUTHENTICATED, "another user has this name, in another case");
+    return principal_read(home, &row, principal, err);
+}
+
+static bool restore_first_admin(struct db *db, const char **token, struct error *err)
 {
     struct principal_spec spec = {json_keep(db->arena, json_pack("[s]", FIRST_ADMIN))};
+    struct row row;
+
+    if (!db_query(db, "SELECT change_grant(0, $1, $1, $2, 0)",
+                  PARAMS(param_text(FIRST_ADMIN),
+                         param_integer(PRIVILEGE_ADMIN | PRIVILEGE_BYPASS_POLICIES)),
+                  NULL, err) ||
+        !db_query(db,
+                  "SELECT (update_principal(id, $2, ARRAY[$1], NULL, false)).id FROM principals"
+                  " WHERE key = $1 AND dropped_at IS NULL",
+                  PARAMS(param_text(FIRST_ADMIN), param_json(db->arena, spec.roles)), &row, err))
+        return false;
+    if (!row_next(&row))
+        return insert(db, FIRST_ADMIN, spec, token, err);
+    return tokens_create(db, row_integer(&row), 0, &(struct token_record){0}, token, err);
+}
+
+bool principals_first_token(struct db *db, bool again, const char **token, struct error *err)
+{
     struct row row;
 
     *token = NULL;
     if (!db_script(db, "SELECT pg_advisory_xact_lock(access_locks(), 0)", err) ||
         !db_query_row(db, "SELECT EXISTS (SELECT FROM principals)", NO_PARAMS, &row, err))
         return false;
-    return row_boolean(&row) ||
-           (insert(db, FIRST_ADMIN, spec, token, err) &&
-            db_query(db, "SELECT change_grant(0, $1, $1, $2, 0)",
-                     PARAMS(param_text(FIRST_ADMIN),
-                            param_integer(PRIVILEGE_ADMIN | PRIVILEGE_BYPASS_POLICIES)),
-                     NULL, err));
+    return (row_boolean(&row) && !again) || restore_first_admin(db, token, err);
 }
 
-bool principals_find(struct caller *caller, const char *text, struct principal *principal,
-                     struct error *err)
+static bool find(struct caller *caller, const char *text, struct principal *principal,
+                 struct error *err)
 {
     struct name name;
     struct row row;
 
-    if (!access_open_catalog(caller, PRIVILEGE_ADMIN, err) ||
-        !name_parse(caller->arena, "a principal", bytes_of_text(text), &name, err) ||
+    if (!name_parse(caller->arena, "a principal", bytes_of_text(text), &name, err) ||
         !db_query(&caller->db,
                   "SELECT " PRINCIPAL_COLUMNS
                   " FROM principals WHERE key = $1 AND dropped_at IS NULL",
@@ -114,6 +159,30 @@ bool principals_find(struct caller *caller, const char *text, struct principal *
     if (!row_next(&row))
         return fail(err, ERR_NOT_FOUND, "there is no principal \"%s\"", name.text);
     return principal_read(caller->arena, &row, principal, err);
+}
+
+bool principals_find(struct caller *caller, const char *name, struct principal *principal,
+                     struct error *err)
+{
+    return access_open_catalog(caller, PRIVILEGE_ADMIN, err) && find(caller, name, principal, err);
+}
+
+bool principals_act_as(struct caller *caller, const char *name, bool is_preview, struct error *err)
+{
+    struct principal *other = ARENA_NEW(caller->arena, struct principal);
+
+    if (!(is_preview && access_open_catalog(caller, PRIVILEGE_ADMIN, err)) &&
+        !access_open_catalog(caller, PRIVILEGE_IMPERSONATE, err))
+        return false;
+    if (!find(caller, name, other, err)) {
+        err->code = err->code == ERR_NOT_FOUND ? ERR_FORBIDDEN : err->code;
+        return false;
+    }
+    if (other->is_disabled)
+        return fail(err, ERR_FORBIDDEN, "the principal \"%s\" has been disabled", other->name);
+    caller->actor = caller->principal;
+    caller->principal = other;
+    return true;
 }
 
 bool principals_list(struct caller *caller, struct page *page, struct principal **principals,
@@ -141,12 +210,15 @@ bool principals_update(struct caller *caller, const char *name, struct principal
     struct row row;
 
     return principals_find(caller, name, principal, err) &&
+           ((!spec.roles && !spec.attributes) || principal_check_own(name, err)) &&
            roles_from_json(caller->arena, spec.roles, &roles, err) &&
            check_attributes(caller->arena, spec.attributes, err) &&
            db_query_row(&caller->db,
-                        "SELECT " PRINCIPAL_COLUMNS " FROM update_principal($1, $2, $3, $4)",
+                        "SELECT " PRINCIPAL_COLUMNS " FROM update_principal($1, $2, $3, $4, $5)",
                         PARAMS(param_integer(principal->id), roles.names, roles.keys,
-                               param_json(caller->arena, spec.attributes)),
+                               param_json(caller->arena, spec.attributes),
+                               param_if(spec.is_disabled != NULL,
+                                        param_boolean(spec.is_disabled && *spec.is_disabled))),
                         &row, err) &&
            principal_read(caller->arena, &row, principal, err);
 }

@@ -9,6 +9,7 @@
 /* NULL stands for none in a new principal, and for no change in an update. */
 struct principal_spec {
     json_t *roles, *attributes;
+    const bool *is_disabled;
 };
 
 /* Only the token's digest is stored. */
@@ -22,7 +23,20 @@ MUST_USE bool principals_update(struct caller *caller, const char *name, struct 
                                 struct principal *principal, struct error *err);
 MUST_USE bool principals_drop(struct caller *caller, const char *name, struct error *err);
 
-/* Makes the first admin, in the session's transaction. `token` is NULL if that has been done. */
-MUST_USE bool principals_create_first(struct db *db, const char **token, struct error *err);
+/* Refuses the name of an issuer's user, whose roles, attributes and tokens are the issuer's. */
+MUST_USE bool principal_check_own(const char *name, struct error *err);
+/* The principal of an issuer's user, which is made when it is first seen. */
+MUST_USE bool principals_admit(struct db *db, const struct identity *identity, struct arena *home,
+                               struct principal *principal, struct error *err);
+/* Makes the caller another principal. That takes `impersonate`, or for a preview `admin`. */
+MUST_USE bool principals_act_as(struct caller *caller, const char *name, bool is_preview,
+                                struct error *err);
+
+/*
+ * Gives a token of the first admin, in the session's transaction, if there has never been one or
+ * `again` is set. That also gives it back whatever it has lost. Otherwise `token` is NULL.
+ */
+MUST_USE bool principals_first_token(struct db *db, bool again, const char **token,
+                                     struct error *err);
 
 #endif

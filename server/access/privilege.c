@@ -4,7 +4,7 @@
 
 /* In the order of the bits. */
 static const char *const names[] = {"select", "append",          "delete", "alter",
-                                    "create", "bypass_policies", "admin"};
+                                    "create", "bypass_policies", "admin",  "impersonate"};
 
 unsigned privileges_implied(unsigned granted)
 {
@@ -34,7 +34,7 @@ bool privileges_from_json(const json_t *array, unsigned *privileges, struct erro
         if (bit == COUNT_OF(names))
             return fail(err, ERR_INVALID_REQUEST,
                         "privileges[%zu] must be select, append, delete, alter, create, "
-                        "bypass_policies or admin",
+                        "bypass_policies, admin or impersonate",
                         i);
         *privileges |= 1U << bit;
     }

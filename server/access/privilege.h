@@ -12,10 +12,11 @@ enum privilege {
     PRIVILEGE_ALTER = 8,
     PRIVILEGE_CREATE = 16,
     PRIVILEGE_BYPASS_POLICIES = 32,
-    PRIVILEGE_ADMIN = 64
+    PRIVILEGE_ADMIN = 64,
+    PRIVILEGE_IMPERSONATE = 128
 };
 
-/* Adds what `admin` implies: all but bypass_policies, so that an admin need not see the rows. */
+/* Adds what `admin` implies: not bypass_policies or impersonate, so it need not see the rows. */
 unsigned privileges_implied(unsigned granted);
 /* `on` is like `the table "air.flights"`. */
 MUST_USE bool privileges_require(unsigned held, unsigned needed, const char *on, struct error *err);

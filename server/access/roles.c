@@ -23,3 +23,11 @@ bool roles_from_json(struct arena *arena, const json_t *names, struct roles *rol
     *roles = (struct roles){param_json(arena, names), param_if(names != NULL, param_array(&keys))};
     return true;
 }
+
+bool roles_of_rule(struct arena *arena, const json_t *names, struct roles *roles, struct error *err)
+{
+    if (names && json_array_size(names) == 0)
+        return fail(err, ERR_INVALID_REQUEST,
+                    "\"roles\" cannot be empty; leave it out for everyone");
+    return roles_from_json(arena, names, roles, err);
+}

@@ -13,5 +13,8 @@ struct roles {
 /* Both parameters are NULL if `names` is. */
 MUST_USE bool roles_from_json(struct arena *arena, const json_t *names, struct roles *roles,
                               struct error *err);
+/* For those whom a policy or a mask applies to, which cannot be nobody. */
+MUST_USE bool roles_of_rule(struct arena *arena, const json_t *names, struct roles *roles,
+                            struct error *err);
 
 #endif

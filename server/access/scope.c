@@ -106,8 +106,12 @@ static bool read_table(struct caller *caller, struct row *row, struct arena *hom
     table->created_at = row_time(row);
     table->privileges = privileges_implied((unsigned)row_integer(row));
     table->stamp = row_bigint(row);
-    table->rules = arena_strdup(home, row_text(row));
-    table->restricted = table->row_security && !(table->privileges & PRIVILEGE_BYPASS_POLICIES);
+
+    const char *rules = row_text(row), *masks = row_text(row);
+    bool is_bound = !(table->privileges & PRIVILEGE_BYPASS_POLICIES);
+    table->rules = is_bound && table->row_security ? arena_strdup(home, rules) : NULL;
+    table->masks = is_bound && masks ? arena_strdup(home, masks) : NULL;
+    table->restricted = table->rules || table->masks;
     return table->schema || catalog_schema(caller->catalog, &caller->db, table->id, schema_version,
                                            home, &table->schema, err);
 }
@@ -156,6 +160,7 @@ bool access_open_new_table(struct caller *caller, const struct table_name *name,
 {
     struct table *found = ARENA_NEW(caller->arena, struct table);
 
+    caller_note_table(caller, name->text);
     found->schema = schema;
     *table = found;
     return find_table(caller, name, caller->arena, found, err);
@@ -172,6 +177,8 @@ bool access_require(struct caller *caller, const struct table *table, unsigned n
 bool access_open_table(struct caller *caller, const struct table_name *name, unsigned needed,
                        const struct table **table, struct error *err)
 {
+    if (caller->recent)
+        caller_note_table(caller, name->text);
     return (caller->recent ? recall_table(caller, name, table, err)
                            : access_open_new_table(caller, name, NULL, table, err)) &&
            access_require(caller, *table, needed, err);
@@ -184,6 +191,7 @@ bool access_open_dropped_table(struct caller *caller, const struct table_name *n
     struct table *found = ARENA_NEW(caller->arena, struct table);
     struct row row;
 
+    caller_note_table(caller, name->text);
     *table = found;
     if (!db_query(&caller->db, "SELECT * FROM open_dropped_table($1, $2, $3, $4, $5)",
                   PARAMS(param_integer(caller->principal->id),

@@ -28,8 +28,9 @@ struct table {
 
     /* As the caller finds it. */
     unsigned privileges;
-    bool restricted;   /* policies decide which rows it sees and writes */
-    const char *rules; /* those policies, for policies.h */
+    const char *rules; /* the policies that decide which rows it has, or NULL if none do */
+    const char *masks; /* those that apply to it, or NULL */
+    bool restricted;   /* it has either */
     int64_t stamp;     /* changes if any of this does */
 };
 

@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "access/masks.h"
 #include "base/metrics.h"
 #include "commit/append.h"
 
@@ -65,8 +66,10 @@ static bool read_json(struct request *req, const struct table *table, json_t *me
                       struct json_rows *rows, struct error *err)
 {
     const struct exact_body *body;
+    const struct schema *shown;
 
-    if (!request_exact_body(req, &body, err))
+    if (!request_exact_body(req, &body, err) ||
+        !masks_apply(&req->caller, table, table->schema, &shown, err))
         return false;
 
     json_t *only = body->after_first.rest.size || is_ndjson(req) ? NULL : body->first;
@@ -74,7 +77,7 @@ static bool read_json(struct request *req, const struct table *table, json_t *me
         json_object_set_new(members, "rows", json_array());
     else if (json_is_array(only))
         json_object_set(members, "rows", only);
-    else if (json_is_object(only) && is_envelope(only, table->schema->root))
+    else if (json_is_object(only) && is_envelope(only, shown->root))
         json_object_update(members, only);
     else
         rows->lines = &body->all;

@@ -194,5 +194,6 @@ bool api_commit(struct request *req, struct error *err)
     if (req->caller.optimistic)
         return fail(err, ERR_STALE, "a transaction needs fresh access");
     req->latch.pool = req->services->transactions;
+    req->latch.resume.owner = (uint32_t)req->caller.principal->id;
     return request_then(req, transact, body);
 }

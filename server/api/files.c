@@ -8,7 +8,7 @@
 static bool open_url(struct request *req, enum url_method method, struct url_grant *grant,
                      struct error *err)
 {
-    return url_open(req->arena, &req->services->seal_key, request_param(req, "token"), method,
+    return url_open(req->arena, &req->caller.secrets.seal, request_param(req, "token"), method,
                     grant, err);
 }
 

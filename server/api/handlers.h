@@ -6,6 +6,8 @@
 
 /* appends.c; api_submit_draft is the step that commits the draft in a request's state */
 handler api_append, api_get_stream, api_submit_draft;
+/* audit.c; api_audit_change records a ROUTE_CHANGE, within its transaction */
+handler api_list_audit, api_audit_change;
 /* commits.c */
 handler api_commit;
 /* files.c */
@@ -16,6 +18,8 @@ handler api_grant, api_revoke, api_list_grants;
 handler api_get_version, api_get_history, api_list_tags;
 /* locks.c */
 handler api_lock, api_renew_lock, api_unlock, api_list_locks, api_break_lock, api_wake_queue;
+/* masks.c */
+handler api_put_mask, api_list_masks, api_drop_mask;
 /* namespaces.c */
 handler api_create_namespace, api_list_namespaces, api_get_namespace, api_rename_namespace,
     api_drop_namespace;
@@ -25,15 +29,19 @@ handler api_plan, api_changes, api_sign;
 handler api_put_policy, api_list_policies, api_get_policy, api_drop_policy;
 /* principals.c */
 handler api_create_principal, api_add_token, api_list_principals, api_get_principal,
-    api_update_principal, api_drop_principal;
+    api_update_principal, api_drop_principal, api_get_caller;
 /* status.c */
 handler api_health, api_ready, api_metrics, api_openapi;
 /* tables.c */
 handler api_create_table, api_list_tables, api_list_dropped_tables, api_get_table, api_rename_table,
     api_drop_table;
+/* tokens.c */
+handler api_create_token, api_list_tokens, api_rotate_token, api_revoke_token, api_rotate_key;
 /* uploads.c */
 handler api_create_uploads, api_sign_uploads, api_add_upload_urls;
 
+/* Records any other finished request that is worth it. */
+void api_audit_request(const struct request *req, enum error_code code);
 /* Counts a finished request, for api_metrics. `route` may be NULL. */
 void api_count_request(const struct route *route, int status, int64_t micros);
 

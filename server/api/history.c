@@ -45,7 +45,7 @@ static bool read_filter(const struct request *req, const struct table *table,
     };
     return !table->restricted || (!author && !label && !filter->message_part) ||
            fail(err, ERR_FORBIDDEN,
-                "under row security, authors, messages and labels take bypass_policies");
+                "under policies or masks, authors, messages and labels take bypass_policies");
 }
 
 bool api_get_history(struct request *req, struct error *err)

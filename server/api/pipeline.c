@@ -1,11 +1,16 @@
 #include "api/pipeline.h"
 
+#include <event2/http.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "access/principals.h"
 #include "api/handlers.h"
 #include "api/routes.h"
 #include "base/log.h"
 #include "http/problem.h"
+
+#define ACT_AS "Tarn-Act-As"
 
 enum { MAX_ATTEMPTS = 10, MAX_KEY_BYTES = 255 };
 
@@ -23,7 +28,24 @@ static bool authenticate(struct request *req, struct error *err)
     if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0)
         return fail(err, ERR_UNAUTHENTICATED, "send the header \"Authorization: Bearer TOKEN\"");
     header += strlen(scheme);
-    return caller_authenticate(&req->caller, header + strspn(header, " "), err);
+    return caller_authenticate(&req->caller, req->services->oidc, header + strspn(header, " "),
+                               err);
+}
+
+static bool act_as(struct request *req, struct error *err)
+{
+    const char *header = exchange_header(req->exchange, ACT_AS);
+    size_t size;
+
+    if (!header)
+        return true;
+    if (req->route->manages)
+        return fail(err, ERR_FORBIDDEN, "access is managed only in one's own name");
+
+    char *name = or_abort(evhttp_uridecode(header, false, &size));
+    arena_defer(req->arena, free, name);
+    return principals_act_as(&req->caller, strlen(name) == size ? name : "", req->route->previews,
+                             err);
 }
 
 static bool read_key(struct request *req, struct error *err)
@@ -48,8 +70,9 @@ static bool run_change(struct request *req, struct error *err)
     if (!read_key(req, err) || !db_begin(db, err) || !idempotency_lock(db, &req->key, err) ||
         !request_recall(req, err))
         return false;
-    return req->reply || (req->route->handle(req, err) &&
-                          idempotency_record(db, &req->key, req->reply, err) && db_commit(db, err));
+    return req->reply ||
+           (req->route->handle(req, err) && idempotency_record(db, &req->key, req->reply, err) &&
+            api_audit_change(req, err) && db_commit(db, err));
 }
 
 /* An optimistic attempt skips the key's look-up too: the committer refuses a key that is taken. */
@@ -68,7 +91,11 @@ static bool attempt(struct request *req, struct error *err)
     if (encoding && strcasecmp(encoding, "identity") != 0)
         return fail(err, ERR_INVALID_REQUEST,
                     "a body cannot have a Content-Encoding; send it as it is");
-    if (kind != ROUTE_PUBLIC && !authenticate(req, err))
+    if (kind != ROUTE_PUBLIC &&
+        !vault_read(req->services->vault, &req->caller.db, &req->caller.secrets, err))
+        return false;
+    if (kind != ROUTE_PUBLIC && kind != ROUTE_SIGNED &&
+        (!authenticate(req, err) || !act_as(req, err)))
         return false;
     if (kind == ROUTE_CHANGE)
         return run_change(req, err);
@@ -81,7 +108,9 @@ static bool begin(struct request *req, struct error *err)
 {
     if (!route_find(req, err))
         return false;
-    req->caller.optimistic = req->route->kind == ROUTE_APPEND;
+    /* The committer checks the principal again, but not whoever acts as it. */
+    req->caller.optimistic =
+        req->route->kind == ROUTE_APPEND && !exchange_header(req->exchange, ACT_AS);
     req->caller.recent = req->caller.optimistic ? &req->services->recent : NULL;
     return attempt(req, err);
 }
@@ -120,12 +149,14 @@ static void report(const struct pipeline *pipeline)
     int status = req->exchange->status;
     bool our_fault = status >= HTTP_STATUS_FIRST_SERVER_ERROR;
 
+    api_audit_request(req, err->code);
     api_count_request(req->route, status, micros);
     log_event(our_fault ? LOG_ERROR : LOG_INFO, "request",
               log_text("method", req->exchange->method),
               log_text("route", req->route ? req->route->path : NULL),
               log_text("table", request_param(req, "table")),
               log_text("principal", req->caller.principal ? req->caller.principal->name : NULL),
+              log_text("actor", req->caller.actor ? req->caller.actor->name : NULL),
               log_number("status", status), log_number("micros", micros),
               log_text("code", err->code ? problem_code(err->code) : NULL),
               log_text("cause", our_fault ? err->detail : NULL));
@@ -181,6 +212,17 @@ static void run(void *argument)
     finish(pipeline);
 }
 
+/* Who is asking is not known yet, so requests take turns by their tokens. */
+static uint32_t owner_of(const struct exchange *exchange)
+{
+    const char *token = exchange_header(exchange, "Authorization");
+    uint32_t hash = 0;
+
+    for (; token && *token; token++)
+        hash = hash * 31 + (uint8_t)*token;
+    return hash;
+}
+
 void pipeline_accept(struct exchange *exchange, void *argument)
 {
     const struct services *services = argument;
@@ -193,7 +235,7 @@ void pipeline_accept(struct exchange *exchange, void *argument)
         services,
         exchange,
         .caller = {arena, {services->database, arena}, services->catalog},
-        .latch = {services->tasks, {run, pipeline}},
+        .latch = {services->tasks, {run, pipeline, owner_of(exchange)}},
         .next = begin,
     };
     task_pool_submit(services->tasks, &pipeline->req.latch.resume);

@@ -3,7 +3,7 @@
 
 struct ticket_office request_office(const struct request *req, int32_t table)
 {
-    return (struct ticket_office){&req->services->seal_key, req->caller.principal->id, table};
+    return (struct ticket_office){&req->caller.secrets.seal, req->caller.principal->id, table};
 }
 
 /* Lists each mapping once, and gives its place in the list. */
@@ -38,8 +38,7 @@ static void write_files(struct request *req, const struct plan *plan,
         const struct planned_file *file = &plan->files[i];
 
         buf_text(out, i ? ",{\"id\":\"" : "{\"id\":\"");
-        file_id_write(request_office(req, plan->view.recipe.table), &plan->view.visible_digest,
-                      file, out);
+        file_id_write(request_office(req, plan->view.recipe.table), &plan->view.sight, file, out);
         buf_text(out, "\",\"url\":\"");
         url_sign(signer, URL_GET, file->key, 0, out);
         buf_printf(out, "\",\"size\":%lld,\"rows\":%lld", (long long)file->size,
@@ -81,6 +80,7 @@ void reply_plan(struct request *req, const struct planning *planning)
     struct url_signer signer = request_signer(req); /* only now: extracts may have taken long */
     struct buf out = {.arena = req->arena};
 
+    req->version_read = planning->plan.snapshot.version;
     buf_printf(&out, "{\"version\":%lld,\"schema_version\":%d,\"columns\":",
                (long long)planning->plan.snapshot.version, planning->plan.snapshot.schema_version);
     buf_json(&out, planning->columns);

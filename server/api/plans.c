@@ -192,24 +192,22 @@ bool api_sign(struct request *req, struct error *err)
 {
     struct url_signer signer = request_signer(req);
     const struct table *table;
-    struct predicate visible;
+    struct sight sight;
     const char **ids;
     json_t *files;
 
     if (!request_table(req, PRIVILEGE_SELECT, &table, err) ||
         !request_read(req, MEMBERS({"files", .array = &files, .required = true}), err) ||
         !json_read_strings(req->arena, files, "files", &ids, err) ||
-        !policies_admit(&req->caller, table, ROWS_TO_READ, &visible, err))
+        !policies_sight(&req->caller, table, &sight, err))
         return false;
 
-    struct digest digest = predicate_digest(req->arena, &visible);
     files = json_keep(req->arena, json_array());
     for (size_t i = 0; ids[i]; i++) {
         struct buf url = {.arena = req->arena};
         struct file_ticket ticket;
 
-        if (!file_id_open(request_office(req, table->id), req->arena, &visible, &digest, ids[i],
-                          &ticket, err))
+        if (!file_id_open(request_office(req, table->id), req->arena, &sight, ids[i], &ticket, err))
             return fail_within(err, "files[%zu]", i);
         url_sign(&signer, URL_GET, ticket.key, 0, &url);
         json_array_append_new(files,

@@ -4,9 +4,9 @@
 
 static json_t *render(const struct request *req, const struct principal *principal)
 {
-    return json_pack("{s:s, s:O, s:O, s:o}", "name", principal->name, "roles", principal->roles,
-                     "attributes", principal->attributes, "created_at",
-                     render_time(req, principal->created_at));
+    return json_pack("{s:s, s:O, s:O, s:b, s:o}", "name", principal->name, "roles",
+                     principal->roles, "attributes", principal->attributes, "disabled",
+                     principal->is_disabled, "created_at", render_time(req, principal->created_at));
 }
 
 static bool describe(struct request *req, const char *name, struct error *err)
@@ -56,6 +56,12 @@ bool api_list_principals(struct request *req, struct error *err)
     return reply_page(req, "principals", items, &page);
 }
 
+bool api_get_caller(struct request *req, struct error *err)
+{
+    (void)err;
+    return reply_json(req, render(req, req->caller.principal));
+}
+
 bool api_get_principal(struct request *req, struct error *err)
 {
     return describe(req, request_param(req, "principal"), err);
@@ -65,12 +71,18 @@ bool api_update_principal(struct request *req, struct error *err)
 {
     struct principal_spec spec = {0};
     struct principal principal;
+    bool is_disabled = false;
+    json_t *body;
 
-    return request_read(
-               req,
-               MEMBERS({"roles", .array = &spec.roles}, {"attributes", .object = &spec.attributes}),
-               err) &&
-           principals_update(&req->caller, request_param(req, "principal"), spec, &principal,
+    if (!request_json(req, &body, err) ||
+        !json_read(body,
+                   MEMBERS({"roles", .array = &spec.roles},
+                           {"attributes", .object = &spec.attributes},
+                           {"disabled", .boolean = &is_disabled}),
+                   err))
+        return false;
+    spec.is_disabled = json_is_boolean(json_object_get(body, "disabled")) ? &is_disabled : NULL;
+    return principals_update(&req->caller, request_param(req, "principal"), spec, &principal,
                              err) &&
            reply_json(req, render(req, &principal));
 }

@@ -95,7 +95,7 @@ bool request_page(struct request *req, struct page *page, struct error *err)
     if (size_text && !integer_parse(size_text, 1, MAX_PAGE_SIZE, &size))
         return fail(err, ERR_INVALID_REQUEST, "\"page_size\" must be an integer from 1 to %d",
                     MAX_PAGE_SIZE);
-    if (cursor && !unseal(req->arena, &req->services->seal_key, cursor_scope(req), cursor, &after))
+    if (cursor && !unseal(req->arena, &req->caller.secrets.seal, cursor_scope(req), cursor, &after))
         return fail(err, ERR_INVALID_REQUEST, "this listing did not give you this \"cursor\"");
     *page = (struct page){(const char *)after.data, (size_t)size};
     return true;
@@ -115,9 +115,9 @@ struct url_signer request_signer(const struct request *req)
     const char *host = exchange_header(req->exchange, "Host"), *origin = services->public_url;
 
     if (!origin)
-        origin =
-            is_authority(host) ? arena_printf(req->arena, "http://%s", host) : services->listen_url;
-    return (struct url_signer){&services->seal_key, origin, clock_now() + services->url_life};
+        origin = arena_printf(req->arena, "%s://%s", services->scheme,
+                              is_authority(host) ? host : services->listen_address);
+    return (struct url_signer){&req->caller.secrets.seal, origin, clock_now() + services->url_life};
 }
 
 bool request_recall(struct request *req, struct error *err)
@@ -147,7 +147,7 @@ bool reply_page(struct request *req, const char *name, json_t *items, const stru
     struct buf next = {.arena = req->arena};
 
     if (page->next)
-        seal(&req->services->seal_key, cursor_scope(req), bytes_of_text(page->next), &next);
+        seal(&req->caller.secrets.seal, cursor_scope(req), bytes_of_text(page->next), &next);
     return reply_json(
         req, json_pack("{s:o, s:s?}", name, items, "next", page->next ? buf_string(&next) : NULL));
 }

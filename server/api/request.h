@@ -2,6 +2,7 @@
 #ifndef TARN_API_REQUEST_H
 #define TARN_API_REQUEST_H
 
+#include "access/audit.h"
 #include "base/json_exact.h"
 #include "commit/draft.h"
 #include "http/exchange.h"
@@ -17,11 +18,13 @@ struct services {
     struct task_pool *transactions; /* they block, so they have threads of their own */
     struct watcher *versions;       /* for long polls */
     const struct store *store;
-    struct seal_key seal_key;
+    struct vault *vault;
+    struct oidc *oidc; /* or NULL */
+    struct audit *audit;
     struct planner planner;
     struct writer writer;
     const char *public_url; /* NULL to go by the Host header */
-    const char *listen_url;
+    const char *scheme, *listen_address;
     int64_t url_life;
 };
 
@@ -60,6 +63,7 @@ struct request {
     handler *cleanup; /* runs before the reply, whatever that is; its failure is ignored */
 
     json_t *reply;
+    int64_t version_read; /* of a plan, for the audit log */
 };
 
 /* NULL if the query lacks it. */

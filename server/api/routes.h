@@ -6,6 +6,7 @@
 
 enum route_kind {
     ROUTE_PUBLIC, /* needs no token */
+    ROUTE_SIGNED, /* its URL is the credential */
     ROUTE_READ,
     ROUTE_CHANGE, /* runs in one transaction, with its idempotency key */
     ROUTE_QUEUE,  /* may wait for its turn, and makes its own use of the key */
@@ -13,10 +14,13 @@ enum route_kind {
 };
 
 struct route {
+    const char *action; /* its operationId, and its name in the audit log */
     const char *method, *path;
     enum route_kind kind;
     handler *handle;
     bool creates;      /* it answers 201 */
+    bool manages;      /* it is about access itself, so nobody may act as another on it */
+    bool previews;     /* an admin may act as anyone on it */
     const char *query; /* the parameters that it takes, each followed by a space */
     handler *finish;   /* adds to the reply what must not be stored for a replay */
 };

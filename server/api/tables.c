@@ -1,9 +1,11 @@
 #include "api/handlers.h"
 
+#include "access/masks.h"
 #include "commit/define.h"
 #include "expr/column_json.h"
 
-static json_t *render(const struct request *req, const struct table *table)
+static json_t *render(const struct request *req, const struct table *table,
+                      const struct schema *shown)
 {
     json_t *json = json_pack("{s:s, s:i, s:b, s:s, s:I, s:o, s:o}", "name", table->name,
                              "schema_version", table->schema->version, "row_security",
@@ -12,16 +14,19 @@ static json_t *render(const struct request *req, const struct table *table)
                              render_time(req, table->created_at), "privileges",
                              privileges_to_json(table->privileges));
 
-    json_object_update_new(json, schema_definition(req->arena, table->schema));
+    json_object_update_new(json, schema_definition(req->arena, shown));
     return json;
 }
 
 /* Totals would tell a reader about rows that it may not see. */
 static bool describe(struct request *req, const struct table *table, struct error *err)
 {
+    const struct schema *shown;
     struct snapshot head;
 
-    reply_json(req, render(req, table));
+    if (!masks_apply(&req->caller, table, table->schema, &shown, err))
+        return false;
+    reply_json(req, render(req, table, shown));
     if (!(table->privileges & PRIVILEGE_SELECT))
         return true;
     if (!history_snapshot(&req->caller.db, table->id, POINT_HEAD, &head, err) ||

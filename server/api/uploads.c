@@ -39,7 +39,7 @@ bool api_create_uploads(struct request *req, struct error *err)
         return false;
     for (int64_t i = 0; i < count; i++)
         ids[i] =
-            upload_id(req->arena, &req->services->seal_key, req->caller.principal->id, table->id,
+            upload_id(req->arena, &req->caller.secrets.seal, req->caller.principal->id, table->id,
                       (struct upload){keys[i], expires_at, table->schema->version, (int32_t)parts});
     return reply_ids(req, ids);
 }
@@ -95,8 +95,8 @@ bool api_add_upload_urls(struct request *req, struct error *err)
     if (!request_table(req, PRIVILEGE_APPEND, &table, err))
         return false;
     json_array_foreach (json_object_get(req->reply, "uploads"), i, item) {
-        if (!upload_open(req->arena, &req->services->seal_key, req->caller.principal->id, table->id,
-                         json_string_value(json_object_get(item, "id")), &upload, err))
+        if (!upload_open(req->arena, &req->caller.secrets.seal, req->caller.principal->id,
+                         table->id, json_string_value(json_object_get(item, "id")), &upload, err))
             return fail_within(err, "uploads[%zu]", i);
         if (upload.expires_at < clock_now())
             return fail(err, ERR_UPLOAD_GONE, "uploads[%zu]: the upload has expired", i);

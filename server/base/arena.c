@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || defined(FUZZING)
 #define SHARED_BLOCKS false /* a block for each allocation, so that overruns are seen */
 #else
 #define SHARED_BLOCKS true

@@ -46,7 +46,7 @@ struct digest digest_of(struct bytes bytes)
 }
 
 /* Encrypting writes `tag`. Decrypting checks it, and is false if it does not match. */
-static bool run_siv(bool encrypt, const struct seal_key *key, struct seal_scope scope,
+static bool run_siv(bool encrypt, const struct digest *key, struct seal_scope scope,
                     struct bytes in, uint8_t tag[TAG_SIZE], uint8_t *out)
 {
     EVP_CIPHER_CTX *cipher = or_abort(EVP_CIPHER_CTX_new());
@@ -63,17 +63,17 @@ static bool run_siv(bool encrypt, const struct seal_key *key, struct seal_scope 
     return ok;
 }
 
-void seal(const struct seal_key *key, struct seal_scope scope, struct bytes content,
+void seal(const struct seal_keys *keys, struct seal_scope scope, struct bytes content,
           struct buf *out)
 {
     uint8_t *sealed = or_abort(malloc(TAG_SIZE + content.size));
 
-    require(run_siv(true, key, scope, content, sealed, sealed + TAG_SIZE));
+    require(run_siv(true, &keys->keys[0], scope, content, sealed, sealed + TAG_SIZE));
     buf_base64url(out, (struct bytes){sealed, TAG_SIZE + content.size});
     free(sealed);
 }
 
-bool unseal(struct arena *arena, const struct seal_key *key, struct seal_scope scope,
+bool unseal(struct arena *arena, const struct seal_keys *keys, struct seal_scope scope,
             const char *token, struct bytes *content)
 {
     struct bytes sealed;
@@ -86,15 +86,18 @@ bool unseal(struct arena *arena, const struct seal_key *key, struct seal_scope s
 
     uint8_t *opened = arena_alloc(arena, sealed.size + 1);
     *content = (struct bytes){opened, sealed.size};
-    return run_siv(false, key, scope, sealed, tag, opened);
+    for (size_t i = 0; i < keys->count; i++)
+        if (run_siv(false, &keys->keys[i], scope, sealed, tag, opened))
+            return true;
+    return false;
 }
 
-bool unseal_into(struct arena *arena, const struct seal_key *key, struct seal_scope scope,
+bool unseal_into(struct arena *arena, const struct seal_keys *keys, struct seal_scope scope,
                  const char *token, void *content, size_t size)
 {
     struct bytes opened;
 
-    if (!unseal(arena, key, scope, token, &opened) || opened.size != size)
+    if (!unseal(arena, keys, scope, token, &opened) || opened.size != size)
         return false;
     memcpy(content, opened.data, size);
     return true;

@@ -16,8 +16,11 @@ struct digest digest_of(struct bytes bytes);
  * A sealed token is state that a client carries for us but can neither read nor alter.
  * Sealing is deterministic (AES-SIV), so that an id stays the same from plan to plan.
  */
-struct seal_key {
-    uint8_t bytes[32];
+enum { SEAL_MAX_KEYS = 8 };
+
+struct seal_keys {
+    struct digest keys[SEAL_MAX_KEYS]; /* the first seals, and any opens */
+    size_t count;
 };
 
 enum seal_purpose { SEAL_URL = 1, SEAL_UPLOAD, SEAL_FILE, SEAL_PLAN_CURSOR, SEAL_LIST_CURSOR };
@@ -29,12 +32,12 @@ struct seal_scope {
 };
 
 /* Appends the token, in URL-safe characters. `content` is not empty. */
-void seal(const struct seal_key *key, struct seal_scope scope, struct bytes content,
+void seal(const struct seal_keys *keys, struct seal_scope scope, struct bytes content,
           struct buf *out);
-MUST_USE bool unseal(struct arena *arena, const struct seal_key *key, struct seal_scope scope,
+MUST_USE bool unseal(struct arena *arena, const struct seal_keys *keys, struct seal_scope scope,
                      const char *token, struct bytes *content);
 /* For content of a known size. */
-MUST_USE bool unseal_into(struct arena *arena, const struct seal_key *key, struct seal_scope scope,
-                          const char *token, void *content, size_t size);
+MUST_USE bool unseal_into(struct arena *arena, const struct seal_keys *keys,
+                          struct seal_scope scope, const char *token, void *content, size_t size);
 
 #endif

@@ -26,6 +26,7 @@ enum error_code {
     ERR_NOT_FOUND,
     ERR_VERSION_NOT_FOUND,
     ERR_METHOD_NOT_ALLOWED,
+    ERR_TOO_SLOW,
     ERR_ALREADY_EXISTS,
     ERR_NOT_EMPTY,
     ERR_LAST_ADMIN,
@@ -39,6 +40,7 @@ enum error_code {
     ERR_BAD_RANGE,
     ERR_KEY_REUSED,
     ERR_LOCKED,
+    ERR_RATE_LIMITED,
     ERR_INTERNAL,
     ERR_UNREADABLE_FILE,
     ERR_WORKER_FAILED,
@@ -53,7 +55,8 @@ enum error_code {
 struct error {
     enum error_code code;
     char detail[768];
-    int64_t number; /* the version of ERR_CONFLICT, or the position of ERR_STREAM_MISMATCH */
+    /* The version of ERR_CONFLICT, the position of ERR_STREAM_MISMATCH, or seconds to wait. */
+    int64_t number;
 };
 
 void error_set(struct error *err, enum error_code code, const char *format, ...) PRINTF_LIKE(3);

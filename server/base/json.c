@@ -6,6 +6,23 @@
 
 #include "base/text.h"
 
+/* What the parse that this thread is in may still allocate. NULL outside one. */
+static _Thread_local int64_t *allowance;
+
+static void *allocate(size_t size)
+{
+    enum { MALLOC_OVERHEAD = 16 };
+
+    if (allowance && (*allowance -= (int64_t)size + MALLOC_OVERHEAD) < 0)
+        return NULL;
+    return or_abort(malloc(size));
+}
+
+void json_limit_trees(void)
+{
+    json_set_alloc_funcs(allocate, free);
+}
+
 static void release(void *value)
 {
     json_decref(value);
@@ -79,16 +96,24 @@ static const char *explain(const json_error_t *problem)
 static bool load(struct arena *arena, struct bytes text, size_t flags, size_t line, json_t **value,
                  size_t *size, struct error *err)
 {
+    int64_t left = JSON_MAX_TREE;
     json_error_t problem;
 
     if (bytes_start_with(text, "\xff\xfe") || bytes_start_with(text, "\xfe\xff"))
         return fail(err, ERR_INVALID_JSON, "the JSON is in UTF-16; save it as UTF-8");
+    allowance = &left;
     *value = json_loadb(text.size ? (const char *)text.data : "", text.size,
                         flags | JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &problem);
+    allowance = NULL;
+    if (*value)
+        json_keep(arena, *value);
+    if (left < 0)
+        return fail(err, ERR_TOO_LARGE, "the JSON has too many values; send rows as NDJSON");
+    if (!*value && json_error_code(&problem) == json_error_stack_overflow)
+        return fail(err, ERR_TOO_LARGE, "JSON nests at most %d deep", JSON_PARSER_MAX_DEPTH);
     if (!*value)
         return fail(err, ERR_INVALID_JSON, "invalid JSON at line %zu, column %d: %s",
                     line - 1 + (size_t)problem.line, problem.column, explain(&problem));
-    json_keep(arena, *value);
     *size = (size_t)problem.position;
     return true;
 }

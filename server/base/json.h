@@ -11,6 +11,12 @@
 #define JSON_SAFE_MAX ((INT64_C(1) << 53) - 1)
 #define JSON_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
+/* The most memory that one parsed value may take. A tree can be eighty times its text. */
+#define JSON_MAX_TREE (256 * MIB)
+
+/* Enforces that. Call it before any JSON is made. */
+void json_limit_trees(void);
+
 /* Hands a reference to the arena. */
 json_t *json_keep(struct arena *arena, json_t *value);
 /* Skips a byte-order mark, and refuses repeated keys and numbers that would lose digits. */

@@ -25,6 +25,10 @@ static const struct {
     [COUNTER_FILES_SCANNED] = {"tarn_files_scanned_total", "Files whose rows a worker measured."},
     [COUNTER_WORKER_FAILURES] = {"tarn_worker_failures_total",
                                  "Workers that died or passed their deadline."},
+    [COUNTER_CONNECTIONS_REFUSED] =
+        {"tarn_connections_refused_total",
+         "Connections ended for being malformed, too large, too slow or too many."},
+    [COUNTER_AUDIT_DROPPED] = {"tarn_audit_dropped_total", "Audit events that were not written."},
 };
 
 static _Atomic uint64_t counters[COUNTER_COUNT];

@@ -3,10 +3,22 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+
+/* Owners share these by a remainder. One bit of a word stands for each. */
+enum { LANES = 64 };
+
+struct lane {
+    STAILQ_HEAD(, task) queue;
+    size_t running;
+};
+
 struct task_pool {
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    STAILQ_HEAD(, task) queue;
+    struct lane lanes[LANES];
+    uint64_t ready;         /* the lanes that have a task, and room to run it */
+    size_t next, lane_room; /* whose turn it is, and how many threads each may have */
     size_t sleepers;
     bool is_waking; /* a sleeper has been signalled, and has yet to look at the queue */
     bool stopping;
@@ -24,13 +36,27 @@ pthread_t thread_start(const char *name, void *(*run)(void *), void *argument)
     return thread;
 }
 
+void condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t until)
+{
+    pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC,
+                           &(struct timespec){until / SECOND, until % SECOND * 1000});
+}
+
+static void review(struct task_pool *pool, const struct lane *lane)
+{
+    uint64_t bit = UINT64_C(1) << (lane - pool->lanes);
+    bool is_ready = !STAILQ_EMPTY(&lane->queue) && lane->running < pool->lane_room;
+
+    pool->ready = is_ready ? pool->ready | bit : pool->ready & ~bit;
+}
+
 /*
  * Lets go of the lock, and sees to it that a thread is on its way to any waiting task. That one
  * wakes the next, so a burst of short tasks does not cost a wake-up each.
  */
 static void unlock_and_wake(struct task_pool *pool)
 {
-    bool wakes = !STAILQ_EMPTY(&pool->queue) && pool->sleepers > 0 && !pool->is_waking;
+    bool wakes = pool->ready && pool->sleepers > 0 && !pool->is_waking;
 
     pool->is_waking |= wakes;
     pthread_mutex_unlock(&pool->lock);
@@ -38,27 +64,42 @@ static void unlock_and_wake(struct task_pool *pool)
         pthread_cond_signal(&pool->changed);
 }
 
-/* NULL when the pool is stopping and no task is left. */
-static struct task *take(struct task_pool *pool)
+/* Ends the thread's task in `*lane`, if any, and takes another. NULL when the pool has stopped. */
+static struct task *take(struct task_pool *pool, struct lane **lane)
 {
+    struct task *task = NULL;
+
     pthread_mutex_lock(&pool->lock);
-    while (STAILQ_EMPTY(&pool->queue) && !pool->stopping) {
+    if (*lane) {
+        (*lane)->running--;
+        review(pool, *lane);
+    }
+    while (!pool->ready && !pool->stopping) {
         pool->sleepers++;
         pthread_cond_wait(&pool->changed, &pool->lock);
         pool->sleepers--;
         pool->is_waking = false;
     }
+    if (pool->ready) {
+        uint64_t ahead = pool->ready >> pool->next << pool->next;
+        size_t turn = (size_t)__builtin_ctzll(ahead ? ahead : pool->ready);
 
-    struct task *task = STAILQ_FIRST(&pool->queue);
-    if (task)
-        STAILQ_REMOVE_HEAD(&pool->queue, link);
+        *lane = &pool->lanes[turn];
+        task = STAILQ_FIRST(&(*lane)->queue);
+        STAILQ_REMOVE_HEAD(&(*lane)->queue, link);
+        (*lane)->running++;
+        review(pool, *lane);
+        pool->next = (turn + 1) % LANES;
+    }
     unlock_and_wake(pool);
     return task;
 }
 
 static void *work(void *pool)
 {
-    for (struct task *task; (task = take(pool));)
+    struct lane *lane = NULL;
+
+    for (struct task *task; (task = take(pool, &lane));)
         task->run(task->argument);
     return NULL;
 }
@@ -75,13 +116,16 @@ static void stop(void *object)
         pthread_join(pool->threads[i], NULL);
 }
 
-struct task_pool *task_pool_new(struct arena *arena, const char *name, size_t threads)
+struct task_pool *task_pool_new(struct arena *arena, const char *name, size_t threads,
+                                size_t reserved)
 {
     struct task_pool *pool = ARENA_NEW(arena, struct task_pool);
 
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->changed, NULL);
-    STAILQ_INIT(&pool->queue);
+    for (size_t i = 0; i < LANES; i++)
+        STAILQ_INIT(&pool->lanes[i].queue);
+    pool->lane_room = threads > reserved ? threads - reserved : threads;
     pool->threads = ARENA_ARRAY(arena, pthread_t, threads);
     while (pool->thread_count < threads)
         pool->threads[pool->thread_count++] = thread_start(name, work, pool);
@@ -91,8 +135,11 @@ struct task_pool *task_pool_new(struct arena *arena, const char *name, size_t th
 
 void task_pool_submit(struct task_pool *pool, struct task *task)
 {
+    struct lane *lane = &pool->lanes[task->owner % LANES];
+
     pthread_mutex_lock(&pool->lock);
-    STAILQ_INSERT_TAIL(&pool->queue, task, link);
+    STAILQ_INSERT_TAIL(&lane->queue, task, link);
+    review(pool, lane);
     unlock_and_wake(pool);
 }
 

@@ -13,17 +13,25 @@
 struct task {
     void (*run)(void *argument);
     void *argument;
+    uint32_t owner; /* owners take turns, so that one with many tasks does not starve the others */
     STAILQ_ENTRY(task) link;
 };
 
 struct task_pool;
 
-/* Freeing `arena` finishes the queued tasks and ends the threads. */
-struct task_pool *task_pool_new(struct arena *arena, const char *name, size_t threads);
+/*
+ * No owner gets the last `reserved` of the threads, unless those are all there are. Freeing `arena`
+ * finishes the queued tasks and ends the threads.
+ */
+struct task_pool *task_pool_new(struct arena *arena, const char *name, size_t threads,
+                                size_t reserved);
 void task_pool_submit(struct task_pool *pool, struct task *task);
 
 /* Aborts if the thread cannot be made. */
 pthread_t thread_start(const char *name, void *(*run)(void *), void *argument);
+
+/* `until` is on the monotonic clock. It may return early, as any wait on a condition may. */
+void condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t until);
 
 /*
  * Counts the work that a task has handed to other threads. The task parks once it has handed

@@ -83,7 +83,7 @@ static bool end_inspection(struct draft *draft, struct inspection *inspection,
         return false;
     if (inspection->needs_scan) {
         *ARENA_PUSH(draft->caller->arena, draft->scans, draft->scan_count) = inspection;
-        inspect_rows(inspection, draft->latch);
+        inspect_rows(inspection, draft->caller->principal->id, draft->latch);
     } else {
         arena_reset(inspection->arena); /* a commit of many files holds one footer at a time */
     }
@@ -125,7 +125,7 @@ bool draft_add_upload(struct draft *draft, const struct table *table, const stru
     struct upload upload;
 
     if (!begin_inspection(draft, label, &inspection, err) ||
-        !upload_open(inspection->arena, draft->writer->seal_key, draft->caller->principal->id,
+        !upload_open(inspection->arena, &draft->caller->secrets.seal, draft->caller->principal->id,
                      table->id, id, &upload, err))
         return fail_within(err, "%s", label);
     inspection->file->key = upload.key;

@@ -17,7 +17,6 @@ struct writer {
     const struct planner *planner;
     struct committer *committer;
     struct watcher *leases;
-    const struct seal_key *seal_key;
 };
 
 struct draft {

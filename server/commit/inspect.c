@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "access/masks.h"
 #include "access/policies.h"
 #include "base/files.h"
 #include "commit/produce.h"
@@ -55,6 +56,8 @@ static bool finish_binding(struct inspection *inspection, struct caller *caller,
         schema == table->schema
             ? NULL
             : mapping_lacks(mapping_of(inspection, inspection->arena), inspection->current);
+    if (lacking && table->masks)
+        return fail(err, ERR_FORBIDDEN, "the table requires a column that these rows cannot have");
     if (lacking)
         return fail(err, ERR_SCHEMA_MISMATCH,
                     "the rows lack the column \"%s\", which is not nullable",
@@ -71,9 +74,10 @@ bool inspect_fit(struct inspection *inspection, struct caller *caller, const str
     if (footer->rows > FILE_MAX_ROWS)
         return fail(err, ERR_UNSUPPORTED_PARQUET, "a file holds at most %" PRId64 " rows",
                     FILE_MAX_ROWS);
-    if (!mapping_bind(inspection->arena, footer, schema->root, &inspection->needs_scan, err))
+    if (!masks_apply(caller, table, schema, &schema, err) ||
+        !mapping_bind(inspection->arena, footer, schema->root, &inspection->needs_scan, err))
         return false;
-    inspection->needs_scan |= table->verify_rows || table->restricted;
+    inspection->needs_scan |= table->verify_rows || table->rules;
     file->rows = footer->rows;
     file->stats =
         bytes_copy(caller->arena, stats_from_footer(inspection->arena, footer, schema->root));
@@ -87,7 +91,8 @@ bool inspect_json(struct inspection *inspection, struct caller *caller, const st
 {
     struct file *file = inspection->file;
 
-    if (!json_rows_encode(caller->arena, schema->root, rows, file, err) ||
+    if (!masks_apply(caller, table, schema, &schema, err) ||
+        !json_rows_encode(caller->arena, schema->root, rows, file, err) ||
         !finish_binding(inspection, caller, table, schema, err) ||
         !catalog_inline_mapping(caller->catalog, &caller->db, inspection->arena, schema,
                                 &file->mapping, err))
@@ -148,8 +153,8 @@ static bool scan_inline(struct job *job, struct worker *worker, struct arena *sc
     return ok;
 }
 
-void inspect_rows(struct inspection *inspection, struct latch *latch)
+void inspect_rows(struct inspection *inspection, int32_t principal, struct latch *latch)
 {
     inspection->job.run = inspection->file->is_inline ? scan_inline : scan_parquet;
-    worker_pool_submit(inspection->planner->workers, &inspection->job, latch);
+    worker_pool_submit(inspection->planner->workers, &inspection->job, principal, latch);
 }

@@ -32,6 +32,6 @@ MUST_USE bool inspect_json(struct inspection *inspection, struct caller *caller,
                            const struct table *table, const struct schema *schema,
                            const struct json_rows *rows, struct error *err);
 /* Has a worker read the rows. That replaces the statistics with measured ones. */
-void inspect_rows(struct inspection *inspection, struct latch *latch);
+void inspect_rows(struct inspection *inspection, int32_t principal, struct latch *latch);
 
 #endif

@@ -106,11 +106,11 @@ static bool delete_from_extract(struct step *step, struct object_key object,
     return true;
 }
 
-static bool delete_from_file(struct step *step, json_t *json, const struct predicate *visible,
-                             const struct digest *digest, struct error *err)
+static bool delete_from_file(struct step *step, json_t *json, const struct sight *sight,
+                             struct error *err)
 {
-    const struct ticket_office office = {step->tx->draft->writer->seal_key,
-                                         step->caller->principal->id, step->working->table.id};
+    const struct ticket_office office = {&step->caller->secrets.seal, step->caller->principal->id,
+                                         step->working->table.id};
     json_t *singles = NULL, *pairs = NULL;
     struct positions positions;
     struct file_ticket ticket;
@@ -122,7 +122,7 @@ static bool delete_from_file(struct step *step, json_t *json, const struct predi
                            {"positions", .array = &singles}, {"ranges", .array = &pairs}),
                    err) ||
         !read_positions(step->arena, singles, pairs, &positions, err) ||
-        !file_id_open(office, step->arena, visible, digest, id, &ticket, err))
+        !file_id_open(office, step->arena, sight, id, &ticket, err))
         return false;
     if (ticket.ordinal == NOT_AN_ORIGINAL)
         return delete_from_extract(step, ticket.key, positions, err);
@@ -133,15 +133,13 @@ static bool delete_from_file(struct step *step, json_t *json, const struct predi
 
 bool delete_positions(struct step *step, const json_t *files, struct error *err)
 {
-    struct predicate visible;
+    struct sight sight;
 
     /* As the plan found them, before any operation changed the schema. */
-    if (!policies_admit(step->caller, step->working->opened, ROWS_TO_READ, &visible, err))
+    if (!policies_sight(step->caller, step->working->opened, &sight, err))
         return false;
-
-    struct digest digest = predicate_digest(step->arena, &visible);
     for (size_t i = 0; i < json_array_size(files); i++)
-        if (!delete_from_file(step, json_array_get(files, i), &visible, &digest, err))
+        if (!delete_from_file(step, json_array_get(files, i), &sight, err))
             return fail_within(err, "files[%zu]", i);
     return true;
 }

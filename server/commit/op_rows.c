@@ -1,6 +1,7 @@
 /* The operations that add and delete rows. */
 #include "commit/operations.h"
 
+#include "access/masks.h"
 #include "access/policies.h"
 #include "commit/search.h"
 #include "stats/stats.h"
@@ -13,7 +14,7 @@ static bool begin_search(const struct step *step, json_t *filter, struct search 
 
     *search = (struct search){step->tx, step->working};
     return policies_admit(step->caller, table, ROWS_TO_READ, &search->rows, err) &&
-           predicate_narrow(step->arena, table->schema->root, filter, false, &search->rows, err);
+           masks_narrow(step->caller, table, filter, false, &search->rows, err);
 }
 
 static bool count_own_files(const struct step *step, size_t *count, struct error *err)
@@ -165,6 +166,23 @@ static bool delete_replaced(struct step *step, const struct column **columns, si
     return search_delete(&search, first, &step->rows_deleted, err);
 }
 
+/* Hidden columns are unknown to the caller, and a masked one would give its values away. */
+static bool check_key(const struct step *step, const json_t *key, struct error *err)
+{
+    const struct table *table = &step->working->table;
+    const struct column **columns = NULL;
+    const struct schema *shown;
+    size_t count;
+
+    if (!masks_apply(step->caller, table, table->schema, &shown, err) ||
+        !schema_key_columns(step->arena, shown->root, key, "key", &columns, &count, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!masks_check_unmasked(step->arena, columns[i], err))
+            return false;
+    return count > 0 || fail(err, ERR_INVALID_REQUEST, "\"key\" cannot be empty");
+}
+
 bool op_upsert(struct step *step, struct error *err)
 {
     const struct table *table = &step->working->table;
@@ -176,10 +194,9 @@ bool op_upsert(struct step *step, struct error *err)
     if (!json_read(step->json,
                    MEMBERS({"key", .array = &key, .required = true}, APPEND_MEMBERS(append)),
                    err) ||
+        !check_key(step, key, err) ||
         !schema_key_columns(step->arena, table->schema->root, key, "key", &columns, &count, err))
         return false;
-    if (count == 0)
-        return fail(err, ERR_INVALID_REQUEST, "\"key\" cannot be empty");
     return count_own_files(step, &first, err) && append_add(step->tx->draft, table, &append, err) &&
            delete_replaced(step, columns, count, first, err);
 }

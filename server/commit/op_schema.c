@@ -19,38 +19,15 @@ static struct column *child_named(struct arena *arena, struct column *parent, co
     return child ? &parent->children[column_position(child)] : NULL;
 }
 
-static bool descend(struct arena *arena, struct column **column, const char *name,
-                    struct error *err)
-{
-    const struct column *parent = *column;
-
-    if ((*column = child_named(arena, *column, name)))
-        return true;
-    if (!parent->parent)
-        return fail(err, ERR_INVALID_REQUEST, "unknown column \"%.255s\"", name);
-    return fail(err, ERR_INVALID_REQUEST, "\"%s\" has no field \"%.255s\"",
-                column_path(arena, parent), name);
-}
-
-/* A path is an array of names, or one string: a column's whole name, or else names and dots. */
 static bool begin(const struct step *step, const json_t *path, struct alteration *a,
                   struct error *err)
 {
-    const char *text = json_string_value(path), **names;
+    const struct column *found;
 
-    a->column = a->root = schema_copy(step->arena, step->working->table.schema->root);
-    if (text && child_named(step->arena, a->root, text))
-        return descend(step->arena, &a->column, text, err);
-    if (path && !text && json_array_size(path) == 0)
-        return fail(err, ERR_INVALID_REQUEST, "a column is given as a name or an array of names");
-    for (char *rest = text ? arena_strdup(step->arena, text) : NULL; rest;)
-        if (!descend(step->arena, &a->column, strsep(&rest, "."), err))
-            return false;
-    if (!json_read_strings(step->arena, path, "column", &names, err))
+    a->root = schema_copy(step->arena, step->working->table.schema->root);
+    if (!column_from_path(step->arena, a->root, path, &found, err))
         return false;
-    for (; *names; names++)
-        if (!descend(step->arena, &a->column, *names, err))
-            return false;
+    a->column = (struct column *)found; /* the tree is our own copy */
     return true;
 }
 
@@ -96,7 +73,7 @@ static bool end(struct step *step, struct alteration a, struct error *err)
 
 static struct column *parent_of(const struct column *column)
 {
-    return (struct column *)column->parent; /* the tree is our own copy */
+    return (struct column *)column->parent;
 }
 
 static bool check_is_struct(struct arena *arena, const struct column *column, struct error *err)
@@ -110,11 +87,8 @@ static bool check_is_struct(struct arena *arena, const struct column *column, st
 /* Keys that were different could become equal, or NULL. */
 static bool check_outside_keys(const struct column *column, struct error *err)
 {
-    for (; column->parent; column = column->parent)
-        if (column->parent->type.kind == TYPE_MAP && column_position(column) == 0)
-            return fail(err, ERR_INVALID_REQUEST,
-                        "the keys of a map cannot be changed in this way");
-    return true;
+    return !column_is_in_key(column) ||
+           fail(err, ERR_INVALID_REQUEST, "the keys of a map cannot be changed in this way");
 }
 
 static struct column take_out(struct column *column)
@@ -130,12 +104,12 @@ static bool put_in(struct arena *arena, struct column *parent, struct column col
                    const char *after, struct error *err)
 {
     struct column *children = ARENA_ARRAY(arena, struct column, parent->count + 1),
-                  *sibling = parent;
+                  *sibling = after ? child_named(arena, parent, after) : NULL;
 
     if (first && after)
         return fail(err, ERR_INVALID_REQUEST, "give \"first\" or \"after\", not both");
-    if (after && !descend(arena, &sibling, after, err))
-        return fail_within(err, "after");
+    if (after && !sibling)
+        return fail(err, ERR_INVALID_REQUEST, "after: there is no \"%.255s\" beside it", after);
 
     size_t place = first ? 0 : after ? column_position(sibling) + 1 : parent->count;
     for (size_t i = 0; i < parent->count; i++)

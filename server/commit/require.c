@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "access/masks.h"
 #include "access/policies.h"
 #include "commit/search.h"
 
@@ -60,7 +61,7 @@ static bool require_unchanged(struct transaction *tx, const struct working *w, i
     *r = (struct requirement){index, *w, .has_filter = filter != NULL};
     return access_require(caller, &w->table, PRIVILEGE_SELECT, err) &&
            policies_admit(caller, &w->table, ROWS_TO_READ, &r->rows, err) &&
-           predicate_narrow(caller->arena, w->table.schema->root, filter, true, &r->rows, err) &&
+           masks_narrow(caller, &w->table, filter, true, &r->rows, err) &&
            history_state(&caller->db, w->table.id, POINT_VERSION(since), &r->checked, err) &&
            (filter ||
             check_schema(caller, w, MIN(r->checked.schema_version, w->table.schema->version),

@@ -51,7 +51,7 @@ static void start(struct probe *probe, struct arena *arena)
     probe->job.run = run;
     probe->results = arena_child(arena);
     worker_pool_submit(planner_of(probe->search)->workers, &probe->job,
-                       probe->search->tx->draft->latch);
+                       probe->search->tx->caller->principal->id, probe->search->tx->draft->latch);
 }
 
 static bool stage_held(struct worker *worker, struct arena *arena, const struct held_rows *held,

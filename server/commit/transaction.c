@@ -15,20 +15,22 @@ static const struct kind {
     operation *apply;
     enum effect effect;
     unsigned privileges; /* none if it opens its table itself */
+    bool
+        needs_all_columns; /* it would carry along, or tell of, what a mask keeps from the caller */
 } kinds[] = {
     {"append", op_append, APPENDS, PRIVILEGE_APPEND},
     {"delete", op_delete, EDITS, TO_DELETE},
-    {"update", op_update, EDITS, TO_REPLACE},
+    {"update", op_update, EDITS, TO_REPLACE, true},
     {"upsert", op_upsert, EDITS, TO_REPLACE},
     {"overwrite", op_overwrite, EDITS, TO_REPLACE},
-    {"add_column", op_add_column, DEFINES, PRIVILEGE_ALTER},
-    {"drop_column", op_drop_column, DEFINES, PRIVILEGE_ALTER},
-    {"rename_column", op_rename_column, DEFINES, PRIVILEGE_ALTER},
-    {"move_column", op_move_column, DEFINES, PRIVILEGE_ALTER},
-    {"widen_column", op_widen_column, DEFINES, PRIVILEGE_ALTER},
-    {"make_nullable", op_make_nullable, DEFINES, PRIVILEGE_ALTER},
-    {"set_comment", op_set_comment, DEFINES, PRIVILEGE_ALTER},
-    {"set_cluster_by", op_set_cluster_by, DEFINES, PRIVILEGE_ALTER},
+    {"add_column", op_add_column, DEFINES, PRIVILEGE_ALTER, true},
+    {"drop_column", op_drop_column, DEFINES, PRIVILEGE_ALTER, true},
+    {"rename_column", op_rename_column, DEFINES, PRIVILEGE_ALTER, true},
+    {"move_column", op_move_column, DEFINES, PRIVILEGE_ALTER, true},
+    {"widen_column", op_widen_column, DEFINES, PRIVILEGE_ALTER, true},
+    {"make_nullable", op_make_nullable, DEFINES, PRIVILEGE_ALTER, true},
+    {"set_comment", op_set_comment, DEFINES, PRIVILEGE_ALTER, true},
+    {"set_cluster_by", op_set_cluster_by, DEFINES, PRIVILEGE_ALTER, true},
     {"set_options", op_set_options, DEFINES, PRIVILEGE_ALTER},
     {"tag", op_tag, DEFINES, PRIVILEGE_ALTER},
     {"untag", op_untag, DEFINES, PRIVILEGE_ALTER},
@@ -164,6 +166,8 @@ bool transaction_apply(struct transaction *tx, json_t *json, json_t *results, st
         (kind->privileges &&
          !transaction_open(tx, &step.name, kind->privileges, &step.working, err)))
         return false;
+    if (kind->needs_all_columns && step.working->table.masks)
+        return fail(err, ERR_FORBIDDEN, "%s is not for those who have a column masked", kind->name);
 
     bool applied = kind->apply(&step, err);
     latch_wait(tx->draft->latch); /* even after a failure, a scan may be using our memory */

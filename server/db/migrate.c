@@ -9,9 +9,10 @@ EMBED_TEXT(sql_files, "sql/003_files.sql");
 EMBED_TEXT(sql_commit, "sql/004_commit.sql");
 EMBED_TEXT(sql_leases, "sql/005_leases.sql");
 EMBED_TEXT(sql_edits, "sql/006_edits.sql");
+EMBED_TEXT(sql_audit, "sql/007_audit.sql");
 
-static const char *const migrations[] = {sql_catalog, sql_access, sql_files,
-                                         sql_commit,  sql_leases, sql_edits};
+static const char *const migrations[] = {sql_catalog, sql_access, sql_files, sql_commit,
+                                         sql_leases,  sql_edits,  sql_audit};
 
 /* The lock is "tarn" in ASCII. Whoever loses the race for it finds the work done. */
 static const char begin_migrating[] =

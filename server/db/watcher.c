@@ -23,9 +23,8 @@ static bool take_turn(struct watcher *watcher, struct watches *taken)
         pthread_cond_wait(&watcher->changed, &watcher->lock);
 
     int64_t due = clock_monotonic() + watcher->interval;
-    const struct timespec until = {due / SECOND, due % SECOND * 1000};
     while (!watcher->nudged && !watcher->stopping && clock_monotonic() < due)
-        pthread_cond_clockwait(&watcher->changed, &watcher->lock, CLOCK_MONOTONIC, &until);
+        condition_wait_until(&watcher->changed, &watcher->lock, due);
     watcher->nudged = false;
     STAILQ_CONCAT(taken, &watcher->watches);
     pthread_mutex_unlock(&watcher->lock);

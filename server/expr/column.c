@@ -132,6 +132,14 @@ bool column_is_single(const struct column *column)
     return true;
 }
 
+bool column_is_in_key(const struct column *column)
+{
+    for (; column->parent; column = column->parent)
+        if (column->parent->type.kind == TYPE_MAP && column_position(column) == 0)
+            return true;
+    return false;
+}
+
 bool column_is_required(const struct column *column)
 {
     return !column->nullable && !column->fallback.text;

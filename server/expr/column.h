@@ -17,6 +17,7 @@ struct column {
     size_t count;
     struct constant fallback; /* its default: what a row or a file that lacks it holds */
     const char *comment;
+    const struct mask *mask; /* only in a schema as a caller is shown it: see mask.h */
 };
 
 /*
@@ -43,6 +44,8 @@ const struct column *column_next(const struct column *column);
 size_t column_position(const struct column *column);
 /* Whether each row has one such value: no list or map lies above it. */
 bool column_is_single(const struct column *column);
+/* Whether it is a map's key, or a part of one. */
+bool column_is_in_key(const struct column *column);
 /* Whether a row or a file must have it: it is not nullable, and has no default. */
 bool column_is_required(const struct column *column);
 /* For messages: `address.city`. */

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "expr/mask.h"
+
 struct reader {
     struct arena *arena;
     enum schema_source source;
@@ -197,6 +199,40 @@ bool schema_from_json(struct arena *arena, json_t *columns, enum schema_source s
            schema_finish(arena, schema, &(int){0}, err);
 }
 
+static bool descend(struct arena *arena, const struct column **column, const char *name,
+                    struct error *err)
+{
+    const struct column *parent = *column;
+
+    if ((*column = column_child(parent, text_fold(arena, name))))
+        return true;
+    if (!parent->parent)
+        return fail(err, ERR_INVALID_REQUEST, "unknown column \"%.255s\"", name);
+    return fail(err, ERR_INVALID_REQUEST, "\"%s\" has no field \"%.255s\"",
+                column_path(arena, parent), name);
+}
+
+bool column_from_path(struct arena *arena, const struct column *from, const json_t *path,
+                      const struct column **column, struct error *err)
+{
+    const char *text = json_string_value(path), **names;
+
+    *column = from;
+    if (text && column_child(from, text_fold(arena, text)))
+        return descend(arena, column, text, err);
+    if (path && !text && json_array_size(path) == 0)
+        return fail(err, ERR_INVALID_REQUEST, "a column is given as a name or an array of names");
+    for (char *rest = text ? arena_strdup(arena, text) : NULL; rest;)
+        if (!descend(arena, column, strsep(&rest, "."), err))
+            return false;
+    if (!json_read_strings(arena, path, "column", &names, err))
+        return false;
+    for (; *names; names++)
+        if (!descend(arena, column, *names, err))
+            return false;
+    return true;
+}
+
 json_t *schema_to_json(struct arena *arena, const struct column *root)
 {
     json_t *columns = json_array();
@@ -211,7 +247,12 @@ json_t *column_to_json(struct arena *arena, const struct column *column)
     json_t *json = json_pack("{s:i, s:s, s:s, s:b}", "id", column->id, "name", column->name.text,
                              "type", type_name(arena, column->type), "nullable", column->nullable);
 
-    if (column->fallback.text)
+    if (column->mask) {
+        json_object_set_new(json, "mask", json_string(mask_kind_name(column->mask->kind)));
+        if (column->mask->kind == MASK_NULL)
+            json_object_set_new(json, "nullable", json_true());
+    }
+    if (column->fallback.text && !column_is_masked(column)) /* it is what old rows hold */
         json_object_set_new(json, "default", constant_to_json(column->fallback, column->type));
     if (column->comment)
         json_object_set_new(json, "comment", json_string(column->comment));

@@ -17,6 +17,12 @@ MUST_USE bool schema_from_json(struct arena *arena, json_t *columns, enum schema
 /* Reads one column of a user's. It has no ids and no parent until schema_finish. */
 MUST_USE bool column_from_json(struct arena *arena, json_t *json, struct column *column,
                                struct error *err);
+/*
+ * A path is an array of names, or one string: a column's whole name, or else names and dots.
+ * NULL gives `from` itself.
+ */
+MUST_USE bool column_from_path(struct arena *arena, const struct column *from, const json_t *path,
+                               const struct column **column, struct error *err);
 /* Checks a comment, and gives a copy. NULL and "" are none. */
 MUST_USE bool comment_read(struct arena *arena, const char *text, const char **comment,
                            struct error *err);

@@ -94,8 +94,7 @@ static bool read_list_test(struct reader *r, json_t *json, const char *op, struc
         return false;
     r->values += json_array_size(values);
     if (r->values > FILTER_MAX_VALUES)
-        return fail(r->err, ERR_INVALID_FILTER, "a filter has at most %d values",
-                    FILTER_MAX_VALUES);
+        return fail(r->err, ERR_TOO_LARGE, "a filter has at most %d values", FILTER_MAX_VALUES);
     for (size_t i = 0; i < json_array_size(values); i++)
         if (!read_value(r, json_array_get(values, i),
                         ARENA_PUSH(r->arena, filter->objects, filter->object_count)))
@@ -161,7 +160,7 @@ static bool read_filter(struct reader *r, json_t *json, struct filter *filter)
 {
     bool ok = (++r->depth <= FILTER_MAX_DEPTH && ++r->terms <= FILTER_MAX_TERMS)
                   ? read_op(r, json, filter)
-                  : fail(r->err, ERR_INVALID_FILTER,
+                  : fail(r->err, ERR_TOO_LARGE,
                          "a filter nests at most %d deep and has at most %d conditions",
                          FILTER_MAX_DEPTH, FILTER_MAX_TERMS);
 
@@ -176,6 +175,7 @@ bool filter_from_json(struct arena *arena, const struct column *schema, json_t *
         return filter_parse(arena, schema, json_string_value(json), DIALECT_QUERY, filter, err);
     if (read_filter(&(struct reader){arena, schema, .err = err}, json, filter))
         return true;
-    err->code = ERR_INVALID_FILTER;
+    if (err->code != ERR_TOO_LARGE)
+        err->code = ERR_INVALID_FILTER;
     return false;
 }

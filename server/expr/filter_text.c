@@ -210,7 +210,7 @@ static bool parse_test(struct parser *p, struct filter *filter)
     bool parsed;
 
     if (++p->terms > FILTER_MAX_TERMS)
-        return fail(p->err, ERR_INVALID_FILTER, "a filter has at most %d conditions; use IN",
+        return fail(p->err, ERR_TOO_LARGE, "a filter has at most %d conditions; use IN",
                     FILTER_MAX_TERMS);
     if (!parse_operand(p, &subject))
         return false;
@@ -242,7 +242,7 @@ static bool parse_unary(struct parser *p, struct filter *filter)
     bool parsed;
 
     if (++p->depth > FILTER_MAX_DEPTH)
-        return fail(p->err, ERR_INVALID_FILTER, "a filter nests at most %d deep", FILTER_MAX_DEPTH);
+        return fail(p->err, ERR_TOO_LARGE, "a filter nests at most %d deep", FILTER_MAX_DEPTH);
     if (take(p, "NOT")) {
         parsed = parse_unary(p, filter);
         *filter = filter_not(p->arena, *filter);

@@ -105,7 +105,7 @@ bool lex(struct arena *arena, const char *source, size_t limit, const struct tok
 
     do {
         if (count > limit)
-            return fail(err, ERR_INVALID_FILTER, "a filter has at most %zu words, values and signs",
+            return fail(err, ERR_TOO_LARGE, "a filter has at most %zu words, values and signs",
                         limit);
         token = ARENA_PUSH(arena, list, count);
         token->start = skip_spaces(source);

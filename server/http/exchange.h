@@ -18,6 +18,7 @@ struct header {
 struct exchange {
     struct arena *arena; /* freed once the reply has been sent */
 
+    const char *client; /* its address */
     const char *method;
     const char *target; /* the path and query, not decoded */
     struct header *headers;

@@ -58,7 +58,7 @@ bool listener_bind(struct arena *arena, const char *address, struct listener *li
 
     bool is_v6 = at->ai_family == AF_INET6;
     *listener = (struct listener){
-        fd, arena_printf(arena, "http://%s%s%s:%s", is_v6 ? "[" : "", host, is_v6 ? "]" : "", port),
+        fd, arena_printf(arena, "%s%s%s:%s", is_v6 ? "[" : "", host, is_v6 ? "]" : "", port),
         strncmp(host, "127.", 4) == 0 || strcmp(host, "::1") == 0};
     return true;
 }

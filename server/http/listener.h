@@ -7,7 +7,7 @@
 
 struct listener {
     int fd;
-    const char *origin; /* http://HOST:PORT, with the port that was bound */
+    const char *address; /* HOST:PORT, with the port that was bound */
     bool is_loopback;
 };
 

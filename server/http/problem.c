@@ -24,6 +24,7 @@ static const struct {
     [ERR_NOT_FOUND] = {404, "not_found"},
     [ERR_VERSION_NOT_FOUND] = {404, "version_not_found"},
     [ERR_METHOD_NOT_ALLOWED] = {405, "method_not_allowed"},
+    [ERR_TOO_SLOW] = {408, "too_slow"},
     [ERR_ALREADY_EXISTS] = {409, "already_exists"},
     [ERR_NOT_EMPTY] = {409, "not_empty"},
     [ERR_LAST_ADMIN] = {409, "last_admin"},
@@ -37,6 +38,7 @@ static const struct {
     [ERR_BAD_RANGE] = {416, "bad_range"},
     [ERR_KEY_REUSED] = {422, "idempotency_key_reused"},
     [ERR_LOCKED] = {423, "locked"},
+    [ERR_RATE_LIMITED] = {429, "rate_limited"},
     [ERR_INTERNAL] = {500, "internal"},
     [ERR_UNREADABLE_FILE] = {500, "unreadable_file"},
     [ERR_WORKER_FAILED] = {500, "worker_failed"},
@@ -59,12 +61,14 @@ static const struct {
     {403, "Forbidden"},
     {404, "Not Found"},
     {405, "Method Not Allowed"},
+    {408, "Request Timeout"},
     {409, "Conflict"},
     {412, "Precondition Failed"},
     {413, "Content Too Large"},
     {416, "Range Not Satisfiable"},
     {422, "Unprocessable Content"},
     {423, "Locked"},
+    {429, "Too Many Requests"},
     {503, "Service Unavailable"},
     {507, "Insufficient Storage"},
 };
@@ -80,6 +84,11 @@ const char *http_status_title(int status)
 const char *problem_code(enum error_code code)
 {
     return problems[code].code;
+}
+
+int problem_status(enum error_code code)
+{
+    return problems[code].status;
 }
 
 void exchange_reply_problem(struct exchange *exchange, const struct error *err)
@@ -99,6 +108,9 @@ void exchange_reply_problem(struct exchange *exchange, const struct error *err)
     buf_text(&body, "}\n");
     if (status == 401)
         exchange_add_header(exchange, "WWW-Authenticate", "Bearer");
+    if (status == 429)
+        exchange_add_header(exchange, "Retry-After",
+                            arena_printf(exchange->arena, "%lld", (long long)err->number));
     if (status == 503)
         exchange_add_header(exchange, "Retry-After", "1");
     exchange_reply(exchange, status, "application/problem+json", buf_bytes(&body));

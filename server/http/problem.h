@@ -8,6 +8,7 @@
 void exchange_reply_problem(struct exchange *exchange, const struct error *err);
 /* The stable name that clients see. */
 const char *problem_code(enum error_code code);
+int problem_status(enum error_code code);
 const char *http_status_title(int status);
 
 #endif

@@ -17,7 +17,6 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "http/problem.h"
-#include "http/refusal.h"
 
 enum { IDLE_SECONDS = 120, DRAIN_SECONDS = 30, MAX_HEADER_BYTES = 64 * 1024 };
 
@@ -27,7 +26,7 @@ struct server {
     struct evhttp *http;
     struct evhttp_bound_socket *socket; /* NULL once stopping */
     size_t exchanges;
-    struct refusals refusals;
+    struct guard *guard;
 
     int wakeup;
     pthread_mutex_t lock;
@@ -39,6 +38,7 @@ struct transport {
     struct exchange exchange;
     struct evhttp_request *request; /* for the loop's thread alone */
     struct evbuffer *body;
+    ssize_t held; /* the bytes that the guard counts for it */
     STAILQ_ENTRY(transport) link;
 };
 
@@ -58,6 +58,21 @@ static void free_buffer(void *buffer)
     evbuffer_free(buffer);
 }
 
+static void hold(struct transport *transport, size_t bytes)
+{
+    transport->held += (ssize_t)bytes;
+    guard_hold(transport->server->guard, (ssize_t)bytes);
+}
+
+static const char *client_of(struct arena *arena, struct evhttp_request *request)
+{
+    char *address;
+    uint16_t port;
+
+    evhttp_connection_get_peer(evhttp_request_get_connection(request), &address, &port);
+    return arena_strdup(arena, address);
+}
+
 static void on_request(struct evhttp_request *request, void *argument)
 {
     struct server *server = argument;
@@ -67,16 +82,25 @@ static void on_request(struct evhttp_request *request, void *argument)
     const struct evkeyval *header;
 
     *transport = (struct transport){server, .request = request, .body = or_abort(evbuffer_new())};
-    *exchange = (struct exchange){arena, method_name(evhttp_request_get_command(request)),
-                                  arena_strdup(arena, evhttp_request_get_uri(request)),
-                                  .transport = transport};
+    *exchange = (struct exchange){
+        arena, client_of(arena, request), method_name(evhttp_request_get_command(request)),
+        arena_strdup(arena, evhttp_request_get_uri(request)), .transport = transport};
     TAILQ_FOREACH (header, evhttp_request_get_input_headers(request), next)
         *ARENA_PUSH(arena, exchange->headers, exchange->header_count) =
             (struct header){arena_strdup(arena, header->key), arena_strdup(arena, header->value)};
     evbuffer_add_buffer(transport->body, evhttp_request_get_input_buffer(request));
     arena_defer(arena, free_buffer, transport->body);
     server->exchanges++;
-    server->config->handle(exchange, server->config->argument);
+    guard_on_request(server->guard, request);
+    hold(transport, evbuffer_get_length(transport->body));
+    if (!guard_is_full(server->guard)) {
+        server->config->handle(exchange, server->config->argument);
+        return;
+    }
+    exchange_reply_problem(
+        exchange,
+        &(struct error){ERR_RATE_LIMITED, "the server has no room for this request now", 1});
+    http_respond(exchange);
 }
 
 struct bytes exchange_body(struct exchange *exchange)
@@ -109,6 +133,7 @@ static void end_exchange(struct transport *transport)
 {
     struct server *server = transport->server;
 
+    guard_hold(server->guard, -transport->held);
     arena_free(transport->exchange.arena);
     server->exchanges--;
     stop_if_drained(server);
@@ -133,7 +158,8 @@ static void attach_file(struct transport *transport, struct evbuffer *output)
     struct evbuffer_file_segment *segment = or_abort(evbuffer_file_segment_new(
         exchange->reply_file.fd, exchange->reply_file.offset, exchange->reply_file.size, 0));
 
-    evbuffer_set_flags(output, EVBUFFER_FLAG_DRAINS_TO_FD); /* sendfile; it cannot go with TLS */
+    if (!transport->server->config->tls) /* sendfile would crash under it; the file is mapped */
+        evbuffer_set_flags(output, EVBUFFER_FLAG_DRAINS_TO_FD);
     evbuffer_file_segment_add_cleanup_cb(segment, on_file_sent, transport);
     evbuffer_add_file_segment(output, segment, 0, -1);
     evbuffer_file_segment_free(segment);
@@ -156,6 +182,8 @@ static void send_reply(struct transport *transport)
         evhttp_add_header(headers, exchange->reply_headers[i].name,
                           exchange->reply_headers[i].value);
 
+    hold(transport, exchange->reply_body.size);
+    guard_on_reply(transport->server->guard, request);
     if (size == 0 || evhttp_request_get_command(request) == EVHTTP_REQ_HEAD)
         end_exchange(transport);
     else if (exchange->reply_file.size)
@@ -180,9 +208,7 @@ static void on_wakeup(int fd, short events, void *argument)
     for (struct transport *transport = STAILQ_FIRST(&answered), *next; transport;
          transport = next) {
         next = STAILQ_NEXT(transport, link);
-        server->refusals.is_own_reply = true;
         send_reply(transport);
-        server->refusals.is_own_reply = false;
     }
 }
 
@@ -210,12 +236,14 @@ static void on_signal(int fd, short events, void *argument)
 static struct bufferevent *new_connection(struct event_base *base, void *argument)
 {
     struct server *server = argument;
-    struct bufferevent *connection = or_abort(bufferevent_socket_new(base, -1, 0));
+    struct bufferevent *connection = server->config->tls
+                                         ? tls_accept(server->config->tls, base)
+                                         : or_abort(bufferevent_socket_new(base, -1, 0));
 
     /* While it writes a reply, libevent would read whatever else is sent, without limit. */
     bufferevent_setwatermark(connection, EV_READ, 0,
-                             server->config->max_body + 2 * (size_t)MAX_HEADER_BYTES);
-    refusals_watch(&server->refusals, connection);
+                             server->config->limits.body + 2 * (size_t)MAX_HEADER_BYTES);
+    guard_watch(server->guard, connection);
     return connection;
 }
 
@@ -241,9 +269,8 @@ static void configure(struct server *server)
     evhttp_set_bevcb(http, new_connection, server);
     evhttp_set_allowed_methods(http, UINT16_MAX); /* the router words the refusal */
     evhttp_set_default_content_type(http, NULL);
-    evhttp_set_max_body_size(http, (ev_ssize_t)server->config->max_body);
+    evhttp_set_max_body_size(http, (ev_ssize_t)server->config->limits.body);
     evhttp_set_max_headers_size(http, MAX_HEADER_BYTES);
-    evhttp_set_flags(http, EVHTTP_SERVER_LINGERING_CLOSE);
     evhttp_set_timeout(http, IDLE_SECONDS);
     server->socket = or_abort(evhttp_bind_listener(
         http, or_abort(evconnlistener_new(server->base, NULL, NULL, LEV_OPT_CLOSE_ON_EXEC, 0,
@@ -268,9 +295,9 @@ bool http_serve(const struct http_config *config, struct error *err)
     struct server *server = ARENA_NEW(arena, struct server);
     struct event_base *base = new_event_base();
 
-    *server =
-        (struct server){config, base, or_abort(evhttp_new(base)), .refusals = {config->max_body},
-                        .wakeup = fd_keep(arena, eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC))};
+    *server = (struct server){config, base, or_abort(evhttp_new(base)),
+                              .guard = guard_new(arena, base, config->limits),
+                              .wakeup = fd_keep(arena, eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC))};
     pthread_mutex_init(&server->lock, NULL);
     STAILQ_INIT(&server->answered);
     configure(server);

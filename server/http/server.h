@@ -6,10 +6,13 @@
 
 #include "base/error.h"
 #include "http/exchange.h"
+#include "http/guard.h"
+#include "http/tls.h"
 
 struct http_config {
     int listener;
-    size_t max_body;
+    struct guard_limits limits;
+    struct tls *tls; /* or NULL */
     void (*handle)(struct exchange *exchange, void *argument);
     void (*on_stop)(void *argument); /* should end the waits of those who have not been answered */
     void *argument;

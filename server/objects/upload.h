@@ -13,9 +13,9 @@ struct upload {
 };
 
 /* The id works for this principal and this table alone. */
-const char *upload_id(struct arena *arena, const struct seal_key *key, int32_t principal,
+const char *upload_id(struct arena *arena, const struct seal_keys *keys, int32_t principal,
                       int32_t table, struct upload upload);
-MUST_USE bool upload_open(struct arena *arena, const struct seal_key *key, int32_t principal,
+MUST_USE bool upload_open(struct arena *arena, const struct seal_keys *keys, int32_t principal,
                           int32_t table, const char *id, struct upload *upload, struct error *err);
 
 #endif

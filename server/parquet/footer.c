@@ -196,7 +196,7 @@ bool footer_size(struct bytes tail, int64_t file_size, size_t *size, struct erro
         return fail(err, ERR_INVALID_PARQUET,
                     "the file is cut short or altered: its footer is longer than the file");
     if (length > FOOTER_MAX_BYTES)
-        return fail(err, ERR_UNSUPPORTED_PARQUET, "a footer of more than %zu MiB is not supported",
+        return fail(err, ERR_TOO_LARGE, "a footer of more than %zu MiB is not supported",
                     FOOTER_MAX_BYTES / MIB);
     *size = (size_t)length + TRAILER_SIZE;
     return true;

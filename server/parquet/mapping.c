@@ -224,7 +224,7 @@ const struct column *mapping_lacks(const struct field *parent, const struct colu
 
 bool mapping_is_exact(const struct field *field, const struct column *column)
 {
-    if (field->column != column->id || field->form != FORM_USUAL ||
+    if (field->column != column->id || column->mask || field->form != FORM_USUAL ||
         !type_equal(field->type, column->type) || field->count != column->count ||
         (column->parent->type.kind == TYPE_STRUCT && strcmp(field->name, column->name.text) != 0))
         return false;
@@ -241,7 +241,7 @@ bool mapping_is_plain(const struct field *root, const struct column *schema)
     for (size_t i = 0; i < schema->count; i++) {
         const struct field *field = mapping_child(root, &schema->children[i]);
 
-        if (!field && schema->children[i].fallback.text)
+        if (!field && (schema->children[i].fallback.text || schema->children[i].mask))
             return false;
         exact += field && mapping_is_exact(field, &schema->children[i]);
     }

@@ -17,17 +17,17 @@ static enum decision decide(const struct view *view, struct arena *arena, const 
 
     if (file->is_inline)
         return DECISION_EXTRACT;
-    if (predicate_is_true(&view->visible))
+    if (predicate_is_true(&view->sight.rows))
         return (c->is_plain || view->accepts_mappings) && (is_whole || view->accepts_deletes)
                    ? DECISION_ORIGINAL
                    : DECISION_EXTRACT;
     if (!file->is_measured)
-        return as_it_is && stats_suggest(arena, &view->visible, file->stats) ? DECISION_MEASURE
-                                                                             : DECISION_EXTRACT;
+        return as_it_is && stats_suggest(arena, &view->sight.rows, file->stats) ? DECISION_MEASURE
+                                                                                : DECISION_EXTRACT;
     if (!stats_may_match(arena, &view->wanted, file->measured))
         return DECISION_SKIP;
-    return as_it_is && stats_prove(arena, &view->visible, file->measured) ? DECISION_ORIGINAL
-                                                                          : DECISION_EXTRACT;
+    return as_it_is && stats_prove(arena, &view->sight.rows, file->measured) ? DECISION_ORIGINAL
+                                                                             : DECISION_EXTRACT;
 }
 
 void candidate_decide(const struct view *view, struct arena *arena, struct candidate *candidate)
@@ -67,12 +67,15 @@ static bool run(struct job *job, struct worker *worker, struct arena *scratch, s
     struct candidate *c = work->candidate;
     struct input input = {view->recipe.current};
     struct db db = {view->planner->database, scratch};
+    struct quota *quota = view->planner->extract_bytes;
 
     bool ok =
+        quota_check(quota, view->principal, err) &&
         unit_stage(view->planner, worker, &db, view->recipe.table, &c->unit, &input, err) &&
         (c->decision != DECISION_MEASURE || measure(work, worker, &db, &input, err)) &&
         (c->decision != DECISION_EXTRACT || extract_build(view->planner, worker, &db, &view->recipe,
                                                           &c->unit, &input, &c->extract, err));
+    quota_charge(quota, view->principal, c->extract.size);
     c->extract.stats = bytes_copy(work->results, c->extract.stats);
     c->extract.sources = bytes_copy(work->results, c->extract.sources);
     db_release(&db);
@@ -86,5 +89,5 @@ void candidate_start_work(const struct view *view, struct arena *arena, struct c
 
     *work = (struct work){{.run = run}, view, candidate, arena_child(arena)};
     candidate->job = &work->job;
-    worker_pool_submit(view->planner->workers, &work->job, latch);
+    worker_pool_submit(view->planner->workers, &work->job, view->principal, latch);
 }

@@ -2,14 +2,17 @@
 #ifndef TARN_PLAN_CANDIDATE_H
 #define TARN_PLAN_CANDIDATE_H
 
+#include "access/policies.h"
 #include "plan/extract.h"
 
 /* One reader's view of one table. */
 struct view {
     const struct planner *planner;
     struct extract_recipe recipe;
-    struct predicate visible, wanted; /* `wanted` is `visible` and the filter */
-    struct digest visible_digest;
+    int32_t principal;
+    struct sight sight;
+    struct predicate filter; /* on the values that the reader gets */
+    struct predicate wanted; /* the visible rows that may match it, going by their raw values */
     bool accepts_mappings, accepts_deletes;
 };
 

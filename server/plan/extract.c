@@ -1,6 +1,7 @@
 #include "plan/extract.h"
 
 #include "base/metrics.h"
+#include "expr/mask.h"
 #include "rows/select.h"
 #include "stats/measure.h"
 
@@ -14,8 +15,13 @@ struct digest extract_recipe_digest(struct arena *arena, const struct extract_re
 
     buf_add(&text, BYTES_OF(recipe->table));
     buf_add(&text, BYTES_OF(visible));
-    for (const struct column *c = recipe->schema; (c = column_next(c));)
+    for (const struct column *c = recipe->schema; (c = column_next(c));) {
         buf_printf(&text, "%d %s %s\n", c->id, type_name(arena, c->type), c->name.text);
+        if (c->mask) {
+            buf_text(&text, mask_kind_name(c->mask->kind));
+            buf_json_string(&text, c->mask->constant.text ? c->mask->constant.text : "");
+        }
+    }
     return digest_of(buf_bytes(&text));
 }
 

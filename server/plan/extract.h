@@ -17,7 +17,7 @@ struct extract {
 /* With a unit, everything that decides an extract's content. */
 struct extract_recipe {
     int32_t table;
-    const struct column *schema;  /* the one that it is written in */
+    const struct column *schema;  /* the one that it is written in, with its masks */
     const struct column *current; /* the one that `visible` is bound to */
     const struct predicate *visible;
     struct digest digest; /* of these, from extract_recipe_digest */

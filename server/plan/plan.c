@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "access/policies.h"
+#include "access/masks.h"
 #include "base/metrics.h"
 #include "stats/verdict.h"
 
@@ -47,16 +47,23 @@ static bool build_view(struct caller *caller, const struct plan_query *query,
 
     if (!catalog_schema(caller->catalog, &caller->db, table->id, schema_version, caller->arena,
                         &schema, err) ||
-        !policies_admit(caller, table, ROWS_TO_READ, &view->visible, err))
+        !masks_apply(caller, table, schema, &schema, err) ||
+        !policies_sight(caller, table, &view->sight, err))
         return false;
-    view->wanted = view->visible;
-    view->visible_digest = predicate_digest(caller->arena, &view->visible);
+    view->principal = caller->principal->id;
     view->recipe =
-        (struct extract_recipe){table->id, schema->root, table->schema->root, &view->visible};
+        (struct extract_recipe){table->id, schema->root, table->schema->root, &view->sight.rows};
     view->recipe.digest = extract_recipe_digest(caller->arena, &view->recipe);
     view->accepts_mappings = query->accepts_mappings && !table->restricted;
     view->accepts_deletes = query->accepts_deletes && !table->restricted;
-    return predicate_narrow(caller->arena, schema->root, query->filter, true, &view->wanted, err);
+    view->filter = PREDICATE_TRUE;
+    if (!predicate_narrow(caller->arena, schema->root, query->filter, true, &view->filter, err))
+        return false;
+
+    const struct predicate terms[] = {view->sight.rows,
+                                      predicate_without_masked(caller->arena, &view->filter)};
+    view->wanted = predicate_join(caller->arena, PREDICATE_ALL, terms, COUNT_OF(terms));
+    return true;
 }
 
 bool plan_begin(const struct planner *planner, struct caller *caller,
@@ -68,8 +75,8 @@ bool plan_begin(const struct planner *planner, struct caller *caller,
     struct walk_spec spec = {planner,
                              query->table->id,
                              .wanted = &view->wanted,
-                             .gate = query->table->restricted ? &view->visible : &view->wanted,
-                             .member = &view->visible,
+                             .gate = query->table->restricted ? &view->sight.rows : &view->wanted,
+                             .member = &view->sight.rows,
                              .deadline = query->page_size ? clock_monotonic() + PAGE_TIME : 0};
 
     *plan = (struct plan){.view.planner = planner, .progress = progress};
@@ -152,7 +159,7 @@ static bool yields(const struct plan *plan, const struct candidate *c)
 {
     return c->decision == DECISION_ORIGINAL ||
            (c->decision == DECISION_EXTRACT && c->extract.rows > 0 &&
-            stats_may_match(plan->progress->batch, &plan->view.wanted, c->extract.stats));
+            stats_may_match(plan->progress->batch, &plan->view.filter, c->extract.stats));
 }
 
 static struct planned_file describe(struct arena *arena, const struct candidate *c)

@@ -3,6 +3,7 @@
 #define TARN_PLAN_PLANNER_H
 
 #include "base/cache.h"
+#include "base/quota.h"
 #include "catalog/catalog.h"
 #include "objects/keys.h"
 #include "rows/pool.h"
@@ -14,6 +15,7 @@ struct planner {
     struct key_stock *keys;
     struct worker_pool *workers;
     struct cache *segments;
+    struct quota *extract_bytes;
 };
 
 #endif

@@ -7,24 +7,22 @@ static struct seal_scope scope(struct ticket_office office, enum seal_purpose pu
     return (struct seal_scope){purpose, office.principal, office.table};
 }
 
-void file_id_write(struct ticket_office office, const struct digest *visible,
+void file_id_write(struct ticket_office office, const struct sight *sight,
                    const struct planned_file *file, struct buf *out)
 {
     struct file_ticket ticket = {file->key, file->ordinal};
 
-    memcpy(ticket.visible, visible->bytes, sizeof(ticket.visible));
-    seal(office.key, scope(office, SEAL_FILE), BYTES_OF(ticket), out);
+    memcpy(ticket.sight, sight->digest.bytes, sizeof(ticket.sight));
+    seal(office.keys, scope(office, SEAL_FILE), BYTES_OF(ticket), out);
 }
 
-bool file_id_open(struct ticket_office office, struct arena *arena, const struct predicate *visible,
-                  const struct digest *visible_digest, const char *id, struct file_ticket *ticket,
-                  struct error *err)
+bool file_id_open(struct ticket_office office, struct arena *arena, const struct sight *sight,
+                  const char *id, struct file_ticket *ticket, struct error *err)
 {
-    if (!unseal_into(arena, office.key, scope(office, SEAL_FILE), id, ticket, sizeof(*ticket)))
+    if (!unseal_into(arena, office.keys, scope(office, SEAL_FILE), id, ticket, sizeof(*ticket)))
         return fail(err, ERR_NOT_FOUND, "no plan of this table gave you this id");
-    if (!predicate_is_true(visible) &&
-        memcmp(ticket->visible, visible_digest->bytes, sizeof(ticket->visible)) != 0)
-        return fail(err, ERR_FORBIDDEN, "the rows that you may see have changed; plan again");
+    if (!sight->is_total && memcmp(ticket->sight, sight->digest.bytes, sizeof(ticket->sight)) != 0)
+        return fail(err, ERR_FORBIDDEN, "what you may see has changed; plan again");
     return true;
 }
 
@@ -37,7 +35,7 @@ const char *cursor_write(struct ticket_office office, struct arena *arena, struc
 
     buf_add(&content, BYTES_OF(numbers));
     buf_add(&content, cursor.request);
-    seal(office.key, scope(office, SEAL_PLAN_CURSOR), buf_bytes(&content), &text);
+    seal(office.keys, scope(office, SEAL_PLAN_CURSOR), buf_bytes(&content), &text);
     return buf_string(&text);
 }
 
@@ -47,7 +45,7 @@ bool cursor_open(struct ticket_office office, struct arena *arena, const char *t
     struct bytes content, head;
     int64_t numbers[4];
 
-    if (!unseal(arena, office.key, scope(office, SEAL_PLAN_CURSOR), text, &content) ||
+    if (!unseal(arena, office.keys, scope(office, SEAL_PLAN_CURSOR), text, &content) ||
         !bytes_take(&content, sizeof(numbers), &head))
         return fail(err, ERR_INVALID_REQUEST, "no plan of this table gave you this \"cursor\"");
     memcpy(numbers, head.data, sizeof(numbers));

@@ -5,7 +5,7 @@
 #include "plan/plan.h"
 
 struct ticket_office {
-    const struct seal_key *key;
+    const struct seal_keys *keys;
     int32_t principal, table;
 };
 
@@ -13,16 +13,16 @@ struct ticket_office {
 struct file_ticket {
     struct object_key key;
     int64_t ordinal; /* or NOT_AN_ORIGINAL */
-    uint8_t visible[16];
+    uint8_t sight[16];
 };
 
 /* The id is tied to what the reader could see. The same bytes give the same id. */
-void file_id_write(struct ticket_office office, const struct digest *visible,
+void file_id_write(struct ticket_office office, const struct sight *sight,
                    const struct planned_file *file, struct buf *out);
-/* Refuses an id whose bytes the reader may no longer see. `visible` is today's. */
+/* Refuses an id whose bytes the reader may no longer see. `sight` is today's. */
 MUST_USE bool file_id_open(struct ticket_office office, struct arena *arena,
-                           const struct predicate *visible, const struct digest *visible_digest,
-                           const char *id, struct file_ticket *ticket, struct error *err);
+                           const struct sight *sight, const char *id, struct file_ticket *ticket,
+                           struct error *err);
 
 struct cursor {
     int64_t version;

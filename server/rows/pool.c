@@ -8,11 +8,14 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/files.h"
+#include "base/quota.h"
 #include "rows/protocol.h"
 
 struct worker_pool {
     const char *directory;
+    struct quota *time;
     struct task_pool *threads; /* as many as there are workers, so one is always idle for a job */
     struct worker *workers;
     size_t count;
@@ -111,7 +114,8 @@ bool worker_pool_new(struct arena *arena, const char *scratch_root, size_t count
         if (!directory_make(worker->directory, err))
             return false;
     }
-    pool->threads = task_pool_new(arena, "tarn-jobs", count);
+    pool->time = quota_new(arena, "worker time", limits.quota_seconds * SECOND);
+    pool->threads = task_pool_new(arena, "tarn-jobs", count, 0);
     return true;
 }
 
@@ -124,14 +128,18 @@ static void run_job(void *argument)
 {
     struct job *job = argument;
     struct worker_pool *pool = job->pool;
+    int32_t principal = (int32_t)job->task.owner;
     struct arena *scratch = arena_new();
+    int64_t started_at = clock_monotonic();
 
     pthread_mutex_lock(&pool->lock);
     struct worker *worker = pool->idle[--pool->idle_count];
     pthread_mutex_unlock(&pool->lock);
 
-    if (job->run(job, worker, scratch, &job->error))
+    if (quota_check(pool->time, principal, &job->error) &&
+        job->run(job, worker, scratch, &job->error))
         job->error.code = ERR_NONE;
+    quota_charge(pool->time, principal, clock_monotonic() - started_at);
     each_entry(scratch, worker->directory, remove_entry);
     arena_free(scratch);
 
@@ -141,11 +149,14 @@ static void run_job(void *argument)
     latch_done(job->latch);
 }
 
-void worker_pool_submit(struct worker_pool *pool, struct job *job, struct latch *latch)
+void worker_pool_submit(struct worker_pool *pool, struct job *job, int32_t principal,
+                        struct latch *latch)
 {
+    if (!quota_check(pool->time, principal, &job->error))
+        return;
     job->pool = pool;
     job->latch = latch;
-    job->task = (struct task){.run = run_job, .argument = job};
+    job->task = (struct task){run_job, job, (uint32_t)principal};
     latch_add(latch);
     task_pool_submit(pool->threads, &job->task);
 }

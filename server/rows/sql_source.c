@@ -1,6 +1,8 @@
 /* Reading files through their mappings. */
 #include "rows/sql.h"
 
+#include "expr/mask.h"
+
 static const char *const type_names[TYPE_COUNT] = {
     [TYPE_BOOLEAN] = "BOOLEAN",
     [TYPE_INT8] = "TINYINT",
@@ -117,13 +119,12 @@ static void parse_text(struct buf *sql, const char *text, struct type type)
     sql_type(sql, &(struct column){.type = type});
 }
 
-static void write_default(struct buf *sql, const struct column *column)
+static void write_constant(struct buf *sql, struct constant constant, struct type type)
 {
     struct buf hex = {.arena = sql->arena};
 
-    buf_hex(&hex, bytes_of_text(column->fallback.text));
-    parse_text(sql, arena_printf(sql->arena, "decode(unhex('%s'))", buf_string(&hex)),
-               column->type);
+    buf_hex(&hex, bytes_of_text(constant.text));
+    parse_text(sql, arena_printf(sql->arena, "decode(unhex('%s'))", buf_string(&hex)), type);
 }
 
 /* Nothing here can lose a value: the file was checked before it was committed. */
@@ -145,11 +146,11 @@ static void convert_leaf(struct buf *sql, const char *value, const struct field 
         buf_printf(sql, "%s%s", value, field->type.kind == TYPE_TIME ? "::TIME" : "");
 }
 
-static void convert(struct buf *sql, const char *value, const struct field *field,
-                    const struct column *column)
+static void convert_raw(struct buf *sql, const char *value, const struct field *field,
+                        const struct column *column)
 {
     if (!field && column->fallback.text) {
-        write_default(sql, column);
+        write_constant(sql, column->fallback, column->type);
     } else if (!field || field->form == FORM_NULL) {
         buf_text(sql, "NULL");
     } else if (mapping_is_exact(field, column)) {
@@ -163,6 +164,55 @@ static void convert(struct buf *sql, const char *value, const struct field *fiel
     }
     buf_text(sql, "::");
     sql_type(sql, column);
+}
+
+/* HMAC-SHA-256, in hex. */
+static const char *keyed_hash(struct arena *arena, const struct digest *key, const char *message)
+{
+    const uint8_t pads[] = {0x5c, 0x36};
+    struct buf padded[COUNT_OF(pads)] = {{.arena = arena}, {.arena = arena}};
+
+    for (size_t pad = 0; pad < COUNT_OF(pads); pad++)
+        for (size_t i = 0; i < 64; i++)
+            buf_printf(&padded[pad], "%02x", pads[pad] ^ (i < sizeof(*key) ? key->bytes[i] : 0));
+    return arena_printf(arena, "sha256(unhex('%s') || unhex(sha256(unhex('%s') || %s)))",
+                        buf_string(&padded[0]), buf_string(&padded[1]), message);
+}
+
+static void write_mask(struct buf *sql, const char *raw, const struct column *column)
+{
+    const struct mask *mask = column->mask;
+    enum type_kind kind = column->type.kind;
+
+    if (mask->kind == MASK_CONSTANT) {
+        write_constant(sql, mask->constant, column->type);
+    } else if (mask->kind == MASK_LAST4) { /* a short value would be there whole */
+        buf_printf(sql, "('****' || right(%s, CASE WHEN length(%s) > 4 THEN 4 ELSE 0 END))", raw,
+                   raw);
+    } else if (mask->kind == MASK_HASH) {
+        const char *bytes =
+            arena_printf(sql->arena, kind == TYPE_BINARY ? "(%s)" : "encode((%s)::VARCHAR)", raw);
+
+        buf_printf(sql,
+                   kind == TYPE_STRING ? "%s"
+                   : kind == TYPE_UUID ? "left(%s, 32)"
+                                       : "unhex(%s)",
+                   keyed_hash(sql->arena, mask->key, bytes));
+    } else {
+        buf_text(sql, "NULL");
+    }
+    buf_text(sql, "::");
+    sql_type(sql, column);
+}
+
+static void convert(struct buf *sql, const char *value, const struct field *field,
+                    const struct column *column)
+{
+    struct buf raw = {.arena = sql->arena};
+
+    convert_raw(column->mask ? &raw : sql, value, field, column);
+    if (column->mask)
+        write_mask(sql, buf_string(&raw), column);
 }
 
 /* Inline rows are text at the leaves. A struct is keyed by position, and a map is a list of them.

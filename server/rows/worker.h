@@ -12,6 +12,7 @@ enum { WORKER_SPARE_MIB = 512 };
 struct worker_limits {
     int64_t memory_mib;      /* DuckDB's; the process may hold twice that, and the spare */
     int64_t timeout_seconds; /* for one statement */
+    int64_t quota_seconds;   /* for one principal, in an hour */
 };
 
 struct worker {

@@ -11,13 +11,13 @@ void url_sign(const struct url_signer *signer, enum url_method method, struct ob
 
     buf_text(out, signer->origin);
     buf_text(out, URL_PATH);
-    seal(signer->key, scope, BYTES_OF(grant), out);
+    seal(signer->keys, scope, BYTES_OF(grant), out);
 }
 
-bool url_open(struct arena *arena, const struct seal_key *key, const char *token,
+bool url_open(struct arena *arena, const struct seal_keys *keys, const char *token,
               enum url_method method, struct url_grant *grant, struct error *err)
 {
-    if (!unseal_into(arena, key, scope, token, grant, sizeof(*grant)))
+    if (!unseal_into(arena, keys, scope, token, grant, sizeof(*grant)))
         return fail(err, ERR_INVALID_URL, "the URL's signature is not valid");
     if (grant->method != method)
         return fail(err, ERR_INVALID_URL, "the URL is signed only for %s",

@@ -19,7 +19,7 @@ struct url_grant {
 
 /* Signs one reply's URLs. */
 struct url_signer {
-    const struct seal_key *key;
+    const struct seal_keys *keys;
     const char *origin; /* like http://127.0.0.1:7070; nothing in it needs escaping in JSON */
     int64_t expires_at;
 };
@@ -27,7 +27,7 @@ struct url_signer {
 void url_sign(const struct url_signer *signer, enum url_method method, struct object_key key,
               int part, struct buf *out);
 /* `token` is what follows URL_PATH. */
-MUST_USE bool url_open(struct arena *arena, const struct seal_key *key, const char *token,
+MUST_USE bool url_open(struct arena *arena, const struct seal_keys *keys, const char *token,
                        enum url_method method, struct url_grant *grant, struct error *err);
 
 #endif

@@ -29,19 +29,24 @@ def refused(response, status, code, *words):
 
 
 class Client:
-    def __init__(self, url, token=None, name=None):
-        self.url, self.token, self.name = url, token, name
+    def __init__(self, url, token=None, name=None, acts_as=None):
+        self.url, self.token, self.name, self.acts_as = url, token, name, acts_as
         self.session = requests.Session()
         self.session.trust_env = False
 
     def at(self, daemon):
         return Client(daemon.url, self.token, self.name)
 
+    def acting_as(self, name):
+        return Client(self.url, self.token, name, acts_as=name)
+
     def send(self, method, path, body=None, key=None, headers=None):
         """`path` may be a presigned URL, which gets no token. Nothing has a Content-Type."""
         headers = dict(headers or {})
         if path.startswith("/") and self.token:
             headers["Authorization"] = f"Bearer {self.token}"
+        if self.acts_as:
+            headers["Tarn-Act-As"] = quote(self.acts_as)
         if key is not None:
             headers["Idempotency-Key"] = key
         is_json = body is not None and not isinstance(body, bytes)
@@ -179,6 +184,10 @@ class Table:
     def policy(self, using, name="own", **options):
         body = {"using": using, **options}
         return self.client.call("PUT", f"{self.path}/policies/{quote(name, safe='')}", body)
+
+    def mask(self, column, mask, **options):
+        body = {"mask": mask, **options}
+        return self.client.call("PUT", f"{self.path}/masks/{quote(column, safe='')}", body)
 
     def plan(self, filter=None, **options):
         return self.call("plan", options if filter is None else {"filter": filter, **options})

@@ -32,6 +32,13 @@ def second_daemon(daemon):
         yield running
 
 
+@pytest.fixture(scope="module")
+def own_daemon(program, tmp_path_factory):
+    """For tests that change what the whole catalog shares."""
+    with Daemon(program, tmp_path_factory.mktemp("own")) as running:
+        yield running
+
+
 @pytest.fixture
 def admin(daemon):
     return Client(daemon.url, daemon.token, "admin")

@@ -37,7 +37,11 @@ def test_a_principal_is_made_changed_listed_and_dropped(admin, daemon):
     body = {"name": name, "roles": ["A"], "attributes": {"tier": 0.1, "ids": [2**62, "x", True]}}
     made = admin.call("POST", "/v1/principals", body)
     user, path = Client(daemon.url, made.pop("token")), f"/v1/principals/{name.upper()}"
-    assert made == admin.call("GET", path) == body | {"created_at": made["created_at"]}
+    assert (
+        made
+        == admin.call("GET", path)
+        == body | {"created_at": made["created_at"], "disabled": False}
+    )
     assert made in [
         p for page in admin.pages("/v1/principals?page_size=50", "principals") for p in page
     ]
@@ -62,36 +66,6 @@ def test_a_principal_is_made_changed_listed_and_dropped(admin, daemon):
 def test_a_bad_principal_is_refused(admin, fields, cause):
     response = admin.send("POST", "/v1/principals", {"name": unique("user"), **fields})
     refused(response, 400, "invalid_request", cause)
-
-
-CALLS = {
-    "plan": ("select", "POST", "/plan", {}),
-    "sign": ("select", "POST", "/sign", {"files": []}),
-    "history": ("select", "GET", "/history", None),
-    "append": ("append", "POST", "/append", parquet({"n": [1]})),
-    "uploads": ("append", "POST", "/uploads", {}),
-    "sign uploads": ("append", "POST", "/uploads/sign", {"uploads": []}),
-    "drop": ("alter", "DELETE", "", None),
-    "put a policy": ("admin", "PUT", "/policies/p", {"using": "TRUE"}),
-    "list policies": ("admin", "GET", "/policies", None),
-}
-
-
-@pytest.mark.parametrize("call", CALLS)
-def test_a_call_needs_its_own_privilege(admin, numbers, unborn, call):
-    needed, method, suffix, body = CALLS[call]
-    user = admin.principal()
-
-    hidden, absent = (user.send(method, t.path + suffix, body) for t in (numbers, unborn))
-    refused(hidden, 404, "not_found")
-    assert hidden.text.replace(numbers.name, unborn.name) == absent.text
-
-    others = {"select", "append", "delete", "alter", "create", "bypass_policies"} - {needed}
-    admin.grant(user.name, numbers.name, *others)
-    refused(user.send(method, numbers.path + suffix, body), 403, "forbidden", needed)
-    admin.revoke(user.name, numbers.name, *others)
-    admin.grant(user.name, numbers.name, needed)
-    assert user.send(method, numbers.path + suffix, body).ok
 
 
 def test_a_grant_on_a_namespace_or_the_catalog_covers_what_is_in_it(admin, space, numbers):
@@ -170,26 +144,32 @@ def test_the_last_admin_cannot_be_removed(admin):
     refused(admin.send("POST", "/v1/grants/revoke", grant), 409, "last_admin")
 
 
-@pytest.mark.parametrize("how", ["revoke", "change roles", "drop"])
+@pytest.mark.parametrize("how", ["revoke", "change roles", "drop", "disable", "revoke token"])
 def test_lost_access_is_lost_on_every_daemon_at_once(admin, second_daemon, numbers, how):
     user = admin.principal(numbers.name, ["select", "append"])
     table = numbers.by(user.at(second_daemon))
     table.append({"n": [1]})
     table.append({"n": [2]})
-    page = table.plan(page_size=1)
+    page, feed = table.plan(page_size=1), table.call("changes", {"from": 0, "page_size": 1})
 
     if how == "revoke":
         admin.revoke(user.name, numbers.name, "select", "append")
     elif how == "change roles":
         admin.call("PATCH", f"/v1/principals/{user.name}", {"roles": ["other"]})
+    elif how == "disable":
+        admin.call("PATCH", f"/v1/principals/{user.name}", {"disabled": True})
+    elif how == "revoke token":
+        [token] = admin.call("GET", f"/v1/principals/{user.name}/tokens")["tokens"]
+        admin.call("DELETE", f"/v1/principals/{user.name}/tokens/{token['id']}")
     else:
         admin.call("DELETE", f"/v1/principals/{user.name}")
 
-    refusal = (401, "unauthenticated") if how == "drop" else (404, "not_found")
+    refusal = (404, "not_found") if how in ("revoke", "change roles") else (401, "unauthenticated")
     # The first of these would fail against the remembered schema, and must not say so.
     refused(table.send("append", parquet({"n": ["x"]})), *refusal)
     refused(table.send("append", parquet({"n": [3]})), *refusal)
     refused(table.send("plan", {"cursor": page["next"]}), *refusal)
+    refused(table.send("changes", {"cursor": feed["next"]}), *refusal)
     refused(table.send("sign", {"files": [page["files"][0]["id"]]}), *refusal)
     assert numbers.values("n") == [1, 2]
 

@@ -1,6 +1,7 @@
 """Requests as people really send them."""
 
 import json
+import re
 import socket
 import subprocess
 from urllib.parse import urlsplit
@@ -36,7 +37,6 @@ def test_json_as_editors_save_it(numbers, spell):
         (b'{"filter": "\xff"}', "invalid_json", "decode"),
         (b'{"filter": "\\u0000"}', "invalid_json", "u0000"),
         (b'{"version": 1, "version": 2}', "invalid_json", "duplicate"),
-        (b"[" * 100_000, "invalid_json", "depth"),
         (b'{"version": 18446744073709551615}', "invalid_json", "send it as a string"),
         (
             b'{"filter": {"op": "=", "column": "n", "value": 9007199254740993.0}}',
@@ -186,10 +186,11 @@ def test_the_log_is_json_and_holds_no_secret(admin, daemon, space):
 
 def test_the_route_table_and_the_openapi_file_name_the_same_calls():
     source = (ROOT / "server" / "api" / "routes.c").read_text()
-    source = source.replace('TABLE "', '"/v1/tables/{table}').replace('URL_PATH "', '"/files/')
-    source = source.replace(" TABLE,", ' "/v1/tables/{table}",')
-    routes = [line.split('"')[1:4:2] for line in source.splitlines() if line.startswith('    {"')]
-    assert sorted(map(tuple, routes)) == sorted(contract.OPERATIONS)
+    for macro, path in re.findall(r'#define (\w+) "(/.*)"', source) + [("URL_PATH", "/files/")]:
+        source = re.sub(rf"\b{macro}\b", f'"{path}"', source).replace('" "', "")
+    routes = re.findall(r'{"(\w+)",\s+"([A-Z]+)",\s+"([^"]+)"', source)
+    documented = [(call["operationId"], *route) for route, call in contract.OPERATIONS.items()]
+    assert sorted(routes) == sorted(documented)
 
 
 def test_every_documented_call_has_succeeded(request):

@@ -15,6 +15,8 @@ from daemon import ROOT, clean_environment, is_running, wait_until
 
 pytestmark = pytest.mark.once
 
+PAGES = ["tables", "reading", "changing", "schemas", "history", "identity", "access"]
+
 
 @contextmanager
 def make_run(folder, data_name="my data"):
@@ -86,14 +88,13 @@ def test_the_examples_in_the_readme_and_the_docs_work(tmp_path):
     with make_run(tmp_path, ".tarn") as lines:
         url = re.search(r"http://[\d.:]+", lines)[0]
         [everyones], [own], appended, row, delete = paste(examples("README.md", url), tmp_path)
-        pages = [
-            f"docs/{name}.md"
-            for name in ("tables", "reading", "changing", "schemas", "history", "access")
-        ]
+        pages = [f"docs/{name}.md" for name in PAGES]
         replies = paste("".join(examples(page, url) for page in pages), tmp_path)
 
     assert (everyones["rows"], own["rows"], appended["rows"]) == (336, 112, 124)
     assert (row["rows"], 0 < delete["results"][0]["rows_deleted"] < 124) == (1, True)
     assert [reply for reply in replies if isinstance(reply, dict) and "code" in reply] == []
     assert 2 * 372 in replies, "the Python example's count of rows"
-    assert [file["rows"] for file in replies[-1]["files"]] == [248] * 3
+    plan, audit = replies[-2:]
+    assert [file["rows"] for file in plan["files"]] == [248] * 3
+    assert [event.get("actor") for event in audit["events"]] == ["admin", None]

@@ -186,7 +186,9 @@ def check_order(events):
     assert [event for group in groups for event in sorted(group)] == sorted(events)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(
+    "seed", [pytest.param(s, marks=[pytest.mark.once] * (s > 1)) for s in SEEDS]
+)
 def test_every_version_and_feed_range_matches_the_model(seed, admin, either, make_table, space):
     run = Run(seed, admin, make_table, space, [either(0), either(1)])
     for number in range(COMMITS):
@@ -202,5 +204,6 @@ def test_every_version_and_feed_range_matches_the_model(seed, admin, either, mak
             run.check_range(table, lake, since, until)
 
 
+@pytest.mark.once
 def test_the_seeds_have_used_every_operation():
     assert set(succeeded) == {*ALL, "conflict", "refusal"}

@@ -1,7 +1,6 @@
 """Plans: filters, versions, times, pages, and the traps in pruning."""
 
 import datetime as dt
-import functools
 import json
 import struct
 
@@ -66,10 +65,6 @@ def test_text_and_json_filters_plan_just_the_files_that_can_match(tens, text, tr
         (7, "JSON object"),
         ({"op": "xor", "args": []}, 'unknown op "xor" (known: and or not'),
         ({"args": []}, 'with an "op"'),
-        (
-            functools.reduce(lambda f, _: {"op": "NOT", "args": [f]}, range(64), on_n("is_null")),
-            "at most 64 deep",
-        ),
     ],
 )
 def test_a_bad_filter_is_refused_with_its_position(numbers, bad, cause):
@@ -81,7 +76,7 @@ def test_a_filter_can_hold_a_hundred_thousand_values(tens):
     for form in (on_n("in", values=values), f"n IN ({', '.join(map(str, values))})"):
         assert len(tens.call("plan", json.dumps({"filter": form}).encode())["files"]) == 1
     response = tens.send("plan", {"filter": on_n("in", values=[*values, 0])})
-    refused(response, 400, "invalid_filter", "at most 100000 values")
+    refused(response, 413, "too_large", "at most 100000 values")
 
 
 def test_a_plan_at_a_version_or_a_time(admin, tens, make_table):

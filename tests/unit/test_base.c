@@ -60,7 +60,7 @@ END_TEST
 
 START_TEST(opens_a_token_only_under_its_key_and_scope)
 {
-    const struct seal_key key = {{1}}, other_key = {{2}};
+    const struct seal_keys key = {{{{1}}}, 1}, other_key = {{{{2}}}, 1};
     const struct seal_scope scope = {SEAL_FILE, 1, 2};
     const struct seal_scope others[] = {{SEAL_UPLOAD, 1, 2}, {SEAL_FILE, 2, 2}, {SEAL_FILE, 1, 1}};
     struct bytes content = {(const uint8_t *)"\xff\xfe\0abc", (size_t)_i}, opened;
@@ -152,7 +152,7 @@ START_TEST(resumes_once_and_only_after_all_the_work)
     struct rounds *rounds = ARENA_NEW(arena, struct rounds);
 
     sem_init(&rounds->done, 0, 0);
-    rounds->latch = (struct latch){task_pool_new(arena, "test", 4), {do_rounds, rounds}};
+    rounds->latch = (struct latch){task_pool_new(arena, "test", 4, 0), {do_rounds, rounds}};
     task_pool_submit(rounds->latch.pool, &rounds->latch.resume);
     sem_wait(&rounds->done);
     ck_assert_uint_eq(rounds->early, 0);

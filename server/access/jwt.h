@@ -1,0 +1,32 @@
+/* Checks JSON Web Tokens, on cjose. Pure. Every refusal is ERR_UNAUTHENTICATED. */
+#ifndef TARN_ACCESS_JWT_H
+#define TARN_ACCESS_JWT_H
+
+#include "base/json.h"
+
+struct jwt {
+    struct _cjose_jws_int *jws;
+    const char *algorithm; /* RS256 or ES256 */
+    const char *key_id;    /* or NULL */
+};
+
+/* An issuer's keys for signatures. Immutable, and safe on any thread. */
+struct jwt_keys;
+
+/* Reads a JWKS document. Keys that are of no use here are left out. */
+MUST_USE bool jwt_keys_parse(struct arena *arena, struct bytes text, const struct jwt_keys **keys,
+                             struct error *err);
+
+MUST_USE bool jwt_parse(struct arena *arena, const char *text, struct jwt *jwt, struct error *err);
+bool jwt_is_signed_by(const struct jwt *jwt, const struct jwt_keys *keys);
+
+struct jwt_rules {
+    const char *issuer, *audience;
+    int64_t now;
+};
+
+/* For a token whose signature has been checked. */
+MUST_USE bool jwt_claims(struct arena *arena, const struct jwt *jwt, struct jwt_rules rules,
+                         json_t **claims, struct error *err);
+
+#endif

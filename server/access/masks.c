@@ -1,0 +1,156 @@
+#include "access/masks.h"
+
+#include "access/roles.h"
+#include "expr/column_json.h"
+
+static bool read_masks(const struct caller *caller, const struct table *table, struct mask **masks,
+                       size_t *count, struct error *err)
+{
+    json_t *list, *item;
+    size_t i;
+
+    if (!json_parse(caller->arena, bytes_of_text(table->masks), &list, err))
+        return false;
+    *count = json_array_size(list);
+    *masks = ARENA_ARRAY(caller->arena, struct mask, *count);
+    json_array_foreach (list, i, item) {
+        json_t *value = NULL;
+        const char *kind;
+        int64_t column;
+
+        if (!json_read(item,
+                       MEMBERS({"column", .integer = &column, .max = INT32_MAX, .required = true},
+                               {"kind", .string = &kind, .required = true},
+                               {"value", .any = &value}),
+                       err))
+            return false;
+        (*masks)[i] = (struct mask){(int)column, .value = value, .key = &caller->secrets.mask_key};
+        if (!mask_kind_parse(kind, &(*masks)[i].kind, err))
+            return false;
+    }
+    return true;
+}
+
+bool masks_apply(const struct caller *caller, const struct table *table,
+                 const struct schema *schema, const struct schema **shown, struct error *err)
+{
+    struct mask *masks;
+    size_t count;
+
+    *shown = schema;
+    if (!table->masks)
+        return true;
+    if (!read_masks(caller, table, &masks, &count, err))
+        return false;
+
+    struct schema *copy = ARENA_NEW(caller->arena, struct schema);
+    *copy =
+        (struct schema){schema->version, schema_masked(caller->arena, schema->root, masks, count),
+                        .comment = schema->comment};
+    for (size_t i = 0; i < schema->cluster_count; i++) {
+        const struct column *column = column_by_id(copy->root, schema->cluster_by[i]->id);
+
+        if (column)
+            *ARENA_PUSH(caller->arena, copy->cluster_by, copy->cluster_count) = column;
+    }
+    *shown = copy;
+    return copy->root->count > 0 ||
+           fail(err, ERR_FORBIDDEN, "you may see no column of \"%s\"", table->name);
+}
+
+bool masks_check_unmasked(struct arena *arena, const struct column *column, struct error *err)
+{
+    return !column_is_masked(column) ||
+           fail(err, ERR_FORBIDDEN, "the column \"%s\" is masked, so it cannot choose rows here",
+                column_path(arena, column));
+}
+
+bool masks_narrow(const struct caller *caller, const struct table *table, json_t *filter,
+                  bool either_float, struct predicate *rows, struct error *err)
+{
+    struct predicate as_shown = PREDICATE_TRUE;
+    const struct schema *shown;
+
+    if (table->masks &&
+        (!masks_apply(caller, table, table->schema, &shown, err) ||
+         !predicate_narrow(caller->arena, shown->root, filter, either_float, &as_shown, err) ||
+         !masks_check_unmasked(caller->arena, predicate_masked_column(&as_shown), err)))
+        return false;
+    return predicate_narrow(caller->arena, table->schema->root, filter, either_float, rows, err);
+}
+
+static bool find_column(struct arena *arena, const struct table *table, const char *path,
+                        const struct column **column, struct error *err)
+{
+    struct name checked;
+
+    return name_parse(arena, "a column", bytes_of_text(path), &checked, err) &&
+           column_from_path(arena, table->schema->root, json_keep(arena, json_string(path)), column,
+                            err);
+}
+
+bool masks_put(struct caller *caller, const struct table *table, struct mask_record *record,
+               struct error *err)
+{
+    struct mask mask = {.value = record->value};
+    const struct column *column;
+    struct roles roles;
+
+    if (!find_column(caller->arena, table, record->column, &column, err) ||
+        !mask_kind_parse(record->kind, &mask.kind, err) ||
+        !mask_fit(caller->arena, &mask, column, err) ||
+        !roles_of_rule(caller->arena, record->roles, &roles, err))
+        return false;
+    record->column = column_path(caller->arena, column);
+    return db_query(&caller->db, "SELECT put_mask($1, $2, $3, $4, $5, $6, $7)",
+                    PARAMS(param_integer(table->id), param_integer(table->revision),
+                           param_integer(column->id), roles.names, roles.keys,
+                           param_text(record->kind), param_json(caller->arena, record->value)),
+                    NULL, err);
+}
+
+static bool read_json_cell(struct arena *arena, struct row *row, json_t **json, struct error *err)
+{
+    struct bytes text = row_bytea(row);
+
+    return !text.data || json_parse(arena, text, json, err);
+}
+
+bool masks_list(struct caller *caller, const struct table *table, struct mask_record **records,
+                size_t *count, struct error *err)
+{
+    struct row rows;
+
+    *count = 0;
+    if (!db_query(&caller->db,
+                  "SELECT column_id, kind, roles, value FROM masks WHERE table_id = $1"
+                  " ORDER BY column_id",
+                  PARAMS(param_integer(table->id)), &rows, err))
+        return false;
+    *records = ARENA_ARRAY(caller->arena, struct mask_record, row_count(&rows));
+    while (row_next(&rows)) {
+        const struct column *column = column_by_id(table->schema->root, row_integer(&rows));
+
+        if (!column)
+            continue;
+
+        struct mask_record *record = &(*records)[(*count)++];
+        *record = (struct mask_record){column_path(caller->arena, column), row_text(&rows)};
+        if (!read_json_cell(caller->arena, &rows, &record->roles, err) ||
+            !read_json_cell(caller->arena, &rows, &record->value, err))
+            return false;
+    }
+    return true;
+}
+
+bool masks_drop(struct caller *caller, const struct table *table, const char *path,
+                struct error *err)
+{
+    const struct column *column;
+
+    return find_column(caller->arena, table, path, &column, err) &&
+           db_query(&caller->db, "SELECT drop_mask($1, $2, $3)",
+                    PARAMS(param_integer(table->id), param_integer(table->revision),
+                           param_integer(column->id)),
+                    NULL, err);
+}

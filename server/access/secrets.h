@@ -1,0 +1,31 @@
+/* The keys that all daemons of a catalog share. A daemon's copy is at most a second old. */
+#ifndef TARN_ACCESS_SECRETS_H
+#define TARN_ACCESS_SECRETS_H
+
+#include "base/crypto.h"
+#include "db/db.h"
+
+struct secrets {
+    struct seal_keys seal;
+    struct digest mask_key;
+};
+
+/* Safe on any thread. */
+struct vault;
+
+struct vault *vault_new(struct arena *arena);
+/* Makes the first keys, unless another daemon has. */
+MUST_USE bool secrets_create(struct db *db, struct error *err);
+/* `db` must not be in a transaction. While the database is away, the last copy does for a while. */
+MUST_USE bool vault_read(struct vault *vault, struct db *db, struct secrets *secrets,
+                         struct error *err);
+
+struct rotation {
+    int64_t signs_from, old_keys_end;
+};
+
+/* Adds a sealing key. What the others sealed opens for `grace` more seconds at most. */
+MUST_USE bool secrets_rotate(struct db *db, int64_t grace, struct rotation *rotation,
+                             struct error *err);
+
+#endif

@@ -1,0 +1,100 @@
+/* Tokens, and the key that seals URLs. A new token waits in the state for api_add_token. */
+#include "api/handlers.h"
+
+#include <string.h>
+
+#include "access/principals.h"
+#include "access/tokens.h"
+
+enum { DAY_SECONDS = 86400 };
+
+static json_t *render(const struct request *req, const struct token_record *token)
+{
+    return json_pack("{s:s, s:s?, s:o, s:o}", "id", token->id, "name", token->name, "created_at",
+                     render_time(req, token->created_at), "expires_at",
+                     token->expires_at ? render_time(req, token->expires_at) : json_null());
+}
+
+/* A principal looks after the tokens that it has. Only an admin gives it more. */
+static bool open_owner(struct request *req, int32_t *id, struct error *err)
+{
+    const char *name = request_param(req, "principal");
+    struct principal owner = *req->caller.principal;
+
+    bool ok = strcmp(text_fold(req->arena, name), text_fold(req->arena, owner.name)) == 0 ||
+              principals_find(&req->caller, name, &owner, err);
+    *id = owner.id;
+    return ok;
+}
+
+bool api_create_token(struct request *req, struct error *err)
+{
+    struct token_record token = {0};
+    struct principal owner;
+    const char *secret;
+    int64_t ttl = 0;
+
+    if (!request_read(req,
+                      MEMBERS({"name", .string = &token.name},
+                              {"ttl", .integer = &ttl, .min = 1, .max = TOKEN_MAX_SECONDS}),
+                      err) ||
+        !principals_find(&req->caller, request_param(req, "principal"), &owner, err) ||
+        !principal_check_own(owner.name, err) ||
+        !tokens_create(&req->caller.db, owner.id, ttl, &token, &secret, err))
+        return false;
+    req->state = arena_strdup(req->arena, secret);
+    return reply_json(req, render(req, &token));
+}
+
+bool api_rotate_token(struct request *req, struct error *err)
+{
+    struct token_record token;
+    const char *secret;
+    int64_t grace = 0;
+    int32_t owner;
+
+    if (!open_owner(req, &owner, err) ||
+        !request_read(req, MEMBERS({"grace", .integer = &grace, .max = TOKEN_MAX_SECONDS}), err) ||
+        !tokens_rotate(&req->caller.db, owner, request_param(req, "id"), grace, &token, &secret,
+                       err))
+        return false;
+    req->state = arena_strdup(req->arena, secret);
+    return reply_json(req, render(req, &token));
+}
+
+bool api_revoke_token(struct request *req, struct error *err)
+{
+    int32_t owner;
+
+    return open_owner(req, &owner, err) && request_read(req, NO_MEMBERS, err) &&
+           tokens_revoke(&req->caller.db, owner, request_param(req, "id"), err) &&
+           reply_json(req, json_object());
+}
+
+bool api_list_tokens(struct request *req, struct error *err)
+{
+    struct token_record *tokens;
+    int32_t owner;
+    size_t count;
+
+    if (!open_owner(req, &owner, err) || !tokens_list(&req->caller.db, owner, &tokens, &count, err))
+        return false;
+
+    json_t *items = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(items, render(req, &tokens[i]));
+    return reply_json(req, json_pack("{s:o}", "tokens", items));
+}
+
+bool api_rotate_key(struct request *req, struct error *err)
+{
+    int64_t grace = DAY_SECONDS;
+    struct rotation rotation;
+
+    return access_open_catalog(&req->caller, PRIVILEGE_ADMIN, err) &&
+           request_read(req, MEMBERS({"grace", .integer = &grace, .max = DAY_SECONDS}), err) &&
+           secrets_rotate(&req->caller.db, grace, &rotation, err) &&
+           reply_json(req,
+                      json_pack("{s:o, s:o}", "signs_from", render_time(req, rotation.signs_from),
+                                "old_keys_end", render_time(req, rotation.old_keys_end)));
+}

@@ -1,0 +1,108 @@
+#include "expr/mask.h"
+
+#include <string.h>
+
+static const char *const names[MASK_KIND_COUNT] = {
+    [MASK_NULL] = "null",         [MASK_HASH] = "hash",     [MASK_LAST4] = "last4",
+    [MASK_CONSTANT] = "constant", [MASK_HIDDEN] = "hidden",
+};
+
+bool mask_kind_parse(const char *name, enum mask_kind *kind, struct error *err)
+{
+    for (*kind = 0; *kind < MASK_KIND_COUNT; ++*kind)
+        if (strcmp(names[*kind], name) == 0)
+            return true;
+    return fail(err, ERR_INVALID_REQUEST,
+                "\"mask\" must be \"null\", \"hash\", \"last4\", \"constant\" or \"hidden\"");
+}
+
+const char *mask_kind_name(enum mask_kind kind)
+{
+    return names[kind];
+}
+
+bool mask_fit(struct arena *arena, struct mask *mask, const struct column *column,
+              struct error *err)
+{
+    struct type type = column->type;
+
+    if (column_is_in_key(column))
+        return fail(err, ERR_INVALID_REQUEST, "a map's keys cannot be masked; mask the whole map");
+    if ((mask->kind == MASK_CONSTANT) != (mask->value != NULL))
+        return fail(err, ERR_INVALID_REQUEST, "\"value\" goes with the mask \"constant\"");
+    if ((mask->kind == MASK_HASH && !type_is_bytes(type)) ||
+        (mask->kind == MASK_LAST4 && type.kind != TYPE_STRING) ||
+        (mask->kind == MASK_CONSTANT && type_is_nested(type)))
+        return fail(err, ERR_INVALID_REQUEST, "the mask \"%s\" does not fit the type %s",
+                    names[mask->kind], type_name(arena, type));
+    if (!mask->value || constant_from_json(arena, mask->value, type, &mask->constant, err))
+        return true;
+    err->code = ERR_INVALID_REQUEST;
+    return fail_within(err, "value");
+}
+
+/* False if the column is to go. */
+static bool put_on(struct arena *arena, struct column *column, const struct mask *masks,
+                   size_t count)
+{
+    size_t kept = 0, all = column->count;
+    struct error ignored;
+
+    for (size_t i = 0; i < count; i++) {
+        if (masks[i].column != column->id)
+            continue;
+        if (masks[i].kind == MASK_HIDDEN)
+            return false;
+
+        /* In an old version the column may be too narrow for the constant. */
+        struct mask *mask = arena_copy(arena, &masks[i], sizeof(*mask));
+        if (!mask_fit(arena, mask, column, &ignored))
+            mask->kind = MASK_NULL;
+        column->mask = mask;
+    }
+    for (size_t i = 0; i < all; i++)
+        if (put_on(arena, &column->children[i], masks, count))
+            column->children[kept++] = column->children[i];
+    column->count = kept;
+    return kept == all || (kept > 0 && column->type.kind == TYPE_STRUCT);
+}
+
+const struct column *schema_masked(struct arena *arena, const struct column *root,
+                                   const struct mask *masks, size_t count)
+{
+    struct column *shown = schema_copy(arena, root);
+
+    put_on(arena, shown, masks, count);
+    return schema_copy(arena, shown); /* columns have moved, so their children need new links */
+}
+
+bool column_is_masked(const struct column *column)
+{
+    while (column && !column->mask)
+        column = column->parent;
+    return column != NULL;
+}
+
+const struct column *predicate_masked_column(const struct predicate *predicate)
+{
+    const struct column *found = column_is_masked(predicate->column)  ? predicate->column
+                                 : column_is_masked(predicate->other) ? predicate->other
+                                                                      : NULL;
+
+    for (size_t i = 0; !found && i < predicate->count; i++)
+        found = predicate_masked_column(&predicate->terms[i]);
+    return found;
+}
+
+struct predicate predicate_without_masked(struct arena *arena, const struct predicate *predicate)
+{
+    if (!predicate_masked_column(predicate))
+        return *predicate;
+    if (predicate->column)
+        return PREDICATE_TRUE;
+
+    struct predicate *terms = ARENA_ARRAY(arena, struct predicate, predicate->count);
+    for (size_t i = 0; i < predicate->count; i++)
+        terms[i] = predicate_without_masked(arena, &predicate->terms[i]);
+    return predicate_join(arena, predicate->kind, terms, predicate->count);
+}

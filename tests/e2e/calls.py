@@ -1,0 +1,41 @@
+"""A call that makes sense for each operation of the OpenAPI file, in a small world of its own."""
+
+import re
+from urllib.parse import quote
+
+import contract
+from client import unique
+
+AUTHENTICATED = {
+    call["operationId"]: (*route, call)
+    for route, call in contract.OPERATIONS.items()
+    if call.get("security") != []
+}
+
+
+def request(operation, names):
+    """The method, path and body. `names` has a value for each of the paths' parameters."""
+    method, path, call = AUTHENTICATED[operation]
+    table, fresh = names["table"], names.get("fresh") or unique("new")
+    grant = {"role": fresh, "on": table, "privileges": ["select"]}
+    bodies = {
+        "createNamespace": {"name": fresh},
+        "renameNamespace": {"to": fresh},
+        "createTable": {"name": f"{table}{fresh}", "columns": [{"name": "n", "type": "int8"}]},
+        "renameTable": {"to": f"{table}{fresh}"},
+        "signUploads": {"uploads": []},
+        "append": {"rows": []},
+        "commit": {"operations": [{"op": "append", "table": table, "rows": []}]},
+        "lock": {"tables": [table], "wait": 0},
+        "changes": {"from": 0},
+        "sign": {"files": []},
+        "createPrincipal": {"name": fresh},
+        "grant": grant,
+        "revoke": grant,
+        "putPolicy": {"using": "true"},
+        "putMask": {"mask": "null"},
+    }
+    body = (
+        bodies[operation] if call.get("requestBody", {}).get("required") else bodies.get(operation)
+    )
+    return method, re.sub(r"{(\w+)}", lambda name: quote(names[name[1]], safe=""), path), body

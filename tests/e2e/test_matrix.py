@@ -1,0 +1,74 @@
+"""Every call against every privilege, going by the OpenAPI file's x-needs."""
+
+import pytest
+
+import calls
+import contract
+from client import Client, refused, unique
+
+PRIVILEGES = contract.SPEC["components"]["schemas"]["Privileges"]["items"]["enum"]
+IMPLIED_BY_ADMIN = {"select", "append", "delete", "alter", "create"}
+
+
+@pytest.fixture(scope="module")
+def admin(own_daemon):
+    return Client(own_daemon.url, own_daemon.token, "admin")
+
+
+def is_enough(held, needs):
+    held = held | IMPLIED_BY_ADMIN if "admin" in held else held
+    return all(held & set(PRIVILEGES if need == "any" else need.split("|")) for need in needs)
+
+
+def make_world(admin):
+    full, empty = (
+        admin.call("POST", "/v1/namespaces", {"name": unique("s")})["name"] for _ in "ab"
+    )
+    table, other = admin.create(f"{full}.t", {"n": "int64", "m": "int64"}), admin.principal()
+    table.policy("true")
+    table.mask("m", "null")
+    [token] = admin.call("GET", f"/v1/principals/{other.name}/tokens")["tokens"]
+    names = {"namespace": empty, "table": table.name, "principal": other.name, "id": token["id"]}
+    return names | {"policy": "own", "column": "m", "stream": "s", "lock": "0" * 32}
+
+
+@pytest.mark.parametrize("operation", calls.AUTHENTICATED)
+def test_a_call_takes_just_the_privileges_that_it_says(admin, operation):
+    method, _, call = calls.AUTHENTICATED[operation]
+    needs, names = call["x-needs"], make_world(admin)
+    named = {part for need in needs for part in need.split("|")} & set(PRIVILEGES)
+    trials = [set(), *({privilege} for privilege in PRIVILEGES), named]
+    trials += [set(PRIVILEGES) - {"admin", *need.split("|")} for need in needs]
+
+    for held in trials:
+        user = admin.principal("*" if held else None, held)
+        response = user.send(*calls.request(operation, names))
+        if not is_enough(held, needs):
+            assert response.status_code in ((403,) if held else (403, 404)), (held, response.text)
+        elif operation == "renewLock":
+            refused(response, 409, "lock_lost")
+        else:
+            assert response.ok, (held, response.text)
+            names = names if method == "GET" else make_world(admin)
+
+
+@pytest.mark.parametrize("operation", calls.AUTHENTICATED)
+def test_what_a_caller_has_no_grant_on_looks_absent(admin, operation):
+    real, user = make_world(admin) | {"fresh": "new"}, admin.principal()
+    absent = real | {name: f"no{real[name]}" for name in ("namespace", "table", "principal")}
+    seen, unseen = (user.send(*calls.request(operation, names)).text for names in (real, absent))
+    for name in ("namespace", "principal", "table"):
+        unseen = unseen.replace(absent[name].partition(".")[0], real[name].partition(".")[0])
+    assert seen == unseen
+
+
+@pytest.mark.parametrize("operation", calls.AUTHENTICATED)
+def test_who_may_act_as_another_on_a_call(admin, operation):
+    call = calls.AUTHENTICATED[operation][2]
+    request, user = calls.request(operation, make_world(admin)), admin.principal("*", ["admin"])
+    engine, plain = admin.principal("*", ["impersonate"]), admin.principal("*", ["select"])
+    manages = "admin" in call["x-needs"] and operation not in ("listLocks", "breakLock")
+
+    refused(plain.acting_as(user.name).send(*request), 403, "forbidden")
+    assert admin.acting_as(user.name).send(*request).ok == call.get("x-previews", False)
+    assert (engine.acting_as(user.name).send(*request).status_code == 403) == manages

@@ -1,0 +1,42 @@
+/* A filter, as text or as JSON, taken as far as the worker's SQL. */
+#include <string.h>
+
+#include "base/json.h"
+#include "rows/sql.h"
+#include "target.h"
+
+static bool meaning_of(struct arena *arena, const struct filter *filter, struct digest *digest)
+{
+    json_t *attributes = json_keep(arena, json_pack("{s:s, s:[i,f,n]}", "a", "x", "n", 1, 2.5));
+    struct buf sql = {.arena = arena};
+    struct predicate predicate;
+    struct error err;
+
+    if (!predicate_bind(arena, filter, &(struct bindings){"me", attributes, true}, &predicate,
+                        &err))
+        return false;
+    sql_predicate(&sql, &predicate);
+    *digest = predicate_digest(arena, &predicate);
+    return true;
+}
+
+void fuzz_one(struct arena *arena, struct bytes input, const char *text)
+{
+    const struct column *schema = fuzz_schema();
+    struct digest first, again;
+    struct filter filter;
+    struct error err;
+    json_t *json;
+
+    if (json_parse(arena, input, &json, &err) &&
+        filter_from_json(arena, schema, json, &filter, &err))
+        meaning_of(arena, &filter, &first);
+    if (!filter_parse(arena, schema, text, DIALECT_POLICY, &filter, &err) ||
+        !meaning_of(arena, &filter, &first))
+        return;
+
+    /* A policy must mean what it did once it has been stored. */
+    REQUIRE(filter_translate(arena, schema, text, DIALECT_POLICY, &text, &err));
+    REQUIRE(filter_parse(arena, schema, text, DIALECT_STORED, &filter, &err));
+    REQUIRE(meaning_of(arena, &filter, &again) && memcmp(&first, &again, sizeof(first)) == 0);
+}

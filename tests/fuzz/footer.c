@@ -1,0 +1,32 @@
+/* A Parquet file, taken as far as an append takes it. */
+#include "parquet/mapping.h"
+#include "stats/segment.h"
+#include "stats/stats.h"
+#include "target.h"
+
+void fuzz_one(struct arena *arena, struct bytes input, const char *text)
+{
+    int64_t size = (int64_t)input.size;
+    const struct column *inferred;
+    struct footer footer;
+    struct error err;
+    bool needs_scan;
+    size_t needed;
+
+    (void)text;
+    if (!footer_size(input, size, &needed, &err) || !footer_read(arena, input, size, &footer, &err))
+        return;
+    if (mapping_bind(arena, &footer, fuzz_schema(), &needs_scan, &err))
+        stats_from_footer(arena, &footer, fuzz_schema());
+
+    REQUIRE(footer_read(arena, input, size, &footer, &err));
+    if (mapping_infer_schema(arena, &footer, &inferred, &err) &&
+        mapping_bind(arena, &footer, inferred, &needs_scan, &err)) {
+        struct bytes stats = stats_from_footer(arena, &footer, inferred);
+        const struct field *stored;
+
+        segment_build(arena, inferred->children, &stats, 1);
+        REQUIRE(mapping_from_json(arena, mapping_to_json(arena, footer.root), &stored, &err));
+    }
+    REQUIRE(footer_hide_statistics(arena, &input, size, &err));
+}

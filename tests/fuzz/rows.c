@@ -1,0 +1,18 @@
+/* NDJSON rows. What is stored of them must be JSON, or no worker could read the table. */
+#include "commit/json_rows.h"
+#include "target.h"
+
+void fuzz_one(struct arena *arena, struct bytes input, const char *text)
+{
+    struct json_reader lines = json_reader_of(arena, input);
+    struct error err;
+    struct file file;
+    json_t *row;
+
+    (void)text;
+    if (!json_rows_encode(arena, fuzz_schema(), &(struct json_rows){.lines = &lines}, &file, &err))
+        return;
+    for (lines = json_reader_of(arena, file.content); lines.rest.size; file.rows--)
+        REQUIRE(json_reader_take(&lines, arena, &row, &err) && json_is_object(row));
+    REQUIRE(file.rows == 0);
+}
