@@ -2,10 +2,12 @@
 #ifndef TARN_ACCESS_JWT_H
 #define TARN_ACCESS_JWT_H
 
+#include <cjose/jws.h>
+
 #include "base/json.h"
 
 struct jwt {
-    struct _cjose_jws_int *jws;
+    cjose_jws_t *jws;
     const char *algorithm; /* RS256 or ES256 */
     const char *key_id;    /* or NULL */
 };

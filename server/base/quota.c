@@ -33,7 +33,7 @@ static int64_t spend(struct quota *quota, int32_t principal, int64_t amount)
         *ARENA_PUSH(quota->arena, quota->paid_up_at, quota->count) = 0;
 
     int64_t *at = &quota->paid_up_at[principal];
-    *at = MAX(*at, now) + (int64_t)((int128)amount * HOUR / quota->per_hour);
+    *at = MAX(*at, now) + (int64_t)(amount * (int128)HOUR / quota->per_hour);
 
     int64_t ahead = *at - now;
     pthread_mutex_unlock(&quota->lock);
