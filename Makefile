@@ -9,7 +9,7 @@ VENV := .deps/venv/bin
 JOBS := -j$(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-LIBRARIES := libevent libevent_openssl libpq jansson libssl libcrypto libcurl cjose libutf8proc
+LIBRARIES := libevent libevent_openssl libpq jansson libssl libcrypto libcurl cjose expat libutf8proc
 CFLAGS ?= -O2 -g -fstack-protector-strong -D_FORTIFY_SOURCE=2
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wformat-security -Wno-missing-field-initializers $(WERROR)

@@ -56,13 +56,11 @@ static bool open_storage(struct arena *arena, const struct options *options,
                          struct services *services, struct error *err)
 {
     const char *uri = options->database;
-    struct store *store;
 
     if (!directory_make(options->data_dir, err) ||
-        !store_open(arena, options->store, &store, err) ||
+        !store_open(arena, &options->store, &services->store, err) ||
         (!uri && !cluster_start(arena, options->data_dir, &uri, err)))
         return false;
-    services->store = store;
     services->database = db_pool_new(arena, uri);
     return prepare_database(options, services, err);
 }
@@ -70,7 +68,7 @@ static bool open_storage(struct arena *arena, const struct options *options,
 static bool start_threads(struct arena *arena, const struct options *options,
                           struct services *services, struct error *err)
 {
-    struct key_stock *keys = key_stock_new(arena);
+    struct key_stock *keys = key_stock_new(arena, services->upload_life);
     struct worker_pool *workers;
 
     services->vault = vault_new(arena);
@@ -146,8 +144,9 @@ static bool run(struct arena *arena, const struct options *options, struct error
         .on_stop = pipeline_drain,
         .argument = services};
 
-    *services =
-        (struct services){.public_url = options->public_url, .url_life = options->url_ttl * SECOND};
+    *services = (struct services){.public_url = options->public_url,
+                                  .url_life = options->url_ttl * SECOND,
+                                  .upload_life = options->upload_ttl * SECOND};
     if (!open_port(arena, options, &http, services, err) ||
         (options->oidc.issuer && !oidc_new(arena, &options->oidc, &services->oidc, err)))
         return false;

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
 
@@ -24,7 +25,15 @@ static const struct setting {
     {"listen", "HOST:PORT", TEXT, AT(listen), "127.0.0.1:7070", "port 0 takes any free one"},
     {"database", "URI", TEXT, AT(database), NULL,
      "PostgreSQL 14 or later, in place of DIR/postgres"},
-    {"store", "PATH", TEXT, AT(store), NULL, "the directory of data files, in place of DIR/store"},
+    {"store", "PATH", TEXT, AT(store.location), NULL,
+     "a directory or s3://bucket/prefix, in place of DIR/store"},
+    {"s3-endpoint", "URL", TEXT, AT(store.endpoint), NULL, "the store, if it is not AWS"},
+    {"s3-public-endpoint", "URL", TEXT, AT(store.public_endpoint), NULL,
+     "where clients reach it, if elsewhere"},
+    {"s3-region", "NAME", TEXT, AT(store.region), NULL, "in place of AWS_REGION, or us-east-1"},
+    {"s3-style", "STYLE", TEXT, AT(store.style), NULL, "virtual, as on AWS, or path, as elsewhere"},
+    {"s3-credentials", "PATH", TEXT, AT(store.credentials_file), NULL,
+     "a file that is read again, in place of AWS_* variables"},
     {"admin-token-file", "PATH", TEXT, AT(admin_token_file), NULL,
      "where the first token goes, in place of DIR/admin.token"},
     {"new-admin-token", "", SWITCH, AT(new_admin_token), NULL,
@@ -36,6 +45,8 @@ static const struct setting {
     {"public-url", "URL", TEXT, AT(public_url), NULL,
      "what file URLs begin with, if not http://HOST"},
     {"url-ttl", "SECONDS", NUMBER, AT(url_ttl), "300", "how long a file URL works", 86400},
+    {"upload-ttl", "SECONDS", NUMBER, AT(upload_ttl), "86400",
+     "how long an upload can be committed", 30 * DAY_SECONDS},
     {"max-body", "MIB", NUMBER, AT(max_body), "128", "the largest request, PUT or part", 2047},
     {"max-buffered", "MIB", NUMBER, AT(max_buffered), "1024", "all requests and replies in memory",
      1 << 20},
@@ -179,8 +190,8 @@ bool options_parse(struct arena *arena, int argc, char **argv, struct options *o
         return fail(err, ERR_INVALID_REQUEST, "--tls-cert and --tls-key go together");
     if (options->max_body > options->max_buffered)
         return fail(err, ERR_INVALID_REQUEST, "--max-body cannot be above --max-buffered");
-    if (!options->store)
-        options->store = arena_printf(arena, "%s/store", options->data_dir);
+    if (!options->store.location)
+        options->store.location = arena_printf(arena, "%s/store", options->data_dir);
     if (!options->admin_token_file)
         options->admin_token_file = arena_printf(arena, "%s/admin.token", options->data_dir);
     return (!options->public_url || check_public_url(arena, &options->public_url, err)) &&

@@ -3,7 +3,8 @@
 -- Keys that may be written but belong to nothing yet: uploads, and each daemon's own stock.
 CREATE TABLE loose_objects (
     object     bytea PRIMARY KEY,
-    expires_at timestamptz NOT NULL
+    expires_at timestamptz NOT NULL,
+    parts      integer NOT NULL
 );
 
 -- How a file's fields bind to column ids. Shared by all files, of any table, with the same layout.

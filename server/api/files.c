@@ -61,6 +61,6 @@ bool api_put_file(struct request *req, struct error *err)
         return false;
     if (body.size == 0) /* it would use the URL up */
         return fail(err, ERR_INVALID_REQUEST, "the PUT has no body");
-    return store_put(req->services->store, grant.key, grant.part, body, err) &&
+    return store_put_part(req->services->store, grant.key, grant.part, body, err) &&
            reply_json(req, json_object());
 }

@@ -40,7 +40,7 @@ static void write_files(struct request *req, const struct plan *plan,
         buf_text(out, i ? ",{\"id\":\"" : "{\"id\":\"");
         file_id_write(request_office(req, plan->view.recipe.table), &plan->view.sight, file, out);
         buf_text(out, "\",\"url\":\"");
-        url_sign(signer, URL_GET, file->key, 0, out);
+        url_sign(signer, URL_GET, file->key, out);
         buf_printf(out, "\",\"size\":%lld,\"rows\":%lld", (long long)file->size,
                    (long long)file->rows);
         if (file->mapping)
@@ -75,11 +75,13 @@ static void write_next(struct request *req, const struct planning *planning, str
                                                       buf_bytes(&request)}));
 }
 
-void reply_plan(struct request *req, const struct planning *planning)
+bool reply_plan(struct request *req, const struct planning *planning, struct error *err)
 {
-    struct url_signer signer = request_signer(req); /* only now: extracts may have taken long */
     struct buf out = {.arena = req->arena};
+    struct url_signer signer;
 
+    if (!request_signer(req, INT64_MAX, &signer, err)) /* only now: extracts may have taken long */
+        return false;
     req->version_read = planning->plan.snapshot.version;
     buf_printf(&out, "{\"version\":%lld,\"schema_version\":%d,\"columns\":",
                (long long)planning->plan.snapshot.version, planning->plan.snapshot.schema_version);
@@ -88,4 +90,5 @@ void reply_plan(struct request *req, const struct planning *planning)
     write_next(req, planning, &out);
     buf_printf(&out, ",\"expires_at\":\"%s\"}\n", clock_format(req->arena, signer.expires_at));
     exchange_reply(req->exchange, HTTP_STATUS_OK, "application/json", buf_bytes(&out));
+    return true;
 }

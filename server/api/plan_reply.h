@@ -13,6 +13,6 @@ struct planning {
 };
 
 struct ticket_office request_office(const struct request *req, int32_t table);
-void reply_plan(struct request *req, const struct planning *planning);
+MUST_USE bool reply_plan(struct request *req, const struct planning *planning, struct error *err);
 
 #endif

@@ -109,8 +109,7 @@ static bool advance(struct request *req, struct error *err)
         return false;
     if (!planning->plan.is_done)
         return request_then(req, advance, planning);
-    reply_plan(req, planning);
-    return true;
+    return reply_plan(req, planning, err);
 }
 
 static bool begin(struct request *req, struct planning *planning, struct common common,
@@ -190,7 +189,7 @@ bool api_changes(struct request *req, struct error *err)
 
 bool api_sign(struct request *req, struct error *err)
 {
-    struct url_signer signer = request_signer(req);
+    struct url_signer signer;
     const struct table *table;
     struct sight sight;
     const char **ids;
@@ -199,7 +198,8 @@ bool api_sign(struct request *req, struct error *err)
     if (!request_table(req, PRIVILEGE_SELECT, &table, err) ||
         !request_read(req, MEMBERS({"files", .array = &files, .required = true}), err) ||
         !json_read_strings(req->arena, files, "files", &ids, err) ||
-        !policies_sight(&req->caller, table, &sight, err))
+        !policies_sight(&req->caller, table, &sight, err) ||
+        !request_signer(req, INT64_MAX, &signer, err))
         return false;
 
     files = json_keep(req->arena, json_array());
@@ -209,7 +209,7 @@ bool api_sign(struct request *req, struct error *err)
 
         if (!file_id_open(request_office(req, table->id), req->arena, &sight, ids[i], &ticket, err))
             return fail_within(err, "files[%zu]", i);
-        url_sign(&signer, URL_GET, ticket.key, 0, &url);
+        url_sign(&signer, URL_GET, ticket.key, &url);
         json_array_append_new(files,
                               json_pack("{s:s, s:s}", "id", ids[i], "url", buf_string(&url)));
     }

@@ -109,7 +109,8 @@ static bool is_authority(const char *host)
     return host && *host && strlen(host) <= NAME_MAX_BYTES && !host[strspn(host, allowed)];
 }
 
-struct url_signer request_signer(const struct request *req)
+bool request_signer(const struct request *req, int64_t limit, struct url_signer *signer,
+                    struct error *err)
 {
     const struct services *services = req->services;
     const char *host = exchange_header(req->exchange, "Host"), *origin = services->public_url;
@@ -117,7 +118,9 @@ struct url_signer request_signer(const struct request *req)
     if (!origin)
         origin = arena_printf(req->arena, "%s://%s", services->scheme,
                               is_authority(host) ? host : services->listen_address);
-    return (struct url_signer){&req->caller.secrets.seal, origin, clock_now() + services->url_life};
+    *signer = (struct url_signer){&req->caller.secrets.seal, origin,
+                                  MIN(clock_now() + services->url_life, limit)};
+    return url_signer_begin(services->store, req->arena, signer, err);
 }
 
 bool request_recall(struct request *req, struct error *err)

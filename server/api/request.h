@@ -25,7 +25,7 @@ struct services {
     struct writer writer;
     const char *public_url; /* NULL to go by the Host header */
     const char *scheme, *listen_address;
-    int64_t url_life;
+    int64_t url_life, upload_life;
 };
 
 /* A body that may hold rows. */
@@ -80,7 +80,9 @@ MUST_USE bool request_table_name(struct request *req, struct table_name *name, s
 MUST_USE bool request_table(struct request *req, unsigned needed, const struct table **table,
                             struct error *err);
 MUST_USE bool request_page(struct request *req, struct page *page, struct error *err);
-struct url_signer request_signer(const struct request *req);
+/* For URLs that last as long as usual, but not past `limit`. */
+MUST_USE bool request_signer(const struct request *req, int64_t limit, struct url_signer *signer,
+                             struct error *err);
 /* Sets the reply, if one is stored under the request's idempotency key. */
 MUST_USE bool request_recall(struct request *req, struct error *err);
 

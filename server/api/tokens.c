@@ -6,8 +6,6 @@
 #include "access/principals.h"
 #include "access/tokens.h"
 
-enum { DAY_SECONDS = 86400 };
-
 static json_t *render(const struct request *req, const struct token_record *token)
 {
     return json_pack("{s:s, s:s?, s:o, s:o}", "id", token->id, "name", token->name, "created_at",

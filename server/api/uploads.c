@@ -22,7 +22,7 @@ static bool check_url_count(int64_t count, struct error *err)
 
 bool api_create_uploads(struct request *req, struct error *err)
 {
-    int64_t count = 1, parts = 0, expires_at = clock_now() + LOOSE_LIFE;
+    int64_t count = 1, parts = 0, expires_at = clock_now() + req->services->upload_life;
     const struct table *table;
 
     if (!request_table(req, PRIVILEGE_APPEND, &table, err) ||
@@ -35,12 +35,16 @@ bool api_create_uploads(struct request *req, struct error *err)
 
     struct object_key *keys = ARENA_ARRAY(req->arena, struct object_key, (size_t)count);
     const char **ids = ARENA_ARRAY(req->arena, const char *, (size_t)count + 1);
-    if (!keys_reserve(&req->caller.db, keys, (size_t)count, err))
+    if (!keys_reserve(&req->caller.db, keys, (size_t)count, (int32_t)parts, expires_at, err))
         return false;
-    for (int64_t i = 0; i < count; i++)
-        ids[i] =
-            upload_id(req->arena, &req->caller.secrets.seal, req->caller.principal->id, table->id,
-                      (struct upload){keys[i], expires_at, table->schema->version, (int32_t)parts});
+    for (int64_t i = 0; i < count; i++) {
+        struct upload upload = {keys[i], expires_at, table->schema->version, {(int32_t)parts}};
+
+        if (!store_begin_parts(req->services->store, req->arena, keys[i], &upload.parts, err))
+            return false;
+        ids[i] = upload_id(req->arena, &req->caller.secrets.seal, req->caller.principal->id,
+                           table->id, upload);
+    }
     return reply_ids(req, ids);
 }
 
@@ -54,38 +58,49 @@ bool api_sign_uploads(struct request *req, struct error *err)
 }
 
 static json_t *render_url(struct arena *arena, const struct url_signer *signer,
-                          struct object_key key, int part)
+                          const struct upload *upload, int part)
 {
     struct buf url = {.arena = arena};
 
-    url_sign(signer, URL_PUT, key, part, &url);
+    if (part)
+        url_sign_part(signer, upload->key, upload->parts, part, &url);
+    else
+        url_sign(signer, URL_PUT, upload->key, &url);
     return json_string(buf_string(&url));
 }
 
-static json_t *render_urls(const struct request *req, struct upload upload)
+static bool add_urls(const struct request *req, const struct upload *upload, json_t *json,
+                     struct error *err)
 {
-    struct url_signer signer = request_signer(req);
+    struct url_signer signer;
 
-    signer.expires_at = MIN(signer.expires_at, upload.expires_at);
-
-    json_t *json = json_pack("{s:{s:s}, s:o}", "headers", "If-None-Match", "*", "expires_at",
-                             render_time(req, signer.expires_at));
-    if (upload.parts == 0) {
-        json_object_set_new(json, "url", render_url(req->arena, &signer, upload.key, 0));
-        return json;
+    if (!request_signer(req, upload->expires_at, &signer, err))
+        return false;
+    json_object_set_new(
+        json, "headers",
+        json_pack("{s:s*}", "If-None-Match", url_writes_once(&signer, upload->parts) ? "*" : NULL));
+    json_object_set_new(json, "expires_at", render_time(req, signer.expires_at));
+    if (upload->parts.count == 0) {
+        json_object_set_new(json, "url", render_url(req->arena, &signer, upload, 0));
+        return true;
     }
 
     json_t *parts = json_array();
-    for (int part = 1; part <= upload.parts; part++)
+    for (int part = 1; part <= upload->parts.count; part++)
         json_array_append_new(parts, json_pack("{s:i, s:o}", "number", part, "url",
-                                               render_url(req->arena, &signer, upload.key, part)));
+                                               render_url(req->arena, &signer, upload, part)));
     json_object_set_new(json, "parts", parts);
-    return json;
+    return true;
 }
 
-/* A replay gets the same ids with fresh URLs, and only if the caller may still append. */
+/*
+ * A replay gets the same ids with fresh URLs, and only if the caller may still append. A committed
+ * upload gets none: once its file had been collected, the URL would write again.
+ */
 bool api_add_upload_urls(struct request *req, struct error *err)
 {
+    const json_t *items = json_object_get(req->reply, "uploads");
+    struct object_key *keys = ARENA_ARRAY(req->arena, struct object_key, json_array_size(items));
     const struct table *table;
     struct upload upload;
     int64_t urls = 0;
@@ -94,16 +109,15 @@ bool api_add_upload_urls(struct request *req, struct error *err)
 
     if (!request_table(req, PRIVILEGE_APPEND, &table, err))
         return false;
-    json_array_foreach (json_object_get(req->reply, "uploads"), i, item) {
+    json_array_foreach (items, i, item) {
         if (!upload_open(req->arena, &req->caller.secrets.seal, req->caller.principal->id,
                          table->id, json_string_value(json_object_get(item, "id")), &upload, err))
             return fail_within(err, "uploads[%zu]", i);
-        if (upload.expires_at < clock_now())
-            return fail(err, ERR_UPLOAD_GONE, "uploads[%zu]: the upload has expired", i);
-        urls += MAX(upload.parts, 1);
-        if (!check_url_count(urls, err))
+        keys[i] = upload.key;
+        urls += MAX(upload.parts.count, 1);
+        if (!check_url_count(urls, err) || !add_urls(req, &upload, item, err))
             return false;
-        json_object_update_new(item, render_urls(req, upload));
     }
-    return true;
+    return keys_are_loose(&req->caller.db, keys, json_array_size(items), &i, err) ||
+           (err->code == ERR_UPLOAD_GONE && fail_within(err, "uploads[%zu]", i));
 }

@@ -7,6 +7,7 @@
 #define MILLISECOND INT64_C(1000)
 #define SECOND (1000 * MILLISECOND)
 #define HOUR (3600 * SECOND)
+#define DAY_SECONDS INT64_C(86400)
 
 /* Since 1970, in UTC. */
 int64_t clock_now(void);

@@ -1,6 +1,7 @@
 #include "base/crypto.h"
 
 #include <openssl/evp.h>
+#include <openssl/hmac.h>
 #include <openssl/rand.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -42,6 +43,15 @@ struct digest digest_of(struct bytes bytes)
 
     pthread_once(&fetched, fetch_algorithms);
     require(EVP_Digest(bytes.data, bytes.size, digest.bytes, NULL, sha256, NULL));
+    return digest;
+}
+
+struct digest digest_keyed(struct bytes key, struct bytes bytes)
+{
+    struct digest digest;
+
+    pthread_once(&fetched, fetch_algorithms);
+    require(HMAC(sha256, key.data, (int)key.size, bytes.data, bytes.size, digest.bytes, NULL));
     return digest;
 }
 

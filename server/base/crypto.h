@@ -11,6 +11,8 @@ struct digest {
 void random_fill(void *bytes, size_t size);
 /* SHA-256. */
 struct digest digest_of(struct bytes bytes);
+/* HMAC-SHA-256. */
+struct digest digest_keyed(struct bytes key, struct bytes bytes);
 
 /*
  * A sealed token is state that a client carries for us but can neither read nor alter.

@@ -22,6 +22,16 @@ int fd_keep(struct arena *arena, int fd)
     return fd;
 }
 
+bool fd_done(int fd, bool ok)
+{
+    int cause = errno;
+
+    if (fd >= 0)
+        close(fd);
+    errno = cause;
+    return ok;
+}
+
 bool fd_write_all(int fd, struct bytes bytes)
 {
     while (bytes.size) {
@@ -63,12 +73,9 @@ bool fd_copy(int from, int to)
 bool file_append(const char *path, struct bytes bytes, struct error *err)
 {
     int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
-    bool ok =
-        (fd >= 0 && fd_write_all(fd, bytes)) || fail_errno(err, "cannot write a scratch file");
 
-    if (fd >= 0)
-        close(fd);
-    return ok;
+    return fd_done(fd, fd >= 0 && fd_write_all(fd, bytes)) ||
+           fail_errno(err, "cannot write a scratch file");
 }
 
 static void unmap(void *object)
@@ -83,14 +90,13 @@ bool file_map(struct arena *arena, const char *path, struct bytes *bytes, struct
     int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
     off_t size = fd < 0 ? -1 : lseek(fd, 0, SEEK_END);
     void *data = size > 0 ? mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, fd, 0) : NULL;
-    bool ok = (size >= 0 && data != MAP_FAILED) || fail_errno(err, "cannot read a scratch file");
 
-    if (fd >= 0)
-        close(fd);
+    if (!fd_done(fd, size >= 0 && data != MAP_FAILED))
+        return fail_errno(err, "cannot read a scratch file");
     *bytes = (struct bytes){data, (size_t)size};
-    if (ok && data)
+    if (data)
         arena_defer(arena, unmap, arena_copy(arena, bytes, sizeof(*bytes)));
-    return ok;
+    return true;
 }
 
 bool directory_make(const char *path, struct error *err)

@@ -9,6 +9,8 @@
 
 /* Has the arena close a descriptor, and gives it back. Passes -1 through. */
 int fd_keep(struct arena *arena, int fd);
+/* Closes a descriptor, unless it is -1, and passes on how the work with it went, errno and all. */
+bool fd_done(int fd, bool ok);
 MUST_USE bool fd_write_all(int fd, struct bytes bytes);
 MUST_USE bool fd_read_at(int fd, void *into, size_t size, int64_t offset);
 /* Appends the whole of one file to another. */

@@ -29,6 +29,13 @@ static const struct {
         {"tarn_connections_refused_total",
          "Connections ended for being malformed, too large, too slow or too many."},
     [COUNTER_AUDIT_DROPPED] = {"tarn_audit_dropped_total", "Audit events that were not written."},
+    [COUNTER_STORE_RETRIES] = {"tarn_store_retries_total", "Requests to S3 that were repeated."},
+    [COUNTER_COMPACTIONS] = {"tarn_compactions_total", "Compactions committed."},
+    [COUNTER_COMPACTED_ROWS] = {"tarn_compacted_rows_total", "Rows that they rewrote."},
+    [COUNTER_UPKEEP_PASSES] = {"tarn_maintenance_passes_total", "Times that a table was seen to."},
+    [COUNTER_UPKEEP_FAILURES] = {"tarn_maintenance_failures_total",
+                                 "Passes, and rounds of collection, that failed."},
+    [COUNTER_OBJECTS_DELETED] = {"tarn_objects_deleted_total", "Objects collected."},
 };
 
 static _Atomic uint64_t counters[COUNTER_COUNT];

@@ -130,7 +130,8 @@ bool draft_add_upload(struct draft *draft, const struct table *table, const stru
         return fail_within(err, "%s", label);
     inspection->file->key = upload.key;
     if (!claim_id(draft, id, err) ||
-        (upload.parts && !store_join(inspection->planner->store, upload.key, upload.parts, err)) ||
+        (upload.parts.count &&
+         !store_join(inspection->planner->store, upload.key, upload.parts, err)) ||
         !inspect_object(inspection, err) ||
         !(schema ? inspect_fit(inspection, draft->caller, table, schema, err)
                  : fit_upload(draft, inspection, table, upload.schema_version, err)))
@@ -149,7 +150,7 @@ static bool store_body(struct draft *draft, struct inspection *inspection,
     return inspect_fit(inspection, draft->caller, table, schema, err) &&
            check_may_scan(draft, inspection, err) &&
            key_stock_take(planner->keys, &draft->caller->db, key, err) &&
-           store_put(planner->store, *key, 0, parquet, err) &&
+           store_put(planner->store, *key, parquet, err) &&
            end_inspection(draft, inspection, table, err);
 }
 

@@ -46,5 +46,6 @@ bool produce_file(const struct planner *planner, struct worker *worker, struct d
            mapping_bind(arena, &footer, schema, &needs_scan, err) &&
            catalog_intern_mapping(planner->catalog, db, arena, footer.root, &file->mapping, err) &&
            key_stock_take(planner->keys, db, &file->key, err) &&
-           store_put(planner->store, file->key, 0, parquet, err);
+           store_put_file(planner->store, file->key, worker_path(worker, arena, OUTPUT),
+                          &file->size, err);
 }

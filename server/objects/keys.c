@@ -6,30 +6,59 @@
 
 enum { STOCK_SIZE = 64 };
 
-#define STOCK_LIFE (LOOSE_LIFE / 24)
-
 struct key_stock {
     pthread_mutex_t lock;
     struct object_key keys[STOCK_SIZE];
     size_t count;
-    int64_t filled_at;
+    int64_t life, filled_at;
 };
 
-bool keys_reserve(struct db *db, struct object_key *keys, size_t count, struct error *err)
+struct param keys_param(struct arena *arena, const struct object_key *keys, size_t count)
 {
-    struct param_array array = param_array_new(db->arena, SQL_BYTEA);
+    struct param_array array = param_array_new(arena, SQL_BYTEA);
 
-    random_fill(keys, count * sizeof(*keys));
     for (size_t i = 0; i < count; i++)
         param_array_add(&array, param_bytea(BYTES_OF(keys[i])));
-    return db_query(db, "INSERT INTO loose_objects SELECT unnest($1), $2",
-                    PARAMS(param_array(&array), param_time(clock_now() + LOOSE_LIFE)), NULL, err);
+    return param_array(&array);
 }
 
-struct key_stock *key_stock_new(struct arena *arena)
+bool keys_reserve(struct db *db, struct object_key *keys, size_t count, int32_t parts,
+                  int64_t expires_at, struct error *err)
+{
+    random_fill(keys, count * sizeof(*keys));
+    return db_query(
+        db, "INSERT INTO loose_objects SELECT unnest($1), $2, $3",
+        PARAMS(keys_param(db->arena, keys, count), param_time(expires_at), param_integer(parts)),
+        NULL, err);
+}
+
+bool keys_are_loose(struct db *db, const struct object_key *keys, size_t count, size_t *first_gone,
+                    struct error *err)
+{
+    struct row row;
+
+    if (!db_query(db,
+                  "SELECT n - 1 FROM unnest($1) WITH ORDINALITY k (key, n) WHERE (SELECT expires_at"
+                  " > now() FROM loose_objects WHERE object = key) IS NOT TRUE ORDER BY n LIMIT 1",
+                  PARAMS(keys_param(db->arena, keys, count)), &row, err))
+        return false;
+    if (!row_next(&row))
+        return true;
+    *first_gone = (size_t)row_bigint(&row);
+    return fail(err, ERR_UPLOAD_GONE, "the upload has been committed already, or has expired");
+}
+
+bool keys_abandon(struct db *db, const struct object_key *keys, size_t count, struct error *err)
+{
+    return db_query(db, "UPDATE loose_objects SET expires_at = now() WHERE object = ANY ($1)",
+                    PARAMS(keys_param(db->arena, keys, count)), NULL, err);
+}
+
+struct key_stock *key_stock_new(struct arena *arena, int64_t life)
 {
     struct key_stock *stock = ARENA_NEW(arena, struct key_stock);
 
+    stock->life = life;
     pthread_mutex_init(&stock->lock, NULL);
     return stock;
 }
@@ -38,9 +67,12 @@ bool key_stock_take(struct key_stock *stock, struct db *db, struct object_key *k
                     struct error *err)
 {
     pthread_mutex_lock(&stock->lock);
-    if (stock->count == 0 || clock_now() - stock->filled_at > STOCK_LIFE) {
+    if (stock->count == 0 || clock_now() - stock->filled_at > stock->life / 24) {
         stock->filled_at = clock_now();
-        stock->count = keys_reserve(db, stock->keys, STOCK_SIZE, err) ? STOCK_SIZE : 0;
+        stock->count =
+            keys_reserve(db, stock->keys, STOCK_SIZE, 0, stock->filled_at + stock->life, err)
+                ? STOCK_SIZE
+                : 0;
     }
 
     bool taken = stock->count > 0;

@@ -1,18 +1,40 @@
 #include "objects/upload.h"
 
+#include <string.h>
+
+/* The store's id for the parts follows. */
+struct sealed_upload {
+    struct object_key key;
+    int64_t expires_at;
+    int32_t schema_version, parts;
+};
+
 const char *upload_id(struct arena *arena, const struct seal_keys *keys, int32_t principal,
                       int32_t table, struct upload upload)
 {
-    struct buf id = {.arena = arena};
+    struct sealed_upload head = {upload.key, upload.expires_at, upload.schema_version,
+                                 upload.parts.count};
+    struct buf content = {.arena = arena}, id = {.arena = arena};
 
-    seal(keys, (struct seal_scope){SEAL_UPLOAD, principal, table}, BYTES_OF(upload), &id);
+    buf_add(&content, BYTES_OF(head));
+    buf_text(&content, upload.parts.count ? upload.parts.id : "");
+    seal(keys, (struct seal_scope){SEAL_UPLOAD, principal, table}, buf_bytes(&content), &id);
     return buf_string(&id);
 }
 
 bool upload_open(struct arena *arena, const struct seal_keys *keys, int32_t principal,
                  int32_t table, const char *id, struct upload *upload, struct error *err)
 {
-    return unseal_into(arena, keys, (struct seal_scope){SEAL_UPLOAD, principal, table}, id, upload,
-                       sizeof(*upload)) ||
-           fail(err, ERR_NOT_FOUND, "you have no upload with this id for this table");
+    struct sealed_upload head;
+    struct bytes content, taken;
+
+    if (!unseal(arena, keys, (struct seal_scope){SEAL_UPLOAD, principal, table}, id, &content) ||
+        !bytes_take(&content, sizeof(head), &taken))
+        return fail(err, ERR_NOT_FOUND, "you have no upload with this id for this table");
+    memcpy(&head, taken.data, sizeof(head));
+    *upload = (struct upload){head.key,
+                              head.expires_at,
+                              head.schema_version,
+                              {head.parts, arena_copy(arena, content.data, content.size)}};
+    return true;
 }

@@ -9,7 +9,7 @@ struct upload {
     struct object_key key;
     int64_t expires_at;     /* no URL is signed for it after this */
     int32_t schema_version; /* the one that the writer saw */
-    int32_t parts;          /* 0 for a single PUT */
+    struct parts parts;     /* none for a single PUT */
 };
 
 /* The id works for this principal and this table alone. */

@@ -1,6 +1,7 @@
 /*
- * Where objects' bytes are kept: a directory. Safe on any thread, and for any number of daemons.
- * An object is written once, is durable when the write returns, and never changes.
+ * Where objects' bytes are kept: a directory, or a bucket. Safe on any thread, and for any number
+ * of daemons. An object is written once, is durable when the write returns, and never changes.
+ * A store that is away gives ERR_UNAVAILABLE.
  */
 #ifndef TARN_STORE_STORE_H
 #define TARN_STORE_STORE_H
@@ -15,31 +16,74 @@ struct object_key {
     uint8_t bytes[16];
 };
 
+/* How an object is to come in parts, numbered from 1. */
+struct parts {
+    int32_t count;
+    const char *id; /* the store's own name for the upload */
+};
+
+/* All but the location are for a bucket, and may be NULL. */
+struct store_settings {
+    const char *location; /* a path, or s3://bucket/prefix */
+    const char *endpoint, *public_endpoint, *region, *style, *credentials_file;
+};
+
 struct store;
 
-MUST_USE bool store_open(struct arena *arena, const char *location, struct store **store,
-                         struct error *err);
+/* Refuses a store that lets an object be written twice. */
+MUST_USE bool store_open(struct arena *arena, const struct store_settings *settings,
+                         const struct store **store, struct error *err);
 
-/* Writes an object (part 0) or one of its parts. A second write is ERR_ALREADY_WRITTEN. */
-MUST_USE bool store_put(const struct store *store, struct object_key key, int part,
-                        struct bytes bytes, struct error *err);
-/* Joins parts 1 to `count` into the object, unless that has been done. */
-MUST_USE bool store_join(const struct store *store, struct object_key key, int count,
-                         struct error *err);
-/* Writes an object with the bytes of a local file. */
+/* A second write is ERR_ALREADY_WRITTEN. */
+MUST_USE bool store_put(const struct store *store, struct object_key key, struct bytes bytes,
+                        struct error *err);
 MUST_USE bool store_put_file(const struct store *store, struct object_key key, const char *path,
                              int64_t *size, struct error *err);
+/* Sets the id. */
+MUST_USE bool store_begin_parts(const struct store *store, struct arena *arena,
+                                struct object_key key, struct parts *parts, struct error *err);
+/* Joins the parts into the object, unless that has been done. */
+MUST_USE bool store_join(const struct store *store, struct object_key key, struct parts parts,
+                         struct error *err);
 
-/* These give ERR_NOT_FOUND for an object that has not been written. */
+/* These two give ERR_NOT_FOUND for an object that has not been written. */
 
-/* The descriptor is closed with `arena`. */
-MUST_USE bool store_get(const struct store *store, struct arena *arena, struct object_key key,
-                        int *fd, int64_t *size, struct error *err);
 /* The last `limit` bytes, or all if there are fewer. */
 MUST_USE bool store_get_tail(const struct store *store, struct arena *arena, struct object_key key,
                              size_t limit, struct bytes *tail, int64_t *size, struct error *err);
 /* Copies the object to a new local file. */
 MUST_USE bool store_get_file(const struct store *store, struct object_key key, const char *path,
                              struct error *err);
+
+/* Removes what there is of an object, and of as many parts. */
+MUST_USE bool store_delete(const struct store *store, struct object_key key, int32_t parts,
+                           struct error *err);
+
+/* The marker is one small document beside the objects, which can be replaced. Empty if absent. */
+MUST_USE bool store_read_marker(const struct store *store, struct arena *arena, struct bytes *text,
+                                struct error *err);
+MUST_USE bool store_write_marker(const struct store *store, struct bytes text, struct error *err);
+
+struct listed {
+    const char *name; /* below the store's location */
+    int64_t size;
+    enum { LISTED_OBJECT, LISTED_PART, LISTED_STRANGER } kind;
+    struct object_key key;
+};
+
+typedef bool store_visitor(const struct listed *entry, void *argument, struct error *err);
+
+MUST_USE bool store_list(const struct store *store, store_visitor *visit, void *argument,
+                         struct error *err);
+/* What store_list would call the object. */
+const char *store_name(const struct store *store, struct arena *arena, struct object_key key);
+
+/* A directory has no server of its own, so the daemon serves its URLs with these. */
+
+MUST_USE bool store_put_part(const struct store *store, struct object_key key, int part,
+                             struct bytes bytes, struct error *err);
+/* The descriptor is closed with `arena`. */
+MUST_USE bool store_get(const struct store *store, struct arena *arena, struct object_key key,
+                        int *fd, int64_t *size, struct error *err);
 
 #endif

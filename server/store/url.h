@@ -1,4 +1,6 @@
-/* Presigned URLs. All that one grants is sealed inside it, so it shows nothing and needs no state.
+/*
+ * Presigned URLs. A bucket's lead straight to it. A directory's lead to the daemon, and all that
+ * one grants is sealed inside it, so it shows nothing and needs no state.
  */
 #ifndef TARN_STORE_URL_H
 #define TARN_STORE_URL_H
@@ -10,6 +12,27 @@
 
 enum url_method { URL_GET, URL_PUT };
 
+/* Signs one reply's URLs. Nothing in them needs escaping in JSON. */
+struct url_signer {
+    const struct seal_keys *keys;
+    const char *origin; /* the daemon's, like http://127.0.0.1:7070 */
+    int64_t expires_at;
+
+    const struct bucket *bucket;
+    const struct sigv4 *sigv4;
+};
+
+/* Sets the rest. It brings `expires_at` forward to when the store's credentials end. */
+MUST_USE bool url_signer_begin(const struct store *store, struct arena *arena,
+                               struct url_signer *signer, struct error *err);
+void url_sign(const struct url_signer *signer, enum url_method method, struct object_key key,
+              struct buf *out);
+/* For a PUT. */
+void url_sign_part(const struct url_signer *signer, struct object_key key, struct parts parts,
+                   int part, struct buf *out);
+/* Whether a PUT must carry If-None-Match: *. S3 takes no such header for a part. */
+bool url_writes_once(const struct url_signer *signer, struct parts parts);
+
 struct url_grant {
     struct object_key key;
     int64_t expires_at;
@@ -17,15 +40,6 @@ struct url_grant {
     enum url_method method;
 };
 
-/* Signs one reply's URLs. */
-struct url_signer {
-    const struct seal_keys *keys;
-    const char *origin; /* like http://127.0.0.1:7070; nothing in it needs escaping in JSON */
-    int64_t expires_at;
-};
-
-void url_sign(const struct url_signer *signer, enum url_method method, struct object_key key,
-              int part, struct buf *out);
 /* `token` is what follows URL_PATH. */
 MUST_USE bool url_open(struct arena *arena, const struct seal_keys *keys, const char *token,
                        enum url_method method, struct url_grant *grant, struct error *err);

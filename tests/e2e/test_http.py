@@ -186,7 +186,7 @@ def test_the_log_is_json_and_holds_no_secret(admin, daemon, space):
 
 def test_the_route_table_and_the_openapi_file_name_the_same_calls():
     source = (ROOT / "server" / "api" / "routes.c").read_text()
-    for macro, path in re.findall(r'#define (\w+) "(/.*)"', source) + [("URL_PATH", "/files/")]:
+    for macro, path in [*re.findall(r'#define (\w+) "(/.*)"', source), ("URL_PATH", "/files/")]:
         source = re.sub(rf"\b{macro}\b", f'"{path}"', source).replace('" "', "")
     routes = re.findall(r'{"(\w+)",\s+"([A-Z]+)",\s+"([^"]+)"', source)
     documented = [(call["operationId"], *route) for route, call in contract.OPERATIONS.items()]

@@ -119,7 +119,8 @@ class Both:
         self.table.policy(using[0], name, **options, **({"check": check[0]} if check else {}))
         self.postgres.execute(f"DROP POLICY IF EXISTS {name} ON {self.name}")
         self.postgres.execute(
-            f"CREATE POLICY {name} ON {self.name} AS {'RESTRICTIVE' if restrictive else 'PERMISSIVE'}"
+            f"CREATE POLICY {name} ON {self.name}"
+            f" AS {'RESTRICTIVE' if restrictive else 'PERMISSIVE'}"
             f" TO {', '.join(roles) or 'PUBLIC'} USING ({using[1]})"
             + (f" WITH CHECK ({check[1]})" if check else "")
         )
@@ -129,7 +130,8 @@ class Both:
         table, execute = self.table.by(client), self.postgres.execute
         listed = f"{{{','.join(attributes['list'])}}}" if "list" in attributes else ""
         execute(
-            f"SET ROLE {client.name}; SET a.n = '{attributes.get('n', '')}'; SET a.list = '{listed}'"
+            f"SET ROLE {client.name}; SET a.n = '{attributes.get('n', '')}';"
+            f" SET a.list = '{listed}'"
         )
         seen = sorted(id for (id,) in execute(f"SELECT id FROM {self.name}"))
         assert sorted(table.values("id")) == seen

@@ -23,6 +23,7 @@ void add_filter_tests(TCase *tcase);
 void add_footer_tests(TCase *tcase);
 void add_range_tests(TCase *tcase);
 void add_rows_tests(TCase *tcase);
+void add_s3_tests(TCase *tcase);
 void add_stats_tests(TCase *tcase);
 void add_value_tests(TCase *tcase);
 

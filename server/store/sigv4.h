@@ -1,0 +1,32 @@
+/* AWS Signature Version 4, in its query form, for S3. Pure. */
+#ifndef TARN_STORE_SIGV4_H
+#define TARN_STORE_SIGV4_H
+
+#include "base/crypto.h"
+#include "store/credentials.h"
+
+/* What all the URLs of one moment share. */
+struct sigv4 {
+    const char *time, *scope;
+    const char *query; /* the parameters before X-Amz-SignedHeaders */
+    struct digest key;
+};
+
+struct sigv4 sigv4_begin(struct arena *arena, const struct credentials *credentials,
+                         const char *region, int64_t now, int64_t seconds);
+
+/* The path and the query have been escaped. The query is in order, and its names in lower case. */
+struct sigv4_request {
+    const char *method, *origin, *path;
+    const char *query; /* or NULL */
+    bool writes_once;  /* it must be sent with If-None-Match: * */
+};
+
+/* Appends the URL. Nothing in it needs escaping in JSON. */
+void sigv4_presign(const struct sigv4 *signer, struct sigv4_request request, struct buf *out);
+struct digest sigv4_sign(const struct sigv4 *signer, struct arena *arena,
+                         struct bytes canonical_request);
+/* Percent-encodes all but the unreserved characters and those in `kept`. */
+const char *sigv4_escape(struct arena *arena, const char *text, const char *kept);
+
+#endif

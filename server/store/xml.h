@@ -1,0 +1,23 @@
+/* As much of XML as S3's replies need, on Expat: the text of each innermost element, in order. */
+#ifndef TARN_STORE_XML_H
+#define TARN_STORE_XML_H
+
+#include "base/bytes.h"
+
+struct xml_leaf {
+    const char *name, *text;
+};
+
+struct xml {
+    struct xml_leaf *leaves;
+    size_t count;
+};
+
+/* False, and without leaves, unless the document is whole. */
+bool xml_parse(struct arena *arena, struct bytes document, struct xml *xml);
+/* The first with this name, or "". */
+const char *xml_find(struct xml xml, const char *name);
+/* Moves `*index` past the next with this name, and gives its text. NULL if there is none. */
+const char *xml_next(struct xml xml, const char *name, size_t *index);
+
+#endif
