@@ -14,6 +14,8 @@ LIBRARY_VERSION=2.0.0-r.1
 X64_SHA256=2f9b6e86ad150db10be37ba9488840ef80d13e5bc19cc9c38a67f0969ef3e556
 ARM64_SHA256=7beb1a3497a24a5ae4de0fbd530d369ef32c557e64fef2ccf332ae4e1308a2d5
 
+MINIO_PACKAGE=minio-server=2025.01.20.14.49.07=hbcca054_1
+
 die() {
     echo "setup: $*" >&2
     exit 1
@@ -79,6 +81,19 @@ install_python_packages() {
     cp tests/requirements.txt .deps/venv/
 }
 
+# Debian has no S3 server that writes once. Without one, the tests that need it are skipped.
+install_minio() {
+    if [ -x .deps/minio/bin/minio ] || command -v minio >/dev/null; then
+        return
+    elif command -v micromamba >/dev/null; then
+        echo "setup: installing MinIO"
+        micromamba create --quiet --yes --prefix "$PWD/.deps/minio" --override-channels \
+            --channel conda-forge $MINIO_PACKAGE >/dev/null
+    else
+        echo "setup: for the tests of S3, install micromamba or put minio on the PATH" >&2
+    fi
+}
+
 # shellcheck disable=SC2086 # the list is meant to be split
 install_packages $BUILD
 install_duckdb
@@ -88,6 +103,7 @@ test)
     install_packages check clang libclang-rt-dev openssl
     command -v java >/dev/null || install_packages default-jre-headless
     install_python_packages
+    install_minio
     ;;
 lint)
     install_packages check clang-format clang-tidy shellcheck

@@ -109,6 +109,8 @@ paths:
                 row_security: {$ref: "#/components/schemas/RowSecurity"}
                 verify: {$ref: "#/components/schemas/Verify"}
                 inline_limit: {$ref: "#/components/schemas/InlineLimit"}
+                file_size: {$ref: "#/components/schemas/FileSize"}
+                retention: {$ref: "#/components/schemas/Retention"}
                 comment: {$ref: "#/components/schemas/Comment"}
       responses:
         "201": {$ref: "#/components/responses/Table"}
@@ -463,6 +465,69 @@ paths:
         "200": {$ref: "#/components/responses/Released"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/tables/{table}/maintenance:
+    parameters: [{$ref: "#/components/parameters/table"}]
+    get:
+      operationId: getMaintenance
+      x-needs: [alter]
+      summary: Where the table's compaction and expiry stand. Needs `alter`.
+      responses:
+        "200": {$ref: "#/components/responses/Maintenance"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/tables/{table}/maintenance/pause:
+    parameters: [{$ref: "#/components/parameters/table"}]
+    post:
+      operationId: pauseMaintenance
+      x-needs: [alter]
+      summary: Start no more compaction, expiry or scrubbing of the table. Needs `alter`.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      responses:
+        "200": {$ref: "#/components/responses/Maintenance"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/tables/{table}/maintenance/resume:
+    parameters: [{$ref: "#/components/parameters/table"}]
+    post:
+      operationId: resumeMaintenance
+      x-needs: [alter]
+      summary: Undo a pause. Needs `alter`.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      responses:
+        "200": {$ref: "#/components/responses/Maintenance"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/tables/{table}/maintenance/run:
+    parameters: [{$ref: "#/components/parameters/table"}]
+    post:
+      operationId: runMaintenance
+      x-needs: [alter]
+      summary: Start now, and also merge every small file and apply every delete. Needs `alter`.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      responses:
+        "200": {$ref: "#/components/responses/Maintenance"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/tables/{table}/erasures:
+    parameters: [{$ref: "#/components/parameters/table"}]
+    get:
+      operationId: listErasures
+      x-needs: [select, alter]
+      summary: How far each `erase` has come, newest first. Needs what that does, but for `delete`.
+      parameters: [{$ref: "#/components/parameters/page_size"}, {$ref: "#/components/parameters/cursor"}]
+      responses:
+        "200":
+          description: A page of erasures.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [erasures, next]
+                properties:
+                  erasures: {type: array, items: {$ref: "#/components/schemas/Erasure"}}
+                  next: {$ref: "#/components/schemas/Next"}
+        default: {$ref: "#/components/responses/Problem"}
+
   /v1/version:
     get:
       operationId: getVersion
@@ -507,7 +572,7 @@ paths:
                           type: string
                           description: What it did to this table, with commas between.
                           examples: [create, append, "delete,add_column"]
-                        author: {type: string}
+                        author: {type: string, description: A compaction has none.}
                         files: {type: integer, description: Files added.}
                         rows: {type: integer, description: Rows added.}
                         rows_deleted: {type: integer}
@@ -1212,6 +1277,46 @@ components:
                 items: {type: array, items: {$ref: "#/components/schemas/MappedField"}}
               expires_at: {$ref: "#/components/schemas/Time"}
               next: {$ref: "#/components/schemas/Next"}
+    Maintenance:
+      description: All but `paused` needs `select`, under no row policy or mask.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [paused]
+            properties:
+              paused: {type: boolean}
+              state:
+                enum: [idle, queued, working, failing, paused]
+                description: "`queued` waits for more commits, and `failing` to try again."
+              files: {type: integer}
+              backlog:
+                type: object
+                required: [new_files, inline_bytes, objects_to_delete]
+                properties:
+                  new_files: {type: integer, description: That compaction has yet to look at.}
+                  inline_bytes: {type: integer}
+                  objects_to_delete: {type: integer}
+              may_delete: {type: boolean, description: Whether this database owns the store.}
+              last_run: {type: [string, "null"], format: date-time}
+              last_error:
+                type: [object, "null"]
+                required: [at, cause]
+                properties:
+                  at: {$ref: "#/components/schemas/Time"}
+                  cause: {type: string}
+              unreadable_files:
+                type: array
+                maxItems: 1000
+                items:
+                  type: object
+                  required: [file, version, rows, cause, found_at]
+                  properties:
+                    file: {type: integer, description: What `remove_files` takes.}
+                    version: {$ref: "#/components/schemas/Version", description: That added it.}
+                    rows: {type: integer}
+                    cause: {type: string}
+                    found_at: {$ref: "#/components/schemas/Time"}
     Uploads:
       description: Each upload has a `url`, or else `parts`.
       content:
@@ -1265,6 +1370,18 @@ components:
       maximum: 1073741824
       default: 67108864
       description: The bytes of small JSON appends that PostgreSQL may hold. 0 turns inlining off.
+    FileSize:
+      type: integer
+      minimum: 16384
+      maximum: 1073741824
+      default: 134217728
+      description: The bytes that compaction aims for in a file.
+    Retention:
+      type: integer
+      minimum: 0
+      maximum: 3153600000
+      default: 604800
+      description: Seconds for which a version is kept once another has followed it.
     Comment: {type: [string, "null"], description: "At most 4,096 bytes."}
     Message: {type: string, description: "At most 4,096 bytes."}
     Labels: {type: object, maxProperties: 64, additionalProperties: {type: string}}
@@ -1499,6 +1616,8 @@ components:
             table: {$ref: "#/components/schemas/TableName"}
             verify: {$ref: "#/components/schemas/Verify"}
             inline_limit: {$ref: "#/components/schemas/InlineLimit"}
+            file_size: {$ref: "#/components/schemas/FileSize"}
+            retention: {$ref: "#/components/schemas/Retention"}
         - type: object
           description: Names a version, by default this commit's.
           required: [op, table, name]
@@ -1546,6 +1665,46 @@ components:
             table: {$ref: "#/components/schemas/TableName"}
             to: {$ref: "#/components/schemas/TableName"}
             version: {$ref: "#/components/schemas/Version", description: The drop. By default the last.}
+        - type: object
+          description: >
+            Deletes the rows that match, and then removes them from every version for good.
+            Needs `alter` and what `delete` does, under no row policy or mask.
+          required: [op, table, filter]
+          additionalProperties: false
+          properties:
+            op: {const: erase}
+            table: {$ref: "#/components/schemas/TableName"}
+            filter: {$ref: "#/components/schemas/AnyFilter"}
+        - type: object
+          description: >
+            Takes files that have been found unreadable out of every version. Needs `admin`, under
+            no row policy or mask.
+          required: [op, table, files]
+          additionalProperties: false
+          properties:
+            op: {const: remove_files}
+            table: {$ref: "#/components/schemas/TableName"}
+            files: {type: array, minItems: 1, items: {type: integer}}
+
+    Erasure:
+      type: object
+      required: [version, created_at, state, files, objects_to_delete, held_by]
+      properties:
+        version: {$ref: "#/components/schemas/Version", description: The commit that asked for it.}
+        created_at: {$ref: "#/components/schemas/Time"}
+        state:
+          enum: [scrubbing, deleting, complete]
+          description: From `deleting` on, no new plan has the rows.
+        files: {type: integer, description: How many have been rewritten or removed.}
+        objects_to_delete: {type: integer}
+        held_by:
+          type: array
+          items:
+            type: object
+            required: [reason]
+            properties:
+              reason: {enum: [paused, unreadable_files, error, urls, backup_window, store_not_owned]}
+              until: {$ref: "#/components/schemas/Time"}
 
     UploadIds:
       type: object
@@ -1564,8 +1723,8 @@ components:
 
     Table:
       type: object
-      required: [name, columns, cluster_by, schema_version, row_security, verify, inline_limit, created_at,
-                 privileges]
+      required: [name, columns, cluster_by, schema_version, row_security, verify, inline_limit, file_size,
+                 retention, created_at, privileges]
       properties:
         name: {$ref: "#/components/schemas/TableName"}
         columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
@@ -1574,10 +1733,13 @@ components:
         row_security: {$ref: "#/components/schemas/RowSecurity"}
         verify: {$ref: "#/components/schemas/Verify"}
         inline_limit: {$ref: "#/components/schemas/InlineLimit"}
+        file_size: {$ref: "#/components/schemas/FileSize"}
+        retention: {$ref: "#/components/schemas/Retention"}
         comment: {$ref: "#/components/schemas/Comment"}
         created_at: {$ref: "#/components/schemas/Time"}
         privileges: {$ref: "#/components/schemas/Privileges", description: The caller's.}
         version: {$ref: "#/components/schemas/Version", description: "The last commit's. Needs `select`."}
+        oldest_version: {type: integer, description: "Those below it have expired, unless tagged. Needs `select`."}
         files: {type: integer, description: "Needs `select`, under no row policy; so do the next three."}
         rows: {type: integer}
         bytes: {type: integer}
@@ -1758,6 +1920,7 @@ components:
                  schema_mismatch, invalid_row, plan_too_large, unauthenticated, forbidden,
                  policy_violation, invalid_url, url_expired, not_found, version_not_found,
                  method_not_allowed, already_exists, not_empty, last_admin, upload_incomplete,
-                 upload_gone, conflict, stream_mismatch, lock_lost, locked, already_written,
+                 upload_gone, conflict, stream_mismatch, lock_lost, erasing, version_expired,
+                 file_gone, locked, already_written,
                  too_large, too_slow, rate_limited, bad_range, idempotency_key_reused, internal,
                  unreadable_file, worker_failed, unavailable, busy, commit_unknown, storage_full]

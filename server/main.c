@@ -17,13 +17,14 @@
 #include "http/listener.h"
 #include "http/server.h"
 #include "options.h"
+#include "recovery.h"
 
 #define RECENT_BUDGET (16 * MIB)
 /* How soon a daemon notices what another has done. */
 #define LEASE_INTERVAL (10 * MILLISECOND)
 #define VERSION_INTERVAL (50 * MILLISECOND)
 
-enum { EXIT_USAGE = 2 };
+enum { EXIT_USAGE = 2, EXIT_FILES_LOST = 3 };
 
 static bool save_token(struct arena *arena, const char *path, const char *token, struct error *err)
 {
@@ -93,11 +94,12 @@ static bool start_threads(struct arena *arena, const struct options *options,
         keys,
         workers,
         cache_new(arena, (size_t)options->cache_size * MIB),
-        quota_new(arena, "bytes of extracts", options->extract_quota * (int64_t)MIB)};
+        quota_new(arena, "bytes of extracts", options->extract_quota * (int64_t)MIB),
+        options->extract_ttl * SECOND};
     services->writer =
         (struct writer){&services->planner, committer_new(arena, services->database),
                         watcher_new(arena, services->database, LEASE_INTERVAL, leases_poll)};
-    return true;
+    return keeper_start(arena, &services->planner, options->keeper, &services->keeper, err);
 }
 
 static void prepare_process(sigset_t *stop_signals)
@@ -145,7 +147,7 @@ static bool run(struct arena *arena, const struct options *options, struct error
         .argument = services};
 
     *services = (struct services){.public_url = options->public_url,
-                                  .url_life = options->url_ttl * SECOND,
+                                  .url_life = options->keeper.url_ttl * SECOND,
                                   .upload_life = options->upload_ttl * SECOND};
     if (!open_port(arena, options, &http, services, err) ||
         (options->oidc.issuer && !oidc_new(arena, &options->oidc, &services->oidc, err)))
@@ -171,6 +173,7 @@ int main(int argc, char **argv)
     struct arena *arena = arena_new();
     int status = EXIT_SUCCESS;
     struct options options;
+    bool is_whole = true;
     struct error err;
 
     json_limit_trees();
@@ -181,10 +184,11 @@ int main(int argc, char **argv)
         options_print_help(stdout);
     } else if (options.version) {
         puts("tarnd " TARN_VERSION);
-    } else if (!run(arena, &options, &err)) {
+    } else if (options.command ? !recovery_run(arena, &options, &is_whole, &err)
+                               : !run(arena, &options, &err)) {
         log_event(LOG_ERROR, "failed", log_text("cause", err.detail));
         status = EXIT_FAILURE;
     }
     arena_free(arena);
-    return status;
+    return is_whole ? status : EXIT_FILES_LOST;
 }

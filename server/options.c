@@ -20,6 +20,7 @@ static const struct setting {
     size_t offset;
     const char *fallback, *help;
     int64_t max;
+    bool may_be_zero;
 } settings[] = {
     {"data-dir", "DIR", TEXT, AT(data_dir), ".tarn", "where everything below is kept by default"},
     {"listen", "HOST:PORT", TEXT, AT(listen), "127.0.0.1:7070", "port 0 takes any free one"},
@@ -44,9 +45,20 @@ static const struct setting {
      "listen beyond loopback: a proxy in front adds TLS"},
     {"public-url", "URL", TEXT, AT(public_url), NULL,
      "what file URLs begin with, if not http://HOST"},
-    {"url-ttl", "SECONDS", NUMBER, AT(url_ttl), "300", "how long a file URL works", 86400},
+    {"url-ttl", "SECONDS", NUMBER, AT(keeper.url_ttl), "300", "how long a file URL works", 86400},
     {"upload-ttl", "SECONDS", NUMBER, AT(upload_ttl), "86400",
      "how long an upload can be committed", 30 * DAY_SECONDS},
+    {"key-ttl", "SECONDS", NUMBER, AT(keeper.key_ttl), "86400",
+     "how long an idempotency key is kept", 366 * DAY_SECONDS},
+    {"extract-ttl", "SECONDS", NUMBER, AT(extract_ttl), "86400",
+     "how long an extract is kept unused", 366 * DAY_SECONDS},
+    {"extract-budget", "MIB", NUMBER, AT(keeper.extract_budget_mib), "102400",
+     "room for all extracts", 1 << 30},
+    {"compact-after", "SECONDS", NUMBER, AT(keeper.compact_after), "30",
+     "how long commits gather first", DAY_SECONDS, true},
+    {"backup-window", "SECONDS", NUMBER, AT(keeper.backup_window), NULL,
+     "how old a backup may be; the catalog remembers it", 3660 * DAY_SECONDS, true},
+    {"no-maintenance", "", SWITCH, AT(keeper.is_off), NULL, "leave that to other daemons"},
     {"max-body", "MIB", NUMBER, AT(max_body), "128", "the largest request, PUT or part", 2047},
     {"max-buffered", "MIB", NUMBER, AT(max_buffered), "1024", "all requests and replies in memory",
      1 << 20},
@@ -78,10 +90,13 @@ static const struct setting {
 
 void options_print_help(FILE *out)
 {
-    fputs("Usage: tarnd [OPTION]...\n"
-          "Serves a lakehouse catalog over HTTP. With no options it runs a private PostgreSQL\n"
-          "and keeps the data beside it.\n\n",
-          out);
+    fputs(
+        "Usage: tarnd [check | new-epoch] [OPTION]...\n"
+        "Serves a lakehouse catalog over HTTP. With no options it runs a private PostgreSQL\n"
+        "and keeps the data beside it.\n\n"
+        "  check      lists the objects that the store has lost, and those that nothing refers to\n"
+        "  new-epoch  makes a restored database the store's owner, and then checks\n\n",
+        out);
     for (const struct setting *s = settings; s < settings + COUNT_OF(settings); s++) {
         fprintf(out, "  --%s %-*s %s", s->name, 23 - (int)strlen(s->name), s->value_name, s->help);
         fprintf(out, s->fallback ? " (%s)\n" : "\n", s->fallback);
@@ -103,9 +118,10 @@ static bool set(const struct setting *setting, const char *source, const char *v
         *(const char **)member = value;
         return *value || fail(err, ERR_INVALID_REQUEST, "%s cannot be empty", source);
     case NUMBER:
-        return integer_parse(value, 1, setting->max, member) ||
-               fail(err, ERR_INVALID_REQUEST, "%s takes a number from 1 to %" PRId64 ", not \"%s\"",
-                    source, setting->max, value);
+        return integer_parse(value, !setting->may_be_zero, setting->max, member) ||
+               fail(err, ERR_INVALID_REQUEST,
+                    "%s takes a number from %d to %" PRId64 ", not \"%s\"", source,
+                    !setting->may_be_zero, setting->max, value);
     case SWITCH:
         *(bool *)member = strcasecmp(value, "true") == 0 || strcmp(value, "1") == 0;
         return *(bool *)member || strcasecmp(value, "false") == 0 || strcmp(value, "0") == 0 ||
@@ -141,6 +157,10 @@ static bool read_argument(struct arena *arena, char ***argv, struct options *opt
     options->version |= strcmp(name, "--version") == 0;
     if (options->help || options->version)
         return true;
+    if (!options->command && (strcmp(name, "check") == 0 || strcmp(name, "new-epoch") == 0)) {
+        options->command = *name == 'c' ? COMMAND_CHECK : COMMAND_NEW_EPOCH;
+        return true;
+    }
     for (const struct setting *s = settings; s < settings + COUNT_OF(settings); s++) {
         if (strncmp(name, "--", 2) != 0 || strcmp(name + 2, s->name) != 0)
             continue;
@@ -178,7 +198,7 @@ static bool check_database(const char *uri, struct error *err)
 bool options_parse(struct arena *arena, int argc, char **argv, struct options *options,
                    struct error *err)
 {
-    *options = (struct options){0};
+    *options = (struct options){.keeper.backup_window = -1};
     if (!read_environment(arena, options, err))
         return false;
     for (argv += argc > 0; *argv;)

@@ -7,17 +7,20 @@
 #include "access/oidc.h"
 #include "base/arena.h"
 #include "base/error.h"
+#include "maintain/keeper.h"
 #include "store/store.h"
 
 #define TARN_VERSION "0.1.0"
 
 /* Text that has no default is NULL until given. */
 struct options {
+    enum { COMMAND_SERVE, COMMAND_CHECK, COMMAND_NEW_EPOCH } command;
     const char *data_dir, *listen, *database, *admin_token_file, *public_url, *log_level;
     const char *tls_cert, *tls_key;
     struct oidc_settings oidc;
     struct store_settings store;
-    int64_t url_ttl, upload_ttl, max_body, cache_size, threads, workers, worker_memory,
+    struct keeper_settings keeper;
+    int64_t upload_ttl, extract_ttl, max_body, cache_size, threads, workers, worker_memory,
         worker_timeout;
     int64_t max_connections, max_buffered, client_timeout, worker_quota, extract_quota, audit_days;
     bool behind_proxy, new_admin_token, help, version;

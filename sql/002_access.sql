@@ -128,14 +128,15 @@ END $$;
 CREATE TYPE opened_table AS (
     id integer, namespace_id integer, name text, schema_version integer,
     revision integer, row_security boolean, verify_rows boolean, inline_limit bigint,
-    inline_bytes bigint, created_at timestamptz, privileges integer, stamp bigint, rules text,
-    masks text
+    retention bigint, file_size bigint, inline_bytes bigint, created_at timestamptz,
+    privileges integer, stamp bigint, rules text, masks text
 );
 
 CREATE FUNCTION table_as_found(by_principal integer, principal_revision integer, n namespaces,
                                t tables) RETURNS SETOF opened_table STABLE LANGUAGE sql AS $$
     SELECT t.id, n.id, n.name || '.' || t.name, t.schema_version, t.revision, t.row_security,
-           t.verify_rows, t.inline_limit, (SELECT inline_bytes FROM head(t.id)), t.created_at,
+           t.verify_rows, t.inline_limit, extract(epoch FROM t.retention)::bigint, t.file_size,
+           (SELECT inline_bytes FROM head(t.id)), t.created_at,
            held, access_stamp(principal_revision, t.revision, held),
            coalesce(CASE WHEN t.row_security THEN (
                SELECT json_agg(json_build_object('restrictive', restrictive, 'using', using_rule,
@@ -178,7 +179,7 @@ RETURNS SETOF opened_table STABLE LANGUAGE sql AS $$
     FROM namespaces n, tables t, head(t.id) h,
          table_as_found(by_principal, principal_revision, n, t) opened
     WHERE n.key = namespace_key AND t.namespace_id = n.id AND t.key = table_key
-      AND t.dropped_at IS NOT NULL AND opened.privileges <> 0
+      AND t.dropped_at IS NOT NULL AND NOT t.is_purged AND opened.privileges <> 0
       AND h.version = coalesce(dropped_by, h.version)
     ORDER BY h.version DESC LIMIT 1
 $$;
@@ -205,8 +206,8 @@ RETURNS TABLE (key text, name text, version bigint, dropped_at timestamptz)
 STABLE LANGUAGE sql AS $$
     SELECT h.version::text, n.name || '.' || t.name, h.version, t.dropped_at
     FROM namespaces n, tables t, head(t.id) h
-    WHERE t.dropped_at IS NOT NULL AND t.namespace_id = n.id AND in_namespace IN (0, n.id)
-      AND privileges(for_principal, n.id, t.id) <> 0
+    WHERE t.dropped_at IS NOT NULL AND NOT t.is_purged AND t.namespace_id = n.id
+      AND in_namespace IN (0, n.id) AND privileges(for_principal, n.id, t.id) <> 0
       AND h.version < coalesce(nullif(after, '')::bigint, 1::bigint << 53)
     ORDER BY h.version DESC LIMIT most
 $$;

@@ -1,4 +1,4 @@
--- Stored objects. Each is recorded in exactly one of loose_objects, files and extracts.
+-- Stored objects. Each is recorded in exactly one of loose_objects, files, extracts and garbage.
 
 -- Keys that may be written but belong to nothing yet: uploads, and each daemon's own stock.
 CREATE TABLE loose_objects (
@@ -6,6 +6,7 @@ CREATE TABLE loose_objects (
     expires_at timestamptz NOT NULL,
     parts      integer NOT NULL
 );
+CREATE INDEX loose_objects_by_time ON loose_objects (expires_at);
 
 -- How a file's fields bind to column ids. Shared by all files, of any table, with the same layout.
 CREATE TABLE mappings (
@@ -23,12 +24,45 @@ CREATE TABLE files (
     mapping_id integer NOT NULL,
     object     bytea,
     content    bytea, -- the rows of an inline file, as in server/commit/json_rows.h
-    -- Packed as in server/stats/stats.h. `stats` never changes, so daemons cache it. `measured` is
-    -- what a scan of the rows found: NULL before one, and empty where `stats` itself came of one.
+    -- Packed as in server/stats/stats.h. Daemons cache `stats`, which only an erasure changes.
+    -- `measured` is what a scan found: NULL before one, and empty where `stats` came of one.
     stats      bytea NOT NULL,
     measured   bytea,
+    erased     bytea, -- rows that have been blanked, and are in no version
+    -- Of a file that compaction wrote: see server/maintain/choose.h.
+    layout     integer,
+    level      integer,
+    is_owned   boolean,
     PRIMARY KEY (table_id, ordinal)
 );
+-- Or ANALYZE would keep samples of users' values, which no erasure could reach.
+ALTER TABLE files ALTER content SET STATISTICS 0, ALTER stats SET STATISTICS 0,
+                  ALTER measured SET STATISTICS 0;
+
+-- As server/commit/draft.c reckons it.
+CREATE FUNCTION inline_room(f files) RETURNS bigint IMMUTABLE
+RETURN CASE WHEN f.object IS NULL THEN f.size + length(f.stats) + 200 ELSE 0 END;
+
+CREATE TABLE unreadable_files (
+    table_id   integer NOT NULL,
+    ordinal    bigint NOT NULL,
+    cause      text NOT NULL,
+    found_at   timestamptz NOT NULL DEFAULT clock_timestamp(),
+    is_retried boolean NOT NULL DEFAULT false, -- an admin wants compaction to try it again
+    PRIMARY KEY (table_id, ordinal)
+);
+
+-- False if the table no longer has that object, which explains why it could not be read.
+CREATE FUNCTION report_unreadable(of_table integer, of_ordinal bigint, its_object bytea, why text)
+RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO unreadable_files
+    SELECT of_table, of_ordinal, why FROM files
+    WHERE table_id = of_table AND ordinal = of_ordinal AND object IS NOT DISTINCT FROM its_object
+    ON CONFLICT (table_id, ordinal)
+    DO UPDATE SET cause = why, found_at = excluded.found_at, is_retried = false;
+    RETURN FOUND;
+END $$;
 
 -- An edit is a commit that may delete rows, or bring them back. A table's are numbered from 1, so
 -- a writer can tell that no other has come since it read, however many appends have.
@@ -38,6 +72,9 @@ CREATE TABLE edits (
     first_ordinal bigint NOT NULL, -- of the files that it, and the appends after it, added
     table_id      integer NOT NULL,
     revives       boolean NOT NULL,
+    -- A compaction is an edit that only moves rows, into its own files.
+    moved_into    integer,         -- how many those are
+    moves         bytea,           -- as in server/catalog/moves.h
     PRIMARY KEY (table_id, number)
 );
 
@@ -69,10 +106,69 @@ CREATE TABLE extracts (
     rows       bigint NOT NULL,
     stats      bytea NOT NULL,
     sources    bytea NOT NULL, -- the rows that it holds, as in server/plan/extract.h
-    created_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    used_at    timestamptz NOT NULL DEFAULT clock_timestamp(), -- roughly
     CONSTRAINT only_empty_extracts_lack_an_object CHECK ((object IS NULL) = (rows = 0))
 );
 CREATE INDEX extracts_by_object ON extracts (object) WHERE object IS NOT NULL;
+CREATE INDEX extracts_by_table ON extracts (table_id, key);
+ALTER TABLE extracts ALTER stats SET STATISTICS 0;
+
+-- Objects that nothing refers to any more, until they have been deleted.
+CREATE TABLE garbage (
+    object       bytea PRIMARY KEY,
+    table_id     integer,
+    is_backed_up boolean NOT NULL, -- a backup may need it, so it waits out the window
+    parts        integer NOT NULL DEFAULT 0,
+    rows         bigint, -- an extract's, with its sources
+    sources      bytea,
+    erasure      bigint, -- the version of one that waits for it; it is then signed no more
+    since        timestamptz NOT NULL DEFAULT clock_timestamp(),
+    leased_until timestamptz NOT NULL DEFAULT clock_timestamp() + lease_life()
+);
+CREATE INDEX garbage_by_time ON garbage (is_backed_up, since);
+CREATE INDEX garbage_by_table ON garbage (table_id, erasure) WHERE table_id IS NOT NULL;
+
+-- Takes files out of every version. The caller has the table's history lock.
+CREATE FUNCTION remove_files(of_table integer, ordinals bigint[], for_erasure bigint) RETURNS void
+LANGUAGE sql AS $$
+    DELETE FROM file_states WHERE table_id = of_table AND ordinal = ANY (ordinals);
+    DELETE FROM unreadable_files WHERE table_id = of_table AND ordinal = ANY (ordinals);
+    WITH gone AS (DELETE FROM files WHERE table_id = of_table AND ordinal = ANY (ordinals)
+                  RETURNING object)
+    INSERT INTO garbage (object, table_id, is_backed_up, erasure)
+    SELECT object, of_table, true, for_erasure FROM gone WHERE object IS NOT NULL
+    ON CONFLICT DO NOTHING;
+$$;
+
+CREATE FUNCTION remove_extracts(keys bytea[]) RETURNS void LANGUAGE sql AS $$
+    WITH gone AS (DELETE FROM extracts WHERE key = ANY (keys) RETURNING *)
+    INSERT INTO garbage (object, table_id, is_backed_up, rows, sources)
+    SELECT object, table_id, false, rows, sources FROM gone WHERE object IS NOT NULL
+$$;
+
+-- Keeps the objects of planned files for a lease's life, and gives the place of any that is gone.
+-- One that is still in use needs nothing: it gets as long when it becomes garbage.
+CREATE FUNCTION keep_objects(of_table integer, objects bytea[], ordinals bigint[]) RETURNS bigint
+LANGUAGE plpgsql AS $$
+DECLARE
+    unused record;
+BEGIN
+    FOR unused IN
+        SELECT o.object, o.n FROM unnest(objects, ordinals) WITH ORDINALITY o (object, ordinal, n)
+        WHERE CASE WHEN o.ordinal < 0
+              THEN (SELECT true FROM extracts e WHERE e.object = o.object)
+              ELSE (SELECT f.object = o.object FROM files f
+                    WHERE f.table_id = of_table AND f.ordinal = o.ordinal) END IS NOT TRUE
+        ORDER BY o.object
+    LOOP
+        UPDATE garbage SET leased_until = greatest(leased_until, clock_timestamp() + lease_life())
+        WHERE object = unused.object AND erasure IS NULL AND leased_until > clock_timestamp();
+        IF NOT FOUND THEN
+            RETURN unused.n - 1;
+        END IF;
+    END LOOP;
+    RETURN NULL;
+END $$;
 
 CREATE FUNCTION intern_mapping(new_digest bytea, new_fields text) RETURNS integer
 LANGUAGE plpgsql AS $$

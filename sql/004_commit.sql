@@ -17,6 +17,7 @@ CREATE TABLE idempotency_keys (
     version    bigint,            -- added to the reply, which an append writes before it has one
     created_at timestamptz NOT NULL DEFAULT clock_timestamp()
 );
+CREATE INDEX idempotency_keys_by_time ON idempotency_keys (created_at);
 
 -- Makes a twin request wait until this transaction has stored its reply.
 CREATE FUNCTION lock_idempotency_key(key bytea) RETURNS void LANGUAGE sql AS $$
@@ -163,6 +164,10 @@ BEGIN
                c.of_table, c.schema_version, principal[c.commit], change_files[c.n], 'append',
                message[c.commit], labels[c.commit]::jsonb
         FROM change c
+    ), queued AS (
+        INSERT INTO chores
+        SELECT DISTINCT c.of_table, c.inline_bytes > change_inline_limit[c.n] / 2 FROM change c
+        ON CONFLICT DO NOTHING
     )
     INSERT INTO files
     SELECT c.next_ordinal - change_files[c.n] + (f - change_first[c.n]), drawn[c.commit],

@@ -28,9 +28,11 @@ BEGIN
                        WHERE tables && lease.tables AND (is_granted OR turn < lease.turn));
 END $$;
 
--- Grants those whose turn has come, and gives the state of each that still exists.
+-- Grants those whose turn has come, and gives the state of each that still exists. One that is
+-- next waits only for a commit in flight.
 CREATE FUNCTION grant_leases(ids bytea[])
-RETURNS TABLE (place bigint, granted boolean, until timestamptz) LANGUAGE plpgsql AS $$
+RETURNS TABLE (place bigint, granted boolean, until timestamptz, is_next boolean)
+LANGUAGE plpgsql AS $$
 DECLARE
     lease leases;
 BEGIN
@@ -46,7 +48,7 @@ BEGIN
         UPDATE leases SET is_granted = true, expires_at = clock_timestamp() + ttl * interval '1 s'
         WHERE id = lease.id;
     END LOOP;
-    RETURN QUERY SELECT n - 1, is_granted, expires_at
+    RETURN QUERY SELECT n - 1, is_granted, expires_at, NOT is_granted AND has_turn(leases)
                  FROM unnest(ids) WITH ORDINALITY asked (id, n) JOIN leases USING (id);
 END $$;
 

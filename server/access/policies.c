@@ -79,6 +79,65 @@ bool policies_check_schema(struct caller *caller, const struct table *table,
     return true;
 }
 
+struct column_list {
+    struct arena *arena;
+    const struct column **items;
+    size_t count;
+};
+
+static void list_column(struct column_list *list, const struct operand *operand)
+{
+    if (operand->kind != OPERAND_COLUMN || !operand->column ||
+        type_is_nested(operand->column->type))
+        return;
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i] == operand->column)
+            return;
+    *ARENA_PUSH(list->arena, list->items, list->count) = operand->column;
+}
+
+static bool is_personal(const struct operand *operand)
+{
+    return operand->kind == OPERAND_ATTRIBUTE || operand->kind == OPERAND_PRINCIPAL;
+}
+
+static void list_tested(struct column_list *list, const struct filter *filter, bool only_personal)
+{
+    for (size_t i = 0; i < filter->term_count; i++)
+        list_tested(list, &filter->terms[i], only_personal);
+    if (filter->kind == FILTER_IS_NULL && !only_personal)
+        list_column(list, &filter->subject);
+    for (size_t i = 0; i < filter->object_count; i++) {
+        const struct operand *o = &filter->objects[i];
+
+        if (!only_personal || is_personal(o))
+            list_column(list, &filter->subject);
+        if (!only_personal || is_personal(&filter->subject))
+            list_column(list, o);
+    }
+}
+
+bool policies_columns(struct db *db, int32_t table, const struct column *schema,
+                      const struct column ***columns, size_t *count, struct error *err)
+{
+    struct column_list list = {db->arena};
+    struct filter all = {FILTER_AND};
+    struct row rules;
+
+    if (!db_query(db, "SELECT using_rule FROM policies WHERE table_id = $1 ORDER BY key",
+                  PARAMS(param_integer(table)), &rules, err))
+        return false;
+    while (row_next(&rules))
+        if (!filter_parse(db->arena, schema, row_text(&rules), DIALECT_STORED,
+                          ARENA_PUSH(db->arena, all.terms, all.term_count), err))
+            return fail(err, ERR_STALE, "a policy is newer than the schema");
+    list_tested(&list, &all, true);
+    list_tested(&list, &all, false);
+    *columns = list.items;
+    *count = list.count;
+    return true;
+}
+
 /* Binding it once finds a literal of the wrong type now, and not at some reader's plan. */
 static bool store_rule(const struct caller *caller, const struct table *table, const char *field,
                        const char **rule, struct error *err)

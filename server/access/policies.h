@@ -27,6 +27,9 @@ MUST_USE bool policies_sight(const struct caller *caller, const struct table *ta
 /* Refuses a new schema for the table in which any policy, whoever it is for, has no meaning. */
 MUST_USE bool policies_check_schema(struct caller *caller, const struct table *table,
                                     const struct schema *schema, struct error *err);
+/* The columns that a table's policies test. Those that tell principals apart come first. */
+MUST_USE bool policies_columns(struct db *db, int32_t table, const struct column *schema,
+                               const struct column ***columns, size_t *count, struct error *err);
 
 struct policy {
     const char *name;

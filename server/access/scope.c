@@ -100,8 +100,10 @@ static bool read_table(struct caller *caller, struct row *row, struct arena *hom
     int32_t schema_version = row_integer(row);
     table->revision = row_integer(row);
     table->row_security = row_boolean(row);
-    table->verify_rows = row_boolean(row);
-    table->inline_limit = row_bigint(row);
+    table->options.verify_rows = row_boolean(row);
+    table->options.inline_limit = row_bigint(row);
+    table->options.retention = row_bigint(row);
+    table->options.file_size = row_bigint(row);
     table->inline_bytes = row_bigint(row);
     table->created_at = row_time(row);
     table->privileges = privileges_implied((unsigned)row_integer(row));

@@ -18,12 +18,19 @@ struct space {
     unsigned privileges;
 };
 
+struct table_options {
+    bool verify_rows;
+    int64_t inline_limit, file_size;
+    int64_t retention; /* in seconds */
+};
+
 struct table {
     int32_t id, namespace_id, revision;
     const char *name; /* namespace.table */
     const struct schema *schema;
-    bool row_security, verify_rows;
-    int64_t inline_limit, inline_bytes;
+    bool row_security;
+    struct table_options options;
+    int64_t inline_bytes;
     int64_t created_at;
 
     /* As the caller finds it. */

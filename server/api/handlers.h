@@ -18,6 +18,9 @@ handler api_grant, api_revoke, api_list_grants;
 handler api_get_version, api_get_history, api_list_tags;
 /* locks.c */
 handler api_lock, api_renew_lock, api_unlock, api_list_locks, api_break_lock, api_wake_queue;
+/* maintenance.c */
+handler api_get_maintenance, api_pause_maintenance, api_resume_maintenance, api_run_maintenance,
+    api_list_erasures;
 /* masks.c */
 handler api_put_mask, api_list_masks, api_drop_mask;
 /* namespaces.c */

@@ -23,7 +23,7 @@ static json_t *render_commit(const struct request *req, const struct commit_reco
     if (!restricted)
         json_object_update_new(
             json,
-            json_pack("{s:s, s:I, s:I, s:I, s:s*, s:o*}", "author", commit->author, "files",
+            json_pack("{s:s*, s:I, s:I, s:I, s:s*, s:o*}", "author", commit->author, "files",
                       (json_int_t)commit->files, "rows", (json_int_t)commit->rows, "rows_deleted",
                       (json_int_t)commit->rows_deleted, "message", commit->message, "labels",
                       commit->labels ? json_loads(commit->labels, 0, NULL) : NULL));

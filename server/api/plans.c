@@ -202,17 +202,20 @@ bool api_sign(struct request *req, struct error *err)
         !request_signer(req, INT64_MAX, &signer, err))
         return false;
 
+    size_t count = json_array_size(files);
+    struct file_ticket *tickets = ARENA_ARRAY(req->arena, struct file_ticket, count);
     files = json_keep(req->arena, json_array());
-    for (size_t i = 0; ids[i]; i++) {
+    for (size_t i = 0; i < count; i++) {
         struct buf url = {.arena = req->arena};
-        struct file_ticket ticket;
 
-        if (!file_id_open(request_office(req, table->id), req->arena, &sight, ids[i], &ticket, err))
+        if (!file_id_open(request_office(req, table->id), req->arena, &sight, ids[i], &tickets[i],
+                          err))
             return fail_within(err, "files[%zu]", i);
-        url_sign(&signer, URL_GET, ticket.key, &url);
+        url_sign(&signer, URL_GET, tickets[i].key, &url);
         json_array_append_new(files,
                               json_pack("{s:s, s:s}", "id", ids[i], "url", buf_string(&url)));
     }
-    return reply_json(req, json_pack("{s:O, s:o}", "files", files, "expires_at",
+    return file_tickets_keep(&req->caller.db, table->id, tickets, count, err) &&
+           reply_json(req, json_pack("{s:O, s:o}", "files", files, "expires_at",
                                      render_time(req, signer.expires_at)));
 }

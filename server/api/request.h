@@ -6,6 +6,7 @@
 #include "base/json_exact.h"
 #include "commit/draft.h"
 #include "http/exchange.h"
+#include "maintain/keeper.h"
 #include "plan/plan.h"
 #include "store/url.h"
 
@@ -23,6 +24,7 @@ struct services {
     struct audit *audit;
     struct planner planner;
     struct writer writer;
+    struct keeper *keeper;
     const char *public_url; /* NULL to go by the Host header */
     const char *scheme, *listen_address;
     int64_t url_life, upload_life;

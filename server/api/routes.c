@@ -35,6 +35,13 @@ static const struct route routes[] = {
     {"listLocks", "GET", TABLE "/locks", ROUTE_READ, api_list_locks},
     {"breakLock", "DELETE", TABLE "/locks", ROUTE_CHANGE, api_break_lock, .finish = api_wake_queue},
 
+    {"getMaintenance", "GET", TABLE "/maintenance", ROUTE_READ, api_get_maintenance},
+    {"pauseMaintenance", "POST", TABLE "/maintenance/pause", ROUTE_CHANGE, api_pause_maintenance},
+    {"resumeMaintenance", "POST", TABLE "/maintenance/resume", ROUTE_CHANGE,
+     api_resume_maintenance},
+    {"runMaintenance", "POST", TABLE "/maintenance/run", ROUTE_CHANGE, api_run_maintenance},
+    {"listErasures", "GET", TABLE "/erasures", ROUTE_READ, api_list_erasures, .query = PAGED},
+
     {"createNamespace", "POST", "/v1/namespaces", ROUTE_CHANGE, api_create_namespace,
      .creates = true},
     {"listNamespaces", "GET", "/v1/namespaces", ROUTE_READ, api_list_namespaces, .query = PAGED},

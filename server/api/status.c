@@ -58,6 +58,8 @@ bool api_metrics(struct request *req, struct error *err)
     counters_render(&out);
     metric_describe("tarn_stats_cache_bytes", "gauge", "Statistics segments in memory.", &out);
     buf_printf(&out, "tarn_stats_cache_bytes %zu\n", cache_size(req->services->planner.segments));
+    metric_describe("tarn_store_owned", "gauge", "Whether this database may delete objects.", &out);
+    buf_printf(&out, "tarn_store_owned %d\n", keeper_owns_store(req->services->keeper));
     exchange_reply(req->exchange, HTTP_STATUS_OK, "text/plain; version=0.0.4", buf_bytes(&out));
     return true;
 }

@@ -7,12 +7,14 @@
 static json_t *render(const struct request *req, const struct table *table,
                       const struct schema *shown)
 {
-    json_t *json = json_pack("{s:s, s:i, s:b, s:s, s:I, s:o, s:o}", "name", table->name,
-                             "schema_version", table->schema->version, "row_security",
-                             table->row_security, "verify", table->verify_rows ? "full" : "footer",
-                             "inline_limit", (json_int_t)table->inline_limit, "created_at",
-                             render_time(req, table->created_at), "privileges",
-                             privileges_to_json(table->privileges));
+    const struct table_options *options = &table->options;
+    json_t *json = json_pack(
+        "{s:s, s:i, s:b, s:s, s:I, s:I, s:I, s:o, s:o}", "name", table->name, "schema_version",
+        table->schema->version, "row_security", table->row_security, "verify",
+        options->verify_rows ? "full" : "footer", "inline_limit", (json_int_t)options->inline_limit,
+        "file_size", (json_int_t)options->file_size, "retention", (json_int_t)options->retention,
+        "created_at", render_time(req, table->created_at), "privileges",
+        privileges_to_json(table->privileges));
 
     json_object_update_new(json, schema_definition(req->arena, shown));
     return json;
@@ -33,6 +35,7 @@ static bool describe(struct request *req, const struct table *table, struct erro
         !access_confirm(&req->caller, table, err))
         return false;
     json_object_set_new(req->reply, "version", json_integer(head.version));
+    json_object_set_new(req->reply, "oldest_version", json_integer(head.horizon));
     if (!table->restricted)
         json_object_update_new(
             req->reply, json_pack("{s:I, s:I, s:I, s:I}", "files", (json_int_t)head.files, "rows",
@@ -52,11 +55,11 @@ static bool read_spec(struct request *req, struct table_spec *spec, struct error
                               {"columns", .array = &columns, .required = true},
                               {"cluster_by", .array = &cluster_by},
                               {"row_security", .boolean = &spec->row_security},
-                              TABLE_OPTION_MEMBERS(verify, spec->inline_limit),
+                              TABLE_OPTION_MEMBERS(verify, spec->options),
                               {"comment", .string = &comment}),
                       err))
         return false;
-    return verify_option_read(verify, &spec->verify_rows, err) &&
+    return verify_option_read(verify, &spec->options, err) &&
            table_name_parse(req->arena, name, &spec->name, err) &&
            schema_from_json(req->arena, columns, SCHEMA_FROM_USER, &root, err) &&
            schema_define(req->arena, root, cluster_by, &spec->schema, err) &&
@@ -65,7 +68,7 @@ static bool read_spec(struct request *req, struct table_spec *spec, struct error
 
 bool api_create_table(struct request *req, struct error *err)
 {
-    struct table_spec spec = {.inline_limit = USUAL_INLINE_LIMIT};
+    struct table_spec spec = {.options = USUAL_TABLE_OPTIONS};
     const struct table *table;
 
     return read_spec(req, &spec, err) && define_table(&req->caller, &spec, &table, err) &&

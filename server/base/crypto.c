@@ -55,6 +55,15 @@ struct digest digest_keyed(struct bytes key, struct bytes bytes)
     return digest;
 }
 
+struct bytes checksum_md5(struct arena *arena, struct bytes bytes)
+{
+    uint8_t *sum = arena_alloc(arena, EVP_MAX_MD_SIZE);
+    unsigned size;
+
+    return (struct bytes){
+        sum, EVP_Digest(bytes.data, bytes.size, sum, &size, EVP_md5(), NULL) ? size : 0};
+}
+
 /* Encrypting writes `tag`. Decrypting checks it, and is false if it does not match. */
 static bool run_siv(bool encrypt, const struct digest *key, struct seal_scope scope,
                     struct bytes in, uint8_t tag[TAG_SIZE], uint8_t *out)

@@ -13,6 +13,8 @@ void random_fill(void *bytes, size_t size);
 struct digest digest_of(struct bytes bytes);
 /* HMAC-SHA-256. */
 struct digest digest_keyed(struct bytes key, struct bytes bytes);
+/* Only for S3, which wants it against damage. Empty where OpenSSL forbids it. */
+struct bytes checksum_md5(struct arena *arena, struct bytes bytes);
 
 /*
  * A sealed token is state that a client carries for us but can neither read nor alter.

@@ -44,3 +44,8 @@ void error_prefix(struct error *err, const char *format, ...)
     va_end(args);
     append_cause(err, cause.detail);
 }
+
+const char *error_public_detail(const struct error *err)
+{
+    return err->code == ERR_INTERNAL ? "the server failed; its log has the cause" : err->detail;
+}

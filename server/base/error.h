@@ -34,7 +34,10 @@ enum error_code {
     ERR_UPLOAD_GONE,
     ERR_CONFLICT,
     ERR_STREAM_MISMATCH,
+    ERR_ERASING,
     ERR_LOCK_LOST,
+    ERR_VERSION_EXPIRED,
+    ERR_FILE_GONE,
     ERR_ALREADY_WRITTEN,
     ERR_TOO_LARGE,
     ERR_BAD_RANGE,
@@ -62,6 +65,8 @@ struct error {
 void error_set(struct error *err, enum error_code code, const char *format, ...) PRINTF_LIKE(3);
 void error_set_errno(struct error *err, const char *format, ...) PRINTF_LIKE(2);
 void error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2);
+/* An internal cause may name a path or quote the database, so it goes only to the log. */
+const char *error_public_detail(const struct error *err);
 
 /* Each is false, for `return fail(...)`. */
 #define fail(err, ...) (error_set(err, __VA_ARGS__), false)

@@ -1,5 +1,6 @@
 #include "base/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -123,6 +124,18 @@ bool directory_sync(const char *path)
     bool synced = fsync(fd) == 0;
     close(fd);
     return synced;
+}
+
+void directory_each(struct arena *arena, const char *path,
+                    void (*visit)(struct arena *arena, const char *path))
+{
+    DIR *directory = opendir(path);
+
+    for (const struct dirent *entry; directory && (entry = readdir(directory));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            visit(arena, arena_printf(arena, "%s/%s", path, entry->d_name));
+    if (directory)
+        closedir(directory);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *where)

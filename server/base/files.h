@@ -26,6 +26,9 @@ MUST_USE bool file_map(struct arena *arena, const char *path, struct bytes *byte
 MUST_USE bool directory_make(const char *path, struct error *err);
 /* Makes the directory's entries durable. */
 MUST_USE bool directory_sync(const char *path);
+/* Calls `visit` with the path of each entry. */
+void directory_each(struct arena *arena, const char *path,
+                    void (*visit)(struct arena *arena, const char *path));
 /* Removes a tree as far as it can, without following links. */
 void directory_remove(const char *path);
 

@@ -56,6 +56,13 @@ struct row_set row_set_and(struct arena *arena, struct row_set a, struct row_set
     return finish(keep(arena, roaring_bitmap_and(bitmap_of(arena, a), bitmap_of(arena, b))));
 }
 
+struct row_set row_set_or(struct arena *arena, struct row_set a, struct row_set b)
+{
+    if (!a.bitmap && !b.bitmap)
+        return (struct row_set){MAX(a.count, b.count)};
+    return finish(keep(arena, roaring_bitmap_or(bitmap_of(arena, a), bitmap_of(arena, b))));
+}
+
 struct row_set row_set_minus(struct arena *arena, struct row_set a, struct row_set b)
 {
     if (!a.bitmap && !b.bitmap && (b.count == 0 || b.count >= a.count))
@@ -111,12 +118,34 @@ struct row_set row_set_at(struct arena *arena, struct row_set set, struct row_se
     return sift(set, choose_by_place, (struct sieve){arena, offset, places});
 }
 
+static uint8_t bit_of(int64_t row)
+{
+    return (uint8_t)(0x80 >> row % 8);
+}
+
+void mask_set(uint8_t *mask, int64_t row)
+{
+    mask[row / 8] |= bit_of(row);
+}
+
+bool mask_has(struct bytes mask, int64_t row)
+{
+    return (size_t)row / 8 < mask.size && mask.data[row / 8] & bit_of(row);
+}
+
+bool mask_take(uint8_t *mask, int64_t row)
+{
+    bool was_set = mask[row / 8] & bit_of(row);
+
+    mask[row / 8] &= (uint8_t)~bit_of(row);
+    return was_set;
+}
+
 static bool choose_by_mask(uint32_t row, void *argument)
 {
     struct sieve *sieve = argument;
-    size_t bit = (size_t)sieve->offset + row;
 
-    if (bit / 8 < sieve->mask.size && sieve->mask.data[bit / 8] & (0x80 >> bit % 8))
+    if (mask_has(sieve->mask, sieve->offset + row))
         choose(sieve, row);
     return true;
 }
@@ -129,21 +158,20 @@ struct row_set row_set_masked(struct arena *arena, struct row_set set, struct by
 
 struct marker {
     uint8_t *mask;
-    size_t offset;
+    int64_t offset;
 };
 
 static bool mark(uint32_t row, void *argument)
 {
     const struct marker *marker = argument;
-    size_t bit = marker->offset + row;
 
-    marker->mask[bit / 8] |= (uint8_t)(0x80 >> bit % 8);
+    mask_set(marker->mask, marker->offset + row);
     return true;
 }
 
 void row_set_mark(struct row_set set, uint8_t *mask, int64_t offset)
 {
-    each_row(set, mark, &(struct marker){mask, (size_t)offset});
+    each_row(set, mark, &(struct marker){mask, offset});
 }
 
 struct bytes row_set_portable(struct arena *arena, struct row_set set)

@@ -20,6 +20,7 @@ struct row_range {
 struct row_set row_set_of(struct arena *arena, const struct row_range *ranges, size_t count);
 struct row_set row_set_copy(struct arena *arena, struct row_set set);
 struct row_set row_set_and(struct arena *arena, struct row_set a, struct row_set b);
+struct row_set row_set_or(struct arena *arena, struct row_set a, struct row_set b);
 struct row_set row_set_minus(struct arena *arena, struct row_set a, struct row_set b);
 /* The members whose places in the set, counted from `offset`, are among `places`. */
 struct row_set row_set_at(struct arena *arena, struct row_set set, struct row_set places,
@@ -29,6 +30,10 @@ struct row_set row_set_at(struct arena *arena, struct row_set set, struct row_se
 void row_set_mark(struct row_set set, uint8_t *mask, int64_t offset);
 struct row_set row_set_masked(struct arena *arena, struct row_set set, struct bytes mask,
                               int64_t offset);
+void mask_set(uint8_t *mask, int64_t row);
+bool mask_has(struct bytes mask, int64_t row);
+/* Clears a row's bit, and gives what it was. */
+bool mask_take(uint8_t *mask, int64_t row);
 
 /* Roaring's portable format, for clients. */
 struct bytes row_set_portable(struct arena *arena, struct row_set set);

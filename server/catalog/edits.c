@@ -1,17 +1,53 @@
 #include "catalog/edits.h"
 
+static bool next_or_expired(struct row *row, struct error *err)
+{
+    return row_next(row) || fail(err, ERR_VERSION_EXPIRED, "that version has just expired");
+}
+
 bool edits_get(struct db *db, int32_t table, int64_t number, struct edit *edit, struct error *err)
 {
     struct row row;
 
-    if (!db_query_row(db,
-                      "SELECT version, first_ordinal, revives FROM edits"
-                      " WHERE table_id = $1 AND number = $2",
-                      PARAMS(param_integer(table), param_bigint(number)), &row, err))
+    if (!db_query(db,
+                  "SELECT version, first_ordinal, revives, moved_into FROM edits"
+                  " WHERE table_id = $1 AND number = $2",
+                  PARAMS(param_integer(table), param_bigint(number)), &row, err) ||
+        !next_or_expired(&row, err))
         return false;
     edit->version = row_bigint(&row);
     edit->first_ordinal = row_bigint(&row);
     edit->revives = row_boolean(&row);
+    edit->moved_into = row_integer(&row);
+    return true;
+}
+
+bool edits_that_moved(struct db *db, int32_t table, struct param_array *ordinals, int64_t after,
+                      int64_t last, struct row *numbers, struct error *err)
+{
+    return db_query(
+        db,
+        "SELECT edit FROM (SELECT DISTINCT edit FROM unnest($2) o, LATERAL ("
+        "  SELECT edit FROM file_states WHERE table_id = $1 AND ordinal = o"
+        "  AND edit > $3 AND edit <= $4 OFFSET 0) s) touched"
+        " WHERE (SELECT moved_into > 0 FROM edits WHERE table_id = $1 AND number = edit)"
+        " ORDER BY edit DESC",
+        PARAMS(param_integer(table), param_array(ordinals), param_bigint(after),
+               param_bigint(last)),
+        numbers, err);
+}
+
+bool edits_moves(struct db *db, int32_t table, int64_t number, struct bytes *moves,
+                 int64_t *first_output, struct error *err)
+{
+    struct row row;
+
+    if (!db_query(db, "SELECT moves, first_ordinal FROM edits WHERE table_id = $1 AND number = $2",
+                  PARAMS(param_integer(table), param_bigint(number)), &row, err) ||
+        !next_or_expired(&row, err))
+        return false;
+    *moves = row_bytea(&row);
+    *first_output = row_bigint(&row);
     return true;
 }
 
@@ -55,12 +91,13 @@ bool edits_blame(struct db *db, int32_t table, int64_t ordinal, struct row_set r
                   " FROM file_states WHERE table_id = $1 AND ordinal = $2 ORDER BY edit DESC",
                   PARAMS(param_integer(table), param_bigint(ordinal)), &states, err))
         return false;
-    for (*version = 0; row_next(&states);) {
+    *version = 0;
+    for (bool is_newest = true; row_next(&states); is_newest = false) {
         struct bytes stored = row_bytea(&states);
 
         if (!stored_rows_take(db->arena, &stored, &live, err))
             return false;
-        if (*version && row_set_and(db->arena, live, rows).count > 0)
+        if (!is_newest && row_set_and(db->arena, live, rows).count > 0)
             break;
         *version = row_bigint(&states);
     }

@@ -29,6 +29,18 @@ static void read_file(struct row *row, struct file *file)
     file->measured = row_bytea(row);
     if (file->is_measured && file->measured.size == 0)
         file->measured = file->stats;
+    file->erased = row_bytea(row);
+}
+
+static bool hide_erased(struct arena *arena, struct piece *piece, struct error *err)
+{
+    struct bytes stored = piece->file.erased;
+    struct row_set erased = {0};
+
+    if (stored.data && !stored_rows_take(arena, &stored, &erased, err))
+        return false;
+    piece->rows = row_set_minus(arena, piece->rows, erased);
+    return true;
 }
 
 bool files_alive(struct db *db, int32_t table, struct liveness when, struct param_array *ordinals,
@@ -43,7 +55,7 @@ bool files_alive(struct db *db, int32_t table, struct liveness when, struct para
     /* OFFSET 0 makes each ordinal a probe of the key, whatever the planner thinks of the table. */
     if (!db_query(db,
                   "SELECT f.ordinal, added, size, f.rows, object, mapping_id, stats, measured,"
-                  " s.rows, (SELECT rows FROM state_after($1, f.ordinal, $3))"
+                  " erased, s.rows, (SELECT rows FROM state_after($1, f.ordinal, $3))"
                   " FROM unnest($4) WITH ORDINALITY wanted (ordinal, n)"
                   " LEFT JOIN state_after($1, wanted.ordinal, $2) s ON true, LATERAL ("
                   "  SELECT * FROM files WHERE table_id = $1 AND ordinal = wanted.ordinal"
@@ -58,7 +70,8 @@ bool files_alive(struct db *db, int32_t table, struct liveness when, struct para
 
         read_file(&rows, &piece->file);
         if (!read_state(db->arena, &rows, &piece->file, &piece->rows, err) ||
-            !read_state(db->arena, &rows, &piece->file, &other, err))
+            !read_state(db->arena, &rows, &piece->file, &other, err) ||
+            !hide_erased(db->arena, piece, err))
             return false;
         if (when.not_after != NO_EDIT)
             piece->rows = row_set_minus(db->arena, piece->rows, other);
@@ -71,11 +84,50 @@ bool files_rows(struct db *db, int32_t table, int64_t ordinal, int64_t *rows, st
 {
     struct row row;
 
-    if (!db_query_row(db, "SELECT rows FROM files WHERE table_id = $1 AND ordinal = $2",
-                      PARAMS(param_integer(table), param_bigint(ordinal)), &row, err))
+    if (!db_query(db, "SELECT rows FROM files WHERE table_id = $1 AND ordinal = $2",
+                  PARAMS(param_integer(table), param_bigint(ordinal)), &row, err))
         return false;
+    if (!row_next(&row))
+        return fail(err, ERR_FILE_GONE, "this file is no longer kept; plan again");
     *rows = row_bigint(&row);
     return true;
+}
+
+bool files_still_hold(struct db *db, int32_t table, struct selections rows, bool *holds,
+                      struct error *err)
+{
+    struct param_array ordinals = selections_ordinals(db->arena, rows);
+    struct row_set erased;
+    struct row changed;
+
+    if (!db_query(db,
+                  "SELECT n - 1, f.erased FROM unnest($2) WITH ORDINALITY w (ordinal, n)"
+                  " LEFT JOIN LATERAL (SELECT rows, erased FROM files"
+                  "  WHERE table_id = $1 AND ordinal = w.ordinal OFFSET 0) f ON true"
+                  " WHERE f.rows IS NULL OR f.erased IS NOT NULL",
+                  PARAMS(param_integer(table), param_array(&ordinals)), &changed, err))
+        return false;
+    for (*holds = true; *holds && row_next(&changed);) {
+        struct row_set wanted = rows.items[row_bigint(&changed)].rows;
+        struct bytes stored = row_bytea(&changed);
+
+        if (stored.data && !stored_rows_take(db->arena, &stored, &erased, err))
+            return false;
+        *holds = stored.data && row_set_and(db->arena, wanted, erased).count == 0;
+    }
+    return true;
+}
+
+bool files_live(struct db *db, int32_t table, int64_t edit, int64_t first, int64_t end,
+                struct row *ordinals, struct error *err)
+{
+    return db_query(
+        db,
+        "SELECT ordinal FROM files f WHERE table_id = $1 AND ordinal >= $3"
+        " AND ordinal < $4"
+        " AND (SELECT live FROM state_after($1, f.ordinal, $2)) IS DISTINCT FROM 0",
+        PARAMS(param_integer(table), param_bigint(edit), param_bigint(first), param_bigint(end)),
+        ordinals, err);
 }
 
 bool files_content(struct db *db, int32_t table, struct param_array *ordinals, struct row *contents,
@@ -126,4 +178,17 @@ bool files_set_measured(struct db *db, int32_t table, int64_t ordinal, struct by
                     " WHERE table_id = $1 AND ordinal = $2 AND measured IS NULL",
                     PARAMS(param_integer(table), param_bigint(ordinal), param_bytea(measured)),
                     NULL, err);
+}
+
+bool files_report(struct db *db, int32_t table, const struct file *file, const char *cause,
+                  struct error *err)
+{
+    struct row row;
+
+    return db_query_row(db, "SELECT report_unreadable($1, $2, $3, $4)",
+                        PARAMS(param_integer(table), param_bigint(file->ordinal),
+                               param_if(!file->is_inline, param_bytea(BYTES_OF(file->key))),
+                               param_text(cause)),
+                        &row, err) &&
+           (row_boolean(&row) || fail(err, ERR_STALE, "the table keeps changing; try again"));
 }

@@ -2,8 +2,8 @@
 #ifndef TARN_CATALOG_FILES_H
 #define TARN_CATALOG_FILES_H
 
-#include "base/row_set.h"
 #include "catalog/catalog.h"
+#include "catalog/selection.h"
 #include "store/store.h"
 
 struct file {
@@ -15,6 +15,7 @@ struct file {
     struct bytes stats; /* the footer's claims, unless the file was scanned at its commit */
     bool is_measured;
     struct bytes measured; /* what a scan found */
+    struct bytes erased;   /* NULL, or the stored form of the rows that have been blanked */
 };
 
 /* Some rows of a file. */
@@ -31,24 +32,37 @@ struct liveness {
 
 enum { NO_EDIT = -1 };
 
+/* Every row that a file still has, alive or not. */
+#define AS_WRITTEN ((struct liveness){0, NO_EDIT})
+
 /* Those of `ordinals`, an array of bigint, that have such rows. In the array's order. */
 MUST_USE bool files_alive(struct db *db, int32_t table, struct liveness when,
                           struct param_array *ordinals, struct piece **pieces, size_t *count,
                           struct error *err);
-/* How many rows a file was written with. */
+/* How many rows a file was written with. ERR_FILE_GONE if it has expired or been erased. */
 MUST_USE bool files_rows(struct db *db, int32_t table, int64_t ordinal, int64_t *rows,
                          struct error *err);
+/* Whether each of the rows is still in its file. */
+MUST_USE bool files_still_hold(struct db *db, int32_t table, struct selections rows, bool *holds,
+                               struct error *err);
+/* Which files have live rows after an edit, from one ordinal up to another. Each row is an ordinal.
+ */
+MUST_USE bool files_live(struct db *db, int32_t table, int64_t edit, int64_t first, int64_t end,
+                         struct row *ordinals, struct error *err);
 /* The bytes of inline files, in the array's order. */
 MUST_USE bool files_content(struct db *db, int32_t table, struct param_array *ordinals,
                             struct row *contents, struct error *err);
 /* Which files are inline, from one ordinal up to another. Each row is an ordinal. */
 MUST_USE bool files_inline(struct db *db, int32_t table, int64_t first, int64_t end,
                            struct row *ordinals, struct error *err);
-/* The statistics of up to `limit` files from an ordinal on, alive or not. */
+/* The statistics of up to `limit` files from an ordinal on. One that is gone has a NULL `data`. */
 MUST_USE bool files_stats(struct db *db, int32_t table, int64_t first, size_t limit,
                           struct bytes **stats, size_t *count, struct error *err);
 MUST_USE bool files_set_measured(struct db *db, int32_t table, int64_t ordinal,
                                  struct bytes measured, struct error *err);
+/* Records why a file cannot be read. ERR_STALE if that is because the table no longer has it. */
+MUST_USE bool files_report(struct db *db, int32_t table, const struct file *file, const char *cause,
+                           struct error *err);
 /* Reads the stored form of a set of rows. */
 MUST_USE bool stored_rows_take(struct arena *arena, struct bytes *stored, struct row_set *rows,
                                struct error *err);

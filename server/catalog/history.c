@@ -31,8 +31,9 @@ bool history_state(struct db *db, int32_t table, struct point at, struct snapsho
 
     if (!db_query_row(db,
                       "SELECT coalesce($2, version), operation <> 'drop', schema_version,"
-                      " next_ordinal, edits, total_files, total_rows, total_bytes, inline_bytes"
-                      " FROM snapshot($1, $2, $3)",
+                      " next_ordinal, edits, total_files, total_rows, total_bytes, inline_bytes,"
+                      " horizon, last_revival FROM snapshot($1, $2, $3)"
+                      " LEFT JOIN upkeep ON upkeep.table_id = $1",
                       PARAMS(param_integer(table),
                              param_if(at.has_version, param_bigint(at.version)),
                              param_if(at.has_time, param_time(at.time))),
@@ -47,6 +48,9 @@ bool history_state(struct db *db, int32_t table, struct point at, struct snapsho
     snapshot->rows = row_bigint(&row);
     snapshot->bytes = row_bigint(&row);
     snapshot->inline_bytes = row_bigint(&row);
+    snapshot->is_head = !at.has_version && !at.has_time;
+    snapshot->horizon = row_bigint(&row);
+    snapshot->last_revival = row_bigint(&row);
     return true;
 }
 
@@ -55,11 +59,18 @@ bool history_snapshot(struct db *db, int32_t table, struct point at, struct snap
 {
     if (!history_state(db, table, at, snapshot, err))
         return false;
-    if (!snapshot->exists && !at.has_version && !at.has_time)
+    if (!snapshot->exists && snapshot->is_head)
         return fail(err, ERR_STALE, "the table has just been dropped");
     return snapshot->exists ||
            fail(err, ERR_VERSION_NOT_FOUND, "the table did not exist at that %s",
                 at.has_version ? "version" : "time");
+}
+
+bool history_keep(struct db *db, int32_t table, int64_t version, bool with_later, struct error *err)
+{
+    return db_query(db, "SELECT keep_version($1, $2, $3)",
+                    PARAMS(param_integer(table), param_bigint(version), param_boolean(with_later)),
+                    NULL, err);
 }
 
 bool history_latest_version(struct db *db, int64_t *version, struct error *err)
@@ -121,7 +132,8 @@ bool history_find(struct db *db, int32_t table, int64_t version, struct commit_r
 {
     struct row row;
 
-    if (!db_query(db, "SELECT " TABLE_COMMITS " AND version = $2",
+    if (!history_keep(db, table, version, true, err) ||
+        !db_query(db, "SELECT " TABLE_COMMITS " AND version = $2",
                   PARAMS(param_integer(table), param_bigint(version)), &row, err))
         return false;
     if (!row_next(&row))

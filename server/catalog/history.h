@@ -34,18 +34,29 @@ MUST_USE bool history_point(struct db *db, int32_t table, struct point_spec spec
 struct snapshot {
     int64_t version; /* the one asked for, or else the commit's own */
     bool exists;     /* the table had been made, and was not dropped */
+    bool is_head;    /* no version was asked for */
     int32_t schema_version;
     int64_t next_ordinal; /* every file of the snapshot has a lower ordinal */
     int64_t edits;        /* the number of its last edit */
     int64_t files, rows, bytes, inline_bytes;
+
+    /* As the table stands now. */
+    int64_t horizon;      /* versions below it have expired, unless they are tagged */
+    int64_t last_revival; /* the last edit that brought rows back */
 };
 
-/* For one version, always the same answer. May wait for a commit in flight. */
+/*
+ * For one version, always the same answer, until it is ERR_VERSION_EXPIRED. The version is then
+ * kept for longer than a URL lives. May wait for a commit in flight.
+ */
 MUST_USE bool history_state(struct db *db, int32_t table, struct point at,
                             struct snapshot *snapshot, struct error *err);
 /* The same, but the table must exist then. */
 MUST_USE bool history_snapshot(struct db *db, int32_t table, struct point at,
                                struct snapshot *snapshot, struct error *err);
+/* Keeps a version for as long again and, `with_later` ones, all the history since. */
+MUST_USE bool history_keep(struct db *db, int32_t table, int64_t version, bool with_later,
+                           struct error *err);
 MUST_USE bool history_latest_version(struct db *db, int64_t *version, struct error *err);
 
 struct commit_record {

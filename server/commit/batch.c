@@ -97,7 +97,7 @@ static void add_change(struct arrays *arrays, struct param commit, const struct 
     add(arrays, CHANGE_ROWS, param_bigint(rows));
     add(arrays, CHANGE_BYTES, param_bigint(bytes));
     add(arrays, CHANGE_INLINE, param_integer((int32_t)change->inline_bytes));
-    add(arrays, CHANGE_INLINE_LIMIT, param_bigint(change->table->inline_limit));
+    add(arrays, CHANGE_INLINE_LIMIT, param_bigint(change->table->options.inline_limit));
 }
 
 static void add_commit(struct arrays *arrays, const struct commit *commit)

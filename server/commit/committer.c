@@ -118,6 +118,7 @@ static void settle(struct committer *committer, struct commit *commit)
         counter_add(COUNTER_COMMIT_LOCK_WAITS, 1);
         enqueue(&committer->slow, commit);
     } else {
+        db_pool_witness(committer->database, commit->error.code ? 0 : commit->version);
         latch_done(commit->latch);
     }
 }

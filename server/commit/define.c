@@ -29,12 +29,12 @@ bool drop_namespace(struct caller *caller, struct name name, struct error *err)
                     err);
 }
 
-bool verify_option_read(const char *verify, bool *verify_rows, struct error *err)
+bool verify_option_read(const char *verify, struct table_options *options, struct error *err)
 {
     if (!verify)
         return true;
-    *verify_rows = strcmp(verify, "full") == 0;
-    return *verify_rows || strcmp(verify, "footer") == 0 ||
+    options->verify_rows = strcmp(verify, "full") == 0;
+    return options->verify_rows || strcmp(verify, "footer") == 0 ||
            fail(err, ERR_INVALID_REQUEST, "\"verify\" must be \"footer\" or \"full\"");
 }
 
@@ -45,14 +45,16 @@ bool define_table(struct caller *caller, const struct table_spec *spec, const st
     struct space space;
 
     return access_open_namespace(caller, spec->name.space, PRIVILEGE_CREATE, &space, err) &&
-           db_query(&caller->db, "SELECT create_table($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-                    PARAMS(param_integer(caller->principal->id), param_integer(space.id),
-                           param_text(spec->name.table.text), param_text(spec->name.table.key),
-                           param_json(caller->arena, definition),
-                           param_integer(spec->schema.last_column_id),
-                           param_boolean(spec->row_security), param_boolean(spec->verify_rows),
-                           param_bigint(spec->inline_limit)),
-                    NULL, err) &&
+           db_query(
+               &caller->db, "SELECT create_table($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+               PARAMS(param_integer(caller->principal->id), param_integer(space.id),
+                      param_text(spec->name.table.text), param_text(spec->name.table.key),
+                      param_json(caller->arena, definition),
+                      param_integer(spec->schema.last_column_id), param_boolean(spec->row_security),
+                      param_boolean(spec->options.verify_rows),
+                      param_bigint(spec->options.inline_limit),
+                      param_bigint(spec->options.retention), param_bigint(spec->options.file_size)),
+               NULL, err) &&
            access_open_new_table(caller, &spec->name, &spec->schema, table, err);
 }
 

@@ -3,6 +3,7 @@
 #define TARN_COMMIT_DEFINE_H
 
 #include "access/scope.h"
+#include "base/clock.h"
 
 MUST_USE bool define_namespace(struct caller *caller, struct name name, struct error *err);
 MUST_USE bool rename_namespace(struct caller *caller, struct name from, struct name to,
@@ -10,21 +11,26 @@ MUST_USE bool rename_namespace(struct caller *caller, struct name from, struct n
 /* Only an empty one. */
 MUST_USE bool drop_namespace(struct caller *caller, struct name name, struct error *err);
 
-#define USUAL_INLINE_LIMIT (64 * (int64_t)MIB)
-#define TABLE_OPTION_MEMBERS(verify, inline_limit)                                                 \
+#define USUAL_TABLE_OPTIONS                                                                        \
+    ((struct table_options){false, 64 * (int64_t)MIB, 128 * (int64_t)MIB, 7 * DAY_SECONDS})
+#define TABLE_OPTION_MEMBERS(verify, options)                                                      \
     {"verify", .string = &(verify)},                                                               \
+        {"inline_limit", .integer = &(options).inline_limit, .max = 1024 * (int64_t)MIB},          \
+        {"file_size", .integer = &(options).file_size, .min = 16 * (int64_t)KIB,                   \
+         .max = 1024 * (int64_t)MIB},                                                              \
     {                                                                                              \
-        "inline_limit", .integer = &(inline_limit), .max = 1024 * (int64_t)MIB                     \
+        "retention", .integer = &(options).retention, .max = 36500 * DAY_SECONDS                   \
     }
 
-/* NULL leaves `verify_rows` alone. */
-MUST_USE bool verify_option_read(const char *verify, bool *verify_rows, struct error *err);
+/* NULL leaves the option alone. */
+MUST_USE bool verify_option_read(const char *verify, struct table_options *options,
+                                 struct error *err);
 
 struct table_spec {
     struct table_name name;
     struct schema schema;
-    bool row_security, verify_rows;
-    int64_t inline_limit;
+    bool row_security;
+    struct table_options options;
 };
 
 MUST_USE bool define_table(struct caller *caller, const struct table_spec *spec,

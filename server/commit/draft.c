@@ -7,7 +7,7 @@
 /* Larger JSON appends become Parquet at once. */
 #define INLINE_MAX_BYTES (256 * (int64_t)KIB)
 
-/* About what PostgreSQL needs for a file besides its content. */
+/* About what PostgreSQL needs for a file besides its content, as in inline_room in sql/. */
 enum { INLINE_OVERHEAD = 200 };
 
 struct draft *draft_new(const struct writer *writer, struct caller *caller, struct latch *latch)
@@ -179,7 +179,7 @@ bool draft_add_rows(struct draft *draft, const struct table *table, const struct
     const struct file *file = inspection->file;
     int64_t room = file->rows ? file->size + (int64_t)file->stats.size + INLINE_OVERHEAD : 0;
     if (room && (file->size > INLINE_MAX_BYTES ||
-                 table->inline_bytes + change->inline_bytes + room > table->inline_limit))
+                 table->inline_bytes + change->inline_bytes + room > table->options.inline_limit))
         inspection->needs_scan = inspection->needs_parquet = true;
     else
         change->inline_bytes += room;
@@ -196,7 +196,7 @@ bool draft_add_first_body(struct draft *draft, const struct table_name *name, st
     const struct column *columns;
     struct space space;
 
-    *spec = (struct table_spec){*name, .inline_limit = USUAL_INLINE_LIMIT};
+    *spec = (struct table_spec){*name, .options = USUAL_TABLE_OPTIONS};
     unborn->schema = &spec->schema;
     *table = unborn;
     return access_open_namespace(draft->caller, name->space, PRIVILEGE_CREATE | PRIVILEGE_APPEND,

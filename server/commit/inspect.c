@@ -77,7 +77,7 @@ bool inspect_fit(struct inspection *inspection, struct caller *caller, const str
     if (!masks_apply(caller, table, schema, &schema, err) ||
         !mapping_bind(inspection->arena, footer, schema->root, &inspection->needs_scan, err))
         return false;
-    inspection->needs_scan |= table->verify_rows || table->rules;
+    inspection->needs_scan |= table->options.verify_rows || table->rules;
     file->rows = footer->rows;
     file->stats =
         bytes_copy(caller->arena, stats_from_footer(inspection->arena, footer, schema->root));

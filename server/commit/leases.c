@@ -4,6 +4,9 @@
 
 #include "base/clock.h"
 
+/* Even with no wait, a compaction that is being committed is no reason to refuse a lease. */
+#define COMMIT_TIME (2 * SECOND)
+
 bool leases_poll(struct db *db, struct watch **watches, size_t count, struct error *err)
 {
     struct param_array ids = param_array_new(db->arena, SQL_BYTEA);
@@ -20,6 +23,7 @@ bool leases_poll(struct db *db, struct watch **watches, size_t count, struct err
 
         lease->watch.is_over = lease->is_granted = row_boolean(&rows);
         lease->expires_at = row_time(&rows);
+        lease->is_next = row_boolean(&rows);
     }
     return true;
 }
@@ -42,7 +46,9 @@ bool lease_ask(struct watcher *watcher, struct caller *caller, struct lease_requ
                   NULL, err) ||
         !leases_poll(&caller->db, &watch, 1, err))
         return false;
-    if (!watch->is_over && request->wait > 0)
+    if (lease->is_next)
+        watch->deadline = MAX(watch->deadline, clock_monotonic() + COMMIT_TIME);
+    if (!watch->is_over && (request->wait > 0 || lease->is_next))
         watcher_add(watcher, watch, latch);
     return true;
 }

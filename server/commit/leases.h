@@ -15,7 +15,7 @@ struct lease_id {
 struct lease {
     struct watch watch; /* first, so that a watch is its lease */
     struct lease_id id;
-    bool is_granted;
+    bool is_granted, is_next;
     int64_t expires_at;
 };
 

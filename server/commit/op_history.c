@@ -5,6 +5,7 @@
 
 #include "catalog/edits.h"
 #include "commit/define.h"
+#include "commit/follow.h"
 
 static bool read_tag(struct step *step, const char *name, struct tag_change **tag,
                      struct error *err)
@@ -46,9 +47,9 @@ bool op_untag(struct step *step, struct error *err)
     return true;
 }
 
-static bool check_sees_all(const struct working *w, struct error *err)
+bool check_sees_all(const struct working *working, struct error *err)
 {
-    return !w->table.restricted ||
+    return !working->table.restricted ||
            fail(err, ERR_FORBIDDEN,
                 "this changes rows whatever the policies say, so it takes bypass_policies");
 }
@@ -87,25 +88,41 @@ static bool restore_schema(struct step *step, int32_t version, struct error *err
     return adopt_schema(step, *old, root, err);
 }
 
-/* Gives the files that edits have touched since the target the rows that they had then. */
-static bool restore_touched(struct step *step, const struct snapshot *target, struct error *err)
+/* The rows that the files touched since the target had then, wherever compaction has put them. */
+static bool find_restored(struct step *step, const struct snapshot *target,
+                          struct param_array *touched, struct selections *rows, struct error *err)
 {
-    struct param_array ordinals = param_array_new(step->arena, SQL_BIGINT);
+    const struct working *w = step->working;
+    struct piece *then = NULL;
+    size_t count;
+
+    if (!files_alive(&step->caller->db, w->table.id, (struct liveness){target->edits, NO_EDIT},
+                     touched, &then, &count, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        selections_add(step->arena, rows, then[i].file.ordinal, then[i].rows);
+    return follow_moves(step->caller, w, target->edits, w->table.schema->root, rows, err);
+}
+
+static bool restore_committed(struct step *step, const struct snapshot *target, struct error *err)
+{
+    struct param_array touched = param_array_new(step->arena, SQL_BIGINT);
     struct working *w = step->working;
     struct db *db = &step->caller->db;
-    struct piece *now = NULL, *then = NULL;
-    size_t now_count, then_count;
+    struct selections restored = {0};
+    struct piece *now = NULL;
+    size_t count;
 
-    if (!edits_files_since(db, w->table.id, target->edits, target->next_ordinal, &ordinals, err) ||
-        !files_alive(db, w->table.id, (struct liveness){w->base.edits, NO_EDIT}, &ordinals, &now,
-                     &now_count, err) ||
-        !files_alive(db, w->table.id, (struct liveness){target->edits, NO_EDIT}, &ordinals, &then,
-                     &then_count, err))
+    if (!edits_files_since(db, w->table.id, target->edits, target->next_ordinal, &touched, err) ||
+        !find_restored(step, target, &touched, &restored, err) ||
+        !working_find(w, db, &touched, &now, &count, err) ||
+        !working_clear(w, db, target->next_ordinal, w->base.next_ordinal, &(int64_t){0}, err))
         return false;
-    for (size_t i = 0; i < now_count; i++)
+    for (size_t i = 0; i < count; i++)
         working_set(w, &now[i], (struct row_set){0});
-    for (size_t i = 0; i < then_count; i++)
-        working_set(w, &(struct piece){then[i].file}, then[i].rows);
+    for (size_t i = 0; i < restored.count; i++)
+        working_set(w, &(struct piece){.file.ordinal = restored.items[i].ordinal},
+                    restored.items[i].rows);
     for (size_t i = 0; i < w->touch_count; i++) {
         const struct touch *touch = w->touches[i];
 
@@ -123,16 +140,25 @@ static bool restore_rows(struct step *step, const struct snapshot *target, struc
     size_t count;
 
     working_forget_touches(w);
-    w->view = w->base;
-    if (!restore_touched(step, target, err) ||
-        !working_clear(w, &step->caller->db, target->next_ordinal, w->base.next_ordinal,
-                       &step->rows_deleted, err) ||
+    if (!restore_committed(step, target, err) ||
+        !history_keep(&step->caller->db, w->table.id, target->version, false, err) ||
         !transaction_own_files(step->tx, w, &own, &count, err))
         return false;
     for (size_t i = 0; i < count; i++)
         working_set(w, &own[i], (struct row_set){0});
-    w->view = *target;
+    w->has_restored = true;
     return true;
+}
+
+/* It would bring back the rows that are still to be blanked. */
+static bool check_not_erasing(struct db *db, const struct working *w, struct error *err)
+{
+    struct row row;
+
+    return db_query(db, "SELECT FROM erasures WHERE table_id = $1 AND filters IS NOT NULL",
+                    PARAMS(param_integer(w->table.id)), &row, err) &&
+           (!(row_next(&row) || w->erasures || w->removed_files.count) ||
+            fail(err, ERR_ERASING, "rows are being erased from the table's history; try later"));
 }
 
 static bool check_is_past(const struct working *w, int64_t next_ordinal, int64_t edits,
@@ -156,16 +182,21 @@ bool op_restore(struct step *step, struct error *err)
         return false;
     if (!point.has_version && !point.has_time)
         return fail(err, ERR_INVALID_REQUEST, "give \"version\", \"as_of\" or \"tag\"");
-    return history_snapshot(db, w->table.id, point, &target, err) &&
+    return check_not_erasing(db, w, err) &&
+           history_snapshot(db, w->table.id, point, &target, err) &&
            check_is_past(w, target.next_ordinal, target.edits, target.schema_version, err) &&
            restore_schema(step, target.schema_version, err) && restore_rows(step, &target, err);
 }
 
-static bool revert(struct step *step, const json_t *version, struct error *err)
+static bool add_appended(struct step *step, const json_t *version, struct selections *rows,
+                         struct error *err)
 {
-    struct working *w = step->working;
+    struct param_array ordinals = param_array_new(step->arena, SQL_BIGINT);
+    const struct working *w = step->working;
     struct db *db = &step->caller->db;
     struct commit_record commit;
+    struct piece *files = NULL;
+    size_t count;
 
     if (!json_is_integer(version))
         return fail(err, ERR_INVALID_REQUEST, "a version is an integer");
@@ -175,13 +206,19 @@ static bool revert(struct step *step, const json_t *version, struct error *err)
         return fail(err, ERR_INVALID_REQUEST,
                     "only appends can be reverted, and version %" PRId64 " was: %s", commit.version,
                     commit.operation);
-    return check_is_past(w, commit.next_ordinal, 0, 0, err) &&
-           working_clear(w, db, commit.next_ordinal - commit.files, commit.next_ordinal,
-                         &step->rows_deleted, err);
+    for (int64_t ordinal = commit.next_ordinal - commit.files; ordinal < commit.next_ordinal;)
+        param_array_add(&ordinals, param_bigint(ordinal++));
+    if (!check_is_past(w, commit.next_ordinal, 0, 0, err) ||
+        !files_alive(db, w->table.id, AS_WRITTEN, &ordinals, &files, &count, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        selections_add(step->arena, rows, files[i].file.ordinal, files[i].rows);
+    return true;
 }
 
 bool op_revert(struct step *step, struct error *err)
 {
+    struct selections rows = {0};
     json_t *versions;
 
     if (!json_read(step->json, MEMBERS({"versions", .array = &versions, .required = true}), err) ||
@@ -190,9 +227,9 @@ bool op_revert(struct step *step, struct error *err)
     if (json_array_size(versions) == 0)
         return fail(err, ERR_INVALID_REQUEST, "\"versions\" cannot be empty");
     for (size_t i = 0; i < json_array_size(versions); i++)
-        if (!revert(step, json_array_get(versions, i), err))
+        if (!add_appended(step, json_array_get(versions, i), &rows, err))
             return fail_within(err, "versions[%zu]", i);
-    return true;
+    return delete_selected(step, rows, NULL, err);
 }
 
 bool op_undrop(struct step *step, struct error *err)

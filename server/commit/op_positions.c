@@ -5,6 +5,7 @@
 
 #include "access/policies.h"
 #include "catalog/edits.h"
+#include "commit/follow.h"
 #include "plan/tickets.h"
 
 struct positions {
@@ -56,58 +57,71 @@ static bool check_within(struct positions positions, int64_t rows, struct error 
                 rows, positions.end - 1);
 }
 
-/* A row that this transaction has deleted already is no conflict. */
-static bool delete_rows(struct step *step, int64_t ordinal, struct row_set rows, struct error *err)
+bool delete_selected(struct step *step, struct selections rows, struct selections *missed,
+                     struct error *err)
 {
-    struct param_array ordinals = param_array_new(step->arena, SQL_BIGINT);
-    const struct touch *touch = working_touch(step->working, ordinal);
-    struct db *db = &step->caller->db;
-    struct piece *piece = NULL;
-    size_t count;
+    struct piece *pieces = NULL;
+    size_t count, next = 0;
 
-    if (rows.count == 0)
-        return true;
-    param_array_add(&ordinals, param_bigint(ordinal));
-    if (!working_find(step->working, db, &ordinals, &piece, &count, err))
+    if (!follow_moves(step->caller, step->working, 0, NULL, &rows, err))
         return false;
 
-    struct row_set live = count ? piece->rows : (struct row_set){0};
-    struct row_set gone = row_set_minus(step->arena, rows, live);
-    if (touch)
-        gone = row_set_minus(step->arena, gone, touch->before);
-    if (gone.count > 0)
-        return edits_blame(db, step->working->table.id, ordinal, gone, &err->number, err) &&
-               fail(err, ERR_CONFLICT,
-                    "version %" PRId64 " has deleted or updated some of the rows", err->number);
-    if (count) {
-        struct row_set left = row_set_minus(step->arena, live, rows);
+    struct param_array ordinals = selections_ordinals(step->arena, rows);
+    if (!working_find(step->working, &step->caller->db, &ordinals, &pieces, &count, err))
+        return false;
+    for (const struct selection *s = rows.items; s < rows.items + rows.count; s++) {
+        struct row_set live = {0};
 
-        step->rows_deleted += live.count - left.count;
-        working_set(step->working, piece, left);
+        if (next < count && pieces[next].file.ordinal == s->ordinal) {
+            live = pieces[next].rows;
+            step->rows_deleted += row_set_and(step->arena, live, s->rows).count;
+            working_set(step->working, &pieces[next++], row_set_minus(step->arena, live, s->rows));
+        }
+        if (missed)
+            selections_add(step->arena, missed, s->ordinal,
+                           row_set_minus(step->arena, s->rows, live));
     }
     return true;
 }
 
-static bool delete_from_extract(struct step *step, struct object_key object,
-                                struct positions positions, struct error *err)
+/* A row that this transaction has deleted already is no conflict. */
+static bool check_missed(const struct step *step, struct selection missed, struct error *err)
 {
-    struct extract_source source;
-    struct bytes sources;
-    int64_t rows;
+    const struct touch *touch = working_touch(step->working, missed.ordinal);
 
-    if (!extract_trace(&step->caller->db, object, &rows, &sources, err) ||
-        !check_within(positions, rows, err))
+    if (touch)
+        missed.rows = row_set_minus(step->arena, missed.rows, touch->before);
+    if (missed.rows.count == 0)
+        return true;
+    if (!edits_blame(&step->caller->db, step->working->table.id, missed.ordinal, missed.rows,
+                     &err->number, err))
         return false;
-    for (int64_t offset = 0; sources.size; offset += source.rows.count)
-        if (!extract_source_take(step->arena, &sources, &source, err) ||
-            !delete_rows(step, source.ordinal,
-                         row_set_at(step->arena, source.rows, positions.set, offset), err))
-            return false;
+    if (err->number == 0)
+        return fail(err, ERR_VERSION_EXPIRED,
+                    "some of the rows have been moved or deleted since, and the record of that has "
+                    "expired; plan again");
+    return fail(err, ERR_CONFLICT, "version %" PRId64 " has deleted or updated some of the rows",
+                err->number);
+}
+
+static bool select_in_extract(struct step *step, struct object_key object,
+                              struct positions positions, struct selections *rows,
+                              struct error *err)
+{
+    struct selections sources;
+    int64_t size, offset = 0;
+
+    if (!extract_trace(&step->caller->db, object, &size, &sources, err) ||
+        !check_within(positions, size, err))
+        return false;
+    for (size_t i = 0; i < sources.count; offset += sources.items[i++].rows.count)
+        selections_add(step->arena, rows, sources.items[i].ordinal,
+                       row_set_at(step->arena, sources.items[i].rows, positions.set, offset));
     return true;
 }
 
-static bool delete_from_file(struct step *step, json_t *json, const struct sight *sight,
-                             struct error *err)
+static bool select_in_file(struct step *step, json_t *json, const struct sight *sight,
+                           struct selections *rows, struct error *err)
 {
     const struct ticket_office office = {&step->caller->secrets.seal, step->caller->principal->id,
                                          step->working->table.id};
@@ -115,7 +129,7 @@ static bool delete_from_file(struct step *step, json_t *json, const struct sight
     struct positions positions;
     struct file_ticket ticket;
     const char *id;
-    int64_t rows;
+    int64_t size;
 
     if (!json_read(json,
                    MEMBERS({"id", .string = &id, .required = true},
@@ -125,21 +139,27 @@ static bool delete_from_file(struct step *step, json_t *json, const struct sight
         !file_id_open(office, step->arena, sight, id, &ticket, err))
         return false;
     if (ticket.ordinal == NOT_AN_ORIGINAL)
-        return delete_from_extract(step, ticket.key, positions, err);
-    return files_rows(&step->caller->db, office.table, ticket.ordinal, &rows, err) &&
-           check_within(positions, rows, err) &&
-           delete_rows(step, ticket.ordinal, positions.set, err);
+        return select_in_extract(step, ticket.key, positions, rows, err);
+    selections_add(step->arena, rows, ticket.ordinal, positions.set);
+    return files_rows(&step->caller->db, office.table, ticket.ordinal, &size, err) &&
+           check_within(positions, size, err);
 }
 
 bool delete_positions(struct step *step, const json_t *files, struct error *err)
 {
+    struct selections rows = {0}, missed = {0};
     struct sight sight;
 
     /* As the plan found them, before any operation changed the schema. */
     if (!policies_sight(step->caller, step->working->opened, &sight, err))
         return false;
     for (size_t i = 0; i < json_array_size(files); i++)
-        if (!delete_from_file(step, json_array_get(files, i), &sight, err))
+        if (!select_in_file(step, json_array_get(files, i), &sight, &rows, err))
             return fail_within(err, "files[%zu]", i);
+    if (!delete_selected(step, rows, &missed, err))
+        return false;
+    for (size_t i = 0; i < missed.count; i++)
+        if (!check_missed(step, missed.items[i], err))
+            return false;
     return true;
 }

@@ -276,9 +276,9 @@ bool op_set_cluster_by(struct step *step, struct error *err)
 
 bool op_set_options(struct step *step, struct error *err)
 {
-    struct table *table = &step->working->table;
+    struct table_options *options = &step->working->table.options;
     const char *verify = NULL;
 
-    return json_read(step->json, MEMBERS(TABLE_OPTION_MEMBERS(verify, table->inline_limit)), err) &&
-           verify_option_read(verify, &table->verify_rows, err);
+    return json_read(step->json, MEMBERS(TABLE_OPTION_MEMBERS(verify, *options)), err) &&
+           verify_option_read(verify, options, err);
 }

@@ -24,12 +24,19 @@ operation op_add_column, op_drop_column, op_rename_column, op_move_column, op_wi
     op_make_nullable, op_set_comment, op_set_cluster_by, op_set_options;
 /* op_history.c */
 operation op_tag, op_untag, op_restore, op_revert, op_undrop;
+/* op_removal.c */
+operation op_erase, op_remove_files;
 
 /* op_positions.c: a delete's "files". */
 MUST_USE bool delete_positions(struct step *step, const json_t *files, struct error *err);
+/* The same for rows that may have moved since. Unless it is NULL, `missed` gets the dead ones. */
+MUST_USE bool delete_selected(struct step *step, struct selections rows, struct selections *missed,
+                              struct error *err);
 /* op_schema.c: makes this the table's schema. `cluster_by` may still point into an older one. */
 MUST_USE bool adopt_schema(struct step *step, struct schema schema, struct column *root,
                            struct error *err);
+/* op_history.c: for an operation that takes no notice of policies. */
+MUST_USE bool check_sees_all(const struct working *working, struct error *err);
 /* require.c: checks the requirements against what has been committed since they last were. */
 MUST_USE bool recheck_requirements(struct transaction *tx, struct error *err);
 

@@ -23,29 +23,34 @@ bool measure_allowed(struct worker *worker, struct arena *arena, const struct in
                 measurement.outside, measurement.rows);
 }
 
-bool produce_file(const struct planner *planner, struct worker *worker, struct db *db,
-                  struct copy_order order, const struct predicate *allowed, struct arena *results,
-                  struct file *file, struct error *err)
+bool produce_from(const struct planner *planner, struct worker *worker, struct db *db,
+                  const struct input *written, const struct predicate *allowed,
+                  struct arena *results, struct file *file, struct error *err)
 {
-    const struct column *schema = order.input->schema;
-    struct arena *arena = db->arena;
+    const char *path = worker_path(worker, db->arena, written->sources->file);
     struct bytes parquet, stats;
     struct footer footer;
     bool needs_scan;
 
-    order.output = OUTPUT;
     *file = (struct file){.is_measured = true};
-    if (!rows_copy(worker, arena, &order, &file->rows, err) ||
-        !measure_allowed(worker, arena, &INPUT_OF(schema, OUTPUT), allowed, &file->rows, &stats,
-                         err) ||
-        !file_map(arena, worker_path(worker, arena, OUTPUT), &parquet, err))
+    if (!measure_allowed(worker, db->arena, written, allowed, &file->rows, &stats, err) ||
+        !file_map(db->arena, path, &parquet, err))
         return false;
-    file->size = (int64_t)parquet.size;
     file->stats = bytes_copy(results, stats);
-    return footer_read(arena, parquet, file->size, &footer, err) &&
-           mapping_bind(arena, &footer, schema, &needs_scan, err) &&
-           catalog_intern_mapping(planner->catalog, db, arena, footer.root, &file->mapping, err) &&
+    return footer_read(db->arena, parquet, (int64_t)parquet.size, &footer, err) &&
+           mapping_bind(db->arena, &footer, written->schema, &needs_scan, err) &&
+           catalog_intern_mapping(planner->catalog, db, db->arena, footer.root, &file->mapping,
+                                  err) &&
            key_stock_take(planner->keys, db, &file->key, err) &&
-           store_put_file(planner->store, file->key, worker_path(worker, arena, OUTPUT),
-                          &file->size, err);
+           store_put_file(planner->store, file->key, path, &file->size, err);
+}
+
+bool produce_file(const struct planner *planner, struct worker *worker, struct db *db,
+                  struct copy_order order, const struct predicate *allowed, struct arena *results,
+                  struct file *file, struct error *err)
+{
+    order.output = OUTPUT;
+    return rows_copy(worker, db->arena, &order, &file->rows, err) &&
+           produce_from(planner, worker, db, &INPUT_OF(order.input->schema, OUTPUT), allowed,
+                        results, file, err);
 }

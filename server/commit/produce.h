@@ -1,4 +1,4 @@
-/* Data files that the daemon writes itself: large JSON appends, and updated rows. */
+/* Data files that the daemon writes itself: large JSON appends, updated rows, compactions. */
 #ifndef TARN_COMMIT_PRODUCE_H
 #define TARN_COMMIT_PRODUCE_H
 
@@ -14,6 +14,11 @@ MUST_USE bool measure_allowed(struct worker *worker, struct arena *arena, const 
 /* Stores a copy of the rows as a loose object. The file's statistics go to `results`. */
 MUST_USE bool produce_file(const struct planner *planner, struct worker *worker, struct db *db,
                            struct copy_order order, const struct predicate *allowed,
+                           struct arena *results, struct file *file, struct error *err);
+
+/* The same for a file that the worker has written, in the schema's own form. */
+MUST_USE bool produce_from(const struct planner *planner, struct worker *worker, struct db *db,
+                           const struct input *written, const struct predicate *allowed,
                            struct arena *results, struct file *file, struct error *err);
 
 #endif

@@ -48,8 +48,8 @@ static bool lock_and_verify(const struct transaction *tx, struct error *err)
 
 /* What an edit does to a table's totals, beyond adding its own files whole. */
 struct edit_record {
-    struct param_array ordinals, lives, row_sets;
-    int64_t added, deleted, files, bytes;
+    struct param_array ordinals, lives, row_sets, births;
+    int64_t added, deleted;
     bool revives;
 };
 
@@ -65,33 +65,51 @@ static void add_touch(struct arena *arena, struct edit_record *record, const str
         return;
     record->added += is_own ? -gone : revived;
     record->deleted += is_own ? 0 : gone;
-    record->files += born;
-    record->bytes += born * touch->size;
     record->revives |= revived > 0;
     row_set_write(&stored, touch->after);
     param_array_add(&record->ordinals, param_bigint(touch->ordinal));
     param_array_add(&record->lives, param_integer((int32_t)touch->after.count));
     param_array_add(&record->row_sets, param_bytea(buf_bytes(&stored)));
+    param_array_add(&record->births, param_integer(born));
 }
 
 static bool record_edit(struct db *db, const struct working *w, struct error *err)
 {
-    struct edit_record record = {param_array_new(db->arena, SQL_BIGINT),
-                                 param_array_new(db->arena, SQL_INTEGER),
-                                 param_array_new(db->arena, SQL_BYTEA)};
+    struct edit_record record = {
+        param_array_new(db->arena, SQL_BIGINT), param_array_new(db->arena, SQL_INTEGER),
+        param_array_new(db->arena, SQL_BYTEA), param_array_new(db->arena, SQL_INTEGER)};
     struct arena *scratch = arena_child(db->arena);
 
     for (size_t i = 0; i < w->touch_count; i++) {
         add_touch(scratch, &record, w->touches[i], w->touches[i]->ordinal >= w->base.next_ordinal);
         arena_reset(scratch);
     }
-    return db_query(db, "SELECT record_edit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+    return db_query(db, "SELECT record_edit($1, $2, $3, $4, $5, $6, $7, $8, $9)",
                     PARAMS(param_integer(w->table.id), param_bigint(w->base.next_ordinal),
                            param_boolean(record.revives), param_array(&record.ordinals),
                            param_array(&record.lives), param_array(&record.row_sets),
-                           param_bigint(record.added), param_bigint(record.deleted),
-                           param_bigint(record.files), param_bigint(record.bytes)),
+                           param_array(&record.births), param_bigint(record.added),
+                           param_bigint(record.deleted)),
                     NULL, err);
+}
+
+static bool record_removals(struct db *db, struct working *w, struct error *err)
+{
+    struct param table = param_integer(w->table.id);
+
+    return (!w->removed_files.count ||
+            db_query(
+                db,
+                "SELECT remove_files($1, $2, NULL) FROM pg_advisory_xact_lock(history_locks(), $1)",
+                PARAMS(table, param_array(&w->removed_files)), NULL, err)) &&
+           (!w->erasures || db_query(db, "SELECT record_erasure($1, $2)",
+                                     PARAMS(table, param_json(db->arena, w->erasures)), NULL, err));
+}
+
+static bool same_options(struct table_options a, struct table_options b)
+{
+    return a.verify_rows == b.verify_rows && a.inline_limit == b.inline_limit &&
+           a.file_size == b.file_size && a.retention == b.retention;
 }
 
 static bool record_definition(struct db *db, const struct working *w, int64_t version,
@@ -108,15 +126,15 @@ static bool record_definition(struct db *db, const struct working *w, int64_t ve
                          param_text(w->name.table.text), param_text(w->name.table.key)),
                   NULL, err))
         return false;
-    if (!definition && !w->is_undropped && table->verify_rows == was->verify_rows &&
-        table->inline_limit == was->inline_limit)
+    if (!definition && !w->is_undropped && same_options(table->options, was->options))
         return true;
-    return db_query(db, "SELECT record_definition($1, $2, $3, $4, $5, $6)",
-                    PARAMS(param_integer(table->id), param_bigint(version),
-                           param_json(db->arena, definition),
-                           param_integer(table->schema->last_column_id),
-                           param_boolean(table->verify_rows), param_bigint(table->inline_limit)),
-                    NULL, err);
+    return db_query(
+        db, "SELECT record_definition($1, $2, $3, $4, $5, $6, $7, $8)",
+        PARAMS(param_integer(table->id), param_bigint(version), param_json(db->arena, definition),
+               param_integer(table->schema->last_column_id),
+               param_boolean(table->options.verify_rows), param_bigint(table->options.inline_limit),
+               param_bigint(table->options.retention), param_bigint(table->options.file_size)),
+        NULL, err);
 }
 
 static bool record_tag(struct db *db, int32_t table, const struct tag_change *tag, int64_t version,
@@ -134,12 +152,13 @@ static bool record_tag(struct db *db, int32_t table, const struct tag_change *ta
                     NULL, err);
 }
 
-static bool amend(struct db *db, const struct working *w, int64_t version, struct error *err)
+static bool amend(struct db *db, struct working *w, int64_t version, struct error *err)
 {
     for (size_t i = 0; i < w->tag_count; i++)
         if (!record_tag(db, w->table.id, &w->tags[i], version, err))
             return false;
-    return (!w->is_edit || record_edit(db, w, err)) && record_definition(db, w, version, err) &&
+    return (!w->is_edit || record_edit(db, w, err)) && record_removals(db, w, err) &&
+           record_definition(db, w, version, err) &&
            db_query(db, "UPDATE commits SET operation = $3 WHERE table_id = $1 AND version = $2",
                     PARAMS(param_integer(w->table.id), param_bigint(version),
                            param_text(buf_string(&w->operations))),

@@ -42,6 +42,7 @@ static bool run(struct job *job, struct worker *worker, struct arena *scratch, s
 
     bool ok = unit_stage(planner, worker, &db, table->id, probe->unit, &input, err) &&
               probe->work(probe, worker, &db, &input, err);
+    ok = ok || unit_report(&db, table->id, probe->unit, err);
     db_release(&db);
     return ok;
 }
@@ -178,22 +179,41 @@ static struct walk *begin_walk(const struct search *search, struct snapshot from
     return walk_new(search->working->arena, &spec, (struct place){0});
 }
 
-static bool delete_own(const struct search *search, struct arena *arena, size_t own_files,
-                       int64_t *deleted, struct error *err)
+/* The files that no walk of the base finds: the transaction's own, and those that it has revived.
+ */
+static bool find_unwalked(const struct search *search, struct db *db, size_t own_files,
+                          struct unit **units, size_t *count, struct error *err)
+{
+    struct piece *own, *revived = NULL;
+    size_t all, revived_count;
+
+    if (!transaction_own_files(search->tx, search->working, &own, &all, err) ||
+        !working_revived(search->working, db, &revived, &revived_count, err))
+        return false;
+    for (size_t i = 0; i < own_files + revived_count; i++) {
+        struct piece *piece = i < own_files ? &own[i] : &revived[i - own_files];
+
+        if (!catalog_mapping(planner_of(search)->catalog, db, piece->file.mapping, db->arena,
+                             &piece->mapping, err))
+            return false;
+        if (stats_may_match(db->arena, &search->rows, piece->file.stats))
+            *ARENA_PUSH(db->arena, *units, *count) = (struct unit){piece, 1};
+    }
+    return true;
+}
+
+static bool delete_unwalked(const struct search *search, struct arena *arena, size_t own_files,
+                            int64_t *deleted, struct error *err)
 {
     struct db *db = &search->tx->caller->db;
     struct arena *outer = db->arena;
     struct unit *units = NULL;
-    struct piece *pieces;
-    size_t count = 0, all;
+    size_t count = 0;
 
     db->arena = arena;
 
-    bool ok = transaction_own_files(search->tx, search->working, &pieces, &all, err);
+    bool ok = find_unwalked(search, db, own_files, &units, &count, err);
     db->arena = outer;
-    for (size_t i = 0; ok && i < own_files; i++)
-        if (stats_may_match(arena, &search->rows, pieces[i].file.stats))
-            *ARENA_PUSH(arena, units, count) = (struct unit){&pieces[i], 1};
     return ok && delete_from(search, arena, units, count, deleted, err);
 }
 
@@ -201,12 +221,13 @@ bool search_delete(const struct search *search, size_t own_files, int64_t *delet
                    struct error *err)
 {
     const struct working *working = search->working;
-    struct walk *walk = begin_walk(search, walk_origin(&working->view), working->view);
+    struct walk *walk = begin_walk(search, walk_origin(&working->base), working->base);
     struct arena *batch = arena_child(working->arena);
     struct unit *units;
     size_t count;
 
-    if (own_files && !delete_own(search, batch, own_files, deleted, err))
+    if ((own_files || working->has_restored) &&
+        !delete_unwalked(search, batch, own_files, deleted, err))
         return false;
     for (arena_reset(batch); !walk_is_done(walk); arena_reset(batch))
         if (!walk_next(walk, &search->tx->caller->db, batch, FILES_AT_ONCE, &units, &count, err) ||

@@ -37,6 +37,8 @@ static const struct kind {
     {"restore", op_restore, EDITS, TO_REPLACE | PRIVILEGE_ALTER},
     {"revert", op_revert, EDITS, TO_DELETE},
     {"undrop", op_undrop, DEFINES},
+    {"erase", op_erase, EDITS, TO_DELETE | PRIVILEGE_ALTER},
+    {"remove_files", op_remove_files, EDITS, PRIVILEGE_ADMIN},
 };
 
 struct transaction *transaction_new(const struct writer *writer, struct caller *caller)

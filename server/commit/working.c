@@ -33,12 +33,15 @@ bool working_new(struct caller *caller, const struct table_name *name, const str
 {
     struct working *w = *working = ARENA_NEW(caller->arena, struct working);
 
-    *w = (struct working){*name, table, *table, .operations.arena = caller->arena,
+    *w = (struct working){*name,
+                          table,
+                          *table,
+                          .operations.arena = caller->arena,
+                          .removed_files = param_array_new(caller->arena, SQL_BIGINT),
                           .arena = caller->arena};
     arena_defer(caller->arena, free_tree, w);
     if (!history_state(&caller->db, table->id, POINT_HEAD, &w->base, err))
         return false;
-    w->view = w->base;
     return access_confirm(caller, table, err);
 }
 
@@ -55,8 +58,7 @@ void working_set(struct working *working, const struct piece *piece, struct row_
 
     if (!touch) {
         touch = ARENA_NEW(working->arena, struct touch);
-        *touch = (struct touch){piece->file.ordinal, piece->file.size,
-                                row_set_copy(working->arena, piece->rows)};
+        *touch = (struct touch){piece->file.ordinal, row_set_copy(working->arena, piece->rows)};
         *ARENA_PUSH(working->arena, working->touches, working->touch_count) = touch;
         or_abort(tsearch(touch, &working->by_ordinal, compare_touches));
     }
@@ -78,19 +80,40 @@ size_t working_overlay(const struct working *working, struct piece *pieces, size
     return kept;
 }
 
+/* After a restore, a file that is dead at the base may be alive, so all are asked for. */
 bool working_find(const struct working *working, struct db *db, struct param_array *ordinals,
                   struct piece **pieces, size_t *count, struct error *err)
 {
-    size_t kept = 0;
+    struct piece *written = NULL;
+    size_t written_count = 0;
 
-    if (!files_alive(db, working->table.id, (struct liveness){working->view.edits, NO_EDIT},
-                     ordinals, pieces, count, err))
+    if (!files_alive(db, working->table.id, (struct liveness){working->base.edits, NO_EDIT},
+                     ordinals, pieces, count, err) ||
+        (working->has_restored &&
+         !files_alive(db, working->table.id, AS_WRITTEN, ordinals, &written, &written_count, err)))
         return false;
-    for (size_t i = 0; i < *count; i++)
-        if ((*pieces)[i].file.ordinal < working->view.next_ordinal)
-            (*pieces)[kept++] = (*pieces)[i];
-    *count = working_overlay(working, *pieces, kept);
+    for (size_t i = 0, alive = 0; i < written_count; i++) {
+        bool is_alive = alive < *count && (*pieces)[alive].file.ordinal == written[i].file.ordinal;
+
+        written[i].rows = is_alive ? (*pieces)[alive++].rows : (struct row_set){0};
+    }
+    if (working->has_restored) {
+        *pieces = written;
+        *count = written_count;
+    }
+    *count = working_overlay(working, *pieces, *count);
     return true;
+}
+
+bool working_revived(const struct working *working, struct db *db, struct piece **pieces,
+                     size_t *count, struct error *err)
+{
+    struct param_array ordinals = param_array_new(db->arena, SQL_BIGINT);
+
+    for (size_t i = 0; i < working->touch_count; i++)
+        if (working->touches[i]->before.count == 0)
+            param_array_add(&ordinals, param_bigint(working->touches[i]->ordinal));
+    return working_find(working, db, &ordinals, pieces, count, err);
 }
 
 static bool clear_some(struct working *working, struct db *db, int64_t first, int64_t end,

@@ -8,7 +8,7 @@
 
 /* A file whose live rows have changed. */
 struct touch {
-    int64_t ordinal, size;
+    int64_t ordinal;
     struct row_set before, after;
 };
 
@@ -24,14 +24,15 @@ struct working {
     struct table table; /* with the schema and options that later operations see */
     /* The transaction's own files are numbered on from the base's, until they are committed. */
     struct snapshot base;
-    struct snapshot view; /* what touches are laid over: the base, or what was restored */
 
     bool is_edit;      /* rows were read in order to delete some, so no other edit may come first */
     bool is_exclusive; /* it is changed other than by appends, which a lease can hold up */
-    bool is_undropped;
+    bool is_undropped, has_restored;
     struct buf operations; /* their names, for the history; empty if it is only required */
     struct tag_change *tags;
     size_t tag_count;
+    json_t *erasures; /* their filters, or NULL */
+    struct param_array removed_files;
 
     struct arena *arena;
     struct touch **touches;
@@ -45,12 +46,15 @@ MUST_USE bool working_new(struct caller *caller, const struct table_name *name,
 struct touch *working_touch(const struct working *working, int64_t ordinal);
 /* Sets a file's live rows. Unless it has been touched, `piece` has those that it had. */
 void working_set(struct working *working, const struct piece *piece, struct row_set after);
-/* Lays the touches over pieces that were read at the view. Gives the count that still have rows. */
+/* Lays the touches over pieces that were read at the base. Gives the count that still have rows. */
 size_t working_overlay(const struct working *working, struct piece *pieces, size_t count);
 /* The live rows of those of some committed files that have any, in the array's order. */
 MUST_USE bool working_find(const struct working *working, struct db *db,
                            struct param_array *ordinals, struct piece **pieces, size_t *count,
                            struct error *err);
+/* The committed files that had no live row at the base and now have some, with those rows. */
+MUST_USE bool working_revived(const struct working *working, struct db *db, struct piece **pieces,
+                              size_t *count, struct error *err);
 /* Deletes every row of the committed files from one ordinal up to another, and counts them. */
 MUST_USE bool working_clear(struct working *working, struct db *db, int64_t first, int64_t end,
                             int64_t *deleted, struct error *err);

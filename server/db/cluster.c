@@ -17,6 +17,8 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/log.h"
+#include "base/ticker.h"
 
 /*
  * PostgreSQL will not run as root, and the user that it runs as may have no way into the data
@@ -30,6 +32,7 @@ struct cluster {
     struct arena *arena;
     const char *directory, *log, *programs;
     const struct passwd *owner; /* NULL unless we are root */
+    int fd;                     /* of the directory */
     pid_t server;
 };
 
@@ -94,12 +97,12 @@ static _Noreturn void become(const struct cluster *c, int directory, int log, co
     _exit(EXIT_FAILURE);
 }
 
-static bool spawn(const struct cluster *c, int directory, const char *argv[], pid_t *child,
-                  struct error *err)
+static bool spawn(const struct cluster *c, struct arena *arena, int directory, const char *argv[],
+                  pid_t *child, struct error *err)
 {
-    int log = fd_keep(c->arena, open(c->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
+    int log = fd_keep(arena, open(c->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
 
-    argv[0] = arena_printf(c->arena, "%s/%s", c->programs, argv[0]);
+    argv[0] = arena_printf(arena, "%s/%s", c->programs, argv[0]);
     if (log < 0 || (*child = fork()) < 0)
         return fail_errno(err, "cannot run %s", argv[0]);
     if (*child == 0)
@@ -125,7 +128,7 @@ static bool initialize(const struct cluster *c, struct error *err)
     if (mkdir(draft, 0700) != 0 || (directory = open_directory(c, draft)) < 0 ||
         (c->owner && fchown(directory, c->owner->pw_uid, c->owner->pw_gid) != 0))
         return fail_errno(err, "cannot make %s", draft);
-    if (!spawn(c, directory, argv, &child, err))
+    if (!spawn(c, c->arena, directory, argv, &child, err))
         return false;
     if (waitpid(child, &status, 0) < 0 || status != 0)
         return fail(err, ERR_INTERNAL, "initdb failed; see %s", c->log);
@@ -168,7 +171,7 @@ static bool lock_directory(const struct cluster *c, int directory, struct error 
     return true;
 }
 
-static bool serve(struct cluster *c, const char **uri, struct error *err)
+static bool start_server(struct cluster *c, struct arena *arena, struct error *err)
 {
     const char *argv[] = {"postgres",
                           "-D",
@@ -179,17 +182,54 @@ static bool serve(struct cluster *c, const char **uri, struct error *err)
                           "--port=5432",
                           "--log_parameter_max_length_on_error=0",
                           NULL};
-    int directory = open_directory(c, c->directory);
 
-    if (directory < 0)
-        return fail_errno(err, "cannot open %s", c->directory);
-    if (!lock_directory(c, directory, err) || !spawn(c, directory, argv, &c->server, err))
-        return false;
-    arena_defer(c->arena, stop, c);
-    *uri = arena_printf(c->arena,
+    return spawn(c, arena, c->fd, argv, &c->server, err);
+}
+
+static int64_t revive(const struct tick *tick)
+{
+    struct cluster *c = tick->argument;
+    struct error err;
+
+    if (c->server > 0 && waitpid(c->server, NULL, WNOHANG) == 0)
+        return SECOND;
+    log_event(LOG_ERROR, "database_restarting", log_text("log", c->log));
+    c->server = 0;
+    if (!start_server(c, tick->scratch, &err))
+        log_event(LOG_ERROR, "database_unavailable", log_text("cause", err.detail));
+    return SECOND;
+}
+
+static const char *uri_of(struct arena *arena, int directory)
+{
+    return arena_printf(arena,
                         "host=/proc/self/fd/%d port=5432 user=tarn dbname=postgres sslmode=disable",
                         directory);
-    return await_ready(c, *uri, err);
+}
+
+static bool serve(struct cluster *c, const char **uri, struct error *err)
+{
+    if ((c->fd = open_directory(c, c->directory)) < 0)
+        return fail_errno(err, "cannot open %s", c->directory);
+    if (!lock_directory(c, c->fd, err) || !start_server(c, c->arena, err))
+        return false;
+    arena_defer(c->arena, stop, c);
+    *uri = uri_of(c->arena, c->fd);
+    if (!await_ready(c, *uri, err))
+        return false;
+    ticker_start(c->arena, "tarn-postgres", revive, c);
+    return true;
+}
+
+bool cluster_find(struct arena *arena, const char *data_dir, const char **uri)
+{
+    int directory =
+        open_directory(&(struct cluster){arena}, arena_printf(arena, "%s/postgres", data_dir));
+    bool is_running = directory >= 0 && PQping(uri_of(arena, directory)) == PQPING_OK;
+
+    if (is_running)
+        *uri = uri_of(arena, directory);
+    return is_running;
 }
 
 bool cluster_start(struct arena *arena, const char *data_dir, const char **uri, struct error *err)

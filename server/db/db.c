@@ -2,13 +2,18 @@
 
 #include <poll.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/log.h"
 
 enum { MAX_PARAMS = 40, MAX_STATEMENTS = 256 };
+
+/* Every session shares this advisory lock. */
+#define PRESENCE_LOCK "x'7461726f'::bigint"
 
 /*
  * Every statement here is a walk along an index. The planner is held to that, because a plan made
@@ -20,12 +25,14 @@ static const char session_setup[] =
     "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off;"
     "SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;"
     "SELECT set_config('synchronous_commit', 'on', false)"
-    " WHERE current_setting('synchronous_commit') = 'off'";
+    " WHERE current_setting('synchronous_commit') = 'off';"
+    "SELECT pg_advisory_lock_shared(" PRESENCE_LOCK ")";
 
 struct connection {
     PGconn *pg;
     const char *prepared[MAX_STATEMENTS];
     size_t prepared_count;
+    bool is_spent; /* its server has become a standby */
     struct connection *next;
 };
 
@@ -33,6 +40,7 @@ struct db_pool {
     const char *uri;
     pthread_mutex_t lock;
     struct connection *idle;
+    _Atomic int64_t witnessed; /* a version, or -1 */
 };
 
 static void disconnect(struct connection *connection)
@@ -62,9 +70,17 @@ struct db_pool *db_pool_new(struct arena *arena, const char *uri)
     struct db_pool *pool = ARENA_NEW(arena, struct db_pool);
 
     pool->uri = uri;
+    pool->witnessed = -1;
     pthread_mutex_init(&pool->lock, NULL);
     arena_defer(arena, close_pool, pool);
     return pool;
+}
+
+void db_pool_witness(struct db_pool *pool, int64_t version)
+{
+    for (int64_t known = pool->witnessed; known < version;)
+        if (atomic_compare_exchange_weak(&pool->witnessed, &known, version))
+            break;
 }
 
 static bool unavailable(const PGconn *pg, struct error *err)
@@ -91,6 +107,7 @@ static bool explain(const PGconn *pg, const PGresult *result, struct error *err)
         {"TN009", ERR_LOCK_LOST},
         {"TN010", ERR_KEY_REUSED},
         {"TN011", ERR_INVALID_REQUEST},
+        {"TN012", ERR_VERSION_EXPIRED},
         {"55P03", ERR_BUSY, "another change has held a lock for too long; try again"},
         {"23505", ERR_STALE, "another request took the same name or key; try again"},
         {"40", ERR_STALE, "the request ran into another; try again"},
@@ -118,8 +135,10 @@ static void clear_result(void *result)
 static bool check(struct db *db, PGresult *result, struct error *err)
 {
     ExecStatusType status = PQresultStatus(result);
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
 
     arena_defer(db->arena, clear_result, result);
+    db->connection->is_spent |= state && strcmp(state, "25006") == 0;
     return status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK ||
            explain(db->connection->pg, result, err);
 }
@@ -130,18 +149,46 @@ static bool has_ended(const struct connection *connection)
     return poll(&(struct pollfd){.fd = PQsocket(connection->pg), .events = POLLIN}, 1, 0) != 0;
 }
 
+static bool check_history(struct db *db, struct error *err)
+{
+    int64_t witnessed = db->pool->witnessed;
+    struct row row;
+
+    if (witnessed < 0)
+        return true;
+    if (!db_query_row(db, "SELECT has_kept($1)", PARAMS(param_bigint(witnessed)), &row, err))
+        return false;
+    if (row_boolean(&row))
+        return true;
+    log_event(LOG_ERROR, "failed",
+              log_text("cause", "the database has gone back in time; if it has been restored, or "
+                                "has lost commits in a failover, run tarnd new-epoch"));
+    _exit(EXIT_FAILURE);
+}
+
 static bool open_connection(struct db *db, struct error *err)
 {
-    /* What follows dbname overrides the URI; what precedes it is a default. */
-    const char *const keys[] = {"connect_timeout", "fallback_application_name", "dbname",
-                                "client_encoding", NULL};
-    const char *const values[] = {"5", "tarnd", db->pool->uri, "UTF8", NULL};
+    /*
+     * What follows dbname overrides the URI; what precedes it is a default. These find the primary
+     * among several hosts, and notice within half a minute that a host has vanished.
+     */
+    const char *const settings[][2] = {
+        {"connect_timeout", "5"},      {"target_session_attrs", "read-write"},
+        {"keepalives_idle", "10"},     {"keepalives_interval", "5"},
+        {"tcp_user_timeout", "25000"}, {"fallback_application_name", "tarnd"},
+        {"dbname", db->pool->uri},     {"client_encoding", "UTF8"}};
+    const char *keys[COUNT_OF(settings) + 1] = {0}, *values[COUNT_OF(settings) + 1] = {0};
 
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        keys[i] = settings[i][0];
+        values[i] = settings[i][1];
+    }
     db->connection = or_abort(calloc(1, sizeof(struct connection)));
 
     PGconn *pg = db->connection->pg = or_abort(PQconnectdbParams(keys, values, true));
-    if (PQstatus(pg) == CONNECTION_OK ? check(db, PQexec(pg, session_setup), err)
-                                      : unavailable(pg, err))
+    if (PQstatus(pg) == CONNECTION_OK
+            ? check(db, PQexec(pg, session_setup), err) && check_history(db, err)
+            : unavailable(pg, err))
         return true;
     disconnect(db->connection);
     db->connection = NULL;
@@ -167,7 +214,7 @@ void db_release(struct db *db)
     if (PQstatus(connection->pg) == CONNECTION_OK &&
         PQtransactionStatus(connection->pg) != PQTRANS_IDLE)
         PQclear(PQexec(connection->pg, "ROLLBACK"));
-    if (PQtransactionStatus(connection->pg) != PQTRANS_IDLE) {
+    if (connection->is_spent || PQtransactionStatus(connection->pg) != PQTRANS_IDLE) {
         disconnect(connection);
         return;
     }
@@ -244,6 +291,16 @@ bool db_commit(struct db *db, struct error *err)
         return true;
     db_doubt_commit(db, err);
     return false;
+}
+
+bool db_exclude_daemons(struct db *db, struct error *err)
+{
+    struct row row;
+
+    return db_query_row(db, "SELECT pg_try_advisory_xact_lock(" PRESENCE_LOCK ")", NO_PARAMS, &row,
+                        err) &&
+           (row_boolean(&row) ||
+            fail(err, ERR_INVALID_REQUEST, "a daemon is using this database; stop them all first"));
 }
 
 void db_doubt_commit(const struct db *db, struct error *err)

@@ -9,6 +9,11 @@
 struct db_pool;
 
 struct db_pool *db_pool_new(struct arena *arena, const char *uri);
+/*
+ * Notes that a version has been committed. If a new connection finds a database without it, or in
+ * a later epoch, then what the daemon has cached is wrong, and the process exits.
+ */
+void db_pool_witness(struct db_pool *pool, int64_t version);
 
 /*
  * One thread's use of the pool. Starts as `{pool, arena}`, takes a connection at its first
@@ -38,6 +43,9 @@ MUST_USE bool db_script(struct db *db, const char *sql, struct error *err);
 MUST_USE bool db_connect(struct db *db, struct error *err);
 MUST_USE bool db_begin(struct db *db, struct error *err);
 MUST_USE bool db_commit(struct db *db, struct error *err);
+/* Fails if another session of a daemon is open, and keeps new ones out until the transaction ends.
+ */
+MUST_USE bool db_exclude_daemons(struct db *db, struct error *err);
 /*
  * After a failed statement that would have committed: turns the error into ERR_COMMIT_UNKNOWN if
  * the connection was lost, since the commit may have landed all the same.

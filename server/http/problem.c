@@ -33,6 +33,9 @@ static const struct {
     [ERR_CONFLICT] = {409, "conflict", "version"},
     [ERR_STREAM_MISMATCH] = {409, "stream_mismatch", "position"},
     [ERR_LOCK_LOST] = {409, "lock_lost"},
+    [ERR_ERASING] = {409, "erasing"},
+    [ERR_VERSION_EXPIRED] = {410, "version_expired"},
+    [ERR_FILE_GONE] = {410, "file_gone"},
     [ERR_ALREADY_WRITTEN] = {412, "already_written"},
     [ERR_TOO_LARGE] = {413, "too_large"},
     [ERR_BAD_RANGE] = {416, "bad_range"},
@@ -63,6 +66,7 @@ static const struct {
     {405, "Method Not Allowed"},
     {408, "Request Timeout"},
     {409, "Conflict"},
+    {410, "Gone"},
     {412, "Precondition Failed"},
     {413, "Content Too Large"},
     {416, "Range Not Satisfiable"},
@@ -100,9 +104,7 @@ void exchange_reply_problem(struct exchange *exchange, const struct error *err)
         &body,
         "{\"type\":\"about:blank\",\"title\":\"%s\",\"status\":%d,\"code\":\"%s\",\"detail\":",
         http_status_title(status), status, problem_code(err->code));
-    /* An internal cause may name a path or quote the database, so it goes only to the log. */
-    buf_json_string(&body, err->code == ERR_INTERNAL ? "the server failed; its log has the cause"
-                                                     : err->detail);
+    buf_json_string(&body, error_public_detail(err));
     if (problems[err->code].member)
         buf_printf(&body, ",\"%s\":%lld", problems[err->code].member, (long long)err->number);
     buf_text(&body, "}\n");

@@ -75,6 +75,7 @@ static bool run(struct job *job, struct worker *worker, struct arena *scratch, s
         (c->decision != DECISION_MEASURE || measure(work, worker, &db, &input, err)) &&
         (c->decision != DECISION_EXTRACT || extract_build(view->planner, worker, &db, &view->recipe,
                                                           &c->unit, &input, &c->extract, err));
+    ok = ok || unit_report(&db, view->recipe.table, &c->unit, err);
     quota_charge(quota, view->principal, c->extract.size);
     c->extract.stats = bytes_copy(work->results, c->extract.stats);
     c->extract.sources = bytes_copy(work->results, c->extract.sources);

@@ -1,11 +1,13 @@
 #include "plan/extract.h"
 
+#include "base/log.h"
 #include "base/metrics.h"
 #include "expr/mask.h"
 #include "rows/select.h"
 #include "stats/measure.h"
 
 #define OUTPUT "extract.parquet"
+#define USE_INTERVAL (600 * SECOND) /* a plan writes no more often than this for one extract */
 
 /* Comments and nullability are left out, so changing them keeps the extracts. */
 struct digest extract_recipe_digest(struct arena *arena, const struct extract_recipe *recipe)
@@ -33,15 +35,20 @@ static void write_sources(struct buf *out, const struct unit *unit)
     }
 }
 
-bool extract_source_take(struct arena *arena, struct bytes *sources, struct extract_source *source,
-                         struct error *err)
+bool extract_sources(struct arena *arena, struct bytes stored, struct selections *sources,
+                     struct error *err)
 {
+    struct row_set rows;
     uint128 ordinal;
 
-    if (!bytes_take_varint(sources, &ordinal))
-        return fail(err, ERR_INTERNAL, "the sources of an extract are damaged");
-    source->ordinal = (int64_t)ordinal;
-    return stored_rows_take(arena, sources, &source->rows, err);
+    for (*sources = (struct selections){0}; stored.size;) {
+        if (!bytes_take_varint(&stored, &ordinal))
+            return fail(err, ERR_INTERNAL, "the sources of an extract are damaged");
+        if (!stored_rows_take(arena, &stored, &rows, err))
+            return false;
+        selections_add(arena, sources, (int64_t)ordinal, rows);
+    }
+    return true;
 }
 
 struct digest extract_key(struct arena *arena, const struct extract_recipe *recipe,
@@ -54,10 +61,25 @@ struct digest extract_key(struct arena *arena, const struct extract_recipe *reci
     return digest_of(buf_bytes(&text));
 }
 
-bool extracts_find(struct db *db, struct extract **extracts, size_t count, bool with_sources,
-                   struct error *err)
+/* Only to choose which go first, so a database that cannot be written to still serves plans. */
+static void note_use(struct db *db, struct param_array *keys)
 {
-    struct param_array keys = param_array_new(db->arena, SQL_BYTEA);
+    struct error err;
+
+    if (keys->count &&
+        !db_query(db,
+                  "UPDATE extracts SET used_at = now() WHERE key IN (SELECT key FROM extracts"
+                  " WHERE key = ANY ($1) FOR UPDATE SKIP LOCKED)",
+                  PARAMS(param_array(keys)), NULL, &err))
+        log_event(LOG_WARNING, "extract_use_lost", log_text("cause", err.detail));
+}
+
+bool extracts_find(const struct planner *planner, struct db *db, struct extract **extracts,
+                   size_t count, bool with_sources, struct error *err)
+{
+    struct param_array keys = param_array_new(db->arena, SQL_BYTEA),
+                       used = param_array_new(db->arena, SQL_BYTEA);
+    int64_t lately = clock_now() - MIN(planner->extract_life / 4, USE_INTERVAL);
     struct row rows;
 
     if (count == 0)
@@ -65,7 +87,7 @@ bool extracts_find(struct db *db, struct extract **extracts, size_t count, bool 
     for (size_t i = 0; i < count; i++)
         param_array_add(&keys, param_bytea(BYTES_OF(extracts[i]->key)));
     if (!db_query(db,
-                  "SELECT n - 1, object, size, rows, stats, CASE WHEN $2 THEN sources END"
+                  "SELECT n - 1, object, size, rows, stats, CASE WHEN $2 THEN sources END, used_at"
                   " FROM unnest($1) WITH ORDINALITY wanted (key, n),"
                   " LATERAL (SELECT * FROM extracts WHERE key = wanted.key OFFSET 0) e",
                   PARAMS(param_array(&keys), param_boolean(with_sources)), &rows, err))
@@ -79,23 +101,27 @@ bool extracts_find(struct db *db, struct extract **extracts, size_t count, bool 
         extract->rows = row_bigint(&rows);
         extract->stats = row_bytea(&rows);
         extract->sources = row_bytea(&rows);
+        if (row_time(&rows) < lately)
+            param_array_add(&used, param_bytea(BYTES_OF(extract->key)));
     }
+    note_use(db, &used);
     return true;
 }
 
-bool extract_trace(struct db *db, struct object_key object, int64_t *rows, struct bytes *sources,
-                   struct error *err)
+bool extract_trace(struct db *db, struct object_key object, int64_t *rows,
+                   struct selections *sources, struct error *err)
 {
     struct row row;
 
-    if (!db_query(db, "SELECT rows, sources FROM extracts WHERE object = $1",
+    if (!db_query(db,
+                  "SELECT rows, sources FROM extracts WHERE object = $1"
+                  " UNION ALL SELECT rows, sources FROM garbage WHERE object = $1",
                   PARAMS(param_bytea(BYTES_OF(object))), &row, err))
         return false;
     if (!row_next(&row))
-        return fail(err, ERR_NOT_FOUND, "this file is no longer kept; plan again");
+        return fail(err, ERR_FILE_GONE, "this file is no longer kept; plan again");
     *rows = row_bigint(&row);
-    *sources = row_bytea(&row);
-    return true;
+    return extract_sources(db->arena, row_bytea(&row), sources, err);
 }
 
 /* Sets the extract's sources and its count of rows, and gives the mask for them. */
@@ -146,6 +172,27 @@ static bool write_rows(const struct store *store, struct worker *worker, struct 
                           &extract->size, err);
 }
 
+/* An erasure that comes after this will find the extract. One that came before must not be undone.
+ */
+static bool check_not_erased(struct db *db, int32_t table, const struct unit *unit,
+                             const struct extract *extract, struct error *err)
+{
+    struct selections read = {0};
+    bool is_sound;
+
+    for (size_t i = 0; i < unit->count; i++)
+        selections_add(db->arena, &read, unit->pieces[i].file.ordinal, unit->pieces[i].rows);
+    if (!db_query(db, "SELECT pg_advisory_xact_lock_shared(history_locks(), $1)",
+                  PARAMS(param_integer(table)), NULL, err) ||
+        !files_still_hold(db, table, read, &is_sound, err))
+        return false;
+    if (is_sound)
+        return true;
+    db_release(db);
+    return keys_abandon(db, &extract->object, 1, err) &&
+           fail(err, ERR_STALE, "the table keeps changing; try again");
+}
+
 bool extract_build(const struct planner *planner, struct worker *worker, struct db *db,
                    const struct extract_recipe *recipe, const struct unit *unit,
                    const struct input *staged, struct extract *extract, struct error *err)
@@ -156,11 +203,12 @@ bool extract_build(const struct planner *planner, struct worker *worker, struct 
     if (!key_stock_take(planner->keys, db, &extract->object, err) || !db_begin(db, err) ||
         !db_query(db, "SELECT lock_extract($1, $2)", PARAMS(key, param_integer(patience_ms)), NULL,
                   err) ||
-        !extracts_find(db, &extract, 1, true, err))
+        !extracts_find(planner, db, &extract, 1, true, err))
         return false;
     if (extract->is_built)
         return true;
     if (!write_rows(planner->store, worker, db->arena, recipe, unit, staged, extract, err) ||
+        !check_not_erased(db, recipe->table, unit, extract, err) ||
         !db_query(db, "SELECT record_extract($1, $2, $3, $4, $5, $6, $7)",
                   PARAMS(key, param_integer(recipe->table),
                          param_if(extract->rows > 0, param_bytea(BYTES_OF(extract->object))),

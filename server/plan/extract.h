@@ -27,23 +27,18 @@ struct digest extract_recipe_digest(struct arena *arena, const struct extract_re
 struct digest extract_key(struct arena *arena, const struct extract_recipe *recipe,
                           const struct unit *unit);
 /* Fills in those that have been built, by their keys. What they point to is in `db`'s arena. */
-MUST_USE bool extracts_find(struct db *db, struct extract **extracts, size_t count,
-                            bool with_sources, struct error *err);
+MUST_USE bool extracts_find(const struct planner *planner, struct db *db, struct extract **extracts,
+                            size_t count, bool with_sources, struct error *err);
 /* Builds the extract with this key, unless another thread or daemon has or is about to. */
 MUST_USE bool extract_build(const struct planner *planner, struct worker *worker, struct db *db,
                             const struct extract_recipe *recipe, const struct unit *unit,
                             const struct input *staged, struct extract *extract, struct error *err);
 
-struct extract_source {
-    int64_t ordinal;
-    struct row_set rows;
-};
-
-/* Takes the first off an extract's `sources`. */
-MUST_USE bool extract_source_take(struct arena *arena, struct bytes *sources,
-                                  struct extract_source *source, struct error *err);
+/* Reads an extract's `sources`. */
+MUST_USE bool extract_sources(struct arena *arena, struct bytes stored, struct selections *sources,
+                              struct error *err);
 /* The sources of the extract that is this object. */
 MUST_USE bool extract_trace(struct db *db, struct object_key object, int64_t *rows,
-                            struct bytes *sources, struct error *err);
+                            struct selections *sources, struct error *err);
 
 #endif

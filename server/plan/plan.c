@@ -124,7 +124,7 @@ static bool fill_batch(struct plan *plan, struct db *db, struct error *err)
         if (candidate->decision == DECISION_EXTRACT)
             *ARENA_PUSH(db->arena, extracts, extract_count) = &candidate->extract;
     }
-    return extracts_find(db, extracts, extract_count, progress->is_feed, err);
+    return extracts_find(plan->view.planner, db, extracts, extract_count, progress->is_feed, err);
 }
 
 /* Each batch's rows are freed with it, so memory follows the plan's size and not the table's. */
@@ -192,17 +192,19 @@ static bool describe_change(const struct plan *plan, struct arena *arena, const 
                             struct planned_file *file, struct error *err)
 {
     const struct piece *piece = c->unit.pieces;
-    struct extract_source source;
+    struct selections sources;
 
     file->is_deletion = c->unit.place.stretch == STRETCH_DELETED;
     if (c->decision == DECISION_ORIGINAL)
         add_run(arena, file, (struct run){unit_version(&c->unit, piece), file->rows});
-    for (struct bytes sources = c->extract.sources; sources.size;) {
-        if (!extract_source_take(plan->progress->batch, &sources, &source, err))
-            return false;
-        while (piece < c->unit.pieces + c->unit.count - 1 && piece->file.ordinal < source.ordinal)
+    if (!extract_sources(plan->progress->batch, c->extract.sources, &sources, err))
+        return false;
+    for (size_t i = 0; i < sources.count; i++) {
+        const struct selection *source = &sources.items[i];
+
+        while (piece < c->unit.pieces + c->unit.count - 1 && piece->file.ordinal < source->ordinal)
             piece++;
-        add_run(arena, file, (struct run){unit_version(&c->unit, piece), source.rows.count});
+        add_run(arena, file, (struct run){unit_version(&c->unit, piece), source->rows.count});
     }
     return true;
 }

@@ -16,6 +16,7 @@ struct planner {
     struct worker_pool *workers;
     struct cache *segments;
     struct quota *extract_bytes;
+    int64_t extract_life; /* how long one is kept unused */
 };
 
 #endif

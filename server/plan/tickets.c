@@ -1,5 +1,6 @@
 #include "plan/tickets.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 static struct seal_scope scope(struct ticket_office office, enum seal_purpose purpose)
@@ -24,6 +25,25 @@ bool file_id_open(struct ticket_office office, struct arena *arena, const struct
     if (!sight->is_total && memcmp(ticket->sight, sight->digest.bytes, sizeof(ticket->sight)) != 0)
         return fail(err, ERR_FORBIDDEN, "what you may see has changed; plan again");
     return true;
+}
+
+bool file_tickets_keep(struct db *db, int32_t table, const struct file_ticket *tickets,
+                       size_t count, struct error *err)
+{
+    struct param_array objects = param_array_new(db->arena, SQL_BYTEA),
+                       ordinals = param_array_new(db->arena, SQL_BIGINT);
+    struct row row;
+
+    for (size_t i = 0; i < count; i++) {
+        param_array_add(&objects, param_bytea(BYTES_OF(tickets[i].key)));
+        param_array_add(&ordinals, param_bigint(tickets[i].ordinal));
+    }
+    return db_query_row(db, "SELECT keep_objects($1, $2, $3)",
+                        PARAMS(param_integer(table), param_array(&objects), param_array(&ordinals)),
+                        &row, err) &&
+           (row_is_null(&row) ||
+            fail(err, ERR_FILE_GONE, "files[%" PRId64 "]: this file is no longer kept; plan again",
+                 row_bigint(&row)));
 }
 
 /* The numbers have a fixed width, so that a cursor's length tells nothing of the table. */

@@ -23,6 +23,9 @@ void file_id_write(struct ticket_office office, const struct sight *sight,
 MUST_USE bool file_id_open(struct ticket_office office, struct arena *arena,
                            const struct sight *sight, const char *id, struct file_ticket *ticket,
                            struct error *err);
+/* Keeps their bytes for longer than a URL lives. ERR_FILE_GONE if it is too late for one. */
+MUST_USE bool file_tickets_keep(struct db *db, int32_t table, const struct file_ticket *tickets,
+                                size_t count, struct error *err);
 
 struct cursor {
     int64_t version;

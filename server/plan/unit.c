@@ -29,8 +29,11 @@ static bool fetch_inline(struct db *db, int32_t table, const struct piece *piece
     *count = ordinals.count;
     if (!files_content(db, table, &ordinals, &contents, err))
         return false;
-    while (row_next(&contents))
+    while (row_next(&contents)) {
+        if (row_is_null(&contents))
+            return fail(err, ERR_STALE, "the table keeps changing; try again");
         buf_add(&text, row_bytea(&contents));
+    }
     return file_append(path, buf_bytes(&text), err);
 }
 
@@ -127,10 +130,27 @@ struct unit unit_narrow(struct arena *arena, const struct unit *unit, struct byt
     return narrowed;
 }
 
+bool unit_is_at_fault(enum error_code code)
+{
+    return code == ERR_NOT_FOUND || code == ERR_INVALID_PARQUET || code == ERR_UNREADABLE_FILE;
+}
+
+bool unit_report(struct db *db, int32_t table, const struct unit *unit, struct error *failure)
+{
+    const struct file *file = &unit->pieces->file;
+    struct error err;
+
+    db_release(db);
+    if (unit_is_at_fault(failure->code) && unit->count == 1 && file->added &&
+        !files_report(db, table, file, failure->detail, &err) && err.code == ERR_STALE)
+        *failure = err;
+    return false;
+}
+
 bool unit_blame(const struct unit *unit, const struct error *cause, struct error *err)
 {
     *err = *cause;
-    if (err->code == ERR_NOT_FOUND || err->code == ERR_INVALID_PARQUET)
+    if (unit_is_at_fault(err->code))
         err->code = ERR_UNREADABLE_FILE; /* the request is sound; it is the store that is not */
     if (err->code != ERR_UNREADABLE_FILE && err->code != ERR_WORKER_FAILED)
         return false;

@@ -36,6 +36,10 @@ struct bytes unit_mask(struct arena *arena, const struct unit *unit);
 struct unit unit_narrow(struct arena *arena, const struct unit *unit, struct bytes mask);
 /* The chosen rows that are also in a mask. */
 struct bytes unit_mask_within(struct arena *arena, const struct unit *unit, struct bytes mask);
+/* Whether a failure to stage or read files is theirs, and not the worker's or the store's. */
+bool unit_is_at_fault(enum error_code code);
+/* Records it, if a worker's failure shows that the unit's one file cannot be read. Always false. */
+bool unit_report(struct db *db, int32_t table, const struct unit *unit, struct error *failure);
 /* Names the unit in an error of a worker's. Always false. */
 bool unit_blame(const struct unit *unit, const struct error *cause, struct error *err);
 

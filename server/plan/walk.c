@@ -5,11 +5,17 @@
 #include "stats/stats.h"
 #include "stats/verdict.h"
 
+/* No lease is shorter than twice this. */
+#define KEEP_INTERVAL (SECOND / 2)
+
+enum { ORIGIN = -1, MANY_DEAD = 64 };
+
 struct walk {
     struct walk_spec spec;
     struct arena *arena;
     struct place place;
     bool is_done;
+    int64_t kept_at; /* monotonic: when its versions were last leased */
 
     /* The stretch at `place`, once it has been entered. */
     bool is_entered;
@@ -23,7 +29,12 @@ struct walk {
 
 struct snapshot walk_origin(const struct snapshot *to)
 {
-    return (struct snapshot){.edits = to->edits};
+    return (struct snapshot){.version = ORIGIN, .edits = to->edits};
+}
+
+static bool is_of_changes(const struct walk_spec *spec)
+{
+    return spec->from.version != ORIGIN;
 }
 
 struct walk *walk_new(struct arena *arena, const struct walk_spec *spec, struct place start)
@@ -34,7 +45,8 @@ struct walk *walk_new(struct arena *arena, const struct walk_spec *spec, struct 
         start.edit = spec->from.edits;
         start.stretch = STRETCH_ADDED;
     }
-    *walk = (struct walk){*spec, arena, start};
+    *walk =
+        (struct walk){*spec, arena, start, .kept_at = is_of_changes(spec) ? 0 : clock_monotonic()};
     return walk;
 }
 
@@ -60,10 +72,10 @@ static bool enter_stretch(struct walk *walk, struct db *db, struct error *err)
         (added && number < spec->to.edits && !edits_get(db, spec->table, number + 1, &next, err)))
         return false;
     walk->is_entered = true;
-    walk->first = added ? edit.first_ordinal : 0;
+    walk->first = added ? edit.first_ordinal + edit.moved_into : 0;
     walk->end = added ? next.first_ordinal : edit.first_ordinal;
     walk->edited_at = added ? 0 : edit.version;
-    if (walk->place.stretch == STRETCH_REVIVED && !edit.revives)
+    if (!added && (edit.moved_into || (walk->place.stretch == STRETCH_REVIVED && !edit.revives)))
         walk->end = 0;
     return true;
 }
@@ -118,17 +130,28 @@ static bool find_reach(const struct walk *walk, struct db *db, struct reach *rea
     return true;
 }
 
+/* As compaction leaves a table that takes small commits. */
+static bool is_mostly_dead(const struct walk_spec *spec)
+{
+    return !is_of_changes(spec) && spec->to.next_ordinal > 2 * spec->to.files + MANY_DEAD;
+}
+
 /* Leaves the Parquet files that may be wanted in the reach, and gives its group of inline ones. */
 static bool prune(const struct walk *walk, struct db *db, struct reach *reach,
                   struct file_set *group, struct error *err)
 {
     const struct walk_spec *spec = &walk->spec;
     struct cache *segments = spec->planner->segments;
-    struct file_set all = reach->files, inlined;
+    struct file_set inlined;
 
     *group = (struct file_set){0};
-    if (spec->to.inline_bytes == 0)
+    if (is_mostly_dead(spec) &&
+        !index_drop_dead(segments, db, reach->address, &spec->to, &reach->files, err))
+        return false;
+    if (spec->to.inline_bytes == 0 && !is_of_changes(spec))
         return index_prune(segments, db, reach->address, spec->wanted, &reach->files, err);
+
+    const struct file_set all = reach->files;
     if (!index_prune(segments, db, reach->address, spec->gate, &reach->files, err))
         return false;
     if (file_set_is_empty(&reach->files))
@@ -147,15 +170,22 @@ static bool prune(const struct walk *walk, struct db *db, struct reach *reach,
            index_prune(segments, db, reach->address, spec->wanted, &reach->files, err);
 }
 
+struct gathered {
+    struct param_array ordinals;
+    int64_t *segments; /* that they are in */
+    size_t count;
+};
+
 /* Moves on within the stretch until it has passed `limit` files that the cached statistics keep. */
-static bool gather(struct walk *walk, struct db *db, size_t limit, struct param_array *ordinals,
+static bool gather(struct walk *walk, struct db *db, size_t limit, struct gathered *gathered,
                    struct error *err)
 {
+    struct param_array *ordinals = &gathered->ordinals;
     struct file_set group;
     struct reach reach;
 
     do {
-        size_t index = 0;
+        size_t index = 0, before = ordinals->count;
 
         if (!find_reach(walk, db, &reach, err))
             return false;
@@ -169,6 +199,8 @@ static bool gather(struct walk *walk, struct db *db, size_t limit, struct param_
             param_array_add(ordinals, param_bigint(reach.base + (int64_t)i));
         for (; file_set_next(&reach.files, &index) && ordinals->count < limit; index++)
             param_array_add(ordinals, param_bigint(reach.base + (int64_t)index));
+        if (ordinals->count > before)
+            *ARENA_PUSH(db->arena, gathered->segments, gathered->count) = reach.address.number;
         walk->place.slot = 2 * (reach.base + (int64_t)index) + (index < SEGMENT_FILES);
     } while (ordinals->count < limit &&
              !(walk->spec.deadline && clock_monotonic() > walk->spec.deadline));
@@ -236,7 +268,8 @@ static bool admit(const struct walk_spec *spec, struct arena *arena, struct unit
 static bool next_units(struct walk *walk, struct db *db, size_t limit, struct unit **units,
                        size_t *count, struct error *err)
 {
-    struct param_array ordinals = param_array_new(db->arena, SQL_BIGINT);
+    struct gathered gathered = {param_array_new(db->arena, SQL_BIGINT)};
+    struct param_array *ordinals = &gathered.ordinals;
     struct place at = walk->place;
     const struct liveness when[] = {[STRETCH_DELETED] = {at.edit - 1, at.edit},
                                     [STRETCH_REVIVED] = {at.edit, at.edit - 1},
@@ -245,10 +278,13 @@ static bool next_units(struct walk *walk, struct db *db, size_t limit, struct un
     size_t piece_count = 0;
 
     if ((!walk->is_entered && !enter_stretch(walk, db, err)) ||
-        !gather(walk, db, limit, &ordinals, err) ||
-        !files_alive(db, walk->spec.table, when[at.stretch], &ordinals, &pieces, &piece_count, err))
+        !gather(walk, db, limit, &gathered, err) ||
+        !files_alive(db, walk->spec.table, when[at.stretch], ordinals, &pieces, &piece_count, err))
         return false;
-    counter_add(COUNTER_PLAN_CANDIDATES, ordinals.count);
+    counter_add(COUNTER_PLAN_CANDIDATES, ordinals->count);
+    if (ordinals->count >= piece_count + MANY_DEAD && walk->spec.to.is_head)
+        for (size_t i = 0; i < gathered.count; i++)
+            index_forget_dead(walk->spec.planner->segments, walk->spec.table, gathered.segments[i]);
     for (size_t start = 0, end; start < piece_count; start = end) {
         at.slot = slot_of(&pieces[start].file);
         for (end = start; end < piece_count && slot_of(&pieces[end].file) == at.slot; end++)
@@ -262,6 +298,24 @@ static bool next_units(struct walk *walk, struct db *db, size_t limit, struct un
     return true;
 }
 
+/* After the reading, so that it also shows that nothing was taken away before it was read. */
+static bool keep_versions(struct walk *walk, struct db *db, struct error *err)
+{
+    const struct walk_spec *spec = &walk->spec;
+    bool with_later = is_of_changes(spec);
+    int64_t now = clock_monotonic();
+
+    if (walk->kept_at && now - walk->kept_at < KEEP_INTERVAL)
+        return true;
+    walk->kept_at = now;
+    if (history_keep(db, spec->table, (with_later ? spec->from : spec->to).version, with_later,
+                     err))
+        return true;
+    if (err->code == ERR_VERSION_EXPIRED && !with_later && spec->to.is_head)
+        error_set(err, ERR_STALE, "the table keeps changing; try again");
+    return false;
+}
+
 bool walk_next(struct walk *walk, struct db *db, struct arena *arena, size_t limit,
                struct unit **units, size_t *count, struct error *err)
 {
@@ -270,7 +324,7 @@ bool walk_next(struct walk *walk, struct db *db, struct arena *arena, size_t lim
     *count = 0;
     db->arena = arena;
 
-    bool ok = next_units(walk, db, limit, units, count, err);
+    bool ok = next_units(walk, db, limit, units, count, err) && keep_versions(walk, db, err);
     db->arena = outer;
     return ok;
 }

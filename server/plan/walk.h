@@ -32,7 +32,10 @@ struct walk;
 struct walk *walk_new(struct arena *arena, const struct walk_spec *spec, struct place start);
 bool walk_is_done(const struct walk *walk);
 struct place walk_place(const struct walk *walk);
-/* The next units, of about `limit` files and perhaps of none. They live in `arena`. */
+/*
+ * The next units, of about `limit` files and perhaps of none. They live in `arena`. If what the
+ * walk reads has expired meanwhile, that is an error: at a table's head, ERR_STALE.
+ */
 MUST_USE bool walk_next(struct walk *walk, struct db *db, struct arena *arena, size_t limit,
                         struct unit **units, size_t *count, struct error *err);
 

@@ -1,6 +1,5 @@
 #include "rows/pool.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdlib.h>
@@ -17,37 +16,18 @@ struct worker_pool {
     const char *directory;
     struct quota *time;
     struct task_pool *threads; /* as many as there are workers, so one is always idle for a job */
-    struct worker *workers;
+    struct worker *workers;    /* the spare comes after them */
     size_t count;
     pthread_mutex_t lock;
     struct worker **idle; /* a stack: light use keeps to one process */
     size_t idle_count;
 };
 
-/* Calls `visit` with the path of each entry. */
-static void each_entry(struct arena *arena, const char *path,
-                       void (*visit)(struct arena *arena, const char *path))
-{
-    DIR *directory = opendir(path);
-
-    for (const struct dirent *entry; directory && (entry = readdir(directory));)
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            visit(arena, arena_printf(arena, "%s/%s", path, entry->d_name));
-    if (directory)
-        closedir(directory);
-}
-
 static bool lock(struct arena *arena, const char *path, int how)
 {
     int fd = fd_keep(arena, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 
     return fd >= 0 && flock(fd, how) == 0;
-}
-
-static void remove_entry(struct arena *arena, const char *path)
-{
-    (void)arena;
-    directory_remove(path);
 }
 
 static void remove_if_abandoned(struct arena *arena, const char *path)
@@ -65,7 +45,7 @@ static bool claim_directory(struct arena *arena, const char *root, const char **
     bool ok = lock(meanwhile, root, LOCK_EX);
 
     if (ok)
-        each_entry(meanwhile, root, remove_if_abandoned);
+        directory_each(meanwhile, root, remove_if_abandoned);
     ok = (ok && mkdtemp(path) && lock(arena, path, LOCK_EX)) ||
          fail_errno(err, "cannot make a directory in %s", root);
     arena_free(meanwhile);
@@ -87,7 +67,7 @@ static void stop_workers(void *object)
 {
     struct worker_pool *pool = object;
 
-    for (size_t i = 0; i < pool->count; i++)
+    for (size_t i = 0; i <= pool->count; i++)
         worker_stop(&pool->workers[i]);
     directory_remove(pool->directory);
 }
@@ -102,16 +82,15 @@ bool worker_pool_new(struct arena *arena, const char *scratch_root, size_t count
         !claim_directory(arena, scratch_root, &pool->directory, err))
         return false;
     pthread_mutex_init(&pool->lock, NULL);
-    pool->workers = ARENA_ARRAY(arena, struct worker, count);
-    pool->idle = ARENA_ARRAY(arena, struct worker *, count);
+    pool->count = pool->idle_count = count;
+    pool->workers = ARENA_ARRAY(arena, struct worker, count + 1);
+    pool->idle = ARENA_ARRAY(arena, struct worker *, count + 1);
     arena_defer(arena, stop_workers, pool);
-    while (pool->count < count) {
-        struct worker *worker = &pool->workers[pool->count++];
-
-        *worker = (struct worker){
-            program, arena_printf(arena, "%s/%zu", pool->directory, pool->count), limits};
-        pool->idle[pool->idle_count++] = worker;
-        if (!directory_make(worker->directory, err))
+    for (size_t i = 0; i <= count; i++) {
+        pool->workers[i] =
+            (struct worker){program, arena_printf(arena, "%s/%zu", pool->directory, i), limits};
+        pool->idle[i] = &pool->workers[i];
+        if (!directory_make(pool->workers[i].directory, err))
             return false;
     }
     pool->time = quota_new(arena, "worker time", limits.quota_seconds * SECOND);
@@ -122,6 +101,11 @@ bool worker_pool_new(struct arena *arena, const char *scratch_root, size_t count
 size_t worker_pool_size(const struct worker_pool *pool)
 {
     return pool->count;
+}
+
+struct worker *worker_pool_spare(struct worker_pool *pool)
+{
+    return &pool->workers[pool->count];
 }
 
 static void run_job(void *argument)
@@ -140,7 +124,7 @@ static void run_job(void *argument)
         job->run(job, worker, scratch, &job->error))
         job->error.code = ERR_NONE;
     quota_charge(pool->time, principal, clock_monotonic() - started_at);
-    each_entry(scratch, worker->directory, remove_entry);
+    worker_clear(worker);
     arena_free(scratch);
 
     pthread_mutex_lock(&pool->lock);

@@ -23,6 +23,8 @@ MUST_USE bool worker_pool_new(struct arena *arena, const char *scratch_root, siz
                               struct worker_limits limits, struct worker_pool **pool,
                               struct error *err);
 size_t worker_pool_size(const struct worker_pool *pool);
+/* One more worker, outside the queue, so that maintenance keeps no request waiting. */
+struct worker *worker_pool_spare(struct worker_pool *pool);
 /* Principals take turns. A job for one that has had its share of time fails unrun. */
 void worker_pool_submit(struct worker_pool *pool, struct job *job, int32_t principal,
                         struct latch *latch);

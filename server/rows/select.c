@@ -1,11 +1,15 @@
 #include "rows/select.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/files.h"
 
 #define FOUND_MASK "found.mask"
 #define GIVEN_MASK "given.mask"
+#define ORDER_FILE "order.csv"
+#define IS_IN_MASK "get_bit(getvariable('mask'), input." SQL_ROW_NUMBER "::INTEGER) = 1"
 
 int64_t input_rows(const struct input *input)
 {
@@ -60,6 +64,39 @@ bool rows_select(struct worker *worker, struct arena *arena, const struct input 
            file_map(arena, worker_path(worker, arena, FOUND_MASK), mask, err);
 }
 
+static bool give_mask(const struct worker *worker, struct bytes mask, struct buf *sql,
+                      struct error *err)
+{
+    const char *path = worker_path(worker, sql->arena, GIVEN_MASK);
+
+    if (!mask.data)
+        return true;
+    unlink(path);
+    buf_text(sql, "SET VARIABLE mask = (SELECT content::BIT FROM read_blob('" GIVEN_MASK "'));");
+    return file_append(path, mask, err);
+}
+
+static void write_from(struct buf *sql, const struct copy_order *order)
+{
+    sql_from_columns(sql, order->input);
+    buf_text(sql, " AS input");
+    if (order->values) {
+        buf_text(sql, ", (SELECT *");
+        sql_from_columns(sql, order->values);
+        buf_text(sql, ") AS given");
+    }
+    if (order->mask.data && !order->blanks)
+        buf_text(sql, " WHERE " IS_IN_MASK);
+    for (size_t i = 0; i < order->sort_count; i++)
+        buf_printf(sql, "%s %s NULLS LAST,", i ? "" : " ORDER BY",
+                   sql_column(sql->arena, order->sort_by[i]));
+    if (order->sort_count)
+        buf_text(sql, " " SQL_ROW_NUMBER);
+    if (order->within.end)
+        buf_printf(sql, " LIMIT %" PRId64 " OFFSET %" PRId64,
+                   order->within.end - order->within.start, order->within.start);
+}
+
 static void select_output(struct buf *sql, const struct copy_order *order)
 {
     const struct column *schema = order->input->schema;
@@ -68,18 +105,11 @@ static void select_output(struct buf *sql, const struct copy_order *order)
         const struct column *column = &schema->children[i];
         bool is_replaced = order->values && column_by_id(order->values->schema, column->id);
 
-        buf_printf(sql, "%s%s.%s", i ? ", " : "SELECT ", is_replaced ? "given" : "input",
-                   sql_column(sql->arena, column));
+        buf_text(sql, i ? ", " : "SELECT ");
+        buf_printf(sql, order->blanks ? "CASE WHEN " IS_IN_MASK " THEN %s.%s END" : "%s.%s",
+                   is_replaced ? "given" : "input", sql_column(sql->arena, column));
     }
-    sql_from_columns(sql, order->input);
-    buf_text(sql, " AS input");
-    if (order->values) {
-        buf_text(sql, ", (SELECT *");
-        sql_from_columns(sql, order->values);
-        buf_text(sql, ") AS given");
-    }
-    if (order->mask.data)
-        buf_text(sql, " WHERE get_bit(getvariable('mask'), input." SQL_ROW_NUMBER "::INTEGER) = 1");
+    write_from(sql, order);
 }
 
 bool rows_copy(struct worker *worker, struct arena *arena, const struct copy_order *order,
@@ -88,12 +118,8 @@ bool rows_copy(struct worker *worker, struct arena *arena, const struct copy_ord
     const struct column *schema = order->input->schema;
     struct buf sql = {.arena = arena};
 
-    if (order->mask.data) {
-        if (!file_append(worker_path(worker, arena, GIVEN_MASK), order->mask, err))
-            return false;
-        buf_text(&sql,
-                 "SET VARIABLE mask = (SELECT content::BIT FROM read_blob('" GIVEN_MASK "'));");
-    }
+    if (!give_mask(worker, order->mask, &sql, err))
+        return false;
     /* The names come last, where a column that is called c1 cannot be taken for ours. */
     buf_text(&sql, "COPY (FROM (");
     select_output(&sql, order);
@@ -108,6 +134,33 @@ bool rows_copy(struct worker *worker, struct arena *arena, const struct copy_ord
                " ROW_GROUP_SIZE_BYTES '64MB')",
                order->output);
     return run_for_count(worker, &sql, rows, err);
+}
+
+bool rows_order(struct worker *worker, struct arena *arena, const struct copy_order *order,
+                struct bytes *numbers, struct error *err)
+{
+    struct buf sql = {.arena = arena};
+    int64_t written;
+
+    if (!give_mask(worker, order->mask, &sql, err))
+        return false;
+    buf_text(&sql, "COPY (SELECT " SQL_ROW_NUMBER);
+    write_from(&sql, order);
+    buf_text(&sql, ") TO '" ORDER_FILE "' (FORMAT csv, HEADER false)");
+    return run_for_count(worker, &sql, &written, err) &&
+           file_map(arena, worker_path(worker, arena, ORDER_FILE), numbers, err);
+}
+
+bool rows_order_next(struct bytes *numbers, int64_t *number)
+{
+    size_t size = 0;
+
+    for (*number = 0; size < MIN(numbers->size, 18) && isdigit(numbers->data[size]); size++)
+        *number = *number * 10 + numbers->data[size] - '0';
+    if (size == 0 || size == numbers->size || numbers->data[size] != '\n')
+        return false;
+    *numbers = bytes_skip(*numbers, size + 1);
+    return true;
 }
 
 bool rows_count_repeats(struct worker *worker, struct arena *arena, const struct input *input,

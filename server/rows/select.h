@@ -5,6 +5,7 @@
 #ifndef TARN_ROWS_SELECT_H
 #define TARN_ROWS_SELECT_H
 
+#include "base/row_set.h"
 #include "rows/sql.h"
 #include "rows/worker.h"
 
@@ -21,11 +22,19 @@ struct copy_order {
     struct bytes mask;          /* none for all rows */
     const struct input *values; /* NULL, or one row whose columns replace the input's */
     const char *output;
+    struct row_range within; /* unless it is empty, only these */
+    bool blanks;             /* rows outside the mask are kept too, as NULLs */
+    const struct column **sort_by;
+    size_t sort_count;
 };
 
-/* Writes Parquet in the names and types of the input's schema, with the rows in their order. */
+/* Writes Parquet in the names and types of the input's schema. Rows that tie keep their order. */
 MUST_USE bool rows_copy(struct worker *worker, struct arena *arena, const struct copy_order *order,
                         int64_t *rows, struct error *err);
+/* The numbers of the rows that rows_copy would write, in its order, for rows_order_next. */
+MUST_USE bool rows_order(struct worker *worker, struct arena *arena, const struct copy_order *order,
+                         struct bytes *numbers, struct error *err);
+bool rows_order_next(struct bytes *numbers, int64_t *number);
 /* How many rows repeat an earlier one. */
 MUST_USE bool rows_count_repeats(struct worker *worker, struct arena *arena,
                                  const struct input *input, int64_t *repeats, struct error *err);

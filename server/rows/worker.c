@@ -83,6 +83,20 @@ void worker_stop(struct worker *worker)
     worker->pid = 0;
 }
 
+static void remove_entry(struct arena *arena, const char *path)
+{
+    (void)arena;
+    directory_remove(path);
+}
+
+void worker_clear(const struct worker *worker)
+{
+    struct arena *arena = arena_new();
+
+    directory_each(arena, worker->directory, remove_entry);
+    arena_free(arena);
+}
+
 static bool is_readable(const struct worker *worker, int64_t patience)
 {
     struct pollfd watch = {.fd = worker->socket, .events = POLLIN};
@@ -121,6 +135,8 @@ static const char *converse(const struct worker *worker, const char *sql, struct
         while (!is_readable(worker, WATCH_INTERVAL)) {
             if (clock_monotonic() > deadline)
                 return "ran past --worker-timeout";
+            if (worker->is_cancelled && *worker->is_cancelled)
+                return "was stopped";
             if (has_outgrown(worker))
                 return "outgrew --worker-memory";
         }

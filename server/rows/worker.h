@@ -2,6 +2,7 @@
 #ifndef TARN_ROWS_WORKER_H
 #define TARN_ROWS_WORKER_H
 
+#include <stdatomic.h>
 #include <sys/types.h>
 
 #include "base/arena.h"
@@ -20,6 +21,7 @@ struct worker {
     struct worker_limits limits;
     pid_t pid; /* 0 until the first statement, and after a failure */
     int socket;
+    const atomic_bool *is_cancelled; /* NULL, or what makes a statement fail at once */
 };
 
 /* Where the daemon finds a file that the worker's SQL calls `name`. */
@@ -31,5 +33,7 @@ const char *worker_path(const struct worker *worker, struct arena *arena, const 
 MUST_USE bool worker_run(struct worker *worker, struct arena *arena, const char *sql,
                          const char **cell, struct error *err);
 void worker_stop(struct worker *worker);
+/* Empties its directory. */
+void worker_clear(const struct worker *worker);
 
 #endif

@@ -7,6 +7,9 @@
  */
 enum { MAX_UNSEEN = 32 };
 
+/* In a key, in place of the id of a column. */
+enum { INLINE_FILES = 0, DEAD_FILES = -1 };
+
 struct lookup {
     struct cache *segments;
     struct db *db;
@@ -38,7 +41,8 @@ static bool find_segment(struct lookup *lookup, const struct column *column,
         return false;
 
     struct arena *home = arena_new();
-    *segment = segment_build(home, column, lookup->packed, lookup->packed_count);
+    *segment =
+        segment_build(home, column, lookup->packed, MAX(lookup->packed_count, address->count));
     cache_put(lookup->segments, BYTES_OF(key), *segment, home, lookup->db->arena);
     counter_add(COUNTER_SEGMENT_LOADS, 1);
     return true;
@@ -92,7 +96,7 @@ struct inline_files {
 bool index_inline(struct cache *segments, struct db *db, struct segment_address address,
                   struct file_set *files, struct error *err)
 {
-    const int64_t key[] = {address.table, 0, address.number}; /* no column has that id */
+    const int64_t key[] = {address.table, INLINE_FILES, address.number};
     const struct inline_files *cached = cache_get(segments, BYTES_OF(key), db->arena);
     struct inline_files known = cached ? *cached : (struct inline_files){0};
     int64_t first = address.number * SEGMENT_FILES;
@@ -112,4 +116,54 @@ bool index_inline(struct cache *segments, struct db *db, struct segment_address 
     }
     *files = known.set;
     return true;
+}
+
+/* They stay dead until an edit brings rows back. */
+struct dead_files {
+    int64_t edit;
+    struct file_set set;
+};
+
+static bool load_dead(struct db *db, struct segment_address address, int64_t edit,
+                      struct dead_files *dead, struct error *err)
+{
+    int64_t first = address.number * SEGMENT_FILES;
+    struct file_set live = {0};
+    struct row ordinals;
+
+    if (!files_live(db, address.table, edit, first, first + (int64_t)address.count, &ordinals, err))
+        return false;
+    while (row_next(&ordinals))
+        file_set_add(&live, (size_t)(row_bigint(&ordinals) - first));
+    *dead = (struct dead_files){edit, file_set_of(0, address.count)};
+    file_set_subtract(&dead->set, &live);
+    return true;
+}
+
+bool index_drop_dead(struct cache *segments, struct db *db, struct segment_address address,
+                     const struct snapshot *at, struct file_set *files, struct error *err)
+{
+    const int64_t key[] = {address.table, DEAD_FILES, address.number};
+    const struct dead_files *dead = cache_get(segments, BYTES_OF(key), db->arena);
+    struct dead_files loaded;
+
+    if (at->edits < at->last_revival || (dead && dead->edit > at->edits))
+        return true;
+    if (!dead || dead->edit < at->last_revival) {
+        if (!load_dead(db, address, at->edits, &loaded, err))
+            return false;
+
+        struct arena *home = arena_new();
+        dead = arena_copy(home, &loaded, sizeof(loaded));
+        cache_put(segments, BYTES_OF(key), dead, home, db->arena);
+    }
+    file_set_subtract(files, &dead->set);
+    return true;
+}
+
+void index_forget_dead(struct cache *segments, int32_t table, int64_t number)
+{
+    const int64_t key[] = {table, DEAD_FILES, number};
+
+    cache_forget(segments, BYTES_OF(key));
 }

@@ -1,12 +1,12 @@
 /*
  * The statistics cache: segments by table, column and number, built when a plan first needs them.
- * Files are numbered densely and their statistics never change, so nothing is ever invalidated.
+ * Files are numbered densely and their statistics stay true, so those are never invalidated.
  */
 #ifndef TARN_STATS_INDEX_H
 #define TARN_STATS_INDEX_H
 
 #include "base/cache.h"
-#include "db/db.h"
+#include "catalog/history.h"
 #include "stats/segment.h"
 
 /* The files with ordinals from `number` * SEGMENT_FILES on, of which `count` exist. */
@@ -23,5 +23,11 @@ MUST_USE bool index_prune(struct cache *segments, struct db *db, struct segment_
 /* Which of the files are inline. */
 MUST_USE bool index_inline(struct cache *segments, struct db *db, struct segment_address address,
                            struct file_set *files, struct error *err);
+
+/* Removes from `files` most of those that have no live rows in a snapshot. */
+MUST_USE bool index_drop_dead(struct cache *segments, struct db *db, struct segment_address address,
+                              const struct snapshot *at, struct file_set *files, struct error *err);
+/* Has that look again, because many have died since it did. */
+void index_forget_dead(struct cache *segments, int32_t table, int64_t number);
 
 #endif

@@ -198,7 +198,8 @@ const struct segment *segment_build(struct arena *arena, const struct column *co
     segment->is_bytes = type_is_bytes(column->type);
     segment->extent = segment->frame = (struct range){VALUE_TOP, VALUE_BOTTOM};
     for (size_t i = 0; i < count; i++) {
-        struct column_stats stats = stats_find(packed[i], column->id);
+        struct column_stats stats =
+            packed[i].data ? stats_find(packed[i], column->id) : (struct column_stats){0};
 
         put(&segment->nulls, i, stats.flags & STATS_NULLS);
         put(&segment->nans, i, stats.flags & STATS_NANS);

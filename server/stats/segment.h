@@ -28,6 +28,7 @@ bool file_set_next(const struct file_set *set, size_t *file);
 
 struct segment;
 
+/* A file whose `data` is NULL is gone, and matches nothing. */
 const struct segment *segment_build(struct arena *arena, const struct column *column,
                                     const struct bytes *packed, size_t count);
 size_t segment_count(const struct segment *segment);

@@ -22,8 +22,8 @@ struct store_driver {
     bool (*get_tail)(const struct store *store, struct arena *arena, struct object_key key,
                      size_t limit, struct bytes *tail, int64_t *size, struct error *err);
     bool (*get_into)(const struct store *store, struct object_key key, int fd, struct error *err);
-    bool (*remove)(const struct store *store, struct object_key key, int32_t parts,
-                   struct error *err);
+    bool (*remove)(const struct store *store, const struct object_key *keys, const int32_t *parts,
+                   size_t count, struct error *err);
     bool (*read_marker)(const struct store *store, struct arena *arena, struct bytes *text,
                         struct error *err);
     bool (*write_marker)(const struct store *store, struct bytes text, struct error *err);

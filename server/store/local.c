@@ -171,10 +171,13 @@ static bool join(const struct store *store, struct object_key key, struct parts 
     return remove_parts(store, key, 1, parts.count, err);
 }
 
-static bool remove_object(const struct store *store, struct object_key key, int32_t parts,
-                          struct error *err)
+static bool remove_all(const struct store *store, const struct object_key *keys,
+                       const int32_t *parts, size_t count, struct error *err)
 {
-    return remove_parts(store, key, 0, parts, err);
+    for (size_t i = 0; i < count; i++)
+        if (!remove_parts(store, keys[i], 0, parts[i], err))
+            return false;
+    return true;
 }
 
 static bool open_object(const struct store *store, struct object_key key, int *fd, int64_t *size)
@@ -222,7 +225,6 @@ static bool read_marker(const struct store *store, struct arena *arena, struct b
            failed(store, "read from", err);
 }
 
-/* The database lets one daemon at a time do this. */
 static bool write_marker(const struct store *store, struct bytes text, struct error *err)
 {
     struct path next = path_to(store, MARKER_NAME ".new");
@@ -257,8 +259,8 @@ static bool list(const struct store *store, store_visitor *visit, void *argument
 
 bool local_open(const char *root, struct store *store, struct error *err)
 {
-    static const struct store_driver driver = {put,           join,        get_tail,     get_into,
-                                               remove_object, read_marker, write_marker, list};
+    static const struct store_driver driver = {put,        join,        get_tail,     get_into,
+                                               remove_all, read_marker, write_marker, list};
 
     *store = (struct store){&driver, root};
     if (strlen(root) > PATH_MAX / 2)

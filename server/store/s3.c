@@ -88,7 +88,7 @@ static bool write_manifest(const struct store *store, const char *name, struct p
                               (tag = xml_next(call.xml, "ETag", &next_tag)) &&
                               integer_parse(text, listed + 1, listed + 1, &number);)
             buf_printf(manifest, "<Part><PartNumber>%" PRId64 "</PartNumber><ETag>%s</ETag></Part>",
-                       ++listed, tag);
+                       ++listed, xml_escape(arena, tag));
     }
     buf_text(manifest, "</CompleteMultipartUpload>");
     return listed == parts.count ||
@@ -144,14 +144,37 @@ static bool abort_uploads(const struct store *store, struct arena *arena, const 
     return true;
 }
 
-static bool remove_object(const struct store *store, struct object_key key, int32_t parts,
-                          struct error *err)
+static bool delete_together(const struct store *store, struct arena *arena,
+                            const struct object_key *keys, size_t count, struct error *err)
+{
+    struct buf list = {.arena = arena}, header = {.arena = arena};
+    const char *prefix = xml_escape(arena, store->bucket->prefix);
+
+    buf_text(&list, "<Delete><Quiet>true</Quiet>");
+    for (size_t i = 0; i < count; i++)
+        buf_printf(&list, "<Object><Key>%s%s</Key></Object>", prefix, key_text(keys[i]).hex);
+    buf_text(&list, "</Delete>");
+    buf_text(&header, "Content-MD5: ");
+    buf_base64(&header, checksum_md5(arena, buf_bytes(&list)));
+    return bucket_call(store->bucket, arena,
+                       &(struct bucket_call){"POST", NULL, "delete=", buf_string(&header),
+                                             &(struct payload){-1, buf_bytes(&list)},
+                                             .wants_xml = true},
+                       err);
+}
+
+/* Not every store can delete many at once. */
+static bool remove_all(const struct store *store, const struct object_key *keys,
+                       const int32_t *parts, size_t count, struct error *err)
 {
     struct arena *arena = arena_new();
-    struct key_text name = key_text(key);
+    bool ok = true;
 
-    bool ok = (parts == 0 || abort_uploads(store, arena, name.hex, err)) &&
-              delete_if_there(store, name.hex, NULL, err);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = parts[i] == 0 || abort_uploads(store, arena, key_text(keys[i]).hex, err);
+    if (ok && !delete_together(store, arena, keys, count, err))
+        for (size_t i = 0; ok && i < count; i++)
+            ok = delete_if_there(store, key_text(keys[i]).hex, NULL, err);
     arena_free(arena);
     return ok;
 }
@@ -236,8 +259,8 @@ static bool check_writes_once(const struct store *store, struct error *err)
 bool s3_open(struct arena *arena, const struct store_settings *settings, struct store *store,
              struct error *err)
 {
-    static const struct store_driver driver = {put,           join,        get_tail,     get_into,
-                                               remove_object, read_marker, write_marker, list};
+    static const struct store_driver driver = {put,        join,        get_tail,     get_into,
+                                               remove_all, read_marker, write_marker, list};
 
     store->driver = &driver;
     return bucket_open(arena, settings, &store->bucket, err) && check_writes_once(store, err);

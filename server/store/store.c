@@ -85,10 +85,10 @@ bool store_get_file(const struct store *store, struct object_key key, const char
                               : store->driver->get_into(store, key, fd, err));
 }
 
-bool store_delete(const struct store *store, struct object_key key, int32_t parts,
-                  struct error *err)
+bool store_delete(const struct store *store, const struct object_key *keys, const int32_t *parts,
+                  size_t count, struct error *err)
 {
-    return store->driver->remove(store, key, parts, err);
+    return store->driver->remove(store, keys, parts, count, err);
 }
 
 bool store_read_marker(const struct store *store, struct arena *arena, struct bytes *text,

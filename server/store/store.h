@@ -55,9 +55,9 @@ MUST_USE bool store_get_tail(const struct store *store, struct arena *arena, str
 MUST_USE bool store_get_file(const struct store *store, struct object_key key, const char *path,
                              struct error *err);
 
-/* Removes what there is of an object, and of as many parts. */
-MUST_USE bool store_delete(const struct store *store, struct object_key key, int32_t parts,
-                           struct error *err);
+/* Removes what there is of up to a thousand objects, and of the parts that each was to come in. */
+MUST_USE bool store_delete(const struct store *store, const struct object_key *keys,
+                           const int32_t *parts, size_t count, struct error *err);
 
 /* The marker is one small document beside the objects, which can be replaced. Empty if absent. */
 MUST_USE bool store_read_marker(const struct store *store, struct arena *arena, struct bytes *text,

@@ -68,3 +68,12 @@ const char *xml_find(struct xml xml, const char *name)
 
     return text ? text : "";
 }
+
+const char *xml_escape(struct arena *arena, const char *text)
+{
+    struct buf escaped = {.arena = arena};
+
+    for (; *text; text++)
+        buf_printf(&escaped, strchr("&<>\r", *text) ? "&#%d;" : "%c", *text);
+    return buf_string(&escaped);
+}

@@ -20,4 +20,7 @@ const char *xml_find(struct xml xml, const char *name);
 /* Moves `*index` past the next with this name, and gives its text. NULL if there is none. */
 const char *xml_next(struct xml xml, const char *name, size_t *index);
 
+/* For the text of an element. */
+const char *xml_escape(struct arena *arena, const char *text);
+
 #endif

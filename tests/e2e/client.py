@@ -57,7 +57,8 @@ class Client:
             headers=headers,
             timeout=120,
         )
-        contract.check(response, json.loads(response.request.body) if is_json else None)
+        if "X-Amz-Signature=" not in path:
+            contract.check(response, json.loads(response.request.body) if is_json else None)
         return response
 
     def call(self, method, path, body=None, **options):
@@ -112,6 +113,14 @@ class Client:
     def lock(self, *tables, **members):
         body = {"tables": [table.name for table in tables], **members}
         return self.call("POST", "/v1/locks", body)["id"]
+
+    def try_put(self, upload, data, part=None):
+        url = (upload if part is None else upload["parts"][part])["url"]
+        return self.send("PUT", url, data, headers=upload["headers"])
+
+    def put(self, upload, data, part=None):
+        response = self.try_put(upload, data, part)
+        assert response.ok, response.text
 
     def download(self, file):
         response = self.send("GET", file["url"])
@@ -175,7 +184,7 @@ class Table:
 
     def upload(self, data):
         [upload] = self.call("uploads")["uploads"]
-        self.client.call("PUT", upload["url"], parquet(data), headers=upload["headers"])
+        self.client.put(upload, parquet(data))
         return upload["id"]
 
     def operation(self, *files):

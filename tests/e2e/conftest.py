@@ -4,18 +4,31 @@ import pytest
 
 from client import Client, unique
 from daemon import ROOT, Daemon
+from stores import Minio
 
 
 def pytest_addoption(parser):
     parser.addoption("--tarnd", default=ROOT / "build" / "tarnd", help="the daemon to test")
+    parser.addoption("--store", choices=["local", "s3"], default="local", help="its usual store")
 
 
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if (mark := item.get_closest_marker("local_store")) and config.getoption("--store") == "s3":
+            item.add_marker(pytest.mark.skip(f"only for the local store: {mark.args[0]}"))
     items.sort(key=lambda item: item.name == "test_every_documented_call_has_succeeded")
 
 
 @pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    with Minio(tmp_path_factory.mktemp("s3")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
 def program(request):
+    if request.config.getoption("--store") == "s3":
+        Daemon.usual_store = request.getfixturevalue("minio").store
     return request.config.getoption("--tarnd")
 
 

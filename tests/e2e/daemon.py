@@ -24,19 +24,54 @@ def wait_until(condition, what, seconds=60):
 
 
 def clean_environment(**extra):
-    return {k: v for k, v in os.environ.items() if not k.startswith("TARN_")} | extra
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(("TARN_", "AWS_"))}
+    return kept | {"no_proxy": "*"} | extra
+
+
+class Directory:
+    """The local store, behind the daemon's back. stores.py has the same for S3."""
+
+    def __init__(self, data_dir):
+        self.root, self.env = data_dir / "store", {}
+
+    def names(self):
+        return {str(path.relative_to(self.root)) for path in self.root.glob("*/*")}
+
+    def unfinished(self):
+        return [name for name in self.names() if "." in name]
+
+    def read(self, name):
+        return (self.root / name).read_bytes()
+
+    def write(self, name, data):
+        (self.root / name).unlink(missing_ok=True)
+        (self.root / name).write_bytes(data)
+
+    def delete(self, name):
+        (self.root / name).unlink()
+
+    @staticmethod
+    def name_of(key):
+        return f"{key.hex()[:2]}/{key.hex()}"
 
 
 class Daemon:
-    def __init__(self, program, data_dir, *options, env=None):
+    """Unless it `maintains`, files stay as they were written, which most tests count on."""
+
+    usual_store = Directory
+
+    def __init__(self, program, data_dir, *options, env=None, store=None, maintains=False):
         self.program = Path(program).resolve()
         self.data_dir = Path(data_dir)
         self.data_dir.mkdir(exist_ok=True)
+        self.store = store or Daemon.usual_store(self.data_dir)
+        self.options, self.maintains = options, maintains
+        env = self.store.env | {"TARN_NO_MAINTENANCE": str(not maintains)} | (env or {})
         self.log_path = self.data_dir / f"tarnd-{next(_numbers)}.log"
         command = [self.program, "--data-dir", data_dir, "--listen", "127.0.0.1:0", *options]
         with self.log_path.open("w") as log:
             self.process = subprocess.Popen(
-                [str(part) for part in command], stderr=log, env=clean_environment(**(env or {}))
+                [str(part) for part in command], stderr=log, env=clean_environment(**env)
             )
 
     def __enter__(self):
@@ -80,9 +115,19 @@ class Daemon:
             self.database_uri(name), autocommit=True, options="-c search_path=tarn"
         )
 
-    def twin(self, *options):
+    def twin(self, *options, **more):
         """Another daemon on this one's database and store."""
-        return Daemon(self.program, self.data_dir, "--database", self.database_uri(), *options)
+        options = ["--database", self.database_uri(), *options]
+        return Daemon(self.program, self.data_dir, *options, store=self.store, **more)
+
+    def command(self, name, *options):
+        """Runs `tarnd check` or the like, and gives its status and its lines of JSON."""
+        command = [self.program, name, "--data-dir", self.data_dir, *options]
+        result = subprocess.run(
+            command, env=clean_environment(**self.store.env), capture_output=True, timeout=120
+        )
+        lines = (result.stdout if result.returncode != 1 else result.stderr).splitlines()
+        return result.returncode, [json.loads(line) for line in lines]
 
     def children(self, name):
         pids = [

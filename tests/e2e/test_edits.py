@@ -94,13 +94,11 @@ def test_an_upsert_replaces_by_key_and_null_is_a_key(stock):
 
 def test_an_upsert_scans_only_the_files_that_may_hold_its_keys(numbers, daemon):
     for n in range(4):
+        before = daemon.store.names()
         numbers.append({"n": [10 * n, 10 * n + 1]})
-    others = [path for path in (daemon.data_dir / "store").rglob("*") if path.is_file()]
-    last = max(others, key=lambda path: path.stat().st_mtime_ns)
-    hidden = last.rename(last.with_suffix(".hidden"))
+    daemon.store.delete(*daemon.store.names() - before)
     assert numbers.do("upsert", key=["n"], rows=[{"n": 10}])["rows_deleted"] == 1
     refused(numbers.attempt("upsert", key=["n"], rows=[{"n": 30}]), 500, "unreadable_file")
-    hidden.rename(last)
 
 
 def test_an_overwrite_replaces_the_matching_rows_or_all(stock):

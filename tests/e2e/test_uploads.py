@@ -14,12 +14,14 @@ from client import refused
 from tables import parquet
 
 DATA = parquet({"n": list(range(1000))})
+served_by_the_daemon = pytest.mark.local_store("the daemon answers its URLs; see test_s3.py")
 
 
 def seconds_until(text):
     return (dt.datetime.fromisoformat(text) - dt.datetime.now(dt.UTC)).total_seconds()
 
 
+@served_by_the_daemon
 def test_an_upload_is_written_once_and_committed_once(admin, numbers):
     first, second = numbers.call("uploads", {"count": 2})["uploads"]
     assert first["headers"] == {"If-None-Match": "*"}
@@ -56,6 +58,7 @@ def test_an_upload_past_its_day_cannot_be_committed(numbers, database):
     refused(numbers.send("append", {"uploads": [upload]}), 409, "upload_gone", "expired")
 
 
+@served_by_the_daemon
 def test_a_file_larger_than_any_request_goes_up_in_parts(admin, daemon, make_table):
     data = parquet({"b": [random.Random(n).randbytes(100_000) for n in range(30)]})
     pieces = [data[start : start + 10**6] for start in range(0, len(data), 10**6)]
@@ -77,6 +80,7 @@ def test_a_file_larger_than_any_request_goes_up_in_parts(admin, daemon, make_tab
         assert [admin.download(file) for file in table.plan()["files"]] == [data]
 
 
+@served_by_the_daemon
 def test_urls_expire_and_can_be_signed_again(admin, daemon, numbers):
     numbers.append(DATA)
     assert 290 < seconds_until(numbers.plan()["expires_at"]) <= 300
@@ -96,6 +100,7 @@ def test_urls_expire_and_can_be_signed_again(admin, daemon, numbers):
     assert numbers.call("append", {"uploads": [again["id"]]})["rows"] == 1000
 
 
+@served_by_the_daemon
 def test_no_character_of_a_url_can_be_changed(admin, numbers):
     numbers.append(DATA)
     [file] = numbers.plan()["files"]
@@ -107,6 +112,7 @@ def test_no_character_of_a_url_can_be_changed(admin, numbers):
         refused(admin.send("GET", f"{base}/{forged}"), 403, "invalid_url", "signature")
 
 
+@served_by_the_daemon
 def test_a_url_serves_one_method(admin, numbers):
     numbers.append(DATA)
     [upload] = numbers.call("uploads")["uploads"]
@@ -120,6 +126,7 @@ def test_a_url_serves_one_method(admin, numbers):
     )
 
 
+@served_by_the_daemon
 def test_a_url_shows_no_name_value_or_path(admin, daemon, space):
     table = admin.create(f"{space}.payroll", {"city": "string"}, cluster_by=["city"])
     table.append({"city": ["Reykjavik"]})
@@ -136,6 +143,7 @@ def test_a_url_shows_no_name_value_or_path(admin, daemon, space):
     ] == []
 
 
+@served_by_the_daemon
 @pytest.mark.parametrize(
     ("header", "part"),
     [
@@ -157,6 +165,7 @@ def test_ranges(admin, numbers, header, part):
         assert response.headers["Content-Length"] == str(stop - start)
 
 
+@served_by_the_daemon
 def test_head_and_a_range_past_the_end(admin, numbers):
     numbers.append(DATA)
     url = numbers.plan()["files"][0]["url"]
@@ -180,6 +189,7 @@ def test_stock_readers_read_an_extract(admin, numbers, tmp_path):
     assert pq.read_table(io.BytesIO(admin.download(file))).num_rows == 10
 
 
+@served_by_the_daemon
 def test_urls_begin_with_the_host_that_was_asked_or_the_public_one(admin, daemon, numbers):
     numbers.append(DATA)
 

@@ -1,0 +1,196 @@
+#include "maintain/keeper.h"
+
+#include "base/log.h"
+#include "base/metrics.h"
+#include "base/ticker.h"
+#include "maintain/marker.h"
+#include "maintain/pass.h"
+
+#define INTERVAL SECOND
+#define MARKER_INTERVAL (20 * SECOND)
+
+enum { ROWS_AT_ONCE = 10000, OBJECTS_AT_ONCE = 500 };
+
+struct keeper {
+    const struct planner *planner;
+    struct keeper_settings settings;
+    _Atomic enum standing standing;
+
+    /* The collector's own. The times are monotonic. */
+    int64_t marker_due, extracts_due;
+    bool is_failing;
+};
+
+static int64_t tend_tables(const struct tick *tick)
+{
+    const struct keeper *keeper = tick->argument;
+    struct worker *worker = worker_pool_spare(keeper->planner->workers);
+    struct db db = {keeper->planner->database, tick->scratch};
+    bool found = false;
+    struct error err;
+
+    bool ok = db_query(&db, "SELECT take_chores($1)",
+                       PARAMS(param_integer((int32_t)keeper->settings.compact_after)), NULL, &err);
+    db_release(&db);
+    worker->is_cancelled = tick->is_stopping;
+    for (int64_t until = clock_monotonic() + INTERVAL; ok && !*tick->is_stopping;) {
+        ok = tend_next_table(keeper->planner, worker, tick->is_stopping, &found, &err);
+        if (!found || clock_monotonic() > until)
+            break;
+    }
+    if (ok && found)
+        return 0;
+    worker_stop(worker); /* DuckDB gives little memory back */
+    return INTERVAL;
+}
+
+/* Until this lapses, nothing that this daemon may have signed a URL for is deleted early. */
+static bool declare_url_life(const struct keeper *keeper, struct db *db, struct error *err)
+{
+    return db_query(db,
+                    "INSERT INTO url_lives VALUES ($1, now() + (2 * $1 + 600) * interval '1 s')"
+                    " ON CONFLICT (seconds) DO UPDATE SET until = excluded.until",
+                    PARAMS(param_integer((int32_t)keeper->settings.url_ttl)), NULL, err);
+}
+
+static bool judge_marker(struct keeper *keeper, struct db *db, struct error *err)
+{
+    enum standing standing;
+
+    if (!marker_keep(db, keeper->planner->store, (int32_t)keeper->settings.url_ttl, &standing, err))
+        return false;
+    if (standing == STANDING_FOREIGN && keeper->standing != standing)
+        log_event(LOG_ERROR, "store_not_owned",
+                  log_text("cause", "the store's marker is not this database's, so nothing will be "
+                                    "deleted; after a restore, run tarnd new-epoch"));
+    keeper->standing = standing;
+    return true;
+}
+
+static bool keep_in_touch(struct keeper *keeper, struct db *db, struct error *err)
+{
+    int64_t version, now = clock_monotonic();
+
+    if (!history_latest_version(db, &version, err))
+        return false;
+    db_pool_witness(db->pool, version);
+    if (now < keeper->marker_due)
+        return true;
+    keeper->marker_due = now + MIN(keeper->settings.url_ttl * SECOND / 2, MARKER_INTERVAL);
+    return declare_url_life(keeper, db, err) && judge_marker(keeper, db, err);
+}
+
+static bool expire(struct db *db, const char *sql, const struct param *params, bool *has_more,
+                   struct error *err)
+{
+    struct row row;
+
+    if (!db_query_row(db, sql, params, &row, err))
+        return false;
+    *has_more |= row_boolean(&row);
+    return true;
+}
+
+/* It reads every extract's row, so it is kept to a hundredth of the time. */
+static bool expire_extracts(struct keeper *keeper, struct db *db, bool *has_more, struct error *err)
+{
+    int64_t started_at = clock_monotonic();
+
+    if (started_at < keeper->extracts_due)
+        return true;
+    if (!expire(db, "SELECT expire_extracts($1, $2, $3)",
+                PARAMS(param_integer((int32_t)(keeper->planner->extract_life / SECOND)),
+                       param_bigint(keeper->settings.extract_budget_mib * (int64_t)MIB),
+                       param_integer(ROWS_AT_ONCE)),
+                has_more, err))
+        return false;
+    keeper->extracts_due = started_at + (*has_more ? 0 : 100) * (clock_monotonic() - started_at);
+    return true;
+}
+
+/* The marker is read anew for each batch, on a session that can commit while `db` holds the rows.
+ */
+static bool delete_garbage(struct keeper *keeper, struct db *db, bool *has_more, struct error *err)
+{
+    struct db beside = {db->pool, db->arena};
+    struct row rows;
+
+    if (!db_begin(db, err) || !db_query(db, "SELECT object, parts FROM take_garbage($1)",
+                                        PARAMS(param_integer(OBJECTS_AT_ONCE)), &rows, err))
+        return false;
+
+    size_t count = row_count(&rows);
+    struct object_key *keys = ARENA_ARRAY(db->arena, struct object_key, count);
+    int32_t *parts = ARENA_ARRAY(db->arena, int32_t, count);
+    for (size_t i = 0; row_next(&rows); i++) {
+        row_fixed(&rows, &keys[i], sizeof(keys[i]));
+        parts[i] = row_integer(&rows);
+    }
+
+    bool ok = count == 0 || judge_marker(keeper, &beside, err);
+    db_release(&beside);
+    if (!ok || count == 0 || !keeper_owns_store(keeper))
+        return ok;
+    if (!store_delete(keeper->planner->store, keys, parts, count, err) ||
+        !db_query(db, "DELETE FROM garbage WHERE object = ANY ($1)",
+                  PARAMS(keys_param(db->arena, keys, count)), NULL, err) ||
+        !db_commit(db, err))
+        return false;
+    counter_add(COUNTER_OBJECTS_DELETED, count);
+    *has_more |= count >= OBJECTS_AT_ONCE;
+    return true;
+}
+
+static bool sweep(struct keeper *keeper, struct db *db, bool *has_more, struct error *err)
+{
+    struct param most = param_integer(ROWS_AT_ONCE);
+
+    return expire(db, "SELECT expire_loose_objects($1)", PARAMS(most), has_more, err) &&
+           expire(db, "SELECT expire_idempotency_keys($1, $2)",
+                  PARAMS(param_integer((int32_t)keeper->settings.key_ttl), most), has_more, err) &&
+           expire_extracts(keeper, db, has_more, err) &&
+           (!keeper_owns_store(keeper) || delete_garbage(keeper, db, has_more, err));
+}
+
+static int64_t collect(const struct tick *tick)
+{
+    struct keeper *keeper = tick->argument;
+    struct db db = {keeper->planner->database, tick->scratch};
+    bool has_more = false;
+    struct error err;
+
+    bool ok = keep_in_touch(keeper, &db, &err) &&
+              (keeper->settings.is_off || sweep(keeper, &db, &has_more, &err));
+    db_release(&db);
+    counter_add(COUNTER_UPKEEP_FAILURES, !ok);
+    if (!ok && !keeper->is_failing)
+        log_event(LOG_WARNING, "collection_failed", log_text("cause", err.detail));
+    keeper->is_failing = !ok;
+    return ok && has_more ? 0 : INTERVAL;
+}
+
+bool keeper_start(struct arena *arena, const struct planner *planner,
+                  struct keeper_settings settings, struct keeper **started, struct error *err)
+{
+    struct keeper *keeper = *started = ARENA_NEW(arena, struct keeper);
+    struct db db = {planner->database, arena};
+
+    *keeper = (struct keeper){planner, settings};
+
+    bool ok = (settings.backup_window < 0 ||
+               db_query(&db, "UPDATE catalog SET backup_window = $1 * interval '1 s'",
+                        PARAMS(param_bigint(settings.backup_window)), NULL, err)) &&
+              keep_in_touch(keeper, &db, err);
+    db_release(&db);
+    if (!ok)
+        return false;
+    ticker_start(arena, "tarn-collect", collect, keeper);
+    if (!settings.is_off)
+        ticker_start(arena, "tarn-tend", tend_tables, keeper);
+    return true;
+}
+
+bool keeper_owns_store(const struct keeper *keeper)
+{
+    return keeper->standing == STANDING_OWNER;
+}

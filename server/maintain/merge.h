@@ -1,0 +1,22 @@
+/* Has the worker sort some files' live rows together and cut them into new files. */
+#ifndef TARN_MAINTAIN_MERGE_H
+#define TARN_MAINTAIN_MERGE_H
+
+#include "maintain/pass.h"
+
+struct merge {
+    const struct layout *layout;
+    const struct rewrite *rewrite;
+    struct unit inputs;
+
+    /* The outcome. The outputs so far are loose objects, also after a failure. */
+    struct file *outputs;
+    bool *is_owned;
+    size_t count;
+    int64_t rows;
+    struct bytes moves;
+};
+
+MUST_USE bool merge_files(struct pass *pass, struct merge *merge, struct error *err);
+
+#endif

@@ -1,0 +1,60 @@
+#include "recovery.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "db/cluster.h"
+#include "db/migrate.h"
+#include "maintain/check.h"
+#include "maintain/marker.h"
+
+static bool find_database(struct arena *arena, const struct options *options, const char **uri,
+                          struct error *err)
+{
+    if ((*uri = options->database) || cluster_find(arena, options->data_dir, uri))
+        return true;
+    if (access(arena_printf(arena, "%s/postgres", options->data_dir), F_OK) != 0)
+        return fail(err, ERR_INVALID_REQUEST, "%s has no database; give --data-dir or --database",
+                    options->data_dir);
+    return cluster_start(arena, options->data_dir, uri, err);
+}
+
+/* Against an empty database, every object would look like an orphan. */
+static bool open_catalog(struct db *db, struct error *err)
+{
+    struct row row;
+
+    return db_query_row(db, "SELECT to_regclass('migrations') IS NOT NULL", NO_PARAMS, &row, err) &&
+           (row_boolean(&row) || fail(err, ERR_INVALID_REQUEST, "the database holds no catalog")) &&
+           db_migrate(db, err);
+}
+
+static bool begin_epoch(struct db *db, const struct store *store, struct error *err)
+{
+    struct epoch epoch;
+
+    if (!marker_begin_epoch(db, store, &epoch, err))
+        return false;
+    printf("{\"epoch\":%d,\"last_version_kept\":%" PRId64 ",\"version\":%" PRId64 "}\n",
+           epoch.number, epoch.last_kept, epoch.first_version);
+    return true;
+}
+
+bool recovery_run(struct arena *arena, const struct options *options, bool *is_whole,
+                  struct error *err)
+{
+    const struct store *store;
+    const char *uri;
+
+    signal(SIGPIPE, SIG_IGN);
+    if (!find_database(arena, options, &uri, err))
+        return false;
+
+    struct db db = {db_pool_new(arena, uri), arena};
+    bool ok = open_catalog(&db, err) && store_open(arena, &options->store, &store, err) &&
+              (options->command != COMMAND_NEW_EPOCH || begin_epoch(&db, store, err)) &&
+              check_store(&db, store, stdout, is_whole, err);
+    db_release(&db);
+    return ok;
+}
