@@ -110,6 +110,9 @@ class Daemon:
             self._socket_dir = os.open(self.data_dir / "postgres", os.O_RDONLY)
         return f"host=/proc/{os.getpid()}/fd/{self._socket_dir} user=tarn dbname={name}"
 
+    def database_socket(self):
+        return f"{self.database_uri().split()[0].removeprefix('host=')}/.s.PGSQL.5432"
+
     def connect(self, name="postgres"):
         return psycopg.connect(
             self.database_uri(name), autocommit=True, options="-c search_path=tarn"

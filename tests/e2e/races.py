@@ -1,13 +1,9 @@
 """Ways to hold a commit at a known step, so that a race always goes the same way."""
 
-import selectors
-import socket
-import socketserver
-import threading
-import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from daemon import wait_until
+from relay import Relay
 
 
 def table_id(database, table):
@@ -43,24 +39,5 @@ def collide(daemon, database, threads, table, *edits, meanwhile=lambda: None):
 @contextmanager
 def slow_link(daemon, seconds):
     """Gives the URI of a relay to the daemon's PostgreSQL that delays all that is sent to it."""
-    folder = daemon.database_uri().split()[0].removeprefix("host=")
-
-    class Relay(socketserver.BaseRequestHandler):
-        def handle(self):
-            with socket.socket(socket.AF_UNIX) as postgres, selectors.DefaultSelector() as ready:
-                postgres.connect(f"{folder}/.s.PGSQL.5432")
-                self.request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                ready.register(self.request, selectors.EVENT_READ, (postgres, seconds))
-                ready.register(postgres, selectors.EVENT_READ, (self.request, 0))
-                with suppress(ConnectionError):
-                    while data := (key := ready.select()[0][0]).fileobj.recv(65536):
-                        sink, delay = key.data
-                        time.sleep(delay)
-                        sink.sendall(data)
-
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as relay:
-        threading.Thread(target=relay.serve_forever).start()
-        try:
-            yield f"postgresql://tarn@127.0.0.1:{relay.server_address[1]}/postgres?sslmode=disable"
-        finally:
-            relay.shutdown()
+    with Relay(daemon.database_socket(), seconds) as relay:
+        yield f"postgresql://tarn@127.0.0.1:{relay.port}/postgres?sslmode=disable"

@@ -90,9 +90,7 @@ def test_every_type_keeps_its_values(site):
 
 
 @pytest.mark.once
-def test_twenty_thousand_tiny_commits_settle_and_a_large_tenant_needs_no_extract(
-    site, threads, record_property
-):
+def test_twenty_thousand_tiny_commits_settle_and_a_large_tenant_needs_no_extract(site, threads):
     table = site.table({"n": "int64", "tenant": "string", "pad": "string"}, file_size=256 * KIB)
     table.policy("tenant = attr('tenant')")
     pads, moved = noise(1, 20_000), site.admin.metric("tarn_compacted_rows_total")
@@ -116,7 +114,7 @@ def test_twenty_thousand_tiny_commits_settle_and_a_large_tenant_needs_no_extract
     small = table.by(site.admin.principal(table.name, tenant="small-4"))
     assert values(small) == list(range(4, len(pads), 100))
     rewrites = (site.admin.metric("tarn_compacted_rows_total") - moved) / len(pads)
-    record_property("figures", f"{files} files; each row written {rewrites:.1f} times")
+    print(f"{files} files; each row written {rewrites:.1f} times")
 
 
 @pytest.mark.once

@@ -9,7 +9,7 @@ from tables import parquet
 def append_files(table, numbers):
     uploads = table.call("uploads", {"count": len(numbers)})["uploads"]
     for upload, n in zip(uploads, numbers, strict=True):
-        assert table.client.session.put(upload["url"], parquet({"n": [n], "s": [f"key-{n:06}"]})).ok
+        table.client.put(upload, parquet({"n": [n], "s": [f"key-{n:06}"]}))
     return table.call("append", {"uploads": [upload["id"] for upload in uploads]})["version"]
 
 

@@ -5,13 +5,13 @@ import os
 import re
 import signal
 import subprocess
-import sys
 from contextlib import contextmanager
 
 import pyarrow.parquet as pq
 import pytest
 
 from daemon import ROOT, clean_environment, is_running, wait_until
+from pages import code_of
 
 pytestmark = pytest.mark.once
 
@@ -72,16 +72,7 @@ def test_the_printed_lines_work_and_a_second_start_finds_the_data(tmp_path):
 
 
 def examples(page, url):
-    """A page's shell and Python examples as one script, aimed at this test's port."""
-    script = ""
-    for language, code in re.findall(
-        r"```(sh|python)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL
-    ):
-        if language == "python":
-            script += f"TARN=$TARN TOKEN=$TOKEN {sys.executable} - <<'END'\n{code}END\n"
-        elif not code.startswith("make "):
-            script += code
-    return script.replace("http://127.0.0.1:7070", url)
+    return code_of(page).replace("http://127.0.0.1:7070", url)
 
 
 def test_the_examples_in_the_readme_and_the_docs_work(tmp_path):

@@ -182,7 +182,7 @@ def test_a_reader_waits_for_a_table_in_the_making_below_its_version(
     definition = json.dumps({"columns": [{"id": 1, "name": "n", "type": "int64"}]})
     with daemon.connect() as maker, maker.transaction():
         maker.execute(
-            "SELECT create_table(1, id, 'new', 'new', %s, 1, false, false, 0)"
+            "SELECT create_table(1, id, 'new', 'new', %s, 1, false, false, 0, 60, 16384)"
             " FROM namespaces WHERE name = %s",
             [definition, space],
         )

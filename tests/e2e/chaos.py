@@ -1,0 +1,226 @@
+"""Writers, deleters and readers on two daemons, faults to throw at them, and a checker.
+
+Every commit adds or deletes the same numbers in two tables, and is sent until its key settles it.
+"""
+
+import collections
+import contextlib
+import io
+import itertools
+import os
+import signal
+import threading
+import time
+from random import Random
+
+import pyarrow.parquet as pq
+import requests
+
+from client import Client
+from daemon import Daemon, wait_until
+from relay import Relay
+from stores import free_port
+from tables import parquet
+
+TABLES = ("s.a", "s.b")
+# Everything expires within the run, so that collection is part of it.
+OPTIONS = ["--compact-after", "0", "--url-ttl", "2", "--upload-ttl", "15", "--extract-ttl", "3"]
+
+
+class Retry(Exception):
+    """The attempt came to nothing, in a way that the docs allow."""
+
+
+class World(contextlib.ExitStack):
+    def __init__(self, program, folder, postgres, minio):
+        super().__init__()
+        self.program, self.folder, self.postgres, self.minio = program, folder, postgres, minio
+        self.store, self.ports, self.daemons = minio.store(folder), [free_port(), free_port()], {}
+        self.numbers, self.is_over = itertools.count(), threading.Event()
+        self.deletable = collections.deque()
+        self.commits = []  # (version, added, deleted), as they were acknowledged
+        self.reads = []  # (version, table, numbers)
+        self.surprises, self.faults = [], collections.Counter()
+
+    def __enter__(self):
+        self.to_database = self.enter_context(Relay(self.postgres.port))
+        self.to_store = self.enter_context(Relay(self.minio.port))
+        self.to_daemons = [self.enter_context(Relay(port)) for port in self.ports]
+        for number in (0, 1):
+            self.start(number)
+        self.admin = Client(self.daemons[0].url, self.daemons[0].token)
+        self.admin.call("POST", "/v1/namespaces", {"name": "s"})
+        for name, cluster_by in zip(TABLES, ([], ["n"]), strict=True):
+            self.admin.create(name, {"n": "int64"}, retention=0, cluster_by=cluster_by)
+        return self
+
+    def start(self, number):
+        options = [*OPTIONS, "--listen", f"127.0.0.1:{self.ports[number]}"]
+        options += ["--database", self.postgres.uri(port=self.to_database.port)]
+        options += ["--s3-endpoint", self.to_store.url, "--s3-public-endpoint", self.minio.url]
+        self.to_database.faults.clear()
+        daemon = Daemon(self.program, self.folder, *options, store=self.store, maintains=True)
+        self.daemons[number] = self.enter_context(daemon)
+
+    def try_call(self, random, method, path, body=None, key=None):
+        client = Client(random.choice(self.to_daemons).url, self.admin.token)
+        try:
+            response = client.send(method, path, body, key)
+        except (requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
+            return None
+        reply = response.json()
+        if response.status_code == 503 or reply.get("code") == "worker_failed":
+            return None
+        if response.status_code == 410 or reply.get("code") == "upload_gone":
+            raise Retry
+        assert response.ok, (path, body, reply)
+        return reply
+
+    def call(self, *request, **key):
+        return wait_until(lambda: self.try_call(*request, **key), f"an answer to {request}", 120)
+
+    def commit(self, random, operations, added=(), deleted=()):
+        key = f"key-{next(self.numbers)}"
+        reply = self.call(random, "POST", "/v1/commit", {"operations": operations}, key=key)
+        self.commits.append((reply["version"], added, deleted))
+        counts = {"rows_added": len(added), "rows_deleted": len(deleted)}
+        assert reply["results"] == [counts] * len(operations), (operations, reply)
+
+    def download(self, file):
+        response = Client("").send("GET", file["url"])
+        if response.status_code == 403:
+            raise Retry
+        assert response.ok, f"a planned file is missing: {response.status_code}"
+        return pq.read_table(io.BytesIO(response.content))["n"].to_pylist()
+
+    def write(self, random):
+        added = [next(self.numbers) for _ in range(random.randint(1, 4))]
+        operations = [{"op": "append", "table": name} for name in TABLES]
+        for operation in operations:
+            if random.random() < 0.7:
+                operation["rows"] = [{"n": n} for n in added]
+                continue
+            path = f"/v1/tables/{operation['table']}/uploads"
+            [upload] = self.call(random, "POST", path)["uploads"]
+            if not Client("").try_put(upload, parquet({"n": added})).ok:
+                raise Retry
+            operation["uploads"] = [upload["id"]]
+        self.commit(random, operations, added=added)
+        self.deletable.append(added[0])
+
+    def delete(self, random):
+        try:
+            n = self.deletable.pop() if random.random() < 0.5 else self.deletable.popleft()
+        except IndexError:
+            raise Retry from None
+        operations = [{"op": "delete", "table": name, "filter": f"n = {n}"} for name in TABLES]
+        plan = self.call(random, "POST", "/v1/tables/s.b/plan", {"filter": operations[1].pop("filter")})
+        operations[1]["files"] = [
+            {"id": file["id"], "positions": [numbers.index(n)]}
+            for file in plan["files"]
+            if n in (numbers := self.download(file))
+        ]
+        self.commit(random, operations, deleted=[n])
+
+    def read(self, random):
+        version = self.call(random, "GET", "/v1/version")["version"]
+        for name in TABLES:
+            plan = self.call(random, "POST", f"/v1/tables/{name}/plan", {"version": version})
+            numbers = [n for file in plan["files"] for n in self.download(file)]
+            self.reads.append((version, name, numbers))
+
+    def keep_doing(self, action, seed):
+        random = Random(seed)
+        while not self.is_over.wait(0.03):
+            try:
+                action(random)
+            except Retry:
+                continue
+            except AssertionError as surprise:
+                self.surprises.append(str(surprise))
+
+    def kill_daemon(self, random):
+        number = random.randrange(2)
+        self.daemons[number].kill()
+        self.start(number)
+
+    def kill_worker(self, random):
+        def kill_any():
+            with contextlib.suppress(OSError):  # it may end by itself meanwhile
+                workers = self.daemons[random.randrange(2)].children("tarn-worker")
+                return workers and not os.kill(workers[-1], signal.SIGKILL)
+
+        wait_until(kill_any, "a worker")
+
+    def crash_postgres(self, _):
+        self.postgres.crash()
+        self.postgres.start()
+
+    def drop_reply(self, random):
+        links = [(self.to_database, b"rows_added"), (self.to_database, b"COMMIT")]
+        links += [(link, b"POST /v1/commit") for link in self.to_daemons]
+        link, request = random.choice([*links, (self.to_store, b"PUT /")])
+        link.drop_reply(request)
+        wait_until(lambda: not link.faults, f"a reply to {request}")
+
+    def fail_store(self, random):
+        self.to_store.is_down = True
+        time.sleep(random.uniform(0.2, 2))
+        self.to_store.is_down = False
+
+    def run(self, seed, fault_count, threads):
+        random = Random(seed)
+        actions = [self.write] * 3 + [self.delete, self.read]
+        users = [threads.submit(self.keep_doing, a, random.random()) for a in actions]
+        kinds = [self.kill_daemon, self.kill_worker, self.crash_postgres]
+        kinds += [self.drop_reply, self.fail_store]
+        try:
+            while self.faults.total() < fault_count:
+                for fault in random.sample(kinds, len(kinds)):
+                    goal = len(self.commits) + random.randint(3, 25)
+                    wait_until(lambda goal=goal: len(self.commits) >= goal, "progress", 120)
+                    fault(random)
+                    self.faults[fault.__name__] += 1
+        finally:
+            self.is_over.set()
+        for user in users:
+            user.result()
+
+    def check_reads(self):
+        commits, expected, findings = sorted(self.commits, reverse=True), set(), []
+        if len({version for version, _, _ in commits}) < len(commits):
+            findings.append("two commits have one version")
+        for version, name, numbers in sorted(self.reads):
+            while commits and commits[-1][0] <= version:
+                _, added, deleted = commits.pop()
+                expected = (expected | set(added)) - set(deleted)
+            for what, wrong in [
+                ("lacks", expected - set(numbers)),
+                ("should not have", set(numbers) - expected),
+                ("repeats", {n for n, count in collections.Counter(numbers).items() if count > 1}),
+            ]:
+                findings += [f"{name} {what} {sorted(wrong)} at {version}"] * bool(wrong)
+        return findings
+
+    def check_store(self):
+        _, [*findings, _] = self.daemons[0].command("check", "--database", self.postgres.uri())
+        return [f"{finding['finding']} {finding['object']}" for finding in findings]
+
+    def await_collection(self):
+        """Until the catalog keeps nothing but live files, and so excuses no other object."""
+        waiting = (
+            "SELECT FROM tarn.loose_objects UNION SELECT FROM tarn.garbage UNION"
+            " SELECT FROM tarn.extracts UNION SELECT FROM tarn.file_states WHERE live = 0"
+        )
+        wait_until(lambda: time.sleep(0.2) or not self.postgres.execute(waiting, "tarn"), "quiet", 180)
+
+    def findings(self):
+        def read_head():
+            with contextlib.suppress(Retry):
+                return self.read(Random(0)) or True
+
+        try:
+            wait_until(read_head, "the last read")
+        except AssertionError as surprise:
+            self.surprises.append(str(surprise))
+        return self.surprises + self.check_reads() + self.check_store()
