@@ -374,6 +374,7 @@ RETURNS bigint LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM revise_table(of_table, seen_revision);
     UPDATE tables SET dropped_at = clock_timestamp() WHERE id = of_table;
+    UPDATE upkeep SET is_paused = false WHERE table_id = of_table; -- nobody could resume it
     RETURN log_change(of_table, by_principal, 'drop');
 END $$;
 

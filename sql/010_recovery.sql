@@ -42,8 +42,8 @@ BEGIN
     END IF;
     claim.standing := CASE
         WHEN claim.home <> this_database() THEN 'foreign'
-        WHEN NOT coalesce(marked = ANY (claim.beats), NOT claim.is_marked AND marked IS NULL)
-            THEN 'foreign'
+        WHEN marked IS NULL AND claim.is_marked THEN 'foreign'
+        WHEN marked IS NOT NULL AND marked <> ALL (claim.beats) THEN 'foreign'
         WHEN claim.waits_until > now() THEN 'waiting'
         ELSE 'owner' END;
     claim.is_marked := claim.is_marked OR coalesce(marked = ANY (claim.beats), false);
@@ -85,6 +85,7 @@ BEGIN
     DELETE FROM seal_keys;
     INSERT INTO seal_keys VALUES (1, seal_key, '-infinity');
     DELETE FROM leases;
+    DELETE FROM loose_objects; -- they may have been committed since, and must not be collected
     PERFORM remove_extracts(ARRAY(SELECT key FROM extracts));
     DELETE FROM store_claim;
     INSERT INTO store_claim (beats) VALUES (ARRAY[new_beat]);

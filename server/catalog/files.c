@@ -110,10 +110,11 @@ bool files_still_hold(struct db *db, int32_t table, struct selections rows, bool
     for (*holds = true; *holds && row_next(&changed);) {
         struct row_set wanted = rows.items[row_bigint(&changed)].rows;
         struct bytes stored = row_bytea(&changed);
+        bool is_there = stored.data != NULL;
 
-        if (stored.data && !stored_rows_take(db->arena, &stored, &erased, err))
+        if (is_there && !stored_rows_take(db->arena, &stored, &erased, err))
             return false;
-        *holds = stored.data && row_set_and(db->arena, wanted, erased).count == 0;
+        *holds = is_there && row_set_and(db->arena, wanted, erased).count == 0;
     }
     return true;
 }

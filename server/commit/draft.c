@@ -118,6 +118,25 @@ static bool fit_upload(struct draft *draft, struct inspection *inspection,
     return inspect_fit(inspection, caller, table, table->schema, err);
 }
 
+/* An object that is missing may have been written, and collected since. */
+static bool read_upload(struct draft *draft, struct inspection *inspection,
+                        const struct upload *upload, struct error *err)
+{
+    size_t gone;
+
+    inspection->file->key = upload->key;
+    if ((!upload->parts.count ||
+         store_join(inspection->planner->store, upload->key, upload->parts, err)) &&
+        inspect_object(inspection, err))
+        return true;
+
+    const struct error cause = *err;
+    if (cause.code == ERR_UPLOAD_INCOMPLETE &&
+        keys_are_loose(&draft->caller->db, &upload->key, 1, &gone, err))
+        *err = cause;
+    return false;
+}
+
 bool draft_add_upload(struct draft *draft, const struct table *table, const struct schema *schema,
                       const char *id, const char *label, struct error *err)
 {
@@ -128,11 +147,7 @@ bool draft_add_upload(struct draft *draft, const struct table *table, const stru
         !upload_open(inspection->arena, &draft->caller->secrets.seal, draft->caller->principal->id,
                      table->id, id, &upload, err))
         return fail_within(err, "%s", label);
-    inspection->file->key = upload.key;
-    if (!claim_id(draft, id, err) ||
-        (upload.parts.count &&
-         !store_join(inspection->planner->store, upload.key, upload.parts, err)) ||
-        !inspect_object(inspection, err) ||
+    if (!claim_id(draft, id, err) || !read_upload(draft, inspection, &upload, err) ||
         !(schema ? inspect_fit(inspection, draft->caller, table, schema, err)
                  : fit_upload(draft, inspection, table, upload.schema_version, err)))
         return fail_within(err, "%s", label);

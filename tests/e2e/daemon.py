@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 _numbers = itertools.count()
 
 
-def wait_until(condition, what, seconds=60):
+def wait_until(condition, what, seconds=int(os.environ.get("W", 60))):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
@@ -38,7 +38,7 @@ class Directory:
         return {str(path.relative_to(self.root)) for path in self.root.glob("*/*")}
 
     def unfinished(self):
-        return [name for name in self.names() if "." in name]
+        return [name for name in self.names() if name.partition(".")[2].isdigit()]
 
     def read(self, name):
         return (self.root / name).read_bytes()

@@ -134,7 +134,8 @@ class State:
 class Lake:
     """One table. `draft` is the state within a commit; `history` has it after each."""
 
-    def __init__(self, random):
+    def __init__(self, random, is_compacted=False):
+        self.is_compacted = is_compacted
         fixed = [column("uid", "int32", False), column("k", "int8"), column("owner", "string")]
         self.uid, self.key, self.owner = self.fixed = [c["tag"] for c in fixed]
         others = [random_column(random, name) for name in random.sample(NAMES, 3)]
@@ -328,7 +329,13 @@ class Lake:
         return {"name": name, "replace": True} | ({"version": at} if at else {}), 0, 0
 
     def restore(self, _):
-        version = self.random.choice(list(self.history)[-8:])
+        def tags(state):
+            return {c["tag"] for _, c, _ in walk(state.root)}
+
+        versions = list(self.history)[-8:]
+        if self.is_compacted:  # the feed shows a column's return as a change of every row
+            versions = [v for v in versions if tags(self.history[v]) <= tags(self.head)]
+        version = self.random.choice(versions)
         self.draft = self.history[version].copy()
         for later in (state for at, state in self.history.items() if at > version):
             since = {c["tag"]: c for _, c, _ in walk(later.root)}

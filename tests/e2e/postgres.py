@@ -79,4 +79,4 @@ class Postgres:
     def execute(self, sql, name="postgres"):
         with psycopg.connect(self.uri(name, "postgres"), autocommit=True) as connection:
             cursor = connection.execute(sql)
-            return cursor.fetchall() if cursor.description else None
+            return cursor.fetchall() if cursor.rownumber is not None else None

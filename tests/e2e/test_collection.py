@@ -27,12 +27,12 @@ def await_expiry(table, version):
 def test_an_expired_version_answers_410_and_its_files_and_records_go(site):
     table, kept = site.paused_table(retention=0), site.table()
     first = table.append({"n": [1, 2]})["version"]
-    made_at = table.history()[0]["time"]
+    made_at = table.history()[0]["committed_at"]
     kept_version = kept.append({"n": [1]})["version"]
     kept.do("overwrite", rows=[{"n": 2}])
     for n in range(3, 30):
         table.insert({"n": n})
-    [original, _] = table.plan()["files"]
+    [_, original] = table.plan()["files"]
     table.do("delete", filter="n = 2")
     old = site.objects(table)
     table.call("maintenance/resume")
@@ -88,8 +88,9 @@ def test_signing_again_gives_the_same_bytes_through_compaction_and_collection(si
     files = table.plan()["files"]
     before = [fetch(table, file) for file in files]
     [signed, unsigned] = site.objects(table)
-    ids = {"files": [file["id"] for file in files if file["rows"] == 3 or file is files[0]]}
+    ids = {"files": [file["id"] for file in files[:2]]}
 
+    compact(table)
     table.call("maintenance/resume")
     wait_until(lambda: table.call("sign", ids) and unsigned not in site.store.names(), "collection")
     assert [fetch(table, file) for file in table.call("sign", ids)["files"]] == before[:2]

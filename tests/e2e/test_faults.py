@@ -21,23 +21,23 @@ from tables import parquet
 from upkeep import EAGER, Site, await_idle, values
 
 
-@pytest.mark.parametrize(
-    ("operation", "statement"),
-    [({"op": "append"}, b"unknown-outcome"), ({"op": "upsert", "key": ["n"]}, b"COMMIT")],
-)
-def test_a_commit_of_unknown_outcome_says_so_and_its_key_settles_it(
-    admin, daemon, numbers, operation, statement
-):
-    operation = numbers.op(**operation, rows=[{"n": 1}])
+def test_a_commit_of_unknown_outcome_says_so_and_its_key_settles_it(admin, daemon, numbers):
+    append = numbers.op("append", rows=[{"n": 1}])
+    update = numbers.op("update", filter="true", set={"n": 2})
     with Relay(daemon.database_socket()) as link:
         uri = f"postgresql://tarn@127.0.0.1:{link.port}/postgres?sslmode=disable"
         with daemon.twin("--database", uri) as distant:
-            client, members = admin.at(distant), {"key": numbers.name, "message": "unknown-outcome"}
-            link.drop_reply(statement)
-            refused(client.try_commit(operation, **members), 503, "commit_unknown", "Key")
-            [commit] = numbers.history(message="unknown-outcome")
-            assert client.commit(operation, **members)["version"] == commit["version"]
-    assert numbers.values("n") == [1]
+            client, members = admin.at(distant), {"key": numbers.name, "message": "unanswered"}
+            link.drop_reply(b"unanswered")
+            refused(client.try_commit(append, **members), 503, "commit_unknown", "Key")
+            assert client.commit(append, **members)["version"] == numbers.history()[0]["version"]
+
+            link.drop_reply(b"COMMIT")
+            refused(client.try_commit(update), 503, "commit_unknown")
+            link.drop_reply(b"COMMIT")
+            settled = client.commit(update, key=f"{numbers.name} again")
+            assert (link.faults, settled["version"]) == ([], numbers.history()[0]["version"])
+    assert (numbers.values("n"), len(numbers.history())) == ([2], 4)
 
 
 def test_a_private_postgres_that_dies_is_started_again(program, tmp_path):

@@ -10,6 +10,7 @@ import pytest
 import reader
 from client import refused
 from lake import Lake, definition, to_json
+from upkeep import EAGER, Site, compact
 
 SEEDS = range(1, 1 + int(os.environ.get("TARN_TEST_SEEDS", "3")))
 COMMITS = 36
@@ -19,6 +20,9 @@ OTHERS = ["make_nullable", "set_comment", "set_cluster_by", "set_options", "tag"
 ALL = OF_ROWS * 2 + OF_SCHEMAS + OTHERS + ["restore", "revert"] * 2
 
 succeeded = collections.Counter()
+each_seed = pytest.mark.parametrize(
+    "seed", [pytest.param(s, marks=[pytest.mark.once] * (s > 1)) for s in SEEDS]
+)
 
 
 def bag(items):
@@ -35,12 +39,12 @@ def as_sent(column):
 
 
 class Run:
-    def __init__(self, seed, admin, make_table, space, clients):
+    def __init__(self, seed, admin, make_table, space, clients, compacts=False):
         self.random, self.clients, self.tables = Random(seed), clients, {}
         self.tenant = admin.principal(space, ["select", "append", "delete"])
         self.position = collections.Counter()
         for _ in range(2):
-            lake = Lake(self.random)
+            lake = Lake(self.random, compacts)
             table = make_table([definition(c) for c in lake.draft.root["fields"]])
             table.policy("owner = 'a'")
             lake.commit(table.describe()["version"], ["create"])
@@ -109,6 +113,9 @@ class Run:
         if random.random() < 0.15:
             members["lock"] = client.lock(*self.tables)
 
+        for table, lake in self.tables.items():  # after the plans that gave any positions
+            if lake.is_compacted and "lock" not in members and random.random() < 0.2:
+                compact(table)
         response = client.try_commit(*operations, *spoiler, **members)
         if "lock" in members:
             assert client.call("DELETE", f"/v1/locks/{members['lock']}")["released"]
@@ -186,11 +193,7 @@ def check_order(events):
     assert [event for group in groups for event in sorted(group)] == sorted(events)
 
 
-@pytest.mark.parametrize(
-    "seed", [pytest.param(s, marks=[pytest.mark.once] * (s > 1)) for s in SEEDS]
-)
-def test_every_version_and_feed_range_matches_the_model(seed, admin, either, make_table, space):
-    run = Run(seed, admin, make_table, space, [either(0), either(1)])
+def check(run):
     for number in range(COMMITS):
         run.commit()
         if number % 20 == 19:
@@ -202,6 +205,18 @@ def test_every_version_and_feed_range_matches_the_model(seed, admin, either, mak
             run.check_version(table, lake, version)
         for since, until in itertools.combinations([0, *lake.history], 2):
             run.check_range(table, lake, since, until)
+
+
+@each_seed
+def test_every_version_and_feed_range_matches_the_model(seed, admin, either, make_table, space):
+    check(Run(seed, admin, make_table, space, [either(0), either(1)]))
+
+
+@each_seed
+def test_compaction_changes_no_version_and_no_feed_range(seed, program, tmp_path):
+    with Site(program, tmp_path, *EAGER) as site:
+        check(Run(100 + seed, site.admin, site.paused_table, "s", [site.admin], compacts=True))
+        assert site.admin.metric("tarn_compactions_total") > 3
 
 
 @pytest.mark.once

@@ -52,7 +52,7 @@ def test_a_backup_restored_by_the_documented_steps_serves_every_table_whole(
         follow("Making a backup", site, postgres.uri(), tmp_path)
 
         extracts = "SELECT FROM tarn.extracts UNION SELECT FROM tarn.garbage WHERE NOT is_backed_up"
-        for table in tables[:3]:
+        for table in (guarded, rows, files):
             lost = table.append({"n": [99, 98]})["version"]
             compact(table)
             table.call("maintenance/resume")

@@ -19,6 +19,7 @@ uint64_t random_below(uint64_t limit);
 #define ADD_TABLE_TEST(tcase, test, table) tcase_add_loop_test(tcase, test, 0, COUNT_OF(table))
 
 void add_base_tests(TCase *tcase);
+void add_compaction_tests(TCase *tcase);
 void add_filter_tests(TCase *tcase);
 void add_footer_tests(TCase *tcase);
 void add_range_tests(TCase *tcase);
