@@ -1,11 +1,13 @@
-# make run | test | lint | fuzz | bench | build | format | clean
+# make run | test | lint | fuzz | bench | build | install | format | clean
 #
 # Each of these first installs what is missing, then builds in a second make, which can ask
 # pkg-config about the libraries.
 
 BUILD ?= build
+PREFIX ?= /usr/local
 DUCKDB := $(abspath $(or $(DUCKDB_DIR),.deps/duckdb))
 VENV := .deps/venv/bin
+MINIO = $(shell PATH=".deps/minio/bin:$$PATH" command -v minio)
 JOBS := -j$(shell nproc)
 MAKEFLAGS += --no-print-directory
 
@@ -28,16 +30,23 @@ C_SOURCES := $(MAINS) $(SERVER) $(UNIT) $(wildcard tests/bench/*.c tests/fuzz/*.
 C_FILES := $(C_SOURCES) $(wildcard server/*.h server/*/*.h tests/*/*.h)
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-.PHONY: build run test lint fuzz bench format clean programs test-programs tidy
+.PHONY: build install run test lint fuzz bench format clean programs test-programs tidy \
+	e2e-plain e2e-sanitized
 
 build:
 	@deploy/setup.sh build
 	@$(MAKE) $(JOBS) programs
 
+install: build
+	install -Dt "$(DESTDIR)$(PREFIX)/lib/tarn" $(BUILD)/tarnd $(BUILD)/tarn-worker $(DUCKDB)/libduckdb.so
+	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/lib/systemd/system"
+	ln -sf ../lib/tarn/tarnd "$(DESTDIR)$(PREFIX)/bin/tarnd"
+	sed 's|/usr/local|$(PREFIX)|' deploy/tarnd.service \
+		>"$(DESTDIR)$(PREFIX)/lib/systemd/system/tarnd.service"
+
 run: build
 	@exec deploy/run.sh
 
-# The end-to-end tests run twice too: a leak or an overrun in the daemon fails them.
 test:
 	@deploy/setup.sh test
 	@$(MAKE) $(JOBS) test-programs
@@ -45,8 +54,14 @@ test:
 	build/unit-tests
 	build/sanitized/unit-tests
 	@$(MAKE) fuzz FUZZ="-seed=1 -runs=50000"
-	$(VENV)/pytest tests/e2e --tarnd build/sanitized/tarnd -m "not once"
+	@$(MAKE) -j2 -k --output-sync e2e-plain e2e-sanitized
+
+# The end-to-end tests run twice too, side by side. A leak or an overrun in the daemon fails the
+# second run, which is on S3 wherever there is a server for it.
+e2e-plain:
 	$(VENV)/pytest tests/e2e --tarnd build/tarnd
+e2e-sanitized:
+	$(VENV)/pytest tests/e2e --tarnd build/sanitized/tarnd -m "not once" $(if $(MINIO),--store s3)
 
 lint:
 	@deploy/setup.sh lint
@@ -97,7 +112,7 @@ else
 $(BUILD)/tarn-worker: $(call objects,$(WORKER))
 	@echo "LINK $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -L$(DUCKDB) -lduckdb -lseccomp \
-		-Wl,-rpath,$(DUCKDB):'$$ORIGIN/../.deps/duckdb'
+		-Wl,-rpath,'$$ORIGIN':$(DUCKDB):'$$ORIGIN/../.deps/duckdb'
 endif
 
 $(BUILD)/unit-tests: $(call objects,$(UNIT) $(SERVER))

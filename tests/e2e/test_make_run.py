@@ -15,7 +15,7 @@ from pages import code_of
 
 pytestmark = pytest.mark.once
 
-PAGES = ["tables", "reading", "changing", "schemas", "history", "identity", "access"]
+PAGES = ["tables", "reading", "changing", "schemas", "history", "maintenance", "identity", "access"]
 
 
 @contextmanager
