@@ -1,4 +1,6 @@
 # Two daemons on PostgreSQL and an S3 server, open to this machine alone: see docs/operations.md.
+name: tarn
+
 x-tarn: &tarn
   build: {context: ., dockerfile: deploy/Dockerfile}
   environment:
