@@ -88,8 +88,10 @@ CREATE FUNCTION begin_survey(of_table integer, table_revision integer, most inte
 RETURNS TABLE (end_ordinal bigint, forced_below bigint) LANGUAGE sql AS $$
     UPDATE upkeep SET unsettled = '{}', surveyed = 0, surveyed_under = table_revision
     WHERE table_id = of_table AND surveyed_under IS DISTINCT FROM table_revision;
-    SELECT surveyed + greatest(most - cardinality(unsettled), most / 16), forced_below
-    FROM upkeep WHERE table_id = of_table;
+    SELECT coalesce((SELECT ordinal FROM files WHERE table_id = of_table AND ordinal >= u.surveyed
+                     ORDER BY ordinal OFFSET greatest(most - cardinality(u.unsettled), most / 16)
+                     LIMIT 1), (SELECT next_ordinal FROM head(of_table))), forced_below
+    FROM upkeep u WHERE table_id = of_table;
 $$;
 
 -- The live ones among the files that are unsettled, edited or new, newest first. One that could

@@ -49,6 +49,10 @@ MUST_USE bool files_still_hold(struct db *db, int32_t table, struct selections r
  */
 MUST_USE bool files_live(struct db *db, int32_t table, int64_t edit, int64_t first, int64_t end,
                          struct row *ordinals, struct error *err);
+/* Moves `ordinal` on to the first of those, or to `end`. Before any edit, all that are kept live.
+ */
+MUST_USE bool files_next_live(struct db *db, int32_t table, int64_t edit, int64_t *ordinal,
+                              int64_t end, struct error *err);
 /* The bytes of inline files, in the array's order. */
 MUST_USE bool files_content(struct db *db, int32_t table, struct param_array *ordinals,
                             struct row *contents, struct error *err);

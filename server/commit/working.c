@@ -140,9 +140,13 @@ bool working_clear(struct working *working, struct db *db, int64_t first, int64_
     struct arena *outer = db->arena;
     bool ok = true;
 
-    for (; ok && first < end; first += FILES_AT_ONCE) {
+    while (ok && first < end) {
+        int64_t stop = MIN(first + FILES_AT_ONCE, end);
+
         db->arena = arena_new();
-        ok = clear_some(working, db, first, MIN(first + FILES_AT_ONCE, end), deleted, err);
+        ok = clear_some(working, db, first, stop, deleted, err) &&
+             (stop == end || files_next_live(db, working->table.id, 0, &stop, end, err));
+        first = stop;
         arena_free(db->arena);
         db->arena = outer;
     }

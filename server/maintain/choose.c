@@ -134,7 +134,7 @@ static int64_t lane_of(struct range_set tenants, const struct entry *e)
     unsigned flags = e->file->lead.flags;
     size_t next = flags & STATS_VALUES ? range_set_search(tenants, e->range.start) : tenants.count;
 
-    if (next == tenants.count)
+    if (next >= tenants.count)
         return 2 * (int64_t)next;
     if (flags & (STATS_NULLS | STATS_NANS))
         return STRADDLES;

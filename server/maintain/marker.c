@@ -98,7 +98,7 @@ static bool await_silence(const struct store *store, struct arena *arena, struct
     log_event(LOG_INFO, "awaiting_other_daemons", log_number("seconds", howmany(wait, SECOND)));
     sleep((unsigned)howmany(wait, SECOND));
     return read_marker(store, arena, &later, err) &&
-           ((later.beat && strcmp(later.beat, marker->beat) == 0) ||
+           ((later.beat && marker->beat && strcmp(later.beat, marker->beat) == 0) ||
             fail(err, ERR_INVALID_REQUEST,
                  "the daemons of another database are using this store; stop them, or give this "
                  "database a copy of it"));

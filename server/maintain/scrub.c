@@ -216,8 +216,8 @@ static bool finish(struct pass *pass, const struct erasure *erasure, struct erro
 static bool scrub(struct pass *pass, const struct erasure *erasure, struct error *err)
 {
     const struct snapshot all = {pass->head.version, .is_head = true,
-                                 .next_ordinal = erasure->end_ordinal,
-                                 .files = erasure->end_ordinal, .inline_bytes = INT64_MAX};
+                                 .next_ordinal = erasure->end_ordinal, .files = pass->head.files,
+                                 .inline_bytes = INT64_MAX};
     const struct predicate *rows = &erasure->rows;
     const struct walk_spec spec = {
         pass->planner, pass->table, walk_origin(&all), all, {erasure->schema->root}, rows,

@@ -94,6 +94,7 @@ static void leave_stretch(struct walk *walk)
 struct reach {
     struct segment_address address;
     int64_t base; /* the segment's first ordinal */
+    int64_t next_segment;
     struct file_set files;
 };
 
@@ -124,6 +125,7 @@ static bool find_reach(const struct walk *walk, struct db *db, struct reach *rea
                 file_set_add(&reach->files, (size_t)(ordinal - reach->base));
         }
     }
+    reach->next_segment = reach->base / SEGMENT_FILES + 1;
     reach->address = (struct segment_address){
         walk->spec.table, reach->base / SEGMENT_FILES,
         (size_t)MIN(walk->spec.to.next_ordinal - reach->base, SEGMENT_FILES)};
@@ -145,8 +147,8 @@ static bool prune(const struct walk *walk, struct db *db, struct reach *reach,
     struct file_set inlined;
 
     *group = (struct file_set){0};
-    if (is_mostly_dead(spec) &&
-        !index_drop_dead(segments, db, reach->address, &spec->to, &reach->files, err))
+    if (is_mostly_dead(spec) && !index_drop_dead(segments, db, reach->address, &spec->to,
+                                                 &reach->files, &reach->next_segment, err))
         return false;
     if (spec->to.inline_bytes == 0 && !is_of_changes(spec))
         return index_prune(segments, db, reach->address, spec->wanted, &reach->files, err);
@@ -201,7 +203,8 @@ static bool gather(struct walk *walk, struct db *db, size_t limit, struct gather
             param_array_add(ordinals, param_bigint(reach.base + (int64_t)index));
         if (ordinals->count > before)
             *ARENA_PUSH(db->arena, gathered->segments, gathered->count) = reach.address.number;
-        walk->place.slot = 2 * (reach.base + (int64_t)index) + (index < SEGMENT_FILES);
+        walk->place.slot = index < SEGMENT_FILES ? 2 * (reach.base + (int64_t)index) + 1
+                                                 : 2 * reach.next_segment * SEGMENT_FILES;
     } while (ordinals->count < limit &&
              !(walk->spec.deadline && clock_monotonic() > walk->spec.deadline));
     return true;

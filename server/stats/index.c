@@ -122,42 +122,77 @@ bool index_inline(struct cache *segments, struct db *db, struct segment_address 
 struct dead_files {
     int64_t edit;
     struct file_set set;
+    bool are_all;
+    int64_t next_segment; /* those before it, and after this one, are all dead too */
 };
 
-static bool load_dead(struct db *db, struct segment_address address, int64_t edit,
+static const struct dead_files *cached_dead(struct cache *segments, struct arena *arena,
+                                            int32_t table, int64_t number)
+{
+    const int64_t key[] = {table, DEAD_FILES, number};
+
+    return cache_get(segments, BYTES_OF(key), arena);
+}
+
+static bool holds_at(const struct dead_files *dead, const struct snapshot *at)
+{
+    return dead && dead->edit >= at->last_revival && dead->edit <= at->edits;
+}
+
+static bool load_dead(struct db *db, struct segment_address address, const struct snapshot *at,
                       struct dead_files *dead, struct error *err)
 {
-    int64_t first = address.number * SEGMENT_FILES;
+    int64_t first = address.number * SEGMENT_FILES, next = first + SEGMENT_FILES;
     struct file_set live = {0};
     struct row ordinals;
 
-    if (!files_live(db, address.table, edit, first, first + (int64_t)address.count, &ordinals, err))
+    if (!files_live(db, address.table, at->edits, first, first + (int64_t)address.count, &ordinals,
+                    err) ||
+        (next < at->next_ordinal &&
+         !files_next_live(db, address.table, at->edits, &next, at->next_ordinal, err)))
         return false;
     while (row_next(&ordinals))
         file_set_add(&live, (size_t)(row_bigint(&ordinals) - first));
-    *dead = (struct dead_files){edit, file_set_of(0, address.count)};
+    *dead = (struct dead_files){at->edits, file_set_of(0, address.count),
+                                address.count == SEGMENT_FILES && row_count(&ordinals) == 0,
+                                next / SEGMENT_FILES};
     file_set_subtract(&dead->set, &live);
     return true;
 }
 
 bool index_drop_dead(struct cache *segments, struct db *db, struct segment_address address,
-                     const struct snapshot *at, struct file_set *files, struct error *err)
+                     const struct snapshot *at, struct file_set *files, int64_t *next_segment,
+                     struct error *err)
 {
-    const int64_t key[] = {address.table, DEAD_FILES, address.number};
-    const struct dead_files *dead = cache_get(segments, BYTES_OF(key), db->arena);
-    struct dead_files loaded;
+    const struct dead_files *known =
+                                cached_dead(segments, db->arena, address.table, address.number),
+                            *later;
+    bool is_new = !holds_at(known, at);
+    struct dead_files dead;
 
-    if (at->edits < at->last_revival || (dead && dead->edit > at->edits))
+    if (known && known->edit > at->edits)
         return true;
-    if (!dead || dead->edit < at->last_revival) {
-        if (!load_dead(db, address, at->edits, &loaded, err))
-            return false;
+    if (!is_new)
+        dead = *known;
+    else if (!load_dead(db, address, at, &dead, err))
+        return false;
 
-        struct arena *home = arena_new();
-        dead = arena_copy(home, &loaded, sizeof(loaded));
-        cache_put(segments, BYTES_OF(key), dead, home, db->arena);
+    /* Segments that have died since are taken into the jump. */
+    while (
+        holds_at(later = cached_dead(segments, db->arena, address.table, dead.next_segment), at) &&
+        later->are_all) {
+        dead.edit = MAX(dead.edit, later->edit);
+        dead.next_segment = later->next_segment;
+        is_new = true;
     }
-    file_set_subtract(files, &dead->set);
+    if (is_new) {
+        const int64_t key[] = {address.table, DEAD_FILES, address.number};
+        struct arena *home = arena_new();
+
+        cache_put(segments, BYTES_OF(key), arena_copy(home, &dead, sizeof(dead)), home, db->arena);
+    }
+    file_set_subtract(files, &dead.set);
+    *next_segment = dead.next_segment;
     return true;
 }
 

@@ -114,7 +114,9 @@ class World(contextlib.ExitStack):
         except IndexError:
             raise Retry from None
         operations = [{"op": "delete", "table": name, "filter": f"n = {n}"} for name in TABLES]
-        plan = self.call(random, "POST", "/v1/tables/s.b/plan", {"filter": operations[1].pop("filter")})
+        plan = self.call(
+            random, "POST", "/v1/tables/s.b/plan", {"filter": operations[1].pop("filter")}
+        )
         operations[1]["files"] = [
             {"id": file["id"], "positions": [numbers.index(n)]}
             for file in plan["files"]
@@ -212,7 +214,9 @@ class World(contextlib.ExitStack):
             "SELECT FROM tarn.loose_objects UNION SELECT FROM tarn.garbage UNION"
             " SELECT FROM tarn.extracts UNION SELECT FROM tarn.file_states WHERE live = 0"
         )
-        wait_until(lambda: time.sleep(0.2) or not self.postgres.execute(waiting, "tarn"), "quiet", 180)
+        wait_until(
+            lambda: time.sleep(0.2) or not self.postgres.execute(waiting, "tarn"), "quiet", 180
+        )
 
     def findings(self):
         def read_head():

@@ -46,7 +46,10 @@ class Relay(socketserver.ThreadingTCPServer):
 
     def finish_request(self, client, _):
         is_tcp = isinstance(self.target, int)
-        with suppress(OSError), socket.socket(socket.AF_INET if is_tcp else socket.AF_UNIX) as server:
+        with (
+            suppress(OSError),
+            socket.socket(socket.AF_INET if is_tcp else socket.AF_UNIX) as server,
+        ):
             server.connect(("127.0.0.1", self.target) if is_tcp else self.target)
             for end in [client, server][: 1 + is_tcp]:
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

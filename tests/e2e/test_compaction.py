@@ -183,7 +183,7 @@ def test_a_delete_that_names_a_compacted_file_is_applied_to_the_new_one(site, ac
 def test_a_delete_that_lands_while_its_file_is_compacted_stays(site, threads, is_first):
     table, _ = three_appends(site)
     steps = [
-        lambda: table.do("delete", filter="n IN (2, 3, 4)"),
+        lambda: site.admin.commit(table.op("delete", filter="n IN (2, 3, 4)"), wait=0),
         lambda: table.call("maintenance/resume"),
     ]
     with site.daemon.connect() as database, locked(site.daemon, table, "edit_locks"):
@@ -194,9 +194,13 @@ def test_a_delete_that_lands_while_its_file_is_compacted_stays(site, threads, is
     deleted = pending[not is_first].result()
     await_idle(table)
 
-    assert (deleted["rows_deleted"], values(table)) == (3, [1, 5, 6])
+    assert (deleted["results"][0]["rows_deleted"], values(table)) == (3, [1, 5, 6])
     assert (compactions(table)[-1]["version"] > deleted["version"]) == is_first
-    assert sorted(row["n"] for _, change, row in table.changes(0) if change == "delete") == [2, 3, 4]
+    assert sorted(row["n"] for _, change, row in table.changes(0) if change == "delete") == [
+        2,
+        3,
+        4,
+    ]
     assert table.describe()["rows"] == 3
 
 
@@ -244,6 +248,24 @@ def test_a_restore_brings_back_a_column_that_compaction_has_left_out(site):
     compact(table)
     table.do("restore", version=version)
     assert (values(table, "s"), table.describe()["rows"]) == (["a", "b"], 2)
+
+
+def test_files_that_expired_long_ago_cost_nothing(site):
+    table = site.paused_table()
+    tagged = table.append({"n": [0]})["version"]
+    expired = "UPDATE commits SET next_ordinal = next_ordinal + 1e12 WHERE version = %s RETURNING 1"
+    for n in (1, 2, 3):
+        site.query(expired, table.insert({"n": -n}))
+        table.append({"n": [n]})
+        assert values(table) == list(range(-n, n + 1))
+    compact(table)
+    compacted = table.describe()["version"]
+    table.do("erase", filter="n = 2")
+    compact(table)
+    assert (values(table), table.describe()["files"]) == ([-3, -2, -1, 0, 1, 3], 1)
+    assert values(table, filter="n = 7") == []
+    table.do("restore", version=tagged)
+    assert (values(table), len(values(table, version=compacted))) == ([0], 6)
 
 
 def test_daemons_share_the_work(site):

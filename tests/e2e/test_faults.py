@@ -90,7 +90,9 @@ def test_promoting_a_synchronous_standby_under_load_loses_nothing(program, tmp_p
 
         with Site(program, tmp_path, *EAGER, "--database", uri) as site:
             table = site.table()
-            writers = [threads.submit(write, table.by(site.admin.at(site.daemon))) for _ in range(8)]
+            writers = [
+                threads.submit(write, table.by(site.admin.at(site.daemon))) for _ in range(8)
+            ]
             try:
                 wait_until(lambda: len(versions) > 500, "some commits")
                 primary.crash()
@@ -165,7 +167,9 @@ def test_a_full_disk_under_the_database_gives_507_and_loses_nothing(program, tmp
         table, acknowledged = site.table({"n": "int64", "pad": "string"}), []
 
         def write(n):
-            reply = table.send("append", {"rows": [{"n": n, "pad": Random(n).randbytes(999).hex()}]})
+            reply = table.send(
+                "append", {"rows": [{"n": n, "pad": Random(n).randbytes(999).hex()}]}
+            )
             acknowledged.extend([n] * reply.ok)
             return reply
 
