@@ -61,7 +61,9 @@ test:
 e2e-plain:
 	$(VENV)/pytest tests/e2e --tarnd build/tarnd
 e2e-sanitized:
-	$(VENV)/pytest tests/e2e --tarnd build/sanitized/tarnd -m "not once" $(if $(MINIO),--store s3)
+	$(VENV)/pytest tests/e2e --tarnd build/sanitized/tarnd -m local_store
+	$(VENV)/pytest tests/e2e --tarnd build/sanitized/tarnd -m "not once and not local_store" \
+		$(if $(MINIO),--store s3)
 
 lint:
 	@deploy/setup.sh lint

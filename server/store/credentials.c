@@ -36,10 +36,13 @@ struct credential_source {
     bool is_refused;
 };
 
+/* A shell's variables may be in quotes, and no credential has one. */
 static char *trim(char *text)
 {
-    text += strspn(text, " \t\r");
-    for (size_t size = strlen(text); size && strchr(" \t\r", text[size - 1]);)
+    static const char padding[] = " \t\r\"'";
+
+    text += strspn(text, padding);
+    for (size_t size = strlen(text); size && strchr(padding, text[size - 1]);)
         text[--size] = '\0';
     return text;
 }
@@ -54,6 +57,8 @@ static void read_profile(struct arena *arena, char *text, const char **parts)
     for (char *line; (line = strsep(&text, "\n"));) {
         const char *name = trim(strsep(&line, "="));
 
+        if (bytes_start_with(bytes_of_text(name), "export "))
+            name += strlen("export ");
         if (*name == '[')
             is_ours = strcmp(name, heading) == 0;
         for (size_t i = 0; i < PART_COUNT && is_ours && line; i++)

@@ -207,6 +207,7 @@ def test_an_unsafe_issuer_is_refused_at_start(daemon, options, cause):
     assert (twin.process.wait(30), cause in twin.log) == (1, True)
 
 
+@pytest.mark.local_store("the key seals only the daemon's own URLs")
 def test_rotating_the_signing_key_ends_old_urls_and_ids_on_every_daemon(own_daemon):
     admin = Client(own_daemon.url, own_daemon.token)
     admin.call("POST", "/v1/namespaces", {"name": "a"})

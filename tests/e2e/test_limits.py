@@ -205,7 +205,7 @@ def test_a_backfill_does_not_starve_another_tenants_scans(admin, daemon, tenant_
         )
         uploads = backfill.call("uploads", {"count": 300})["uploads"]
         for upload in uploads:
-            assert backfill.client.session.put(upload["url"], parquet({"n": [1]})).ok
+            backfill.client.put(upload, parquet({"n": [1]}))
         slow = threads.submit(backfill.call, "append", {"uploads": [u["id"] for u in uploads]})
         watcher = admin.at(narrow)
         wait_until(lambda: watcher.metric("tarn_files_scanned_total"), "the scans to begin")

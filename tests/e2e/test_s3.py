@@ -113,7 +113,7 @@ def test_temporary_credentials_come_from_a_file_that_is_read_again(site, minio, 
     path, table = tmp_path / "credentials", site.table()
     path.write_text(
         "[other]\naws_access_key_id = x\n"
-        f"[default]\r\naws_access_key_id = {KEY_ID}\r\naws_secret_access_key={SECRET}\r\n"
+        f"[default]\r\naws_access_key_id = {KEY_ID}\r\nexport AWS_SECRET_ACCESS_KEY='{SECRET}'\r\n"
     )
 
     def expire_in(seconds):

@@ -32,6 +32,7 @@ def secure(daemon, tmp_path):
         yield twin
 
 
+@pytest.mark.local_store("the daemon serves the files")
 def test_files_go_up_and_come_down_over_tls(admin, secure, numbers):
     client = admin.at(secure)
     client.session.verify = str(secure.certificate)
