@@ -85,6 +85,7 @@ CREATE TABLE file_states (
     live     integer NOT NULL, -- their count
     table_id integer NOT NULL,
     rows     bytea NOT NULL,   -- as in server/base/row_set.h
+    run_end  bigint,           -- of a compaction: it emptied every file from this one up to that
     PRIMARY KEY (table_id, ordinal, edit)
 );
 -- Partial for the reason that commits_by_version is.
@@ -96,6 +97,26 @@ RETURNS SETOF file_states STABLE LANGUAGE sql AS $$
     WHERE last_edit > 0 AND table_id = of_table AND ordinal = of_ordinal AND edit <= last_edit
     ORDER BY edit DESC LIMIT 1
 $$;
+
+-- The first file from `start` on that has live rows after an edit, or else `stop`. A table that
+-- takes small commits keeps millions that have none, so this jumps over them.
+CREATE FUNCTION next_live_file(of_table integer, last_edit bigint, start bigint, stop bigint)
+RETURNS bigint STABLE LANGUAGE plpgsql AS $$
+DECLARE
+    revived bigint := (SELECT last_revival FROM upkeep WHERE table_id = of_table);
+    next record;
+BEGIN
+    LOOP
+        SELECT f.ordinal, s.live, CASE WHEN s.edit > revived THEN s.run_end END AS run_end INTO next
+        FROM (SELECT ordinal FROM files WHERE table_id = of_table AND ordinal >= start
+              AND ordinal < stop ORDER BY ordinal LIMIT 1) f
+        LEFT JOIN state_after(of_table, f.ordinal, last_edit) s ON true;
+        IF next.live IS DISTINCT FROM 0 THEN
+            RETURN coalesce(next.ordinal, stop);
+        END IF;
+        start := coalesce(next.run_end, next.ordinal + 1);
+    END LOOP;
+END $$;
 
 -- Copies of files that hold only what some reader may see, in one schema's names and types.
 CREATE TABLE extracts (

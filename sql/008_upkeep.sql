@@ -145,8 +145,8 @@ BEGIN
     RETURN newest.edits;
 END $$;
 
--- `emptied` are the files whose live rows have moved. The other arrays have an element for each
--- new file; its row set is NULL unless some of its rows have been deleted already.
+-- `emptied` are the files whose live rows have moved, in order. The other arrays have an element
+-- for each new file; its row set is NULL unless some of its rows have been deleted already.
 CREATE FUNCTION commit_compaction(
     of_table integer, emptied bigint[], new_moves bytea, new_layout integer, new_level integer,
     objects bytea[], sizes bigint[], row_counts bigint[], mapping_ids integer[], measures bytea[],
@@ -160,7 +160,9 @@ DECLARE
 BEGIN
     -- As much as can be is done before appends have to wait.
     PERFORM consume_objects(objects);
-    INSERT INTO file_states SELECT unnest(emptied), edit, 0, of_table, '\x0000';
+    INSERT INTO file_states
+    SELECT ordinal, edit, 0, of_table, '\x0000', max(ordinal) OVER (PARTITION BY ordinal - n) + 1
+    FROM unnest(emptied) WITH ORDINALITY e (ordinal, n);
     DELETE FROM unreadable_files WHERE table_id = of_table AND ordinal IN (SELECT unnest(emptied));
 
     PERFORM pg_advisory_xact_lock(table_locks(), of_table);

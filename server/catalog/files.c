@@ -136,16 +136,12 @@ bool files_next_live(struct db *db, int32_t table, int64_t edit, int64_t *ordina
 {
     struct row row;
 
-    if (!db_query(db,
-                  "SELECT ordinal FROM files f WHERE table_id = $1 AND ordinal >= $3"
-                  " AND ordinal < $4"
-                  " AND (SELECT live FROM state_after($1, f.ordinal, $2)) IS DISTINCT FROM 0"
-                  " ORDER BY ordinal LIMIT 1",
-                  PARAMS(param_integer(table), param_bigint(edit), param_bigint(*ordinal),
-                         param_bigint(end)),
-                  &row, err))
+    if (!db_query_row(db, "SELECT next_live_file($1, $2, $3, $4)",
+                      PARAMS(param_integer(table), param_bigint(edit), param_bigint(*ordinal),
+                             param_bigint(end)),
+                      &row, err))
         return false;
-    *ordinal = row_next(&row) ? row_bigint(&row) : end;
+    *ordinal = row_bigint(&row);
     return true;
 }
 

@@ -20,6 +20,7 @@ import pyarrow as pa
 from client import Client
 from daemon import ROOT, Daemon
 from tables import parquet
+from upkeep import await_idle
 
 COMMITS_PER_SECOND, ROW_COMMITS_PER_SECOND, PLAN_MS = 5000, 10_000, 5
 FEW_ROWS, HANDFUL = 10_000, 5
@@ -100,6 +101,12 @@ class Bench:
         self.client.call("POST", "/v1/namespaces", {"name": "bench"})
         self.file = sample_file()
 
+    def create(self, name):
+        """Paused, so that its compaction does not run into the next measurement."""
+        table = self.client.create(f"bench.{name}", COLUMNS)
+        table.call("maintenance/pause")
+        return table
+
     def request(self, method, path, body, key=None):
         body = body if isinstance(body, bytes) else json.dumps(body).encode()
         head = f"{method} {path} HTTP/1.1\r\nHost: {urlsplit(self.daemon.url).netloc}\r\n"
@@ -128,7 +135,7 @@ class Bench:
         return [{"uploads": [upload["id"]]} for upload in uploads]
 
     def commits(self, name, count, writers, uploaded=True, keyed=False):
-        table = self.client.create(f"bench.{name}", COLUMNS)
+        table = self.create(name)
         bodies = self.upload(table, count) if uploaded else [self.file] * count
         path = f"{table.path}/append"
         requests = (
@@ -139,8 +146,10 @@ class Bench:
         assert (described["files"], described["rows"]) == (count, 20 * count)
         return result
 
-    def row_commits(self, name, count, writers, keyed=False):
-        table = self.client.create(f"bench.{name}", COLUMNS)
+    def row_commits(self, name, count, writers, keyed=False, compacted=False):
+        table = self.create(name)
+        if compacted:
+            table.call("maintenance/resume")
         path = f"{table.path}/append"
         requests = (
             self.request("POST", path, {"rows": [sample_row(n)]}, keyed and f"{name}{n}")
@@ -152,7 +161,7 @@ class Bench:
 
     def seed(self, count):
         """Writes the files' rows straight into the catalog. They all stand for one object."""
-        table = self.client.create("bench.large", COLUMNS)
+        table = self.create("large")
         table.append(self.file)
         generator = random.Random(1)
         with self.daemon.connect() as database, database.cursor() as cursor:
@@ -240,6 +249,13 @@ def measure_row_commits(bench, count):
     _, keyed = bench.row_commits("keyed_rows", count, WRITERS, keyed=True)
     print_rate("With an idempotency key", WRITERS, keyed)
     print_rate("One table", 1, bench.row_commits("lone_rows", count // 10, 1)[1])
+
+    table, result = bench.row_commits("compacted", 4 * count, WRITERS, compacted=True)
+    print_rate("While compaction runs", WRITERS, result)
+    start, files = time.monotonic(), await_idle(table, 600)["files"]
+    print(
+        f"\nThose {4 * count:,} settled into {files} files {time.monotonic() - start:.0f} s later."
+    )
     return rate
 
 
@@ -291,7 +307,7 @@ def main():
     # Under build/, since /tmp may be in memory, where a sync costs nothing.
     with (
         tempfile.TemporaryDirectory(dir=ROOT / "build") as folder,
-        Daemon(ROOT / "build" / "tarnd", Path(folder) / "data") as daemon,
+        Daemon(ROOT / "build" / "tarnd", Path(folder) / "data", maintains=True) as daemon,
     ):
         bench = Bench(daemon, Path(folder))
         with daemon.connect() as database:

@@ -1,4 +1,4 @@
-"""A link on loopback, between two things that a test has started, which fails when it is told to."""
+"""A link on loopback, between two things that a test has started, which fails when told to."""
 
 import selectors
 import socket

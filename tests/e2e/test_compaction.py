@@ -268,6 +268,21 @@ def test_files_that_expired_long_ago_cost_nothing(site):
     assert (values(table), len(values(table, version=compacted))) == ([0], 6)
 
 
+@pytest.mark.once
+def test_a_file_that_comes_back_among_thousands_of_emptied_ones_is_found(site):
+    table = site.paused_table()
+    site.admin.commit(*(table.op("append", rows=[{"n": n}]) for n in range(7000)))
+    table.do("add_column", column={"name": "s", "type": "string"})
+    version = table.do("delete", filter="n <> 5000")["version"]
+    table.do("restore", version=table.history()[1]["version"])
+    table.do("drop_column", column="s")
+    compact(table)
+    assert (values(table), table.describe()["files"]) == (list(range(7000)), 1)
+    assert values(table, version=version) == [5000]
+    table.do("restore", version=version)
+    assert values(table) == [5000]
+
+
 def test_daemons_share_the_work(site):
     with site.daemon.twin(*EAGER, maintains=True) as twin:
         tables = [site.table() for _ in range(24)]
