@@ -100,10 +100,14 @@ paths:
           application/json:
             schema:
               type: object
-              required: [name, columns]
+              required: [name]
               additionalProperties: false
               properties:
                 name: {$ref: "#/components/schemas/TableName"}
+                footer:
+                  type: string
+                  contentEncoding: base64
+                  description: In place of `columns`, the end of a Parquet file, from its footer on.
                 columns: {type: array, minItems: 1, items: {$ref: "#/components/schemas/NewColumn"}}
                 cluster_by: {$ref: "#/components/schemas/ClusterBy"}
                 row_security: {$ref: "#/components/schemas/RowSecurity"}
@@ -674,6 +678,29 @@ paths:
         "200": {$ref: "#/components/responses/Plan"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/tables/{table}/rows:
+    parameters: [{$ref: "#/components/parameters/table"}]
+    get:
+      operationId: getRows
+      x-needs: [select]
+      x-previews: true
+      summary: Get exactly the matching rows, or `too_large` if they take over 64 MiB. Needs `select`.
+      parameters:
+        - {name: filter, in: query, schema: {type: string}}
+        - {name: columns, in: query, schema: {type: string}, description: "Names with commas between, or a JSON array."}
+        - {name: limit, in: query, schema: {type: integer, minimum: 0}}
+        - {name: version, in: query, schema: {$ref: "#/components/schemas/Version"}}
+        - {name: as_of, in: query, schema: {$ref: "#/components/schemas/AsOf"}}
+        - {name: tag, in: query, schema: {type: string}}
+        - {name: format, in: query, schema: {enum: [parquet, ndjson]}, description: "By default Parquet, unless `Accept` names NDJSON."}
+      responses:
+        "200":
+          description: The rows.
+          headers:
+            Tarn-Version: {schema: {$ref: "#/components/schemas/Version"}}
+          content: {application/vnd.apache.parquet: {}, application/x-ndjson: {}}
+        default: {$ref: "#/components/responses/Problem"}
+
   /v1/tables/{table}/sign:
     parameters: [{$ref: "#/components/parameters/table"}]
     post:
@@ -1106,6 +1133,158 @@ paths:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/sharing-profile:
+    get:
+      operationId: getSharingProfile
+      x-needs: []
+      summary: A Delta Sharing profile file, with the token that this call came with.
+      responses:
+        "200":
+          description: The file.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [shareCredentialsVersion, endpoint, bearerToken]
+                properties:
+                  shareCredentialsVersion: {const: 1}
+                  endpoint: {type: string}
+                  bearerToken: {type: string}
+                  expirationTime: {$ref: "#/components/schemas/Time"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  # The Delta Sharing protocol defines the calls below, and their replies.
+  /delta-sharing/shares:
+    get:
+      operationId: listShares
+      x-needs: []
+      summary: List the one share, `tarn`.
+      parameters: [{$ref: "#/components/parameters/maxResults"}, {$ref: "#/components/parameters/pageToken"}]
+      responses:
+        "200": {$ref: "#/components/responses/SharedItems"}
+        default: {$ref: "#/components/responses/SharingError"}
+
+  /delta-sharing/shares/{share}:
+    parameters: [{$ref: "#/components/parameters/share"}]
+    get:
+      operationId: getShare
+      x-needs: []
+      summary: Describe it.
+      responses:
+        "200": {$ref: "#/components/responses/Share"}
+        default: {$ref: "#/components/responses/SharingError"}
+
+  /delta-sharing/shares/{share}/schemas:
+    parameters: [{$ref: "#/components/parameters/share"}]
+    get:
+      operationId: listSharedSchemas
+      x-needs: []
+      summary: List the namespaces.
+      parameters: [{$ref: "#/components/parameters/maxResults"}, {$ref: "#/components/parameters/pageToken"}]
+      responses:
+        "200": {$ref: "#/components/responses/SharedItems"}
+        default: {$ref: "#/components/responses/SharingError"}
+
+  /delta-sharing/shares/{share}/schemas/{schema}/tables:
+    parameters: [{$ref: "#/components/parameters/share"}, {$ref: "#/components/parameters/schema"}]
+    get:
+      operationId: listSharedTables
+      x-needs: [any]
+      summary: List a namespace's tables.
+      parameters: [{$ref: "#/components/parameters/maxResults"}, {$ref: "#/components/parameters/pageToken"}]
+      responses:
+        "200": {$ref: "#/components/responses/SharedItems"}
+        default: {$ref: "#/components/responses/SharingError"}
+
+  /delta-sharing/shares/{share}/all-tables:
+    parameters: [{$ref: "#/components/parameters/share"}]
+    get:
+      operationId: listAllSharedTables
+      x-needs: []
+      summary: List all tables.
+      parameters: [{$ref: "#/components/parameters/maxResults"}, {$ref: "#/components/parameters/pageToken"}]
+      responses:
+        "200": {$ref: "#/components/responses/SharedItems"}
+        default: {$ref: "#/components/responses/SharingError"}
+
+  /delta-sharing/shares/{share}/schemas/{schema}/tables/{name}:
+    parameters: [{$ref: "#/components/parameters/share"}, {$ref: "#/components/parameters/schema"}, {$ref: "#/components/parameters/name"}]
+    get:
+      operationId: getSharedTable
+      x-needs: [select]
+      summary: The older way to get a table's version, by HEAD.
+      parameters:
+        - {name: startingTimestamp, in: query, schema: {type: string}}
+      responses:
+        "200": {$ref: "#/components/responses/SharedVersion"}
+        default: {$ref: "#/components/responses/SharingError"}
+
+  /delta-sharing/shares/{share}/schemas/{schema}/tables/{name}/version:
+    parameters: [{$ref: "#/components/parameters/share"}, {$ref: "#/components/parameters/schema"}, {$ref: "#/components/parameters/name"}]
+    get:
+      operationId: getSharedVersion
+      x-needs: [select]
+      summary: A table's version, or its first since a time.
+      parameters:
+        - {name: startingTimestamp, in: query, schema: {type: string}}
+      responses:
+        "200": {$ref: "#/components/responses/SharedVersion"}
+        default: {$ref: "#/components/responses/SharingError"}
+
+  /delta-sharing/shares/{share}/schemas/{schema}/tables/{name}/metadata:
+    parameters: [{$ref: "#/components/parameters/share"}, {$ref: "#/components/parameters/schema"}, {$ref: "#/components/parameters/name"}]
+    get:
+      operationId: getSharedMetadata
+      x-needs: [select]
+      summary: A table's schema.
+      parameters:
+        - {name: version, in: query, schema: {type: integer}}
+        - {name: timestamp, in: query, schema: {type: string}}
+      responses:
+        "200": {$ref: "#/components/responses/SharedLines"}
+        default: {$ref: "#/components/responses/SharingError"}
+
+  /delta-sharing/shares/{share}/schemas/{schema}/tables/{name}/query:
+    parameters: [{$ref: "#/components/parameters/share"}, {$ref: "#/components/parameters/schema"}, {$ref: "#/components/parameters/name"}]
+    post:
+      operationId: querySharedTable
+      x-needs: [select]
+      summary: A plan or, with `startingVersion`, the changes.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: true
+              properties:
+                predicateHints: {type: array, items: {type: string}}
+                jsonPredicateHints: {type: string}
+                limitHint: {type: integer}
+                version: {type: integer}
+                timestamp: {type: string}
+                startingVersion: {type: integer}
+                endingVersion: {type: integer}
+                includeRefreshToken: {type: boolean}
+                refreshToken: {type: string}
+      responses:
+        "200": {$ref: "#/components/responses/SharedLines"}
+        default: {$ref: "#/components/responses/SharingError"}
+
+  /delta-sharing/shares/{share}/schemas/{schema}/tables/{name}/changes:
+    parameters: [{$ref: "#/components/parameters/share"}, {$ref: "#/components/parameters/schema"}, {$ref: "#/components/parameters/name"}]
+    get:
+      operationId: getSharedChanges
+      x-needs: [select]
+      summary: The change feed.
+      parameters:
+        - {name: startingVersion, in: query, schema: {type: integer}}
+        - {name: startingTimestamp, in: query, schema: {type: string}}
+        - {name: endingVersion, in: query, schema: {type: integer}}
+        - {name: endingTimestamp, in: query, schema: {type: string}}
+      responses:
+        "200": {$ref: "#/components/responses/SharedLines"}
+        default: {$ref: "#/components/responses/SharingError"}
+
   /healthz:
     get:
       operationId: health
@@ -1154,6 +1333,11 @@ components:
     namespace: {name: namespace, in: path, required: true, schema: {$ref: "#/components/schemas/NamespaceName"}}
     table: {name: table, in: path, required: true, schema: {$ref: "#/components/schemas/TableName"}}
     lock: {name: lock, in: path, required: true, schema: {type: string}}
+    share: {name: share, in: path, required: true, schema: {type: string, examples: [tarn]}}
+    schema: {name: schema, in: path, required: true, schema: {$ref: "#/components/schemas/NamespaceName"}}
+    name: {name: name, in: path, required: true, schema: {type: string}}
+    maxResults: {name: maxResults, in: query, schema: {type: integer, minimum: 0}}
+    pageToken: {name: pageToken, in: query, schema: {type: string}}
     page_size: {name: page_size, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}}
     cursor: {name: cursor, in: query, schema: {type: string}, description: The last page's `next`.}
     key:
@@ -1188,6 +1372,41 @@ components:
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+    SharingError:
+      description: An error, with a problem's `code` and `detail` under Delta Sharing's names.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [errorCode, message]
+            properties:
+              errorCode: {type: string}
+              message: {type: string}
+    Share:
+      description: The share.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [share]
+            properties:
+              share: {type: object, properties: {name: {type: string}}}
+    SharedItems:
+      description: A page of those on which the caller has any grant.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [items]
+            properties:
+              items: {type: array, items: {type: object, additionalProperties: {type: string}}}
+              nextPageToken: {type: string}
+    SharedVersion:
+      description: Empty, with the header `Delta-Table-Version`.
+      content: {text/plain: {}}
+    SharedLines:
+      description: The protocol, the metadata, and then any files.
+      content: {application/x-ndjson: {}}
     Done:
       description: Done.
       content:
@@ -1271,6 +1490,7 @@ components:
               version: {$ref: "#/components/schemas/Version"}
               schema_version: {type: integer}
               columns: {type: array, items: {$ref: "#/components/schemas/Column"}}
+              predicate: {$ref: "#/components/schemas/Predicate"}
               files: {type: array, items: {$ref: "#/components/schemas/PlannedFile"}}
               mappings:
                 type: array
@@ -1407,10 +1627,30 @@ components:
         may be short or empty.
     Accept:
       type: array
-      items: {enum: [mappings, deletes]}
+      items: {enum: [mappings, deletes, predicate]}
       description: >
-        Work that the client does itself. With both, a caller under no row policy gets every Parquet
-        file as it was written.
+        Work that the client does itself. With the first two, a caller under no row policy gets every
+        Parquet file as it was written. With the last, the reply says what the filter means.
+    Predicate:
+      type: object
+      description: >
+        True if `all` or `any` of some others are; if a `column` lies in one of its `ranges`, or is
+        NULL where `nulls` is set; or if two columns that are not NULL compare by `op`, or do not
+        where `negated` is set. NaN equals itself and is above every number.
+      properties:
+        all: {type: array, items: {$ref: "#/components/schemas/Predicate"}}
+        any: {type: array, items: {$ref: "#/components/schemas/Predicate"}}
+        column: {type: array, items: {type: string}}
+        ranges:
+          type: array
+          description: >
+            In order. Each is a start and an end that is not included, or null for none: a double for
+            floating point, hex for strings, bytes and uuids, and otherwise the integer that is stored.
+          items: {type: array, minItems: 2, maxItems: 2, items: {type: [string, "null"]}}
+        nulls: {type: boolean}
+        op: {enum: ["=", "<", "<=", ">", ">="]}
+        other: {type: array, items: {type: string}}
+        negated: {type: boolean}
     PlannedFile:
       type: object
       required: [id, url, size, rows]

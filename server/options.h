@@ -10,8 +10,6 @@
 #include "maintain/keeper.h"
 #include "store/store.h"
 
-#define TARN_VERSION "0.1.0"
-
 /* Text that has no default is NULL until given. */
 struct options {
     enum { COMMAND_SERVE, COMMAND_CHECK, COMMAND_NEW_EPOCH } command;

@@ -6,7 +6,7 @@ from pathlib import Path
 
 # From the top down. "" is server/ itself.
 LAYERS = [
-    *("", "api", "http", "maintain", "commit", "plan", "stats", "access", "catalog"),
+    *("", "api", "http", "sharing", "maintain", "commit", "plan", "stats", "access", "catalog"),
     *("rows", "objects", "store", "db", "parquet", "expr", "base"),
 ]
 

@@ -74,7 +74,7 @@ void api_audit_request(const struct request *req, enum error_code code)
     if (!route || (route->kind == ROUTE_CHANGE && !code))
         return;
 
-    bool only_looks = strcmp(route->method, "GET") == 0 && !route->manages;
+    bool only_looks = strcmp(route->method, "GET") == 0 && !route->manages && !req->version_read;
     if (!is_denial(code) && (only_looks || !req->caller.principal))
         return;
 

@@ -4,6 +4,8 @@
 
 #include "api/request.h"
 
+#define SHARING_PATH "/delta-sharing"
+
 /* appends.c; api_submit_draft is the step that commits the draft in a request's state */
 handler api_append, api_get_stream, api_submit_draft;
 /* audit.c; api_audit_change records a ROUTE_CHANGE, within its transaction */
@@ -33,6 +35,14 @@ handler api_put_policy, api_list_policies, api_get_policy, api_drop_policy;
 /* principals.c */
 handler api_create_principal, api_add_token, api_list_principals, api_get_principal,
     api_update_principal, api_drop_principal, api_get_caller;
+/* rows.c */
+handler api_get_rows;
+/* shared_tables.c */
+handler api_get_shared_version, api_get_shared_metadata, api_query_shared_table,
+    api_get_shared_changes;
+/* shares.c */
+handler api_get_sharing_profile, api_list_shares, api_get_share, api_list_shared_schemas,
+    api_list_shared_tables;
 /* status.c */
 handler api_health, api_ready, api_metrics, api_openapi;
 /* tables.c */
@@ -43,6 +53,8 @@ handler api_create_token, api_list_tokens, api_rotate_token, api_revoke_token, a
 /* uploads.c */
 handler api_create_uploads, api_sign_uploads, api_add_upload_urls;
 
+/* Goes by the path's {share}. */
+MUST_USE bool request_check_share(const struct request *req, struct error *err);
 /* Records any other finished request that is worth it. */
 void api_audit_request(const struct request *req, enum error_code code);
 /* Counts a finished request, for api_metrics. `route` may be NULL. */

@@ -22,14 +22,11 @@ struct pipeline {
 
 static bool authenticate(struct request *req, struct error *err)
 {
-    static const char scheme[] = "Bearer ";
-    const char *header = exchange_header(req->exchange, "Authorization");
+    const char *token = request_token(req);
 
-    if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0)
+    if (!token)
         return fail(err, ERR_UNAUTHENTICATED, "send the header \"Authorization: Bearer TOKEN\"");
-    header += strlen(scheme);
-    return caller_authenticate(&req->caller, req->services->oidc, header + strspn(header, " "),
-                               err);
+    return caller_authenticate(&req->caller, req->services->oidc, token, err);
 }
 
 static bool act_as(struct request *req, struct error *err)
@@ -165,12 +162,14 @@ static void report(const struct pipeline *pipeline)
 static void finish(struct pipeline *pipeline)
 {
     struct request *req = &pipeline->req;
+    bool is_sharing = bytes_start_with(bytes_of_text(req->exchange->target), SHARING_PATH "/");
     struct error ignored;
 
     if (req->cleanup)
         req->cleanup(req, &ignored);
     if (pipeline->error.code || !render(req, &pipeline->error))
-        exchange_reply_problem(req->exchange, &pipeline->error);
+        (is_sharing ? exchange_reply_sharing_error : exchange_reply_problem)(req->exchange,
+                                                                             &pipeline->error);
     db_release(&req->caller.db);
     exchange_add_header(req->exchange, "Cache-Control", "no-store");
     report(pipeline);

@@ -86,6 +86,10 @@ bool reply_plan(struct request *req, const struct planning *planning, struct err
     buf_printf(&out, "{\"version\":%lld,\"schema_version\":%d,\"columns\":",
                (long long)planning->plan.snapshot.version, planning->plan.snapshot.schema_version);
     buf_json(&out, planning->columns);
+    if (planning->predicate) {
+        buf_text(&out, ",\"predicate\":");
+        buf_json(&out, planning->predicate);
+    }
     write_files(req, &planning->plan, &signer, &out);
     write_next(req, planning, &out);
     buf_printf(&out, ",\"expires_at\":\"%s\"}\n", clock_format(req->arena, signer.expires_at));

@@ -9,6 +9,8 @@ struct planning {
     json_t *request; /* without its cursor */
     struct plan_query query;
     json_t *columns;
+    json_t *predicate; /* NULL unless the client accepts one */
+    bool accepts_predicate;
     struct plan plan;
 };
 

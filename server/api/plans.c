@@ -5,6 +5,7 @@
 #include "access/policies.h"
 #include "api/plan_reply.h"
 #include "expr/column_json.h"
+#include "expr/predicate_json.h"
 
 enum { MAX_WAIT_SECONDS = 100 }; /* less than a connection may be idle */
 
@@ -37,7 +38,7 @@ static bool resume(struct request *req, json_t **body, struct plan_query *query,
     return true;
 }
 
-static bool read_accept(struct request *req, const json_t *accept, struct plan_query *query,
+static bool read_accept(struct request *req, const json_t *accept, struct planning *planning,
                         struct error *err)
 {
     const char **features;
@@ -46,11 +47,14 @@ static bool read_accept(struct request *req, const json_t *accept, struct plan_q
         return false;
     for (; *features; features++) {
         if (strcmp(*features, "mappings") == 0)
-            query->accepts_mappings = true;
+            planning->query.accepts_mappings = true;
         else if (strcmp(*features, "deletes") == 0)
-            query->accepts_deletes = true;
+            planning->query.accepts_deletes = true;
+        else if (strcmp(*features, "predicate") == 0)
+            planning->accepts_predicate = true;
         else
-            return fail(err, ERR_INVALID_REQUEST, "\"accept\" takes \"mappings\" and \"deletes\"");
+            return fail(err, ERR_INVALID_REQUEST,
+                        "\"accept\" takes \"mappings\", \"deletes\" and \"predicate\"");
     }
     return true;
 }
@@ -101,6 +105,18 @@ static bool select_columns(struct request *req, const struct column *root, json_
     return true;
 }
 
+/* The plan's own is wider, to suit any engine's reading of a float. */
+static bool explain_filter(struct request *req, struct planning *planning, struct error *err)
+{
+    struct predicate exact = PREDICATE_TRUE;
+
+    if (!predicate_narrow(req->arena, planning->plan.view.recipe.schema, planning->query.filter,
+                          false, &exact, err))
+        return false;
+    planning->predicate = json_keep(req->arena, predicate_to_json(req->arena, &exact));
+    return true;
+}
+
 static bool advance(struct request *req, struct error *err)
 {
     struct planning *planning = req->state;
@@ -116,10 +132,11 @@ static bool begin(struct request *req, struct planning *planning, struct common 
                   struct error *err)
 {
     planning->query.page_size = (size_t)common.page_size;
-    return read_accept(req, common.accept, &planning->query, err) &&
+    return read_accept(req, common.accept, planning, err) &&
            plan_begin(&req->services->planner, &req->caller, &planning->query, &planning->plan,
                       err) &&
            select_columns(req, planning->plan.view.recipe.schema, &planning->columns, err) &&
+           (!planning->accepts_predicate || explain_filter(req, planning, err)) &&
            request_then(req, advance, planning);
 }
 

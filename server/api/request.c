@@ -6,7 +6,7 @@
 
 #define MAX_JSON_BYTES (16 * MIB)
 
-enum { DEFAULT_PAGE_SIZE = 1000, MAX_PAGE_SIZE = 10000 };
+enum { DEFAULT_PAGE_SIZE = 1000 };
 
 const char *request_param(const struct request *req, const char *name)
 {
@@ -86,19 +86,47 @@ static struct seal_scope cursor_scope(const struct request *req)
                                (int32_t)route_number(req->route)};
 }
 
+bool request_page_at(struct request *req, const char *cursor, size_t size, struct page *page,
+                     struct error *err)
+{
+    struct bytes after = bytes_of_text("");
+
+    if (cursor && !unseal(req->arena, &req->caller.secrets.seal, cursor_scope(req), cursor, &after))
+        return fail(err, ERR_INVALID_REQUEST, "this listing did not give you this \"cursor\"");
+    *page = (struct page){(const char *)after.data, size};
+    return true;
+}
+
 bool request_page(struct request *req, struct page *page, struct error *err)
 {
-    const char *size_text = request_param(req, "page_size"), *cursor = request_param(req, "cursor");
-    struct bytes after = bytes_of_text("");
+    const char *size_text = request_param(req, "page_size");
     int64_t size = DEFAULT_PAGE_SIZE;
 
     if (size_text && !integer_parse(size_text, 1, MAX_PAGE_SIZE, &size))
         return fail(err, ERR_INVALID_REQUEST, "\"page_size\" must be an integer from 1 to %d",
                     MAX_PAGE_SIZE);
-    if (cursor && !unseal(req->arena, &req->caller.secrets.seal, cursor_scope(req), cursor, &after))
-        return fail(err, ERR_INVALID_REQUEST, "this listing did not give you this \"cursor\"");
-    *page = (struct page){(const char *)after.data, (size_t)size};
-    return true;
+    return request_page_at(req, request_param(req, "cursor"), (size_t)size, page, err);
+}
+
+const char *request_next_cursor(const struct request *req, const struct page *page)
+{
+    struct buf next = {.arena = req->arena};
+
+    if (!page->next)
+        return NULL;
+    seal(&req->caller.secrets.seal, cursor_scope(req), bytes_of_text(page->next), &next);
+    return buf_string(&next);
+}
+
+const char *request_token(const struct request *req)
+{
+    static const char scheme[] = "Bearer ";
+    const char *header = exchange_header(req->exchange, "Authorization");
+
+    if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0)
+        return NULL;
+    header += strlen(scheme);
+    return header + strspn(header, " ");
 }
 
 static bool is_authority(const char *host)
@@ -109,18 +137,23 @@ static bool is_authority(const char *host)
     return host && *host && strlen(host) <= NAME_MAX_BYTES && !host[strspn(host, allowed)];
 }
 
+const char *request_origin(const struct request *req)
+{
+    const struct services *services = req->services;
+    const char *host = exchange_header(req->exchange, "Host");
+
+    return services->public_url
+               ? services->public_url
+               : arena_printf(req->arena, "%s://%s", services->scheme,
+                              is_authority(host) ? host : services->listen_address);
+}
+
 bool request_signer(const struct request *req, int64_t limit, struct url_signer *signer,
                     struct error *err)
 {
-    const struct services *services = req->services;
-    const char *host = exchange_header(req->exchange, "Host"), *origin = services->public_url;
-
-    if (!origin)
-        origin = arena_printf(req->arena, "%s://%s", services->scheme,
-                              is_authority(host) ? host : services->listen_address);
-    *signer = (struct url_signer){&req->caller.secrets.seal, origin,
-                                  MIN(clock_now() + services->url_life, limit)};
-    return url_signer_begin(services->store, req->arena, signer, err);
+    *signer = (struct url_signer){&req->caller.secrets.seal, request_origin(req),
+                                  MIN(clock_now() + req->services->url_life, limit)};
+    return url_signer_begin(req->services->store, req->arena, signer, err);
 }
 
 bool request_recall(struct request *req, struct error *err)
@@ -147,12 +180,15 @@ bool reply_json(struct request *req, json_t *json)
 
 bool reply_page(struct request *req, const char *name, json_t *items, const struct page *page)
 {
-    struct buf next = {.arena = req->arena};
-
-    if (page->next)
-        seal(&req->caller.secrets.seal, cursor_scope(req), bytes_of_text(page->next), &next);
     return reply_json(
-        req, json_pack("{s:o, s:s?}", name, items, "next", page->next ? buf_string(&next) : NULL));
+        req, json_pack("{s:o, s:s?}", name, items, "next", request_next_cursor(req, page)));
+}
+
+void reply_version(struct request *req, const char *header, int64_t version)
+{
+    req->version_read = version;
+    exchange_add_header(req->exchange, header,
+                        arena_printf(req->arena, "%lld", (long long)version));
 }
 
 json_t *render_time(const struct request *req, int64_t time)

@@ -68,6 +68,8 @@ struct request {
     int64_t version_read; /* of a plan, for the audit log */
 };
 
+enum { MAX_PAGE_SIZE = 10000 };
+
 /* NULL if the query lacks it. */
 const char *request_param(const struct request *req, const char *name);
 MUST_USE bool request_flag(const struct request *req, const char *name, bool *value,
@@ -82,6 +84,14 @@ MUST_USE bool request_table_name(struct request *req, struct table_name *name, s
 MUST_USE bool request_table(struct request *req, unsigned needed, const struct table **table,
                             struct error *err);
 MUST_USE bool request_page(struct request *req, struct page *page, struct error *err);
+MUST_USE bool request_page_at(struct request *req, const char *cursor, size_t size,
+                              struct page *page, struct error *err);
+/* NULL after the last page. */
+const char *request_next_cursor(const struct request *req, const struct page *page);
+/* The bearer token, or NULL. */
+const char *request_token(const struct request *req);
+/* Where the client reaches this daemon, like http://127.0.0.1:7070. */
+const char *request_origin(const struct request *req);
 /* For URLs that last as long as usual, but not past `limit`. */
 MUST_USE bool request_signer(const struct request *req, int64_t limit, struct url_signer *signer,
                              struct error *err);
@@ -92,6 +102,8 @@ MUST_USE bool request_recall(struct request *req, struct error *err);
 bool request_then(struct request *req, handler *next, void *state);
 bool reply_json(struct request *req, json_t *json);
 bool reply_page(struct request *req, const char *name, json_t *items, const struct page *page);
+/* Gives the version that was read, in a header and to the audit log. */
+void reply_version(struct request *req, const char *header, int64_t version);
 json_t *render_time(const struct request *req, int64_t time);
 
 #endif

@@ -9,6 +9,9 @@
 #define TABLE "/v1/tables/{table}"
 #define PRINCIPAL "/v1/principals/{principal}"
 #define PAGED "page_size cursor "
+#define SHARES "/delta-sharing/shares"
+#define SHARED "/delta-sharing/shares/{share}/schemas/{schema}/tables/{name}"
+#define LISTED "maxResults pageToken "
 
 static const struct route routes[] = {
     {"append", "POST", TABLE "/append", ROUTE_APPEND, api_append,
@@ -17,6 +20,8 @@ static const struct route routes[] = {
     {"plan", "POST", TABLE "/plan", ROUTE_READ, api_plan, .previews = true},
     {"changes", "POST", TABLE "/changes", ROUTE_READ, api_changes, .previews = true},
     {"sign", "POST", TABLE "/sign", ROUTE_READ, api_sign, .previews = true},
+    {"getRows", "GET", TABLE "/rows", ROUTE_READ, api_get_rows, .previews = true,
+     .query = "filter columns limit format version as_of tag "},
     {"getFile", "GET", URL_PATH "{token}", ROUTE_SIGNED, api_get_file},
     {"putFile", "PUT", URL_PATH "{token}", ROUTE_SIGNED, api_put_file},
     {"createUploads", "POST", TABLE "/uploads", ROUTE_CHANGE, api_create_uploads,
@@ -92,6 +97,27 @@ static const struct route routes[] = {
     {"listMasks", "GET", TABLE "/masks", ROUTE_READ, api_list_masks, .manages = true},
     {"putMask", "PUT", TABLE "/masks/{column}", ROUTE_CHANGE, api_put_mask, .manages = true},
     {"dropMask", "DELETE", TABLE "/masks/{column}", ROUTE_CHANGE, api_drop_mask, .manages = true},
+
+    {"getSharingProfile", "GET", "/v1/sharing-profile", ROUTE_READ, api_get_sharing_profile,
+     .manages = true},
+    {"listShares", "GET", SHARES, ROUTE_READ, api_list_shares, .query = LISTED},
+    {"getShare", "GET", SHARES "/{share}", ROUTE_READ, api_get_share},
+    {"listSharedSchemas", "GET", SHARES "/{share}/schemas", ROUTE_READ, api_list_shared_schemas,
+     .query = LISTED},
+    {"listSharedTables", "GET", SHARES "/{share}/schemas/{schema}/tables", ROUTE_READ,
+     api_list_shared_tables, .query = LISTED},
+    {"listAllSharedTables", "GET", SHARES "/{share}/all-tables", ROUTE_READ, api_list_shared_tables,
+     .query = LISTED},
+    {"getSharedTable", "GET", SHARED, ROUTE_READ, api_get_shared_version,
+     .query = "startingTimestamp "},
+    {"getSharedVersion", "GET", SHARED "/version", ROUTE_READ, api_get_shared_version,
+     .query = "startingTimestamp "},
+    {"getSharedMetadata", "GET", SHARED "/metadata", ROUTE_READ, api_get_shared_metadata,
+     .query = "version timestamp "},
+    {"querySharedTable", "POST", SHARED "/query", ROUTE_READ, api_query_shared_table},
+    {"getSharedChanges", "GET", SHARED "/changes", ROUTE_READ, api_get_shared_changes,
+     .query = "startingVersion startingTimestamp endingVersion endingTimestamp maxFiles "
+              "includeHistoricalMetadata includeHistoricalProtocol "},
 
     {"health", "GET", "/healthz", ROUTE_PUBLIC, api_health},
     {"ready", "GET", "/readyz", ROUTE_PUBLIC, api_ready},

@@ -29,7 +29,7 @@ struct route {
 MUST_USE bool route_find(struct request *req, struct error *err);
 
 /* For what is kept by route. NULL, which stands for no route, has the last number. */
-enum { ROUTE_NUMBERS = 64 };
+enum { ROUTE_NUMBERS = 96 };
 size_t route_number(const struct route *route);
 const struct route *route_by_number(size_t number);
 

@@ -44,24 +44,43 @@ static bool describe(struct request *req, const struct table *table, struct erro
     return true;
 }
 
+/* The footer is of a file that is not here, so no size can be held against it. */
+static bool read_columns(struct arena *arena, json_t *columns, const char *footer_text,
+                         const struct column **root, struct error *err)
+{
+    struct footer footer;
+    struct bytes tail;
+    size_t needed;
+
+    if (!columns == !footer_text)
+        return fail(err, ERR_INVALID_REQUEST, "\"columns\" is required, or else \"footer\"");
+    if (columns)
+        return schema_from_json(arena, columns, SCHEMA_FROM_USER, root, err);
+    if (!base64_decode(arena, footer_text, &tail))
+        return fail(err, ERR_INVALID_REQUEST, "\"footer\" must be base64");
+    return footer_size(tail, JSON_SAFE_MAX, &needed, err) &&
+           (needed <= tail.size || fail(err, ERR_INVALID_PARQUET, "\"footer\" is cut short")) &&
+           footer_read(arena, tail, JSON_SAFE_MAX, &footer, err) &&
+           mapping_infer_schema(arena, &footer, root, err);
+}
+
 static bool read_spec(struct request *req, struct table_spec *spec, struct error *err)
 {
-    const char *name, *verify = NULL, *comment = NULL;
-    json_t *columns, *cluster_by = NULL;
+    const char *name, *verify = NULL, *comment = NULL, *footer = NULL;
+    json_t *columns = NULL, *cluster_by = NULL;
     const struct column *root;
 
-    if (!request_read(req,
-                      MEMBERS({"name", .string = &name, .required = true},
-                              {"columns", .array = &columns, .required = true},
-                              {"cluster_by", .array = &cluster_by},
-                              {"row_security", .boolean = &spec->row_security},
-                              TABLE_OPTION_MEMBERS(verify, spec->options),
-                              {"comment", .string = &comment}),
-                      err))
+    if (!request_read(
+            req,
+            MEMBERS({"name", .string = &name, .required = true}, {"columns", .array = &columns},
+                    {"footer", .string = &footer}, {"cluster_by", .array = &cluster_by},
+                    {"row_security", .boolean = &spec->row_security},
+                    TABLE_OPTION_MEMBERS(verify, spec->options), {"comment", .string = &comment}),
+            err))
         return false;
     return verify_option_read(verify, &spec->options, err) &&
            table_name_parse(req->arena, name, &spec->name, err) &&
-           schema_from_json(req->arena, columns, SCHEMA_FROM_USER, &root, err) &&
+           read_columns(req->arena, columns, footer, &root, err) &&
            schema_define(req->arena, root, cluster_by, &spec->schema, err) &&
            comment_read(req->arena, comment, &spec->schema.comment, err);
 }

@@ -141,6 +141,17 @@ bool mask_take(uint8_t *mask, int64_t row)
     return was_set;
 }
 
+struct bytes mask_within(struct arena *arena, struct bytes chosen, struct bytes mask)
+{
+    if (!chosen.data)
+        return mask;
+
+    uint8_t *both = arena_alloc(arena, chosen.size);
+    for (size_t i = 0; i < MIN(chosen.size, mask.size); i++)
+        both[i] = chosen.data[i] & mask.data[i];
+    return (struct bytes){both, chosen.size};
+}
+
 static bool choose_by_mask(uint32_t row, void *argument)
 {
     struct sieve *sieve = argument;

@@ -34,6 +34,8 @@ void mask_set(uint8_t *mask, int64_t row);
 bool mask_has(struct bytes mask, int64_t row);
 /* Clears a row's bit, and gives what it was. */
 bool mask_take(uint8_t *mask, int64_t row);
+/* The rows of `mask` that are in `chosen`, which is none for all. */
+struct bytes mask_within(struct arena *arena, struct bytes chosen, struct bytes mask);
 
 /* Roaring's portable format, for clients. */
 struct bytes row_set_portable(struct arena *arena, struct row_set set);

@@ -83,6 +83,30 @@ bool history_latest_version(struct db *db, int64_t *version, struct error *err)
     return true;
 }
 
+bool history_next(struct db *db, int32_t table, int64_t *version, struct error *err)
+{
+    struct row row;
+
+    if (!db_query_row(db, "SELECT min(version) FROM commits WHERE table_id = $1 AND version > $2",
+                      PARAMS(param_integer(table), param_bigint(*version)), &row, err))
+        return false;
+    return (*version = row_bigint(&row)) ||
+           fail(err, ERR_INVALID_REQUEST, "the table has had no commit since then");
+}
+
+bool history_time(struct db *db, int32_t table, int64_t version, int64_t *time, struct error *err)
+{
+    struct row row;
+
+    if (!db_query(db, "SELECT committed_at FROM commit_at($1, $2)",
+                  PARAMS(param_integer(table), param_bigint(version)), &row, err))
+        return false;
+    if (!row_next(&row))
+        return fail(err, ERR_VERSION_EXPIRED, "that version has just expired");
+    *time = row_time(&row);
+    return true;
+}
+
 #define TABLE_COMMITS                                                                              \
     "version, committed_at, files_added, rows_added, rows_deleted, next_ordinal, operation,"       \
     " (SELECT name FROM principals WHERE id = principal_id), message, labels::text"                \

@@ -58,6 +58,11 @@ MUST_USE bool history_snapshot(struct db *db, int32_t table, struct point at,
 MUST_USE bool history_keep(struct db *db, int32_t table, int64_t version, bool with_later,
                            struct error *err);
 MUST_USE bool history_latest_version(struct db *db, int64_t *version, struct error *err);
+/* Moves `version` on to the table's next commit. */
+MUST_USE bool history_next(struct db *db, int32_t table, int64_t *version, struct error *err);
+/* When the table came to be as it is at a version that is kept. */
+MUST_USE bool history_time(struct db *db, int32_t table, int64_t version, int64_t *time,
+                           struct error *err);
 
 struct commit_record {
     int64_t version, time, files, rows, rows_deleted, next_ordinal;

@@ -2,6 +2,17 @@
 
 #include <string.h>
 
+const char *comparison_symbol(enum comparison comparison)
+{
+    static const char *const symbols[] = {[COMPARE_EQUAL] = "=",
+                                          [COMPARE_LESS] = "<",
+                                          [COMPARE_LESS_EQUAL] = "<=",
+                                          [COMPARE_GREATER] = ">",
+                                          [COMPARE_GREATER_EQUAL] = ">="};
+
+    return symbols[comparison];
+}
+
 struct filter filter_not(struct arena *arena, struct filter term)
 {
     return (struct filter){FILTER_NOT, arena_copy(arena, &term, sizeof(term)), .term_count = 1};

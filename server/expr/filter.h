@@ -27,6 +27,9 @@ enum comparison {
     COMPARE_PREFIX
 };
 
+/* For any but COMPARE_PREFIX. */
+const char *comparison_symbol(enum comparison comparison);
+
 enum filter_kind { FILTER_AND, FILTER_OR, FILTER_NOT, FILTER_IS_NULL, FILTER_COMPARE };
 
 struct filter {

@@ -95,6 +95,21 @@ int problem_status(enum error_code code)
     return problems[code].status;
 }
 
+static void reply(struct exchange *exchange, const struct error *err, const char *type,
+                  const struct buf *body)
+{
+    int status = problems[err->code].status;
+
+    if (status == 401)
+        exchange_add_header(exchange, "WWW-Authenticate", "Bearer");
+    if (status == 429)
+        exchange_add_header(exchange, "Retry-After",
+                            arena_printf(exchange->arena, "%lld", (long long)err->number));
+    if (status == 503)
+        exchange_add_header(exchange, "Retry-After", "1");
+    exchange_reply(exchange, status, type, buf_bytes(body));
+}
+
 void exchange_reply_problem(struct exchange *exchange, const struct error *err)
 {
     int status = problems[err->code].status;
@@ -108,12 +123,15 @@ void exchange_reply_problem(struct exchange *exchange, const struct error *err)
     if (problems[err->code].member)
         buf_printf(&body, ",\"%s\":%lld", problems[err->code].member, (long long)err->number);
     buf_text(&body, "}\n");
-    if (status == 401)
-        exchange_add_header(exchange, "WWW-Authenticate", "Bearer");
-    if (status == 429)
-        exchange_add_header(exchange, "Retry-After",
-                            arena_printf(exchange->arena, "%lld", (long long)err->number));
-    if (status == 503)
-        exchange_add_header(exchange, "Retry-After", "1");
-    exchange_reply(exchange, status, "application/problem+json", buf_bytes(&body));
+    reply(exchange, err, "application/problem+json", &body);
+}
+
+void exchange_reply_sharing_error(struct exchange *exchange, const struct error *err)
+{
+    struct buf body = {.arena = exchange->arena};
+
+    buf_printf(&body, "{\"errorCode\":\"%s\",\"message\":", problem_code(err->code));
+    buf_json_string(&body, error_public_detail(err));
+    buf_text(&body, "}\n");
+    reply(exchange, err, "application/json", &body);
 }

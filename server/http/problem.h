@@ -6,6 +6,8 @@
 #include "http/exchange.h"
 
 void exchange_reply_problem(struct exchange *exchange, const struct error *err);
+/* In the form that Delta Sharing gives errors. */
+void exchange_reply_sharing_error(struct exchange *exchange, const struct error *err);
 /* The stable name that clients see. */
 const char *problem_code(enum error_code code);
 int problem_status(enum error_code code);

@@ -9,14 +9,13 @@
 /* After this long a page ends with what it has. */
 #define PAGE_TIME (2 * SECOND)
 
-enum { MIN_BATCH = 64, MAX_BATCH = 4096 };
+enum { MIN_BATCH = 64, MAX_BATCH = 4096, MAX_HINTS = 64 };
 
 /* How far a plan has come. It takes one batch of candidates at a time. */
 struct progress {
     struct walk *walk;
-    size_t page_size;
-    bool is_feed;
-    int64_t deadline;
+    struct plan_query query;
+    int64_t deadline, rows;
     struct arena *batch;
     struct candidate *candidates;
     size_t count, taken;
@@ -36,6 +35,20 @@ static bool find_range(struct db *db, const struct plan_query *query, struct wal
         return fail(err, ERR_INVALID_REQUEST, "\"to\" cannot be below \"from\"");
     spec->to.version = MAX(spec->to.version, spec->from.version);
     return true;
+}
+
+static struct predicate bind_hints(struct arena *arena, const struct column *schema,
+                                   const json_t *hints, struct predicate filter)
+{
+    struct error ignored;
+
+    for (size_t i = 0; i < MIN(json_array_size(hints), MAX_HINTS); i++) {
+        struct predicate narrowed = filter;
+
+        if (predicate_narrow(arena, schema, json_array_get(hints, i), true, &narrowed, &ignored))
+            filter = narrowed;
+    }
+    return filter;
 }
 
 /* The filter is in the names of the version that is read. Policies are in today's. */
@@ -59,6 +72,7 @@ static bool build_view(struct caller *caller, const struct plan_query *query,
     view->filter = PREDICATE_TRUE;
     if (!predicate_narrow(caller->arena, schema->root, query->filter, true, &view->filter, err))
         return false;
+    view->filter = bind_hints(caller->arena, schema->root, query->hints, view->filter);
 
     const struct predicate terms[] = {view->sight.rows,
                                       predicate_without_masked(caller->arena, &view->filter)};
@@ -86,9 +100,14 @@ bool plan_begin(const struct planner *planner, struct caller *caller,
     spec.schemas[0] = view->recipe.schema;
     spec.schemas[1] = view->recipe.current == view->recipe.schema ? NULL : view->recipe.current;
     plan->snapshot = spec.to;
-    *progress = (struct progress){walk_new(caller->arena, &spec, query->place), query->page_size,
-                                  query->is_feed, spec.deadline, arena_child(caller->arena)};
+    *progress = (struct progress){walk_new(caller->arena, &spec, query->place), *query,
+                                  spec.deadline, .batch = arena_child(caller->arena)};
     return true;
+}
+
+struct walk *plan_walk(const struct plan *plan)
+{
+    return plan->progress->walk;
 }
 
 static bool is_out_of_time(const struct progress *progress)
@@ -96,10 +115,25 @@ static bool is_out_of_time(const struct progress *progress)
     return progress->deadline && progress->has_advanced && clock_monotonic() > progress->deadline;
 }
 
+static void split_commits(struct arena *arena, struct unit **units, size_t *count)
+{
+    const struct unit *whole = *units, *end = whole + *count;
+
+    for (*count = 0; whole < end; whole++)
+        for (struct piece *piece = whole->pieces; piece < whole->pieces + whole->count; piece++)
+            if (piece > whole->pieces &&
+                unit_version(whole, piece) == unit_version(whole, piece - 1))
+                (*units)[*count - 1].count++;
+            else
+                *ARENA_PUSH(arena, *units, *count) =
+                    (struct unit){piece, 1, whole->place, whole->edited_at};
+}
+
 static bool fill_batch(struct plan *plan, struct db *db, struct error *err)
 {
     struct progress *progress = plan->progress;
-    size_t wanted = progress->page_size ? progress->page_size - plan->count + 1 : MAX_BATCH;
+    size_t wanted =
+        progress->query.page_size ? progress->query.page_size - plan->count + 1 : MAX_BATCH;
     const struct mapping *mapping = NULL;
     struct extract **extracts = NULL;
     size_t extract_count = 0;
@@ -110,6 +144,8 @@ static bool fill_batch(struct plan *plan, struct db *db, struct error *err)
     if (!walk_next(progress->walk, db, db->arena, MIN(MAX(wanted, MIN_BATCH), MAX_BATCH), &units,
                    &progress->count, err))
         return false;
+    if (progress->query.splits_commits && progress->count > 0)
+        split_commits(db->arena, &units, &progress->count);
     progress->has_advanced |= progress->count == 0;
     progress->candidates = ARENA_ARRAY(db->arena, struct candidate, progress->count);
     for (size_t i = 0; i < progress->count; i++) {
@@ -124,7 +160,8 @@ static bool fill_batch(struct plan *plan, struct db *db, struct error *err)
         if (candidate->decision == DECISION_EXTRACT)
             *ARENA_PUSH(db->arena, extracts, extract_count) = &candidate->extract;
     }
-    return extracts_find(plan->view.planner, db, extracts, extract_count, progress->is_feed, err);
+    return extracts_find(plan->view.planner, db, extracts, extract_count, progress->query.is_feed,
+                         err);
 }
 
 /* Each batch's rows are freed with it, so memory follows the plan's size and not the table's. */
@@ -230,7 +267,7 @@ static bool take(struct plan *plan, struct arena *arena, const struct candidate 
     progress->has_advanced = true;
     if (!yields(plan, candidate))
         return true;
-    if (progress->page_size && plan->count == progress->page_size)
+    if (progress->query.page_size && plan->count == progress->query.page_size)
         return end_at(plan, true, candidate->unit.place);
     if (plan->count == PLAN_MAX_FILES)
         return fail(err, ERR_PLAN_TOO_LARGE,
@@ -239,7 +276,10 @@ static bool take(struct plan *plan, struct arena *arena, const struct candidate 
 
     struct planned_file *file = ARENA_PUSH(arena, plan->files, plan->count);
     *file = describe(arena, candidate);
-    return !progress->is_feed || describe_change(plan, arena, candidate, file, err);
+    if (progress->query.enough_rows &&
+        (progress->rows += file->rows) >= progress->query.enough_rows)
+        return end_at(plan, false, candidate->unit.place);
+    return !progress->query.is_feed || describe_change(plan, arena, candidate, file, err);
 }
 
 bool plan_advance(struct plan *plan, struct caller *caller, struct latch *latch, struct error *err)

@@ -12,8 +12,11 @@ struct plan_query {
     const struct table *table; /* opened for PRIVILEGE_SELECT */
     struct point at;
     bool is_feed;
-    int64_t from;   /* of a feed: the last version that the reader has */
-    json_t *filter; /* or NULL */
+    int64_t from;        /* of a feed: the last version that the reader has */
+    bool splits_commits; /* of a whole feed: no file has the rows of two */
+    json_t *filter;      /* or NULL */
+    json_t *hints;       /* NULL, or more filters, which are passed over if they make no sense */
+    int64_t enough_rows; /* unless it is 0, the plan may end once it has so many */
     bool accepts_mappings, accepts_deletes;
     size_t page_size;   /* 0 for the whole plan */
     struct place place; /* zeroed, or where the last page ended */
@@ -52,6 +55,8 @@ struct plan {
 /* The plan lives in the caller's arena. */
 MUST_USE bool plan_begin(const struct planner *planner, struct caller *caller,
                          const struct plan_query *query, struct plan *plan, struct error *err);
+/* For a reader that goes through the units itself, in place of plan_advance. */
+struct walk *plan_walk(const struct plan *plan);
 /* Goes on until the plan is done, or must wait on the latch for workers. Then call it again. */
 MUST_USE bool plan_advance(struct plan *plan, struct caller *caller, struct latch *latch,
                            struct error *err);

@@ -104,15 +104,7 @@ struct bytes unit_mask(struct arena *arena, const struct unit *unit)
 
 struct bytes unit_mask_within(struct arena *arena, const struct unit *unit, struct bytes mask)
 {
-    struct bytes chosen = unit_mask(arena, unit);
-
-    if (!chosen.data)
-        return mask;
-
-    uint8_t *both = arena_alloc(arena, chosen.size);
-    for (size_t i = 0; i < MIN(chosen.size, mask.size); i++)
-        both[i] = chosen.data[i] & mask.data[i];
-    return (struct bytes){both, chosen.size};
+    return mask_within(arena, unit_mask(arena, unit), mask);
 }
 
 struct unit unit_narrow(struct arena *arena, const struct unit *unit, struct bytes mask)

@@ -60,8 +60,12 @@ bool rows_select(struct worker *worker, struct arena *arena, const struct input 
     if (keys)
         join_keys(&sql, keys);
     buf_text(&sql, ") TO '" FOUND_MASK "' (FORMAT blob)");
-    return run_for_count(worker, &sql, &written, err) &&
-           file_map(arena, worker_path(worker, arena, FOUND_MASK), mask, err);
+    if (!run_for_count(worker, &sql, &written, err) ||
+        !file_map(arena, worker_path(worker, arena, FOUND_MASK), mask, err))
+        return false;
+    if (mask->size == 0) /* and has no data, which to a copy would mean all rows */
+        *mask = bytes_of_text("");
+    return true;
 }
 
 static bool give_mask(const struct worker *worker, struct bytes mask, struct buf *sql,

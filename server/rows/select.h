@@ -11,7 +11,7 @@
 
 /*
  * Marks the rows that match and, unless `keys` is NULL, equal one of its rows in all of its
- * columns. NULL equals NULL there.
+ * columns. NULL equals NULL there. The mask is empty if no row does.
  */
 MUST_USE bool rows_select(struct worker *worker, struct arena *arena, const struct input *input,
                           const struct predicate *predicate, const struct input *keys,

@@ -101,11 +101,6 @@ static void write_within(struct buf *sql, const struct predicate *test)
 
 void sql_predicate(struct buf *sql, const struct predicate *predicate)
 {
-    static const char *const symbols[] = {[COMPARE_EQUAL] = "=",
-                                          [COMPARE_LESS] = "<",
-                                          [COMPARE_LESS_EQUAL] = "<=",
-                                          [COMPARE_GREATER] = ">",
-                                          [COMPARE_GREATER_EQUAL] = ">="};
     bool all = predicate->kind == PREDICATE_ALL;
 
     buf_byte(sql, '(');
@@ -113,7 +108,8 @@ void sql_predicate(struct buf *sql, const struct predicate *predicate)
         write_within(sql, predicate);
     } else if (predicate->kind == PREDICATE_COMPARE) {
         buf_printf(sql, "%s(%s %s %s)", predicate->negated ? "NOT " : "",
-                   sql_column(sql->arena, predicate->column), symbols[predicate->comparison],
+                   sql_column(sql->arena, predicate->column),
+                   comparison_symbol(predicate->comparison),
                    sql_column(sql->arena, predicate->other));
     } else {
         buf_text(sql, all ? "true" : "false");

@@ -303,6 +303,18 @@ static void unite(struct buf *sql, struct input input, int64_t *next_row)
 
 void sql_from_columns(struct buf *sql, const struct input *input)
 {
+    const struct column *schema = input->schema;
+
     buf_text(sql, " FROM ");
-    unite(sql, *input, &(int64_t){0});
+    if (input->count > 0) {
+        unite(sql, *input, &(int64_t){0});
+        return;
+    }
+    buf_text(sql, "(SELECT 0 AS " SQL_ROW_NUMBER);
+    for (const struct column *c = schema->children; c < schema->children + schema->count; c++) {
+        buf_text(sql, ", NULL::");
+        sql_type(sql, c);
+        buf_printf(sql, " AS %s", sql_column(sql->arena, c));
+    }
+    buf_text(sql, " LIMIT 0)");
 }

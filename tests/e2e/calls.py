@@ -38,4 +38,7 @@ def request(operation, names):
     body = (
         bodies[operation] if call.get("requestBody", {}).get("required") else bodies.get(operation)
     )
+    path += "?startingVersion=0" if operation == "getSharedChanges" else ""
+    schema, _, name = table.partition(".")
+    names = names | {"share": "tarn", "schema": schema, "name": name}
     return method, re.sub(r"{(\w+)}", lambda name: quote(names[name[1]], safe=""), path), body

@@ -22,6 +22,8 @@ def unique(prefix):
 def refused(response, status, code, *words):
     """Asserts an error, and that its detail names the cause."""
     problem = response.json()
+    if "/delta-sharing/" in response.url:
+        problem = {"status": status, "code": problem["errorCode"], "detail": problem["message"]}
     assert (response.status_code, problem.get("code")) == (status, code), problem
     assert problem["status"] == status
     for word in words:

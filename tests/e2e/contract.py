@@ -66,7 +66,8 @@ def check(response, sent_json=None):
             body = _resolve(operation["requestBody"])
             _validate(body["content"]["application/json"], lambda: sent_json)
     else:
-        described = SPEC["components"]["responses"]["Problem"]
+        is_sharing = path.startswith("/delta-sharing/")
+        described = SPEC["components"]["responses"]["SharingError" if is_sharing else "Problem"]
     media = _resolve(described)["content"][response.headers["Content-Type"].split(";")[0]]
     if method != "HEAD":
         _validate(media, response.json)

@@ -68,6 +68,7 @@ def test_who_may_act_as_another_on_a_call(admin, operation):
     request, user = calls.request(operation, make_world(admin)), admin.principal("*", ["admin"])
     engine, plain = admin.principal("*", ["impersonate"]), admin.principal("*", ["select"])
     manages = "admin" in call["x-needs"] and operation not in ("listLocks", "breakLock")
+    manages |= operation == "getSharingProfile"  # it would give the actor's token
 
     refused(plain.acting_as(user.name).send(*request), 403, "forbidden")
     assert admin.acting_as(user.name).send(*request).ok == call.get("x-previews", False)

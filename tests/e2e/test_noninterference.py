@@ -1,7 +1,9 @@
 """Two catalogs that differ only in what a principal may not see look the same to it."""
 
 import io
+import json
 from random import Random
+from urllib.parse import urlencode
 
 import pyarrow.parquet as pq
 
@@ -20,8 +22,9 @@ FILTERS += ["card LIKE 'M%'", "card = '****1234'", "mail LIKE 'M%'", "secret = '
 
 
 def varies(key, value):
-    opaque = key in ("id", "url", "next") and isinstance(value, str)
-    return opaque or key == "size" or key.endswith("_at")
+    opaque = key in ("id", "url", "next", "bearerToken", "endpoint") and isinstance(value, str)
+    time = key.endswith("_at") or key in ("timestamp", "expirationTimestamp")
+    return opaque or time or key == "size"
 
 
 class Catalog:
@@ -88,6 +91,18 @@ class Catalog:
             seen["content"] = rows
         return seen
 
+    def content(self, response):
+        kind = response.headers["Content-Type"]
+        if "parquet" in kind:
+            rows = pq.read_table(io.BytesIO(response.content)).to_pylist()
+            self.bytes += repr(rows).encode()
+            return rows
+        return (
+            [json.loads(line) for line in response.text.splitlines()]
+            if "plain" in kind or "ndjson" in kind
+            else response.json()
+        )
+
     def requests(self, table):
         names = {"namespace": "a", "table": "a.t", "principal": "admin", "id": "x", "fresh": "new"}
         names |= {"policy": "own", "column": "pay", "stream": "s", "lock": "0" * 32}
@@ -97,6 +112,9 @@ class Catalog:
             for body in ({}, {"page_size": 1}, {"version": head - 3}, {"tag": "t"}):
                 yield "POST", f"{table.path}/plan", options | body
             yield "POST", f"{table.path}/changes", options | {"from": 2}
+            yield "GET", f"{table.path}/rows?{urlencode({'filter': filter or 'true'})}", None
+            for body in ({"predicateHints": [filter or "true"]}, {"startingVersion": 3}):
+                yield "POST", "/delta-sharing/shares/tarn/schemas/a/tables/t/query", body
             for since in (head - 2, head - 9, head - 8):
                 rule = {"table": "a.t", "unchanged_since": since} | (
                     {"filter": filter} if filter else {}
@@ -128,7 +146,7 @@ class Catalog:
         for request in self.requests(self.table):
             response = client.send(*request)
             self.bytes += response.content
-            seen.append((request, response.status_code, self.plain(response.json(), client)))
+            seen.append((request, response.status_code, self.plain(self.content(response), client)))
         return seen
 
 

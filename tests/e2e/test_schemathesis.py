@@ -49,6 +49,8 @@ def test_no_request_draws_a_server_error(admin, case):
     admin.send("POST", "/v1/tables", {"name": "a.t", "columns": columns})
     if "table" in (case.path_parameters or {}):
         case.path_parameters["table"] = "a.t"
+    if "name" in (case.path_parameters or {}):
+        case.path_parameters |= {"share": "tarn", "schema": "a", "name": "t"}
     case.body = aim(case.body)
     if case.path == "/v1/locks" and isinstance(case.body, dict):
         case.body["wait"] = 0

@@ -1,0 +1,137 @@
+#include "plan/read.h"
+
+#include "base/files.h"
+#include "rows/json_lines.h"
+#include "rows/select.h"
+
+#define OUTPUT "rows.parquet"
+#define JSON_OUTPUT "rows.ndjson"
+
+enum { UNITS_AT_ONCE = 64, MAX_PARTS = 256 };
+
+static bool too_large(struct error *err)
+{
+    return fail(err, ERR_TOO_LARGE,
+                "the rows take over %zu MiB; give a limit or a narrower filter, or ask for a plan",
+                READ_MAX_BYTES / MIB);
+}
+
+static bool keep_part(struct reading *r, struct worker *worker, struct arena *scratch,
+                      struct error *err)
+{
+    struct bytes *part = ARENA_PUSH(r->home, r->parts, r->part_count);
+
+    return file_map(r->home, worker_path(worker, scratch, OUTPUT), part, err) &&
+           ((r->bytes += part->size) <= READ_MAX_BYTES || too_large(err));
+}
+
+static bool narrow(struct worker *worker, struct arena *arena, const struct input *input,
+                   const struct predicate *predicate, struct bytes *mask, struct error *err)
+{
+    struct bytes found;
+
+    if (predicate_is_true(predicate))
+        return true;
+    if (!rows_select(worker, arena, input, predicate, NULL, &found, err))
+        return false;
+    *mask = found.size ? mask_within(arena, *mask, found) : found;
+    return true;
+}
+
+/* Policies go by the real values in today's columns, and the filter by what the reader gets. */
+static bool copy_rows(struct reading *r, struct worker *worker, struct db *db,
+                      const struct unit *unit, struct error *err)
+{
+    const struct view *view = &r->plan.view;
+    struct input input = {view->recipe.current};
+    struct copy_order order = {&input, unit_mask(db->arena, unit), .output = OUTPUT,
+                               .within.end = r->rows_wanted};
+    int64_t written;
+
+    if (!unit_stage(view->planner, worker, db, view->recipe.table, unit, &input, err) ||
+        !narrow(worker, db->arena, &input, &view->sight.rows, &order.mask, err))
+        return false;
+    input.schema = view->recipe.schema;
+    if (!narrow(worker, db->arena, &input, &r->filter, &order.mask, err))
+        return false;
+    if (order.mask.data && order.mask.size == 0)
+        return true;
+    input.schema = r->schema;
+    if (!rows_copy(worker, db->arena, &order, &written, err))
+        return false;
+    r->rows_wanted -= written;
+    return written == 0 || keep_part(r, worker, db->arena, err);
+}
+
+static bool read_unit(struct job *job, struct worker *worker, struct arena *scratch,
+                      struct error *err)
+{
+    struct reading *r = (struct reading *)job;
+    const struct unit *unit = &r->units[r->next_unit++];
+    struct db db = {r->plan.view.planner->database, scratch};
+
+    bool ok = copy_rows(r, worker, &db, unit, err) ||
+              unit_report(&db, r->plan.view.recipe.table, unit, err) || unit_blame(unit, err, err);
+    db_release(&db);
+    return ok;
+}
+
+static bool join_parts(struct job *job, struct worker *worker, struct arena *scratch,
+                       struct error *err)
+{
+    struct reading *r = (struct reading *)job;
+    struct source *sources = ARENA_ARRAY(scratch, struct source, r->part_count);
+    const struct input input = {r->schema, sources, r->part_count};
+    int64_t written;
+
+    for (size_t i = 0; i < r->part_count; i++) {
+        sources[i].file = arena_printf(scratch, "part-%zu", i);
+        if (!file_append(worker_path(worker, scratch, sources[i].file), r->parts[i], err))
+            return false;
+    }
+    arena_reset(r->home);
+    r->part_count = r->bytes = 0;
+    return rows_copy(worker, scratch, &(struct copy_order){&input, .output = OUTPUT}, &written,
+                     err) &&
+           keep_part(r, worker, scratch, err);
+}
+
+static bool finish(struct job *job, struct worker *worker, struct arena *scratch, struct error *err)
+{
+    struct reading *r = (struct reading *)job;
+
+    if (!join_parts(job, worker, scratch, err))
+        return false;
+    r->result = r->parts[0];
+    if (!r->as_json)
+        return true;
+    if (!rows_write_json(worker, scratch, &INPUT_OF(r->schema, OUTPUT), JSON_OUTPUT, READ_MAX_BYTES,
+                         err))
+        return err->code == ERR_TOO_LARGE && too_large(err);
+    return file_map(r->home, worker_path(worker, scratch, JSON_OUTPUT), &r->result, err);
+}
+
+/* A job for each unit, so that others get their turns at the workers in between. */
+bool reading_advance(struct reading *r, struct caller *caller, struct latch *latch,
+                     struct error *err)
+{
+    struct walk *walk = plan_walk(&r->plan);
+
+    if ((*err = r->job.error).code || (r->is_done = r->job.run == finish))
+        return r->is_done && !err->code;
+    if (!r->home) {
+        r->home = arena_child(caller->arena);
+        r->batch = arena_child(caller->arena);
+    }
+    while (r->rows_wanted && r->next_unit == r->unit_count && !walk_is_done(walk)) {
+        arena_reset(r->batch);
+        r->next_unit = 0;
+        if (!walk_next(walk, &caller->db, r->batch, UNITS_AT_ONCE, &r->units, &r->unit_count, err))
+            return false;
+    }
+    r->job.run = r->rows_wanted == 0 || r->next_unit == r->unit_count ? finish
+                 : r->part_count == MAX_PARTS                         ? join_parts
+                                                                      : read_unit;
+    worker_pool_submit(r->plan.view.planner->workers, &r->job, r->plan.view.principal, latch);
+    return true;
+}

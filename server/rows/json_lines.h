@@ -1,0 +1,12 @@
+/* Has a worker write rows as NDJSON, in a form that an append takes back unchanged. */
+#ifndef TARN_ROWS_JSON_LINES_H
+#define TARN_ROWS_JSON_LINES_H
+
+#include "rows/sql.h"
+#include "rows/worker.h"
+
+/* ERR_TOO_LARGE, with nothing written, if they take more than `limit` bytes. */
+MUST_USE bool rows_write_json(struct worker *worker, struct arena *arena, const struct input *input,
+                              const char *output, int64_t limit, struct error *err);
+
+#endif
