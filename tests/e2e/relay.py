@@ -18,6 +18,7 @@ class Relay(socketserver.ThreadingTCPServer):
         self.target, self.delay, self.port = target, delay, self.server_address[1]
         self.url = f"http://127.0.0.1:{self.port}"
         self.is_down, self.faults, self.lock = False, [], threading.Lock()
+        self.cut_after = None  # bytes, of the next connection that has been sent as many
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.05]).start()
@@ -56,12 +57,15 @@ class Relay(socketserver.ThreadingTCPServer):
             self.carry(client, server)
 
     def carry(self, client, server):
-        fault = None
+        fault, sent = None, 0
         with selectors.DefaultSelector() as ready:
             ready.register(client, selectors.EVENT_READ)
             ready.register(server, selectors.EVENT_READ)
             while (data := (end := ready.select()[0][0].fileobj).recv(65536)) and not self.is_down:
                 if end is server:
+                    if self.cut_after and (sent := sent + len(data)) > self.cut_after:
+                        self.cut_after = None
+                        return
                     if fault:
                         return
                     client.sendall(data)

@@ -1,0 +1,170 @@
+"""A catalog, and its tables."""
+
+import datetime as dt
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Self
+from urllib.parse import quote, urlencode
+
+import pyarrow as pa
+
+from tarn._http import Connection, Json, table_path
+from tarn._scan import Scan
+from tarn._types import arrow_schema, column_of
+from tarn._upload import reader_of
+from tarn._write import Commit, Filter, Transaction
+
+
+class Client:
+    """`url` and `token` default to TARN_URL and TARN_TOKEN.
+
+    A request that cannot get through is tried again for `patience` seconds.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        act_as: str | None = None,
+        patience: float = 60,
+    ) -> None:
+        url = url or os.environ.get("TARN_URL") or "http://127.0.0.1:7070"
+        token = (token or os.environ.get("TARN_TOKEN", "")).strip()
+        if not url.startswith(("http://", "https://")):
+            raise ValueError(f"the URL must begin with http:// or https://, unlike {url!r}")
+        if not token or not token.isprintable():
+            raise ValueError("give a token of one line, or set TARN_TOKEN")
+        headers = {"Authorization": f"Bearer {token}"}
+        headers |= {"Tarn-Act-As": quote(act_as)} if act_as else {}
+        self._connection = Connection(url, headers, patience)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.session.close()
+
+    def call(self, method: str, path: str, body: object = None) -> Json:
+        """Any call of the API, such as `call("POST", "/v1/grants", {...})`."""
+        return self._connection.call(method, path, body)
+
+    def _listing(self, path: str, member: str, **query: object) -> Iterator[Json]:
+        query = {name: value for name, value in query.items() if value is not None}
+        while True:
+            page = self.call("GET", f"{path}?{urlencode(query)}")
+            yield from page[member]
+            if not page["next"]:
+                return
+            query["cursor"] = page["next"]
+
+    def version(self) -> int:
+        """The latest version. Scans at it see all tables as of one moment."""
+        return int(self.call("GET", "/v1/version")["version"])
+
+    def namespaces(self) -> list[str]:
+        return [space["name"] for space in self._listing("/v1/namespaces", "namespaces")]
+
+    def tables(self, namespace: str | None = None) -> list[str]:
+        return [t["name"] for t in self._listing("/v1/tables", "tables", namespace=namespace)]
+
+    def create_namespace(self, name: str) -> None:
+        self.call("POST", "/v1/namespaces", {"name": name})
+
+    def create_table(self, name: str, schema: Any, **options: object) -> "Table":
+        """`schema` is an Arrow schema, or data whose columns to take. No rows are added."""
+        fields = schema if isinstance(schema, pa.Schema) else reader_of(schema).schema
+        columns = [column_of(field) for field in fields]
+        self.call("POST", "/v1/tables", {"name": name, "columns": columns, **options})
+        return self.table(name)
+
+    def table(self, name: str) -> "Table":
+        return Table(self, name)
+
+    def transaction(
+        self,
+        *,
+        message: str | None = None,
+        labels: Mapping[str, str] | None = None,
+        key: str | None = None,
+    ) -> Transaction:
+        """`key` is an idempotency key, for a caller that may itself send the same rows again."""
+        members = {"message": message, "labels": labels and dict(labels)}
+        return Transaction(self._connection, members, key)
+
+
+class Table:
+    """Each change is a commit of its own. `Transaction` says what data can be."""
+
+    def __init__(self, client: Client, name: str) -> None:
+        self.client, self.name, self._path = client, name, table_path(name)
+
+    def __repr__(self) -> str:
+        return f"<tarn.Table {self.name!r}>"
+
+    def describe(self) -> Json:
+        return self.client.call("GET", self._path)
+
+    @property
+    def schema(self) -> pa.Schema:
+        return arrow_schema(self.describe()["columns"])
+
+    def history(self, **filters: str) -> Iterator[Json]:
+        """Newest first, by `author`, `message`, `label` or `operation`."""
+        return self.client._listing(f"{self._path}/history", "commits", **filters)
+
+    def stream_position(self, stream: str) -> int | None:
+        path = f"{self._path}/streams/{quote(stream, safe='')}"
+        position: int | None = self.client.call("GET", path)["position"]
+        return position
+
+    def drop(self) -> None:
+        self.client.call("DELETE", self._path)
+
+    def append(self, data: Any, *, stream: Json | None = None) -> Commit:
+        return self.client.transaction().append(self.name, data, stream=stream).commit()
+
+    def overwrite(self, data: Any, filter: Filter | None = None) -> Commit:
+        return self.client.transaction().overwrite(self.name, data, filter).commit()
+
+    def upsert(self, data: Any, key: str | Sequence[str]) -> Commit:
+        return self.client.transaction().upsert(self.name, data, key).commit()
+
+    def update(self, filter: Filter, values: Mapping[str, object]) -> Commit:
+        return self.client.transaction().update(self.name, filter, values).commit()
+
+    def delete(self, filter: Filter) -> Commit:
+        return self.client.transaction().delete(self.name, filter).commit()
+
+    def scan(
+        self,
+        filter: Filter | None = None,
+        *,
+        columns: Sequence[str] | None = None,
+        limit: int | None = None,
+        version: int | None = None,
+        as_of: dt.datetime | str | None = None,
+        tag: str | None = None,
+    ) -> Scan:
+        """An `as_of` without a zone is in UTC."""
+        request = {"filter": filter, "version": version, "as_of": as_of, "tag": tag}
+        return Scan(self.client._connection, self._path, "plan", request, columns, limit)
+
+    def changes(
+        self,
+        since: int,
+        *,
+        to: int | None = None,
+        filter: Filter | None = None,
+        columns: Sequence[str] | None = None,
+        wait: int | None = None,
+    ) -> Scan:
+        """The rows inserted and deleted after `since`, in order, with `_change` and `_version`.
+
+        The scan's `version` is the next call's `since`. `wait` is seconds to wait for a commit.
+        """
+        request = {"from": since, "to": to, "filter": filter, "wait": wait}
+        return Scan(self.client._connection, self._path, "changes", request, columns, None)

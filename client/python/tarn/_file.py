@@ -1,0 +1,165 @@
+"""One planned file, of which only the wanted columns and row groups are fetched."""
+
+import base64
+import functools
+import io
+import itertools
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyroaring import BitMap
+
+from tarn._conform import conform, conform_members, field_for, plain_mapping
+from tarn._http import Connection, Json
+from tarn._predicate import may_match
+from tarn._types import arrow_schema
+
+_TAIL_BYTES = 64 * 1024  # what Arrow reads first
+_GAP_BYTES = 8 * 1024  # cheaper to fetch than to ask again
+
+
+def _leaf_count(kind: pa.DataType) -> int:
+    kind = getattr(kind, "storage_type", kind)
+    return sum(_leaf_count(kind.field(i).type) for i in range(kind.num_fields)) or 1
+
+
+def _has_nanoseconds(fields: list[Json], columns: list[Json]) -> bool:
+    """Whether INT96 must be read as nanoseconds, which cannot hold every year."""
+    return "int96" in str(fields) and "_ns'" in str(columns)
+
+
+class _Cursor(io.RawIOBase):
+    """A file for Arrow to read, from blocks that have been fetched or else from the URL."""
+
+    def __init__(self, file: "PlannedFile", blocks: dict[int, bytes]) -> None:
+        self.file, self.blocks, self.position = file, blocks, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self.position = offset + (0, self.position, self.file.size)[whence]
+        return self.position
+
+    def read(self, size: int = -1) -> bytes:
+        start = self.position
+        end = self.position = self.file.size if size < 0 else min(start + size, self.file.size)
+        for at, block in self.blocks.items():
+            if at <= start and end <= at + len(block):
+                return block[start - at : end - at]
+        return self.file.fetch(start, end)
+
+
+class PlannedFile:
+    def __init__(self, connection: Connection, path: str, page: Json, entry: Json) -> None:
+        self.connection, self.path, self.entry = connection, path, entry
+        self.url: str = entry["url"]
+        self.size: int = entry["size"]
+        self.columns: list[Json] = page["columns"]
+        self.fields = (
+            page["mappings"][entry["mapping"]]
+            if "mapping" in entry
+            else plain_mapping(self.columns)
+        )
+        encoded = entry.get("deleted")
+        self.deleted = BitMap.deserialize(base64.b64decode(encoded)) if encoded else BitMap()
+
+        start = max(self.size - _TAIL_BYTES, 0)
+        self.tail = {start: self.fetch(start, self.size)}
+        opened = self._open(self.tail, None)
+        self.metadata, self.schema = opened.metadata, opened.schema_arrow
+        ends = [0, *itertools.accumulate(_leaf_count(field.type) for field in self.schema)]
+        self.leaves = {name: range(*ends[i : i + 2]) for i, name in enumerate(self.schema.names)}
+
+    def _sign(self) -> str:
+        signed = self.connection.call("POST", f"{self.path}/sign", {"files": [self.entry["id"]]})
+        self.url = str(signed["files"][0]["url"])
+        return self.url
+
+    def fetch(self, start: int, end: int) -> bytes:
+        if start >= end:
+            return b""
+        return self.connection.transfer(self.url, self._sign, {"Range": f"bytes={start}-{end - 1}"})
+
+    def _open(self, blocks: dict[int, bytes], metadata: pq.FileMetaData | None) -> pq.ParquetFile:
+        return pq.ParquetFile(
+            pa.PythonFile(_Cursor(self, blocks), "r"),
+            metadata=metadata,
+            pre_buffer=False,
+            coerce_int96_timestamp_unit="ns"
+            if _has_nanoseconds(self.fields, self.columns)
+            else "us",
+        )
+
+    def _bounds(self, group: int, name: str) -> pa.Array | None:
+        column = next(column for column in self.columns if column["name"] == name)
+        field = field_for(column, self.fields)
+        if (
+            not field
+            or "form" in field
+            or field.get("children")
+            or field["name"] not in self.leaves
+        ):
+            return None
+        stats = self.metadata.row_group(group).column(self.leaves[field["name"]][0]).statistics
+        if not stats or not stats.has_min_max:
+            return None
+        null = [None] if not stats.has_null_count or stats.null_count else []
+        kind = self.schema.field(field["name"]).type
+        try:
+            if pa.types.is_temporal(kind):
+                bounds = pa.array([stats.min_raw, stats.max_raw, *null], kind)
+            else:
+                bounds = pa.array([stats.min, stats.max, *null], kind)
+            return conform(bounds, column, field)
+        except (pa.ArrowException, ValueError, TypeError):  # a bound that was cut short, say
+            return None
+
+    def groups(self, predicate: Json) -> Iterator[tuple[int, int]]:
+        """The row groups that may match, each with the position of its first row."""
+        first = 0
+        for group in range(self.metadata.num_row_groups):
+            rows = self.metadata.row_group(group).num_rows
+            if rows and may_match(predicate, functools.partial(self._bounds, group)):
+                yield group, first
+            first += rows
+
+    def _fetch_chunks(self, group: int, names: list[str]) -> dict[int, bytes]:
+        spans: list[list[int]] = []
+        [tail_start] = self.tail
+        for leaf in sorted(leaf for name in names for leaf in self.leaves[name]):
+            chunk = self.metadata.row_group(group).column(leaf)
+            start = min(chunk.dictionary_page_offset or self.size, chunk.data_page_offset)
+            end = start + chunk.total_compressed_size
+            if spans and 0 <= start - spans[-1][1] <= _GAP_BYTES:
+                spans[-1][1] = end
+            elif start < tail_start:
+                spans.append([start, end])
+        return self.tail | {start: self.fetch(start, end) for start, end in spans}
+
+    def read(self, group: int, first: int, columns: list[Json]) -> Iterator[pa.RecordBatch]:
+        """The group's live rows. In a feed they have `_change` and `_version` too."""
+        fields = (field_for(column, self.fields) for column in columns)
+        names = [field["name"] for field in fields if field and field["name"] in self.leaves]
+        opened = self._open(self._fetch_chunks(group, names), self.metadata)
+        for found in opened.iter_batches(row_groups=[group], columns=names, use_threads=False):
+            arrays = conform_members(found, columns, self.fields)
+            batch = pa.RecordBatch.from_arrays(arrays, schema=arrow_schema(columns))
+            live = BitMap(range(first, first + len(found))) - self.deleted
+            if len(live) < len(found):
+                batch = batch.take(pa.array(live.shift(-first).to_array(), pa.uint32()))
+            if "change" in self.entry:
+                start = first - self.deleted.range_cardinality(0, first)
+                batch = batch.append_column("_change", pa.repeat(self.entry["change"], len(batch)))
+                batch = batch.append_column("_version", self._versions(start, len(batch)))
+            first += len(found)
+            yield batch
+
+    def _versions(self, start: int, count: int) -> pa.Array:
+        runs, at = [pa.array([], pa.int64())], 0
+        for commit in self.entry["commits"]:
+            overlap = min(at + commit["rows"], start + count) - max(at, start)
+            runs += [pa.repeat(commit["version"], overlap)] if overlap > 0 else []
+            at += commit["rows"]
+        return pa.concat_arrays(runs)

@@ -1,0 +1,120 @@
+"""Requests, and trying them again."""
+
+import base64
+import datetime as dt
+import json
+import random
+import time
+import uuid
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from typing import Any
+from urllib.parse import quote
+
+import requests
+
+Json = dict[str, Any]
+
+_TIMEOUTS = (10, 330)  # to connect, and between bytes: a commit may wait 300 s for a lock
+_PASSING = (408, 429, 502, 503, 504)
+_MAX_SIGNINGS = 5
+
+
+class TarnError(Exception):
+    """What the server refused, in its own words. Programs should go by `code`."""
+
+    def __init__(self, status: int, problem: Json) -> None:
+        super().__init__(status, problem)
+        self.status, self.problem = status, problem
+        self.code: str = problem["code"]
+        self.detail: str = problem["detail"]
+
+    def __str__(self) -> str:
+        return f"{self.detail} ({self.code})"
+
+
+def table_path(name: str) -> str:
+    return f"/v1/tables/{quote(name, safe='')}"
+
+
+def _spell(value: object) -> object:
+    if isinstance(value, bytes):
+        return {"base64": base64.b64encode(value).decode()}
+    if isinstance(value, dt.date | dt.time):
+        return value.isoformat()
+    if isinstance(value, Decimal | uuid.UUID):
+        return str(value)
+    if hasattr(value, "tolist"):  # NumPy's
+        return value.tolist()
+    raise TypeError(f"a {type(value).__name__} cannot be sent to Tarn")
+
+
+def _error_of(response: requests.Response) -> TarnError:
+    """A store or a proxy has errors of its own, which may quote the URL."""
+    if response.headers.get("Content-Type") == "application/problem+json":
+        return TarnError(response.status_code, response.json())
+    detail = f"the store or a proxy answered {response.status_code} {response.reason}"
+    return TarnError(response.status_code, {"code": "http_error", "detail": detail})
+
+
+class Connection:
+    def __init__(self, url: str, headers: Mapping[str, str], patience: float) -> None:
+        self.url, self.headers, self.patience = url.rstrip("/"), dict(headers), patience
+        self.session = requests.Session()
+        self.session.auth = lambda request: request  # or .netrc would replace the token
+
+    def _send(
+        self, method: str, url: str, headers: Mapping[str, str], body: bytes | None
+    ) -> requests.Response:
+        deadline, pause = None, 0.05
+        passing = _PASSING if url.startswith(f"{self.url}/v1/") else (*_PASSING, 500)
+        while True:
+            try:
+                response = self.session.request(
+                    method, url, data=body, headers=headers, timeout=_TIMEOUTS
+                )
+                if response.status_code not in passing:
+                    return response
+                error, asked = _error_of(response), response.headers.get("Retry-After", "")
+            except (
+                requests.ConnectionError,
+                requests.Timeout,
+                requests.exceptions.ChunkedEncodingError,
+            ) as failure:
+                host = url.split("/")[2]
+                detail = f"{host} cannot be reached: {type(failure).__name__}"
+                error, asked = TarnError(0, {"code": "unreachable", "detail": detail}), ""
+            wait = int(asked) if asked.isdigit() else pause * random.uniform(0.5, 1.5)
+            deadline = deadline or time.monotonic() + self.patience
+            if time.monotonic() + wait > deadline:
+                raise error
+            time.sleep(wait)
+            pause = min(2 * pause, 5)
+
+    def call(self, method: str, path: str, body: object = None, key: str | None = None) -> Json:
+        """Every try has the same key, so a change is made once."""
+        headers = self.headers | {"Idempotency-Key": key or str(uuid.uuid4())}
+        data = None if body is None else json.dumps(body, default=_spell).encode()
+        response = self._send(method, self.url + path, headers, data)
+        if not response.ok:
+            raise _error_of(response)
+        reply: Json = response.json()
+        return reply
+
+    def transfer(
+        self,
+        url: str,
+        sign: Callable[[], str],
+        headers: Mapping[str, str],
+        body: bytes | None = None,
+    ) -> bytes:
+        """GETs a presigned URL, or PUTs a body to it. `sign` replaces one that has expired."""
+        for _ in range(_MAX_SIGNINGS):
+            response = self._send("GET" if body is None else "PUT", url, headers, body)
+            # 412 is for a second write: an earlier try got through, and its reply did not.
+            if response.ok or (response.status_code == 412 and body is not None):
+                return response.content
+            if response.status_code not in (400, 403):  # 400 once temporary credentials end
+                break
+            url = sign()
+        raise _error_of(response)

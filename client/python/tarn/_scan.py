@@ -1,0 +1,153 @@
+"""Streams the rows of a plan."""
+
+import collections
+import importlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING, TypeVar
+
+import pyarrow as pa
+
+from tarn._file import PlannedFile
+from tarn._http import Connection, Json
+from tarn._predicate import columns_named, matches
+from tarn._types import arrow_schema
+
+if TYPE_CHECKING:
+    import duckdb
+    import pandas as pd
+    import polars as pl
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_PAGE_SIZE = 256
+_AHEAD = 4  # row groups in memory, and files that have been opened
+
+
+def ahead(
+    threads: Executor, work: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
+    """Like `map`, but it takes only a few more items than it has given results."""
+    pending: collections.deque[Future[Result]] = collections.deque()
+    for item in items:
+        pending.append(threads.submit(work, item))
+        if len(pending) == _AHEAD:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
+class Scan:
+    """Exactly the matching rows of one version. It can be read any number of times."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        path: str,
+        verb: str,
+        request: Json,
+        columns: Sequence[str] | None,
+        limit: int | None,
+    ) -> None:
+        if isinstance(columns, str) or (columns is not None and not columns):
+            raise ValueError("columns is a list of one or more names")
+        self._connection, self._path, self._verb, self._limit = connection, path, verb, limit
+        request |= {"accept": ["mappings", "deletes", "predicate"], "page_size": _PAGE_SIZE}
+        self._first_page = connection.call("POST", f"{path}/{verb}", request)
+        self._extras = ["_change", "_version"] if verb == "changes" else []
+        self._names = [self._column(name)["name"] for name in columns or self._all_names()]
+        self.version: int = self._first_page["version"]
+        self.schema: pa.Schema = arrow_schema([self._column(name) for name in self._names])
+        for name, kind in zip(self._extras, (pa.string(), pa.int64()), strict=False):
+            self.schema = self.schema.append(pa.field(name, kind))
+
+    def _all_names(self) -> list[str]:
+        return [column["name"] for column in self._first_page["columns"]]
+
+    def _column(self, name: str) -> Json:
+        columns: list[Json] = self._first_page["columns"]
+        for column in columns:
+            if column["name"].casefold() == name.casefold():
+                return column
+        raise ValueError(f"the table has no column {name!r}; it has {self._all_names()}")
+
+    def _entries(self) -> Iterator[tuple[Json, Json]]:
+        page = self._first_page
+        while True:
+            yield from ((page, entry) for entry in page["files"])
+            if not page["next"]:
+                return
+            path = f"{self._path}/{self._verb}"
+            page = self._connection.call("POST", path, {"cursor": page["next"]})
+
+    def _batches(self, names: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        predicate, left = self._first_page["predicate"], self._limit
+        wanted = [name for name in names if name not in self._extras]
+        needed = dict.fromkeys([*wanted, *columns_named(predicate)] or self._names[:1])
+        columns = [self._column(name) for name in needed]
+
+        def read(work: tuple[PlannedFile, int, int]) -> list[pa.RecordBatch]:
+            batches = work[0].read(work[1], work[2], columns)
+            if predicate != {"all": []}:
+                batches = (batch.filter(matches(predicate, batch)) for batch in batches)
+            return [batch.select(names) for batch in batches if len(batch)]
+
+        with ThreadPoolExecutor(2 * _AHEAD, "tarn-scan") as threads:
+            files = ahead(
+                threads, lambda at: PlannedFile(self._connection, self._path, *at), self._entries()
+            )
+            groups = ((file, *group) for file in files for group in file.groups(predicate))
+            for batch in (batch for batches in ahead(threads, read, groups) for batch in batches):
+                if left is not None and len(batch) >= left:
+                    yield batch.slice(0, left)
+                    return
+                left = None if left is None else left - len(batch)
+                yield batch
+
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        return self._batches(self.schema.names)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.to_reader().__arrow_c_stream__(requested_schema)
+
+    def to_reader(self) -> pa.RecordBatchReader:
+        return pa.RecordBatchReader.from_batches(self.schema, iter(self))
+
+    def to_arrow(self) -> pa.Table:
+        return pa.Table.from_batches(self, self.schema)
+
+    def to_pandas(self, **options: object) -> "pd.DataFrame":
+        """The options are those of `pyarrow.Table.to_pandas`."""
+        return self.to_arrow().to_pandas(**options)
+
+    def to_polars(self) -> "pl.DataFrame":
+        import polars as pl
+
+        return pl.DataFrame(self.to_arrow())
+
+    def to_polars_lazy(self) -> "pl.LazyFrame":
+        """It fetches only the columns that the query comes to need."""
+        import polars as pl
+
+        def source(
+            names: list[str] | None, keep: pl.Expr | None, most: int | None, _: int | None
+        ) -> Iterator[pl.DataFrame]:
+            for batch in self._batches(names or self.schema.names):
+                frame = pl.DataFrame(batch if most is None else batch.slice(0, most))
+                yield frame if keep is None else frame.filter(keep)
+                if most is not None and (most := most - len(frame)) == 0:
+                    return
+
+        schema = pl.DataFrame(self.schema.empty_table()).schema
+        plugins = importlib.import_module("polars.io.plugins")
+        frame: pl.LazyFrame = plugins.register_io_source(source, schema=schema)
+        return frame
+
+    def to_duckdb(
+        self, connection: "duckdb.DuckDBPyConnection | None" = None
+    ) -> "duckdb.DuckDBPyRelation":
+        """A relation that streams the rows each time that it is queried."""
+        import duckdb
+
+        return (connection or duckdb.default_connection()).from_arrow(self)

@@ -1,0 +1,100 @@
+"""Tarn's columns as Arrow's fields, and back."""
+
+import re
+import uuid
+
+import pyarrow as pa
+
+from tarn._http import Json
+
+_SIMPLE = {
+    "boolean": pa.bool_(),
+    **{
+        f"{u}int{bits}": getattr(pa, f"{u}int{bits}")()
+        for u in ("", "u")
+        for bits in (8, 16, 32, 64)
+    },
+    "float": pa.float32(),
+    "double": pa.float64(),
+    "string": pa.string(),
+    "binary": pa.binary(),
+    "uuid": pa.uuid(),
+    "date": pa.date32(),
+    "time": pa.time64("us"),
+    "time_ns": pa.time64("ns"),
+    "timestamp": pa.timestamp("us"),
+    "timestamp_ns": pa.timestamp("ns"),
+    "timestamptz": pa.timestamp("us", "UTC"),
+    "timestamptz_ns": pa.timestamp("ns", "UTC"),
+}
+_NAMES = {kind: name for name, kind in _SIMPLE.items()} | {
+    pa.null(): "string",
+    pa.large_string(): "string",
+    pa.string_view(): "string",
+    pa.large_binary(): "binary",
+    pa.binary_view(): "binary",
+    pa.date64(): "date",
+    pa.float16(): "float",
+}
+
+
+def arrow_field(column: Json) -> pa.Field:
+    name = column["type"]
+    if name == "struct":
+        kind = pa.struct(map(arrow_field, column["fields"]))
+    elif name == "list":
+        kind = pa.list_(arrow_field(column["element"]))
+    elif name == "map":
+        kind = pa.map_(arrow_field(column["key"]), arrow_field(column["value"]))
+    else:
+        kind = _SIMPLE.get(name) or pa.decimal128(*map(int, re.findall(r"\d+", name)))
+    return pa.field(column["name"], kind, column["nullable"])
+
+
+def arrow_schema(columns: list[Json]) -> pa.Schema:
+    return pa.schema(map(arrow_field, columns))
+
+
+def default_of(column: Json) -> pa.Scalar:
+    """What a file that lacks the column holds."""
+    kind, value = arrow_field(column).type, column.get("default")
+    if value is None:
+        return pa.scalar(None, kind)
+    if isinstance(value, dict):
+        return pa.scalar(bytes.fromhex(value["hex"]), kind)
+    if column["type"] == "uuid":
+        return pa.scalar(uuid.UUID(value).bytes, kind)
+    if pa.types.is_time(kind):
+        since_midnight = pa.scalar(f"1970-01-01T{value}").cast(pa.timestamp(kind.unit))
+        return pa.scalar(since_midnight.value, kind)
+    return pa.scalar(value).cast(kind)
+
+
+def _type_name(field: pa.Field, kind: pa.DataType) -> str:
+    suffix = "_ns" if getattr(kind, "unit", None) == "ns" else ""
+    if pa.types.is_timestamp(kind):
+        return ("timestamptz" if kind.tz else "timestamp") + suffix
+    if pa.types.is_time(kind):
+        return "time" + suffix
+    if pa.types.is_decimal(kind):
+        return f"decimal({kind.precision},{kind.scale})"
+    if pa.types.is_fixed_size_binary(kind):
+        return "binary"
+    if kind not in _NAMES:
+        raise TypeError(f"Tarn has no type for the column {field.name!r}, which is {kind}")
+    return _NAMES[kind]
+
+
+def column_of(field: pa.Field, is_named: bool = True) -> Json:
+    kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
+    column: Json = {"nullable": field.nullable} | ({"name": field.name} if is_named else {})
+    if comment := (field.metadata or {}).get(b"doc"):
+        column["comment"] = comment.decode()
+    if pa.types.is_struct(kind):
+        return column | {"type": "struct", "fields": [column_of(child) for child in kind]}
+    if pa.types.is_map(kind):
+        key, value = column_of(kind.key_field, False), column_of(kind.item_field, False)
+        return column | {"type": "map", "key": key, "value": value}
+    if hasattr(kind, "value_field"):
+        return column | {"type": "list", "element": column_of(kind.value_field, False)}
+    return column | {"type": _type_name(field, kind)}

@@ -1,0 +1,89 @@
+"""Commits."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from types import TracebackType
+from typing import Any, Self
+
+from tarn._http import Connection, Json, table_path
+from tarn._upload import upload
+
+Filter = str | Json
+
+
+@dataclass(frozen=True)
+class Commit:
+    version: int
+    rows_added: int
+    rows_deleted: int
+
+
+class Transaction:
+    """Changes to any tables, which are made together when the `with` block ends, or not at all.
+
+    Data is uploaded at once. It is anything with Arrow's stream interface, a pandas frame or a dict
+    of columns; or a list of dicts, which goes as JSON and is the cheapest way to add a few rows.
+    """
+
+    def __init__(self, connection: Connection, members: Json, key: str | None) -> None:
+        self._connection, self._key = connection, key
+        self._body: Json = members | {"operations": [], "require": []}
+        self._is_over = False
+        self.result: Commit | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, _: BaseException | None, __: TracebackType | None
+    ) -> None:
+        if kind is None and self._body["operations"] and not self._is_over:
+            self.commit()
+        self._is_over = True
+
+    def _rows(self, table: str, data: Any) -> Json:
+        if isinstance(data, list | tuple):
+            return {"rows": list(data)}
+        ids = upload(self._connection, table_path(table), data)
+        return {"uploads": ids} if ids else {"rows": []}
+
+    def operation(self, op: str, table: str, **members: Any) -> Self:
+        """Any operation of `/v1/commit`, such as `add_column` or `restore`."""
+        if self._is_over:
+            raise RuntimeError("this transaction is over")
+        self._body["operations"].append({"op": op, "table": table, **members})
+        return self
+
+    def append(self, table: str, data: Any, *, stream: Json | None = None) -> Self:
+        return self.operation("append", table, stream=stream, **self._rows(table, data))
+
+    def overwrite(self, table: str, data: Any, filter: Filter | None = None) -> Self:
+        return self.operation("overwrite", table, filter=filter, **self._rows(table, data))
+
+    def upsert(self, table: str, data: Any, key: str | Sequence[str]) -> Self:
+        columns = [key] if isinstance(key, str) else list(key)
+        return self.operation("upsert", table, key=columns, **self._rows(table, data))
+
+    def update(self, table: str, filter: Filter, values: Mapping[str, object]) -> Self:
+        return self.operation("update", table, filter=filter, set=dict(values))
+
+    def delete(self, table: str, filter: Filter) -> Self:
+        return self.operation("delete", table, filter=filter)
+
+    def require(self, table: str, unchanged_since: int, filter: Filter | None = None) -> Self:
+        """Has the commit fail with `conflict` if a later version has changed a matching row."""
+        rule = {"table": table, "unchanged_since": unchanged_since, "filter": filter}
+        self._body["require"].append(rule)
+        return self
+
+    def commit(self) -> Commit:
+        if self._is_over:
+            raise RuntimeError("this transaction is over")
+        self._is_over = True
+        body = self._body | {"require": self._body["require"] or None}
+        reply = self._connection.call("POST", "/v1/commit", body, self._key)
+        added, deleted = (
+            sum(r[n] for r in reply["results"]) for n in ("rows_added", "rows_deleted")
+        )
+        self.result = Commit(reply["version"], added, deleted)
+        return self.result
