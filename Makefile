@@ -16,8 +16,8 @@ CFLAGS ?= -O2 -g -fstack-protector-strong -D_FORTIFY_SOURCE=2
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wformat-security -Wno-missing-field-initializers $(WERROR)
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
-INCLUDES = $(eval INCLUDES := -Iserver -isystem $(DUCKDB) \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES))))$(INCLUDES)
+INCLUDES = $(eval INCLUDES := -Iserver -Iclient/c -isystem $(DUCKDB) \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) libcjson)))$(INCLUDES)
 C_OPTIONS = -std=gnu17 -D_GNU_SOURCE -pthread $(WARNINGS) $(INCLUDES)
 LIBS = $(shell pkg-config --libs $(LIBRARIES)) -lroaring -pthread -lm
 
@@ -25,9 +25,12 @@ MAINS := server/main.c server/rows/worker_main.c
 SERVER := $(filter-out $(MAINS),$(wildcard server/*.c server/*/*.c))
 WORKER := server/rows/worker_main.c server/base/arena.c server/base/bytes.c
 UNIT := $(wildcard tests/unit/*.c)
+LIBTARN := $(wildcard client/c/lib/*.c) server/base/arena.c server/base/bytes.c
+CLI := $(wildcard client/c/cli/*.c)
+CLIENT_LIBS = $(shell pkg-config --libs libcurl libcjson libcrypto) -pthread -lm
 FUZZERS := footer filter tokens rows
-C_SOURCES := $(MAINS) $(SERVER) $(UNIT) $(wildcard tests/bench/*.c tests/fuzz/*.c)
-C_FILES := $(C_SOURCES) $(wildcard server/*.h server/*/*.h tests/*/*.h)
+C_SOURCES := $(MAINS) $(SERVER) $(UNIT) $(wildcard client/c/*/*.c tests/bench/*.c tests/fuzz/*.c)
+C_FILES := $(C_SOURCES) $(wildcard server/*.h server/*/*.h client/c/*.h client/c/*/*.h tests/*/*.h)
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 .PHONY: build install run test lint fuzz bench format clean programs test-programs tidy \
@@ -37,12 +40,18 @@ build:
 	@deploy/setup.sh build
 	@$(MAKE) $(JOBS) programs
 
+install: TO = $(DESTDIR)$(PREFIX)
 install: build
-	install -Dt "$(DESTDIR)$(PREFIX)/lib/tarn" $(BUILD)/tarnd $(BUILD)/tarn-worker $(DUCKDB)/libduckdb.so
-	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/lib/systemd/system"
-	ln -sf ../lib/tarn/tarnd "$(DESTDIR)$(PREFIX)/bin/tarnd"
-	sed 's|/usr/local|$(PREFIX)|' deploy/tarnd.service \
-		>"$(DESTDIR)$(PREFIX)/lib/systemd/system/tarnd.service"
+	install -Dt "$(TO)/bin" $(BUILD)/tarn
+	install -Dt "$(TO)/lib/tarn" $(BUILD)/tarnd $(BUILD)/tarn-worker $(DUCKDB)/libduckdb.so
+	install -Dt "$(TO)/lib" $(BUILD)/libtarn.so.0
+	install -Dt "$(TO)/include" -m 644 client/c/tarn.h
+	install -d "$(TO)/lib/pkgconfig" "$(TO)/lib/systemd/system"
+	ln -sf ../lib/tarn/tarnd "$(TO)/bin/tarnd"
+	ln -sf libtarn.so.0 "$(TO)/lib/libtarn.so"
+	sed 's|@PREFIX@|$(PREFIX)|' client/c/tarn.pc.in >"$(TO)/lib/pkgconfig/tarn.pc"
+	sed 's|/usr/local|$(PREFIX)|' deploy/tarnd.service >"$(TO)/lib/systemd/system/tarnd.service"
+	[ -n "$(DESTDIR)" ] || [ "$$(id -u)" != 0 ] || ldconfig
 
 run: build
 	@exec deploy/run.sh
@@ -69,15 +78,16 @@ lint:
 	@deploy/setup.sh lint
 	@clang-format --dry-run -Werror $(C_FILES)
 	@$(MAKE) $(JOBS) test-programs tidy BUILD=build/lint WERROR=-Werror
-	$(VENV)/ruff check --config tests/ruff.toml tests
-	$(VENV)/ruff format --check --config tests/ruff.toml tests
+	$(VENV)/ruff check --config tests/ruff.toml tests client
+	$(VENV)/ruff format --check --config tests/ruff.toml tests client
+	cd client/python && ../../$(VENV)/mypy --cache-dir ../../build/mypy
 	shellcheck deploy/*.sh .ci/run
 	$(VENV)/python tests/check_layers.py server
 
 format:
 	@deploy/setup.sh lint
 	@clang-format -i $(C_FILES)
-	$(VENV)/ruff format --config tests/ruff.toml tests
+	$(VENV)/ruff format --config tests/ruff.toml tests client
 
 # What it learns stays in build/fuzz/corpus, and any input that fails in build/fuzz.
 FUZZ ?= -max_total_time=600
@@ -95,7 +105,7 @@ bench:
 clean:
 	rm -rf build
 
-programs: $(BUILD)/tarnd $(BUILD)/tarn-worker
+programs: $(BUILD)/tarnd $(BUILD)/tarn-worker $(BUILD)/tarn $(BUILD)/libtarn.so.0
 	@:
 test-programs: programs $(BUILD)/unit-tests
 	@:
@@ -116,6 +126,16 @@ $(BUILD)/tarn-worker: $(call objects,$(WORKER))
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -L$(DUCKDB) -lduckdb -lseccomp \
 		-Wl,-rpath,'$$ORIGIN':$(DUCKDB):'$$ORIGIN/../.deps/duckdb'
 endif
+
+$(BUILD)/tarn: $(call objects,$(CLI) $(LIBTARN))
+	@echo "LINK $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CLIENT_LIBS)
+
+# It shows only what tarn.h declares.
+$(call objects,$(LIBTARN)): CPPFLAGS += -fPIC -fvisibility=hidden
+$(BUILD)/libtarn.so.0: $(call objects,$(LIBTARN))
+	@echo "LINK $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F) -o $@ $^ $(CLIENT_LIBS)
 
 $(BUILD)/unit-tests: $(call objects,$(UNIT) $(SERVER))
 	@echo "LINK $@"

@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 BUILD="gcc libc6-dev make pkg-config ca-certificates curl jq postgresql libevent-dev libpq-dev
        libjansson-dev libssl-dev libutf8proc-dev libseccomp-dev libroaring-dev
-       libcurl4-openssl-dev libcjose-dev libexpat1-dev"
+       libcurl4-openssl-dev libcjose-dev libexpat1-dev libcjson-dev"
 
 # Debian has no DuckDB. Its makers publish the library, and the header, in these npm packages.
 HEADER_PACKAGE=duckdb@1.4.4

@@ -38,7 +38,7 @@ def test_an_installation_uses_nothing_of_the_checkout_wherever_it_is_moved(tmp_p
 
 @pytest.mark.skipif("bookworm" not in Path("/etc/os-release").read_text(), reason="not Debian 12")
 def test_the_image_has_the_package_of_each_library_and_no_root():
-    programs = [ROOT / "build" / name for name in ("tarnd", "tarn-worker")]
+    programs = [ROOT / "build" / name for name in ("tarnd", "tarn-worker", "tarn")]
     needed = set(re.findall(r"NEEDED.*\[(.*)\]", output_of("readelf", "-d", *programs)))
     names = [f"*/{name}" for name in needed - {"libduckdb.so", "libc.so.6", "libm.so.6"}]
     packages = {line.partition(":")[0] for line in output_of("dpkg", "-S", *names).splitlines()}

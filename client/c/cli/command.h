@@ -1,0 +1,83 @@
+/* A command of the tool: what it takes, and what it does with that. */
+#ifndef TARN_CLI_COMMAND_H
+#define TARN_CLI_COMMAND_H
+
+#include <cJSON.h>
+
+#include "base/bytes.h"
+#include "tarn.h"
+
+enum field_kind {
+    TEXT,
+    NUMBER,
+    FLAG,
+    TRUTH,   /* true or false */
+    NAMES,   /* with commas between */
+    PATHS,   /* any number of words */
+    PAIRS,   /* name=value, any number of times */
+    COLUMNS, /* name:type, with a ! if it is not nullable, any number of times */
+    COLUMN,
+    DOCUMENT /* JSON, or @FILE, or - for standard input */
+};
+
+/* An argument or an option. It fills the {name} of the path, or else the member of that name. */
+struct field {
+    const char *name;
+    enum field_kind kind;
+    enum { OPTION, REQUIRED, OPTIONAL } role;
+};
+
+struct run;
+
+enum { MAX_FIELDS = 12 };
+
+struct command {
+    const char *name, *summary;
+    const char *method, *path;
+    struct field fields[MAX_FIELDS];
+    const char *op;               /* it is this one operation of a commit */
+    const char *list, *columns;   /* the member that it lists, and what to show of each item */
+    bool (*run)(struct run *run); /* if it is more than one call */
+    const char *example;
+};
+
+/* Ends with one that has no name. */
+extern const struct command commands[];
+
+struct run {
+    struct arena *arena;
+    const struct command *command;
+    cJSON *values;   /* of its fields */
+    cJSON *settings; /* of the options that every command takes */
+    struct tarn *tarn;
+    struct tarn_error error;
+};
+
+/* arguments.c. Without a command, or with --help, it leaves the rest unchecked. */
+extern const struct field common_options[];
+MUST_USE bool arguments_read(struct run *run, char **words);
+/* Always false. */
+bool usage_error(struct run *run, const char *format, ...) PRINTF_LIKE(2);
+const char *text_of(const cJSON *object, const char *name);
+MUST_USE bool read_document(struct run *run, const char *path, const char **text);
+
+/* help.c. `command` may be NULL, and `topic` too. False if it knows nothing of the topic. */
+bool help_print(const struct command *command, const char *topic);
+
+/* request.c */
+cJSON *run_keep(struct run *run, cJSON *json);
+const char *run_print(struct run *run, const cJSON *json);
+/* Takes the values that the path needs. With `as_query` the others go after it. */
+const char *request_path(struct run *run, const char *pattern, bool as_query);
+MUST_USE bool request_text(struct run *run, const char *method, const char *path, const char *body,
+                           struct bytes *reply);
+MUST_USE bool request_json(struct run *run, const char *method, const char *path, const char *body,
+                           cJSON **reply);
+MUST_USE bool run_call(struct run *run);
+
+/* data.c */
+MUST_USE bool run_append(struct run *run), run_insert(struct run *run),
+    run_download(struct run *run), run_head(struct run *run), run_status(struct run *run),
+    run_api(struct run *run);
+
+#endif

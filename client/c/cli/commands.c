@@ -1,0 +1,180 @@
+#include "cli/command.h"
+
+#define T "/v1/tables/{table}"
+#define P "/v1/principals/{principal}"
+
+#define ARG(name)                                                                                  \
+    {                                                                                              \
+        name, TEXT, REQUIRED                                                                       \
+    }
+#define TABLE ARG("table")
+#define POINT                                                                                      \
+    {"version", NUMBER}, {"as_of"},                                                                \
+    {                                                                                              \
+        "tag"                                                                                      \
+    }
+#define PLACE                                                                                      \
+    {"first", FLAG},                                                                               \
+    {                                                                                              \
+        "after"                                                                                    \
+    }
+#define STORAGE                                                                                    \
+    {"verify"}, {"inline_limit", NUMBER}, {"file_size", NUMBER},                                   \
+    {                                                                                              \
+        "retention", NUMBER                                                                        \
+    }
+#define GRANT                                                                                      \
+    ARG("role"), ARG("on"),                                                                        \
+    {                                                                                              \
+        "privileges", NAMES, REQUIRED                                                              \
+    }
+#define LIMIT                                                                                      \
+    {                                                                                              \
+        "limit", NUMBER                                                                            \
+    }
+
+/* An operation of a commit on one table. */
+#define OP(kind, ...) "POST", "/v1/commit", {TABLE, __VA_ARGS__, {"message"}}, .op = kind
+
+// clang-format off
+const struct command commands[] = {
+    {"status", "Show the server and the caller, or a table's maintenance",
+     .fields = {{"table", TEXT, OPTIONAL}}, .run = run_status, .example = "air.flights"},
+    {"append", "Upload Parquet files, or directories of them, as one commit",
+     .fields = {TABLE, {"files", PATHS, REQUIRED}, {"create", FLAG}, {"message"}, {"parallel", NUMBER}},
+     .run = run_append, .example = "air.flights --create 2013/ late.parquet"},
+    {"insert", "Append JSON or NDJSON rows from a file, or from standard input", .path = T "/append",
+     .fields = {TABLE, {"file", TEXT, OPTIONAL}, {"message"}},
+     .run = run_insert, .example = "air.gates gates.ndjson"},
+    {"head", "Show some rows; with --json, as NDJSON", .path = T "/rows",
+     .fields = {TABLE, {"filter"}, {"columns"}, LIMIT, POINT},
+     .run = run_head, .example = "air.flights --columns carrier,dest --filter 'dep_delay > 60'"},
+    {"plan", "List the files that hold the matching rows", "POST", T "/plan",
+     {TABLE, {"filter"}, POINT}, .list = "files", "rows size url",
+     .example = "air.flights --filter 'month = 2'"},
+    {"download", "Save those files in a new directory",
+     .fields = {TABLE, ARG("directory"), {"filter"}, POINT, {"parallel", NUMBER}},
+     .run = run_download, .example = "air.flights february/ --filter 'month = 2'"},
+    {"history", "List a table's commits, newest first", "GET", T "/history",
+     {TABLE, {"author"}, {"message"}, {"label"}, {"operation"}, LIMIT},
+     .list = "commits", "version committed_at operation author rows rows_deleted message",
+     .example = "air.flights --limit 5"},
+
+    {"delete", "Delete the rows that match", OP("delete", ARG("filter")),
+     .example = "air.flights \"carrier = 'UA'\""},
+    {"update", "Set columns of the rows that match",
+     OP("update", ARG("filter"), {"set", DOCUMENT, REQUIRED}),
+     .example = "air.gates 'flight = 27' '{\"gate\": \"B2\"}'"},
+    {"erase", "Remove the rows that match from every version, for good", OP("erase", ARG("filter")),
+     .example = "shop.orders 'customer = 42'"},
+    {"erasures", "Show how far each erase has come", "GET", T "/erasures", {TABLE},
+     .list = "erasures", "version created_at state files objects_to_delete held_by"},
+    {"restore", "Bring back the rows and columns of a version", OP("restore", POINT),
+     .example = "air.flights --tag audited"},
+    {"revert", "Delete what some appends added", OP("revert", {"versions", DOCUMENT, REQUIRED}),
+     .example = "air.flights '[12, 15]'"},
+
+    {"namespace list", "List namespaces", "GET", "/v1/namespaces",
+     .list = "namespaces", "name created_at"},
+    {"namespace create", "Make a namespace", "POST", "/v1/namespaces", {ARG("name")}, .example = "air"},
+    {"namespace rename", "Rename one", "POST", "/v1/namespaces/{name}/rename", {ARG("name"), ARG("to")}},
+    {"namespace drop", "Drop one that is empty", "DELETE", "/v1/namespaces/{name}", {ARG("name")}},
+
+    {"table list", "List tables", "GET", "/v1/tables", {{"namespace", TEXT, OPTIONAL}},
+     .list = "tables", "name"},
+    {"table show", "Describe a table", "GET", T, {TABLE}},
+    {"table create", "Make a table", "POST", "/v1/tables",
+     {ARG("name"), {"columns", COLUMNS, REQUIRED}, {"cluster_by", NAMES}, {"row_security", FLAG},
+      {"comment"}, STORAGE},
+     .example = "air.gates 'gate:string!' flight:int32 'crew:list<string>' --cluster-by gate"},
+    {"table set", "Change its options", OP("set_options", STORAGE),
+     .example = "air.gates --retention 86400"},
+    {"table cluster", "Change what it is clustered by",
+     OP("set_cluster_by", {"cluster_by", NAMES, REQUIRED}), .example = "air.flights carrier,day"},
+    {"table comment", "Set its comment, or a column's", OP("set_comment", ARG("comment"), {"column"})},
+    {"table rename", "Rename it", "POST", T "/rename", {TABLE, ARG("to")}},
+    {"table drop", "Drop it", "DELETE", T, {TABLE}},
+    {"table dropped", "List those that can be brought back", "GET", "/v1/dropped-tables",
+     {{"namespace", TEXT, OPTIONAL}}, .list = "tables", "name version dropped_at"},
+    {"table undrop", "Bring one back", OP("undrop", {"to"}, {"version", NUMBER})},
+
+    {"column list", "List a table's columns", "GET", T, {TABLE},
+     .list = "columns", "name type nullable default mask comment"},
+    {"column add", "Add a column",
+     OP("add_column", {"column", COLUMN, REQUIRED}, {"default"}, {"parent"}, PLACE),
+     .example = "air.gates 'terminal:string!' --default main"},
+    {"column drop", "Drop one", OP("drop_column", ARG("column"))},
+    {"column rename", "Rename one", OP("rename_column", ARG("column"), ARG("to"))},
+    {"column move", "Move one", OP("move_column", ARG("column"), PLACE)},
+    {"column widen", "Widen one's type", OP("widen_column", ARG("column"), ARG("to")),
+     .example = "air.gates flight int64"},
+    {"column nullable", "Make one nullable", OP("make_nullable", ARG("column"))},
+
+    {"tag list", "List a table's tags", "GET", T "/tags", {TABLE},
+     .list = "tags", "name version created_at"},
+    {"tag set", "Name a version", OP("tag", ARG("name"), {"version", NUMBER}, {"replace", FLAG})},
+    {"tag drop", "Remove a tag", OP("untag", ARG("name"))},
+
+    {"principal list", "List principals", "GET", "/v1/principals",
+     .list = "principals", "name roles attributes disabled"},
+    {"principal show", "Describe one", "GET", P, {ARG("principal")}},
+    {"principal create", "Make one, and show its token", "POST", "/v1/principals",
+     {ARG("name"), {"roles", NAMES}, {"attributes", PAIRS}},
+     .example = "ua --roles airline --attributes carrier=UA"},
+    {"principal set", "Replace its roles or attributes, or disable it", "PATCH", P,
+     {ARG("principal"), {"roles", NAMES}, {"attributes", PAIRS}, {"disabled", TRUTH}},
+     .example = "ua --attributes carrier=UA --attributes carrier=DL"},
+    {"principal drop", "Drop it", "DELETE", P, {ARG("principal")}},
+
+    {"token list", "List a principal's tokens", "GET", P "/tokens", {ARG("principal")},
+     .list = "tokens", "id name created_at expires_at"},
+    {"token create", "Give it another", "POST", P "/tokens",
+     {ARG("principal"), {"name"}, {"ttl", NUMBER}}, .example = "ua --name nightly --ttl 86400"},
+    {"token rotate", "Replace one", "POST", P "/tokens/{id}/rotate",
+     {ARG("principal"), ARG("id"), {"grace", NUMBER}}},
+    {"token revoke", "End one", "DELETE", P "/tokens/{id}", {ARG("principal"), ARG("id")}},
+
+    {"grant", "Give a role privileges on a table, a namespace or '*'", "POST", "/v1/grants", {GRANT},
+     .example = "airline air.flights select,append"},
+    {"revoke", "Take them away", "POST", "/v1/grants/revoke", {GRANT}},
+    {"grants", "List grants", "GET", "/v1/grants", {{"on"}, {"role"}},
+     .list = "grants", "role on privileges"},
+
+    {"policy list", "List a table's row policies", "GET", T "/policies", {TABLE},
+     .list = "policies", "name roles using check restrictive"},
+    {"policy set", "Make or replace one", "PUT", T "/policies/{name}",
+     {TABLE, ARG("name"), ARG("using"), {"check"}, {"roles", NAMES}, {"restrictive", FLAG}},
+     .example = "air.flights own \"carrier = attr('carrier')\" --roles airline"},
+    {"policy drop", "Drop one", "DELETE", T "/policies/{name}", {TABLE, ARG("name")}},
+
+    {"mask list", "List a table's column masks", "GET", T "/masks", {TABLE},
+     .list = "masks", "column mask roles value"},
+    {"mask set", "Set one: null, constant, last4, hash or hidden", "PUT", T "/masks/{column}",
+     {TABLE, ARG("column"), ARG("mask"), {"value"}, {"roles", NAMES}},
+     .example = "air.flights tailnum hash --roles airline"},
+    {"mask drop", "Take one off", "DELETE", T "/masks/{column}", {TABLE, ARG("column")}},
+
+    {"lock list", "Show who holds a table's lock, and who waits", "GET", T "/locks", {TABLE},
+     .list = "locks", "principal state expires_at"},
+    {"lock break", "End it", "DELETE", T "/locks", {TABLE}},
+
+    {"maintenance pause", "Pause a table's maintenance", "POST", T "/maintenance/pause", {TABLE}},
+    {"maintenance resume", "Resume it", "POST", T "/maintenance/resume", {TABLE}},
+    {"maintenance run", "Do all that can be done, now", "POST", T "/maintenance/run", {TABLE}},
+    {"maintenance remove", "Give up files that are unreadable",
+     OP("remove_files", {"files", DOCUMENT, REQUIRED}), .example = "air.flights '[7]'"},
+
+    {"audit", "List what was done and denied, newest first", "GET", "/v1/audit",
+     {{"principal"}, {"table"}, {"action"}, {"denied", FLAG}, {"since"}, {"until"}, LIMIT},
+     .list = "events", "time principal actor action table outcome version",
+     .example = "--denied --since 2026-01-01"},
+    {"rotate-key", "Replace the key that seals URLs and ids", "POST", "/v1/signing-key/rotate",
+     {{"grace", NUMBER}}},
+    {"sharing-profile", "Show this token's Delta Sharing profile; save it with --json",
+     "GET", "/v1/sharing-profile", .example = "--json >tarn.share"},
+    {"api", "Make any call, and print its reply",
+     .fields = {ARG("method"), ARG("path"), {"body", DOCUMENT, OPTIONAL}},
+     .run = run_api, .example = "POST /v1/commit @operations.json"},
+    {0},
+};
+// clang-format on

@@ -1,0 +1,68 @@
+#include "cli/command.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+static const char introduction[] =
+    "Usage: tarn COMMAND [ARGUMENT]... [OPTION]...\n"
+    "Works on the catalog at TARN_URL (http://127.0.0.1:7070), with the token in TARN_TOKEN.\n\n";
+
+static const char conclusion[] =
+    "\nEvery command takes:\n"
+    "  --json               print the reply as JSON, for scripts\n"
+    "  --url URL            in place of TARN_URL\n"
+    "  --token-file PATH    in place of TARN_TOKEN\n"
+    "  --as PRINCIPAL       act as another\n"
+    "  --patience SECONDS   how long to try again while the server is away (10)\n"
+    "  --help               show its arguments, and an example\n\n"
+    "Exit status: 0 done, 1 failed, 2 bad usage or input, 3 denied, 4 not found or expired,\n"
+    "5 conflict, 6 unavailable.\n\n"
+    "Examples:\n"
+    "  tarn namespace create air\n"
+    "  tarn append air.flights --create 2013/\n"
+    "  tarn head air.flights --filter 'dep_delay > 60'\n";
+
+static void print_field(const struct field *field)
+{
+    static const char *const values[] = {
+        [TEXT] = " TEXT", [NUMBER] = " N",         [FLAG] = "",         [TRUTH] = " true|false",
+        [NAMES] = " A,B", [PAIRS] = " NAME=VALUE", [DOCUMENT] = " JSON"};
+
+    fputs(field->role == OPTION ? " [--" : field->role == OPTIONAL ? " [" : " ", stdout);
+    for (const char *c = field->name; *c; c++)
+        putchar(field->role != OPTION ? toupper(*c) : *c == '_' ? '-' : *c);
+    if (field->role == OPTION)
+        fputs(values[field->kind], stdout);
+    if (field->kind == PATHS || field->kind == COLUMNS)
+        fputs("...", stdout);
+    if (field->role != REQUIRED)
+        putchar(']');
+}
+
+static bool is_under(const struct command *command, const char *topic)
+{
+    return !topic || (strncmp(command->name, topic, strlen(topic)) == 0 &&
+                      command->name[strlen(topic)] == ' ');
+}
+
+bool help_print(const struct command *command, const char *topic)
+{
+    bool is_known = false;
+
+    if (command) {
+        printf("Usage: tarn %s", command->name);
+        for (const struct field *field = command->fields; field->name; field++)
+            print_field(field);
+        printf("\n%s.\n", command->summary);
+        if (command->example)
+            printf("\nExample: tarn %s %s\n", command->name, command->example);
+        return true;
+    }
+    fputs(topic ? "" : introduction, stdout);
+    for (command = commands; command->name; command++)
+        if (is_under(command, topic))
+            is_known = printf("  %-20s %s\n", command->name, command->summary);
+    fputs(topic ? "" : conclusion, stdout);
+    return is_known;
+}

@@ -1,0 +1,168 @@
+/* The commands that are one call, or the pages of one. */
+#include "cli/command.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/show.h"
+
+enum { USUAL_LIMIT = 50, PAGE_SIZE = 1000 };
+
+static void delete_json(void *json)
+{
+    cJSON_Delete(json);
+}
+
+cJSON *run_keep(struct run *run, cJSON *json)
+{
+    arena_defer(run->arena, delete_json, json);
+    return json;
+}
+
+const char *run_print(struct run *run, const cJSON *json)
+{
+    char *text = or_abort(cJSON_PrintUnformatted(json));
+
+    arena_defer(run->arena, cJSON_free, text);
+    return text;
+}
+
+static void add_escaped(struct run *run, struct buf *path, const cJSON *value)
+{
+    char *escaped = tarn_escape(cJSON_IsString(value) ? value->valuestring : run_print(run, value));
+
+    buf_text(path, escaped);
+    free(escaped);
+}
+
+static const char *with_query(struct run *run, const char *path)
+{
+    struct buf whole = {.arena = run->arena};
+    const cJSON *value;
+
+    buf_text(&whole, path);
+    cJSON_ArrayForEach (value, run->values) {
+        buf_printf(&whole, "%c%s=", value == run->values->child ? '?' : '&', value->string);
+        add_escaped(run, &whole, value);
+    }
+    return buf_string(&whole);
+}
+
+const char *request_path(struct run *run, const char *pattern, bool as_query)
+{
+    struct buf path = {.arena = run->arena};
+
+    for (const char *open; (open = strchr(pattern, '{')); pattern = strchr(open, '}') + 1) {
+        const char *name = arena_copy(run->arena, open + 1, strcspn(open + 1, "}"));
+
+        buf_printf(&path, "%.*s", (int)(open - pattern), pattern);
+        add_escaped(run, &path, run_keep(run, cJSON_DetachItemFromObject(run->values, name)));
+    }
+    buf_text(&path, pattern);
+    return as_query ? with_query(run, buf_string(&path)) : buf_string(&path);
+}
+
+bool request_text(struct run *run, const char *method, const char *path, const char *body,
+                  struct bytes *reply)
+{
+    char *text = tarn_call(run->tarn, method, path, body, &reply->size, &run->error);
+
+    arena_defer(run->arena, free, text);
+    return (reply->data = (const uint8_t *)text);
+}
+
+bool request_json(struct run *run, const char *method, const char *path, const char *body,
+                  cJSON **reply)
+{
+    struct bytes text;
+
+    return request_text(run, method, path, body, &text) &&
+           ((*reply = run_keep(run, cJSON_Parse((const char *)text.data))) ||
+            usage_error(run, "the reply is not JSON; is that Tarn's URL?"));
+}
+
+static void move_member(cJSON *from, const char *name, cJSON *to)
+{
+    cJSON_AddItemToObject(to, name, cJSON_DetachItemFromObject(from, name));
+}
+
+static bool run_operation(struct run *run)
+{
+    cJSON *body = run_keep(run, cJSON_CreateObject()), *reply;
+    cJSON *operation = cJSON_Duplicate(run->values, true);
+
+    cJSON_AddStringToObject(operation, "op", run->command->op);
+    cJSON_AddItemToArray(cJSON_AddArrayToObject(body, "operations"), operation);
+    move_member(operation, "message", body);
+    if (cJSON_HasObjectItem(operation, "default"))
+        move_member(operation, "default", cJSON_GetObjectItem(operation, "column"));
+    if (!request_json(run, "POST", "/v1/commit", run_print(run, body), &reply))
+        return false;
+
+    cJSON *results = run_keep(run, cJSON_DetachItemFromObject(reply, "results"));
+    move_member(cJSON_GetArrayItem(results, 0), "rows_added", reply);
+    move_member(cJSON_GetArrayItem(results, 0), "rows_deleted", reply);
+    show_object(run, reply);
+    return true;
+}
+
+/* A list that can be limited is one that may be very long. */
+static long take_limit(struct run *run)
+{
+    const cJSON *limit = run_keep(run, cJSON_DetachItemFromObject(run->values, "limit"));
+
+    for (const struct field *field = run->command->fields; field->name && !limit; field++)
+        if (strcmp(field->name, "limit") == 0)
+            return USUAL_LIMIT;
+    return limit ? strtol(limit->valuestring, NULL, 10) : LONG_MAX;
+}
+
+static bool run_listing(struct run *run, const char *path, bool is_get)
+{
+    const struct command *command = run->command;
+    cJSON *first = NULL, *all = run_keep(run, cJSON_CreateArray()), *page, *item;
+    long left = take_limit(run);
+    const char *next;
+
+    if (!is_get)
+        cJSON_AddNumberToObject(run->values, "page_size", PAGE_SIZE);
+    do {
+        if (!request_json(run, command->method, is_get ? with_query(run, path) : path,
+                          is_get ? NULL : run_print(run, run->values), &page))
+            return false;
+        first = first ? first : page;
+        for (cJSON *items = cJSON_GetObjectItem(page, command->list);
+             left > 0 && (item = cJSON_DetachItemFromArray(items, 0)); left--)
+            cJSON_AddItemToArray(all, item);
+        cJSON_DeleteItemFromObject(run->values, "cursor");
+        if ((next = text_of(page, "next")))
+            cJSON_AddStringToObject(run->values, "cursor", next);
+    } while (next && left > 0);
+
+    cJSON_DeleteItemFromObject(first, "next");
+    cJSON_ReplaceItemInObject(first, command->list, cJSON_CreateArrayReference(all->child));
+    if (wants_json(run))
+        show_object(run, first);
+    else
+        show_table(run, all, command->columns);
+    return true;
+}
+
+bool run_call(struct run *run)
+{
+    const struct command *command = run->command;
+    bool is_get = strcmp(command->method, "GET") == 0;
+    const char *path = request_path(run, command->path, is_get && !command->list);
+    cJSON *reply;
+
+    if (command->op)
+        return run_operation(run);
+    if (command->list)
+        return run_listing(run, path, is_get);
+    if (!request_json(run, command->method, path, is_get ? NULL : run_print(run, run->values),
+                      &reply))
+        return false;
+    show_object(run, reply);
+    return true;
+}

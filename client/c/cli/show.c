@@ -1,0 +1,212 @@
+#include "cli/show.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+#include <wchar.h>
+#include <wctype.h>
+
+enum { BAR_WIDTH = 30, BAR_INTERVAL_MS = 100 };
+
+struct cell {
+    const char *text;
+    int width;
+    bool is_number;
+};
+
+static bool has_bar;
+
+bool wants_json(const struct run *run)
+{
+    return cJSON_IsTrue(cJSON_GetObjectItem(run->settings, "json"));
+}
+
+/* Controls, and the marks that turn the text around them about. */
+static bool is_unsafe(wchar_t c)
+{
+    return c < 0x20 || (c >= 0x7f && c < 0xa0) || c == 0x061c || c == 0x200e || c == 0x200f ||
+           (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
+
+/* In JSON, a newline can only be between values, and an escape is valid where the rest can be. */
+static struct cell escape(struct arena *arena, const char *text, bool is_json)
+{
+    struct buf out = {.arena = arena};
+    int width = 0;
+
+    for (size_t left = strlen(text), size; left; text += size, left -= size) {
+        size_t before = out.size;
+        wchar_t c;
+
+        if ((size = mbrtowc(&c, text, left, &(mbstate_t){0})) > left) {
+            size = 1;
+            buf_printf(&out, "\\x%02x", (uint8_t)*text);
+        } else if (!is_json && (c == '\n' || c == '\t' || c == '\\')) {
+            buf_text(&out, c == '\n' ? "\\n" : c == '\t' ? "\\t" : "\\\\");
+        } else if (is_unsafe(c) && c != '\n') {
+            buf_printf(&out, "\\u%04x", (unsigned)c);
+        } else {
+            buf_add(&out, (struct bytes){(const uint8_t *)text, size});
+            width += MAX(wcwidth(c), 0) - (int)size;
+        }
+        width += (int)(out.size - before);
+    }
+    return (struct cell){buf_string(&out), width};
+}
+
+static void clear_bar(void)
+{
+    if (has_bar)
+        fputs("\r\033[K", stderr);
+    has_bar = false;
+}
+
+void show_note(struct run *run, const char *text)
+{
+    struct buf line = {.arena = run->arena};
+
+    for (const char *c = text; *c; c++)
+        buf_byte(&line, *c == '\n' ? ' ' : (uint8_t)*c);
+    clear_bar();
+    fprintf(stderr, "tarn: %s\n", escape(run->arena, buf_string(&line), true).text);
+}
+
+void show_json(struct run *run, const char *text)
+{
+    clear_bar();
+    fputs(escape(run->arena, text, true).text, stdout);
+}
+
+static bool are_all_strings(const cJSON *array)
+{
+    const cJSON *item;
+
+    cJSON_ArrayForEach (item, array)
+        if (!cJSON_IsString(item) || strchr(item->valuestring, ','))
+            return false;
+    return cJSON_IsArray(array);
+}
+
+static struct cell cell_of(struct run *run, const cJSON *value)
+{
+    struct buf text = {.arena = run->arena};
+    const cJSON *item;
+
+    if (!value || cJSON_IsNull(value))
+        return (struct cell){""};
+    if (cJSON_IsString(value))
+        return escape(run->arena, value->valuestring, false);
+    if (are_all_strings(value)) {
+        cJSON_ArrayForEach (item, value)
+            buf_printf(&text, "%s%s", item == value->child ? "" : ",", item->valuestring);
+        return escape(run->arena, buf_string(&text), false);
+    }
+
+    double number = value->valuedouble;
+    bool is_whole = cJSON_IsNumber(value) && fabs(number) < 1e16 && number == trunc(number);
+    struct cell cell =
+        escape(run->arena,
+               is_whole ? arena_printf(run->arena, "%.0f", number) : run_print(run, value), true);
+    cell.is_number = cJSON_IsNumber(value);
+    return cell;
+}
+
+static void print_cells(struct run *run, const struct cell *cells, size_t count, size_t across,
+                        bool aligns_numbers)
+{
+    int *widths = ARENA_ARRAY(run->arena, int, across);
+    bool *are_numbers = ARENA_ARRAY(run->arena, bool, across), is_terminal = isatty(STDOUT_FILENO);
+
+    clear_bar();
+    for (size_t i = 0; i < count; i++) {
+        widths[i % across] = MAX(widths[i % across], cells[i].width);
+        are_numbers[i % across] |= aligns_numbers && cells[i].is_number;
+    }
+    for (size_t i = 0; i < count; i++) {
+        int spare = is_terminal ? widths[i % across] - cells[i].width : 0;
+        bool is_last = i % across == across - 1, is_right = are_numbers[i % across];
+
+        printf("%*s%s%*s%s", is_right ? spare : 0, "", cells[i].text,
+               is_right || is_last ? 0 : spare, "",
+               is_last       ? "\n"
+               : is_terminal ? "  "
+                             : "\t");
+    }
+}
+
+void show_table(struct run *run, const cJSON *rows, const char *columns)
+{
+    char *rest = columns ? arena_strdup(run->arena, columns) : NULL;
+    const char **names = NULL;
+    struct cell *cells = NULL;
+    size_t across = 0, count = 0;
+    const cJSON *row, *member;
+
+    for (const char *name; (name = strsep(&rest, " "));)
+        *ARENA_PUSH(run->arena, names, across) = name;
+    cJSON_ArrayForEach (member, (columns ? NULL : rows->child))
+        *ARENA_PUSH(run->arena, names, across) = member->string;
+    for (size_t i = 0; i < across && isatty(STDOUT_FILENO); i++)
+        *ARENA_PUSH(run->arena, cells, count) = escape(run->arena, names[i], false);
+    cJSON_ArrayForEach (row, rows)
+        for (size_t i = 0; i < across; i++)
+            *ARENA_PUSH(run->arena, cells, count) =
+                cell_of(run, cJSON_GetObjectItemCaseSensitive(row, names[i]));
+    if (across)
+        print_cells(run, cells, count, across, true);
+}
+
+/* A table's columns are given by their names and types; `column list` has the rest. */
+static struct cell summary_of(struct run *run, const cJSON *member)
+{
+    struct buf text = {.arena = run->arena};
+    const cJSON *column;
+
+    if (strcmp(member->string, "columns") != 0)
+        return cell_of(run, member);
+    cJSON_ArrayForEach (column, member)
+        buf_printf(&text, "%s%s:%s", text.size ? " " : "", text_of(column, "name"),
+                   text_of(column, "type"));
+    return escape(run->arena, buf_string(&text), false);
+}
+
+void show_object(struct run *run, const cJSON *object)
+{
+    struct cell *cells = NULL;
+    const cJSON *member;
+    size_t count = 0;
+
+    if (wants_json(run)) {
+        show_json(run, arena_printf(run->arena, "%s\n", run_print(run, object)));
+        return;
+    }
+    cJSON_ArrayForEach (member, object) {
+        *ARENA_PUSH(run->arena, cells, count) = escape(run->arena, member->string, false);
+        *ARENA_PUSH(run->arena, cells, count) = summary_of(run, member);
+    }
+    print_cells(run, cells, count, 2, false);
+}
+
+static void draw_bar(void *drawn_at, int64_t done, int64_t total)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+
+    int64_t time = now.tv_sec * 1000 + now.tv_nsec / 1000000, *last = drawn_at;
+    if (total == 0 || (done < total && time - *last < BAR_INTERVAL_MS))
+        return;
+    *last = time;
+    has_bar = true;
+    fprintf(stderr, "\r[%-*.*s] %3d%%  %.1f of %.1f MiB\033[K", BAR_WIDTH,
+            (int)(BAR_WIDTH * done / total), "##############################",
+            (int)(100 * done / total), (double)done / MIB, (double)total / MIB);
+}
+
+void show_progress(struct run *run)
+{
+    if (isatty(STDERR_FILENO))
+        tarn_set_progress(run->tarn, draw_bar, ARENA_NEW(run->arena, int64_t));
+}

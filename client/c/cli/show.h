@@ -1,0 +1,22 @@
+/*
+ * All that the tool prints of what it has been told. Whatever a terminal would act on is escaped.
+ * Tables are aligned on a terminal; elsewhere they have tabs, and no heading.
+ */
+#ifndef TARN_CLI_SHOW_H
+#define TARN_CLI_SHOW_H
+
+#include "cli/command.h"
+
+bool wants_json(const struct run *run);
+/* Text that is JSON already, in any number of lines. */
+void show_json(struct run *run, const char *text);
+/* As JSON if that is wanted, and otherwise a line for each member. */
+void show_object(struct run *run, const cJSON *object);
+/* `columns` has names with spaces between, or is NULL for those of the first row. */
+void show_table(struct run *run, const cJSON *rows, const char *columns);
+/* To standard error. */
+void show_note(struct run *run, const char *text);
+/* Has transfers draw a bar, if standard error is a terminal. Any other output takes it away. */
+void show_progress(struct run *run);
+
+#endif
