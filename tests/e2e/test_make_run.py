@@ -44,13 +44,15 @@ def make_run(folder, data_name="my data"):
     assert json.loads((data / "tarnd.log").read_text().splitlines()[-1])["event"] == "stopping"
 
 
-def paste(lines, folder):
+def output_of(lines, folder):
+    env = clean_environment(no_proxy="*", PYTHONPATH=str(ROOT / "client/python"))
+    env["PATH"] = f"{ROOT / 'build'}:{env['PATH']}"
     command = ["bash", "-euo", "pipefail", "-c", lines]
-    env = clean_environment(no_proxy="*")
-    text = subprocess.run(
-        command, cwd=folder, env=env, capture_output=True, text=True, check=True
-    ).stdout
-    replies = []
+    return subprocess.check_output(command, cwd=folder, env=env, text=True)
+
+
+def paste(lines, folder):
+    text, replies = output_of(lines, folder), []
     while text := text.strip():
         reply, end = json.JSONDecoder().raw_decode(text)
         replies.append(reply)
@@ -78,14 +80,34 @@ def examples(page, url):
 def test_the_examples_in_the_readme_and_the_docs_work(tmp_path):
     with make_run(tmp_path, ".tarn") as lines:
         url = re.search(r"http://[\d.:]+", lines)[0]
-        [everyones], [own], appended, row, delete = paste(examples("README.md", url), tmp_path)
+        [everyones], [own], appended, one, row, delete = paste(examples("README.md", url), tmp_path)
         pages = [f"docs/{name}.md" for name in PAGES]
         replies = paste("".join(examples(page, url) for page in pages), tmp_path)
 
     assert (everyones["rows"], own["rows"], appended["rows"]) == (336, 112, 124)
+    assert one["carrier"] == "UA"
     assert (row["rows"], 0 < delete["results"][0]["rows_deleted"] < 124) == (1, True)
     assert [reply for reply in replies if isinstance(reply, dict) and "code" in reply] == []
     assert 2 * 372 in replies, "the Python example's count of rows"
     plan, audit = replies[-2:]
     assert [file["rows"] for file in plan["files"]] == [248] * 3
     assert [event.get("actor") for event in audit["events"]] == ["admin", None]
+
+
+def test_the_cookbook_and_the_pages_of_the_clients_work(tmp_path):
+    with make_run(tmp_path, ".tarn") as lines:
+        url = re.search(r"http://[\d.:]+", lines)[0]
+        replies = paste(examples("docs/cookbook.md", url), tmp_path)
+        pages = (
+            examples(f"docs/{name}.md", url) for name in ("cli", "python", "sharing", "iceberg")
+        )
+        output = output_of("TARN= TOKEN=\n" + "".join(pages), tmp_path)
+
+    assert sum(pq.read_metadata(part).num_rows for part in tmp_path.glob("part-*")) == 1080
+    assert len(pq.read_table(tmp_path / "february.parquet")) == 336
+    united = pq.read_table(tmp_path / "united.parquet")
+    assert (len(united), united["dep_delay"].null_count) == (361, 361)
+    assert replies[-1]["files"] == [{"change": "insert", "rows": 1}]
+    assert len(pq.read_table(tmp_path / "february")) == 336
+    for line in ("1080 flights", "360 flights of UA", "1080 rows came back"):
+        assert line in output.splitlines()
