@@ -107,6 +107,7 @@ def test_a_failure_names_its_cause_changes_nothing_and_has_its_own_status(
         (f"append {t} hive", 2, "day=1 is a partition"),
         (f"append {t}", 2, "files is missing.*Try tarn append --help"),
         (f"append {t} good.parquet --token-file token", 3, "append.*forbidden"),
+        (f"insert {t}", 2, "there are no rows"),
         (f"download {t} .", 2, "not empty"),
         (f"head {t} --limit few", 2, "whole number"),
         (f"head {t} --filtr x", 2, "unknown option --filtr"),

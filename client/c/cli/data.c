@@ -133,8 +133,13 @@ bool run_insert(struct run *run)
     const char *rows;
     cJSON *reply;
 
-    if (!read_document(run, file ? file->valuestring : "-", &rows) ||
-        !request_json(run, "POST", request_path(run, run->command->path, true), rows, &reply))
+    if (!read_document(run, file ? file->valuestring : "-", &rows))
+        return false;
+
+    char first = rows[strspn(rows, "\xef\xbb\xbf \t\r\n")];
+    if (first != '{' && first != '[')
+        return usage_error(run, "there are no rows: JSON or NDJSON begins with { or [");
+    if (!request_json(run, "POST", request_path(run, run->command->path, true), rows, &reply))
         return false;
     show_object(run, reply);
     return true;
