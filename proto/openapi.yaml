@@ -1704,6 +1704,10 @@ components:
           type: array
           description: Each is a start, and an end that is not included.
           items: {type: array, minItems: 2, maxItems: 2, items: {type: integer}}
+        bitmap:
+          type: string
+          contentEncoding: base64
+          description: In place of those two, a 32-bit Roaring bitmap in its portable format.
 
     Requirement:
       type: object
@@ -1742,6 +1746,9 @@ components:
             table: {$ref: "#/components/schemas/TableName"}
             filter: {$ref: "#/components/schemas/AnyFilter"}
             files: {type: array, items: {$ref: "#/components/schemas/Positions"}}
+            writes_back:
+              type: boolean
+              description: The commit appends these rows again, changed. Refused under any mask.
         - type: object
           description: Sets columns of the matching rows. Needs `select`, `delete` and `append`.
           required: [op, table, filter, set]

@@ -2,6 +2,8 @@
 
 #include <roaring/roaring.h>
 
+#include "base/portable.h"
+
 static void release(void *bitmap)
 {
     roaring_bitmap_free(bitmap);
@@ -191,6 +193,25 @@ struct bytes row_set_portable(struct arena *arena, struct row_set set)
     char *bytes = arena_alloc(arena, roaring_bitmap_portable_size_in_bytes(bitmap));
 
     return (struct bytes){(const uint8_t *)bytes, roaring_bitmap_portable_serialize(bitmap, bytes)};
+}
+
+static void add_range(void *bitmap, uint32_t start, uint32_t count)
+{
+    if (count == 1)
+        roaring_bitmap_add(bitmap, start);
+    else
+        roaring_bitmap_add_range(bitmap, start, (uint64_t)start + count);
+}
+
+bool row_set_parse(struct arena *arena, struct bytes portable, struct row_set *set, int64_t *end)
+{
+    roaring_bitmap_t *bitmap = keep(arena, roaring_bitmap_create());
+
+    if (!portable_visit(portable, FILE_MAX_ROWS, add_range, bitmap))
+        return false;
+    *set = finish(bitmap);
+    *end = set->count ? roaring_bitmap_maximum(bitmap) + INT64_C(1) : 0;
+    return true;
 }
 
 void row_set_write(struct buf *out, struct row_set set)

@@ -39,6 +39,9 @@ struct bytes mask_within(struct arena *arena, struct bytes chosen, struct bytes 
 
 /* Roaring's portable format, for clients. */
 struct bytes row_set_portable(struct arena *arena, struct row_set set);
+/* The same from a client. `end` is one past its highest row. */
+MUST_USE bool row_set_parse(struct arena *arena, struct bytes portable, struct row_set *set,
+                            int64_t *end);
 /* The stored form: varint count, varint size, and that many bytes of the portable format. */
 void row_set_write(struct buf *out, struct row_set set);
 MUST_USE bool row_set_take(struct arena *arena, struct bytes *stored, struct row_set *set);

@@ -26,8 +26,6 @@ static bool read_positions(struct arena *arena, const json_t *singles, const jso
     size_t count = 0, i;
     json_t *item;
 
-    if (!singles && !pairs)
-        return fail(err, ERR_INVALID_REQUEST, "give \"positions\" or \"ranges\"");
     json_array_foreach (singles, i, item) {
         if (!is_position(item))
             return fail(err, ERR_INVALID_REQUEST, "positions[%zu] must count rows from 0", i);
@@ -48,6 +46,17 @@ static bool read_positions(struct arena *arena, const json_t *singles, const jso
     for (i = 0; i < count; i++)
         positions->end = MAX(positions->end, ranges[i].end);
     return true;
+}
+
+static bool read_bitmap(struct arena *arena, const char *text, struct positions *positions,
+                        struct error *err)
+{
+    struct bytes portable;
+
+    return (base64_decode(arena, text, &portable) &&
+            row_set_parse(arena, portable, &positions->set, &positions->end)) ||
+           fail(err, ERR_INVALID_REQUEST,
+                "\"bitmap\" must be base64 of a 32-bit Roaring bitmap in its portable format");
 }
 
 static bool check_within(struct positions positions, int64_t rows, struct error *err)
@@ -128,14 +137,20 @@ static bool select_in_file(struct step *step, json_t *json, const struct sight *
     json_t *singles = NULL, *pairs = NULL;
     struct positions positions;
     struct file_ticket ticket;
-    const char *id;
+    const char *id, *bitmap = NULL;
     int64_t size;
 
     if (!json_read(json,
                    MEMBERS({"id", .string = &id, .required = true},
-                           {"positions", .array = &singles}, {"ranges", .array = &pairs}),
-                   err) ||
-        !read_positions(step->arena, singles, pairs, &positions, err) ||
+                           {"positions", .array = &singles}, {"ranges", .array = &pairs},
+                           {"bitmap", .string = &bitmap}),
+                   err))
+        return false;
+    if (!bitmap == !(singles || pairs))
+        return fail(err, ERR_INVALID_REQUEST,
+                    "give \"positions\" or \"ranges\", or else \"bitmap\"");
+    if (!(bitmap ? read_bitmap(step->arena, bitmap, &positions, err)
+                 : read_positions(step->arena, singles, pairs, &positions, err)) ||
         !file_id_open(office, step->arena, sight, id, &ticket, err))
         return false;
     if (ticket.ordinal == NOT_AN_ORIGINAL)

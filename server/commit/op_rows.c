@@ -46,11 +46,18 @@ bool op_append(struct step *step, struct error *err)
 bool op_delete(struct step *step, struct error *err)
 {
     json_t *filter = NULL, *files = NULL;
+    bool writes_back = false;
     struct search search;
 
-    if (!json_read(step->json, MEMBERS({"filter", .any = &filter}, {"files", .array = &files}),
+    if (!json_read(step->json,
+                   MEMBERS({"filter", .any = &filter}, {"files", .array = &files},
+                           {"writes_back", .boolean = &writes_back}),
                    err))
         return false;
+    if (writes_back && step->working->table.masks)
+        return fail(
+            err, ERR_FORBIDDEN,
+            "an update is not for those who have a column masked, whose values it would lose");
     if (!filter == !files)
         return fail(err, ERR_INVALID_REQUEST,
                     "give either \"filter\" or \"files\"; the filter \"true\" deletes every row");

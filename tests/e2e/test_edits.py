@@ -129,6 +129,27 @@ def test_positions_count_in_the_file_that_the_plan_gave(admin, numbers):
         refused(beyond, 400, "invalid_request", "files[0]", f"has {size} rows")
 
 
+def test_positions_as_a_bitmap_with_each_kind_of_container(admin, numbers):
+    def as_text(data):
+        return base64.b64encode(data).decode()
+
+    numbers.append({"n": range(400_000)})
+    [file] = numbers.plan()["files"]
+    sparse, dense = BitMap([0, 7, 65_535]), BitMap(range(70_000, 130_000, 3), optimize=False)
+    runs = BitMap([*range(140_000, 399_000), 399_999, 9, *range(70_001, 130_000, 3)])
+    for bitmap in (BitMap(), BitMap(range(20, 90)), sparse | dense, runs):
+        whole = bitmap.serialize()
+        for broken in (whole[:-1], whole + b"\0", b"\0" + whole[1:]):
+            attempt = admin.try_commit(by_position(numbers, file, bitmap=as_text(broken)))
+            refused(attempt, 400, "invalid_request", "portable")
+        admin.commit(by_position(numbers, file, bitmap=as_text(whole)))
+    gone = sparse | dense | runs | BitMap(range(20, 90))
+    assert BitMap(numbers.values("n")) == BitMap(range(400_000)) - gone
+    for beyond, words in [(400_000, "none at 400000"), (2**32 - 1, "portable")]:
+        operation = by_position(numbers, file, bitmap=as_text(BitMap([beyond]).serialize()))
+        refused(admin.try_commit(operation), 400, "invalid_request", words)
+
+
 def test_a_delete_of_a_row_that_is_gone_names_the_commit_that_took_it(admin, stock):
     inline, file = stock.plan()["files"]
     first = stock.do("update", filter="id IN (1, 5)", set={"count": 0})["version"]

@@ -1,4 +1,8 @@
-/* NDJSON rows. What is stored of them must be JSON, or no worker could read the table. */
+/*
+ * NDJSON rows, and bitmaps of rows. What is stored of the first must be JSON, or no worker could
+ * read the table.
+ */
+#include "base/row_set.h"
 #include "commit/json_rows.h"
 #include "target.h"
 
@@ -7,9 +11,13 @@ void fuzz_one(struct arena *arena, struct bytes input, const char *text)
     struct json_reader lines = json_reader_of(arena, input);
     struct error err;
     struct file file;
+    struct row_set set;
+    int64_t end;
     json_t *row;
 
     (void)text;
+    if (row_set_parse(arena, input, &set, &end))
+        REQUIRE(set.count <= end && end <= FILE_MAX_ROWS);
     if (!json_rows_encode(arena, fuzz_schema(), &(struct json_rows){.lines = &lines}, &file, &err))
         return;
     for (lines = json_reader_of(arena, file.content); lines.rest.size; file.rows--)

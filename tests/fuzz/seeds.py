@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pyarrow as pa
+from pyroaring import BitMap
 
 from issuer import SigningKey
 from tables import parquet
@@ -17,6 +18,7 @@ FILTERS = [
     '{"op": "or", "args": [{"op": "in", "column": ["r", "a"], "values": [1, "2", null]},'
     '{"op": "not", "args": [{"op": "starts_with", "column": "x", "value": {"hex": "ff"}}]}]}',
 ]
+BITMAPS = [BitMap(rows).serialize() for rows in ([1, 70_000], range(99), range(0, 9000, 2))]
 ROWS = [
     '{"b": true, "i": "-1", "u": 18446744073709551615, "f": NaN, "d": 1e-3, "s": "\\u00e9"}\r\n{}',
     '{"x": {"base64": "AP8="}, "id": "000102030405060708090a0b0c0d0e0f", "day": "2013-01-31"}',
@@ -58,7 +60,7 @@ def tokens():
 
 
 def main(root):
-    seeds = {"footer": footers(), "filter": FILTERS, "tokens": tokens(), "rows": ROWS}
+    seeds = {"footer": footers(), "filter": FILTERS, "tokens": tokens(), "rows": ROWS + BITMAPS}
     for target, inputs in seeds.items():
         (root / target).mkdir(parents=True, exist_ok=True)
         for n, seed in enumerate(inputs):
