@@ -6,7 +6,7 @@ import re
 from urllib.parse import urlsplit
 
 import yaml
-from jsonschema import Draft202012Validator, FormatChecker
+from jsonschema_rs import Draft202012Validator
 
 from daemon import ROOT
 
@@ -44,7 +44,7 @@ def _resolve(node):
 @functools.cache
 def _validator(schema_text):
     schema = _closed(json.loads(schema_text) | {"components": SPEC["components"]})
-    return Draft202012Validator(schema, format_checker=FormatChecker())
+    return Draft202012Validator(schema, validate_formats=True)
 
 
 def _validate(media, value):

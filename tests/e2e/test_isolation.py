@@ -201,6 +201,7 @@ def test_a_requirement_that_makes_no_sense_is_refused(admin, numbers, rule, stat
     assert (response.status_code, cause in response.json()["detail"]) == (status, True)
 
 
+@pytest.mark.once
 def test_no_increment_is_lost_under_require_alone(make_table, either, threads):
     table = make_table({"id": "int64", "count": "int64"})
     table.insert({"id": 1, "count": 0})

@@ -13,6 +13,7 @@ def append_files(table, numbers):
     return table.call("append", {"uploads": [upload["id"] for upload in uploads]})["version"]
 
 
+@pytest.mark.once
 def test_the_cache_prunes_across_segments_and_follows_new_commits(admin, daemon, make_table):
     table = make_table({"n": "int64", "s": "string"})
     shuffled = [n * 7919 % 2200 for n in range(2200)]

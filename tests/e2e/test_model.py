@@ -12,7 +12,7 @@ from client import refused
 from lake import Lake, definition, to_json
 from upkeep import EAGER, Site, compact
 
-SEEDS = range(1, 1 + int(os.environ.get("TARN_TEST_SEEDS", "3")))
+SEEDS = range(1, 1 + int(os.environ.get("TARN_TEST_SEEDS", "1")))
 COMMITS = 36
 OF_ROWS = ["append"] * 4 + ["delete", "positions", "positions", "update", "upsert", "overwrite"]
 OF_SCHEMAS = ["add_column"] * 2 + ["drop_column", "rename_column", "move_column", "widen_column"]

@@ -34,6 +34,7 @@ SPARK_SCRIPT = """
 import sys
 from pyspark.sql import SparkSession
 spark = (SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
+         .config("spark.driver.extraJavaOptions", "-XX:TieredStopAtLevel=1")
          .config("spark.driver.bindAddress", "127.0.0.1").getOrCreate())
 spark.sql('''
     SELECT id, kind, CAST(NULL AS string) AS unset, at, CAST(tags AS array<int>) AS tags,
