@@ -1,4 +1,4 @@
-# make run | test | lint | fuzz | bench | build | install | format | clean
+# make run | test | test-spark | lint | fuzz | bench | build | spark | install | format | clean
 #
 # Each of these first installs what is missing, then builds in a second make, which can ask
 # pkg-config about the libraries.
@@ -8,6 +8,8 @@ PREFIX ?= /usr/local
 DUCKDB := $(abspath $(or $(DUCKDB_DIR),.deps/duckdb))
 VENV := .deps/venv/bin
 MINIO = $(shell PATH=".deps/minio/bin:$$PATH" command -v minio)
+MAVEN := mvn --batch-mode --no-transfer-progress --file client/pom.xml \
+	-Dorg.slf4j.simpleLogger.defaultLogLevel=warn
 JOBS := -j$(shell nproc)
 MAKEFLAGS += --no-print-directory
 
@@ -31,14 +33,21 @@ CLIENT_LIBS = $(shell pkg-config --libs libcurl libcjson libcrypto) -pthread -lm
 FUZZERS := footer filter tokens rows
 C_SOURCES := $(MAINS) $(SERVER) $(UNIT) $(wildcard client/c/*/*.c tests/bench/*.c tests/fuzz/*.c)
 C_FILES := $(C_SOURCES) $(wildcard server/*.h server/*/*.h client/c/*.h client/c/*/*.h tests/*/*.h)
+JAVA_FILES := $(shell find client -name '*.java' -o -name pom.xml)
+SPARK_JARS := build/tarn-spark-4.jar build/tarn-spark-3.5.jar
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-.PHONY: build install run test lint fuzz bench format clean programs test-programs tidy \
-	e2e-plain e2e-sanitized
+.PHONY: build spark install run test test-spark lint fuzz bench format clean programs \
+	test-programs tidy lint-java lint-scripts e2e-plain e2e-sanitized spark-4 spark-3.5 \
+	bench-server bench-spark
 
 build:
 	@deploy/setup.sh build
 	@$(MAKE) $(JOBS) programs
+
+spark:
+	@deploy/setup.sh java
+	@$(MAKE) $(SPARK_JARS)
 
 install: TO = $(DESTDIR)$(PREFIX)
 install: build
@@ -58,12 +67,17 @@ run: build
 
 test:
 	@deploy/setup.sh test
-	@$(MAKE) $(JOBS) test-programs
+	@$(MAKE) $(JOBS) test-programs $(SPARK_JARS)
 	@$(MAKE) $(JOBS) test-programs BUILD=build/sanitized CFLAGS="$(SANITIZE)" PLAIN_WORKER=1
 	build/unit-tests
 	build/sanitized/unit-tests
 	@$(MAKE) fuzz FUZZ="-seed=1 -runs=50000"
-	@$(MAKE) -j2 -k --output-sync e2e-plain e2e-sanitized
+	@$(MAKE) -j3 -k --output-sync e2e-plain e2e-sanitized spark-4 spark-3.5
+
+test-spark:
+	@deploy/setup.sh test
+	@$(MAKE) $(JOBS) programs $(SPARK_JARS)
+	@$(MAKE) spark-4 spark-3.5
 
 # The end-to-end tests run twice too, side by side. A leak or an overrun in the daemon fails the
 # second run, which is on S3 wherever there is a server for it.
@@ -74,10 +88,20 @@ e2e-sanitized:
 	$(VENV)/pytest tests/e2e --tarnd build/sanitized/tarnd -m "not once and not local_store" \
 		$(if $(MINIO),--store s3)
 
+spark-4:
+	$(VENV)/pytest tests/e2e/spark
+spark-3.5:
+	PYTHONPATH=$(CURDIR)/.deps/spark-3.5 $(VENV)/pytest tests/e2e/spark -m "not once"
+
 lint:
 	@deploy/setup.sh lint
 	@clang-format --dry-run -Werror $(C_FILES)
-	@$(MAKE) $(JOBS) test-programs tidy BUILD=build/lint WERROR=-Werror
+	@$(MAKE) $(JOBS) lint-java lint-scripts test-programs tidy BUILD=build/lint WERROR=-Werror
+
+lint-java:
+	$(MAVEN) --activate-profiles lint spotless:check compile
+
+lint-scripts:
 	$(VENV)/ruff check --config tests/ruff.toml tests client
 	$(VENV)/ruff format --check --config tests/ruff.toml tests client
 	cd client/python && ../../$(VENV)/mypy --cache-dir ../../build/mypy
@@ -87,6 +111,7 @@ lint:
 format:
 	@deploy/setup.sh lint
 	@clang-format -i $(C_FILES)
+	$(MAVEN) spotless:apply
 	$(VENV)/ruff format --config tests/ruff.toml tests client
 
 # What it learns stays in build/fuzz/corpus, and any input that fails in build/fuzz.
@@ -99,8 +124,13 @@ fuzz:
 
 bench:
 	@deploy/setup.sh test
-	@$(MAKE) $(JOBS) -s programs build/load
+	@$(MAKE) $(JOBS) -s programs build/load build/tarn-spark-4.jar
+	@$(MAKE) -k bench-server bench-spark
+
+bench-server:
 	PYTHONPATH=tests/e2e $(VENV)/python tests/bench/bench.py
+bench-spark:
+	PYTHONPATH=tests/e2e:tests/e2e/spark $(VENV)/python tests/bench/spark.py
 
 clean:
 	rm -rf build
@@ -136,6 +166,12 @@ $(call objects,$(LIBTARN)): CPPFLAGS += -fPIC -fvisibility=hidden
 $(BUILD)/libtarn.so.0: $(call objects,$(LIBTARN))
 	@echo "LINK $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F) -o $@ $^ $(CLIENT_LIBS)
+
+# One at a time, since two Mavens can spoil each other's downloads.
+build/tarn-spark-3.5.jar: | build/tarn-spark-4.jar
+build/tarn-spark-%.jar: $(JAVA_FILES)
+	@echo "MVN  $@"
+	@$(MAVEN) -Dspark.line=$* package
 
 $(BUILD)/unit-tests: $(call objects,$(UNIT) $(SERVER))
 	@echo "LINK $@"

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing, on Debian or Ubuntu: deploy/setup.sh build|test|lint
+# Installs what is missing, on Debian or Ubuntu: deploy/setup.sh build|java|test|lint
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -15,6 +15,11 @@ X64_SHA256=2f9b6e86ad150db10be37ba9488840ef80d13e5bc19cc9c38a67f0969ef3e556
 ARM64_SHA256=7beb1a3497a24a5ae4de0fbd530d369ef32c557e64fef2ccf332ae4e1308a2d5
 
 MINIO_PACKAGE=minio-server=2025.01.20.14.49.07=hbcca054_1
+
+OLDER_SPARK=pyspark==3.5.10
+# For the text of TPC-H's queries.
+TPCH_ARTIFACT=io.trino.tpch:tpch:1.4
+TPCH_SHA256=498dc93188cd5e9050644679fd7655c06543ef824710bac6c26aefdd43ec37de
 
 die() {
     echo "setup: $*" >&2
@@ -77,7 +82,8 @@ install_python_packages() {
         die "the tests need Python 3.11 or later"
     echo "setup: installing the tests' Python packages"
     python3 -m venv --clear .deps/venv
-    .deps/venv/bin/pip install --quiet --disable-pip-version-check -r tests/requirements.txt
+    .deps/venv/bin/pip install --quiet --disable-pip-version-check --no-compile \
+        -r tests/requirements.txt
     cp tests/requirements.txt .deps/venv/
 }
 
@@ -94,6 +100,29 @@ install_minio() {
     fi
 }
 
+install_java() {
+    command -v javac >/dev/null || install_packages default-jdk-headless
+    command -v mvn >/dev/null || install_packages maven
+}
+
+install_spark_tests() {
+    if [ "$(cat .deps/spark-3.5/version 2>/dev/null)" != $OLDER_SPARK ]; then
+        echo "setup: installing $OLDER_SPARK"
+        .deps/venv/bin/pip install --quiet --disable-pip-version-check --no-deps --no-compile \
+            --upgrade --target .deps/spark-3.5 $OLDER_SPARK
+        echo $OLDER_SPARK >.deps/spark-3.5/version
+    fi
+    [ -f .deps/tpch.jar ] ||
+        mvn --batch-mode --quiet org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy \
+            -Dartifact=$TPCH_ARTIFACT -DoutputDirectory=.deps -Dmdep.stripVersion
+    echo "$TPCH_SHA256  .deps/tpch.jar" | sha256sum --check --quiet ||
+        die "$TPCH_ARTIFACT is not what was pinned"
+}
+
+if [ "${1:-}" = java ]; then
+    install_java
+    exit
+fi
 # shellcheck disable=SC2086 # the list is meant to be split
 install_packages $BUILD
 install_duckdb
@@ -101,13 +130,15 @@ case ${1:-build} in
 build) ;;
 test)
     install_packages check clang libclang-rt-dev openssl
-    command -v java >/dev/null || install_packages default-jre-headless
+    install_java
     install_python_packages
     install_minio
+    install_spark_tests
     ;;
 lint)
     install_packages check clang-format clang-tidy shellcheck
+    install_java
     install_python_packages
     ;;
-*) die "usage: $0 build|test|lint" ;;
+*) die "usage: $0 build|java|test|lint" ;;
 esac

@@ -19,6 +19,7 @@ class Relay(socketserver.ThreadingTCPServer):
         self.url = f"http://127.0.0.1:{self.port}"
         self.is_down, self.faults, self.lock = False, [], threading.Lock()
         self.cut_after = None  # bytes, of the next connection that has been sent as many
+        self.sent = 0  # bytes, to all clients
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.05]).start()
@@ -68,6 +69,8 @@ class Relay(socketserver.ThreadingTCPServer):
                         return
                     if fault:
                         return
+                    with self.lock:
+                        self.sent += len(data)
                     client.sendall(data)
                 elif (fault := fault or self.take_fault(data)) and fault[1]:
                     client.sendall(fault[1])

@@ -5,7 +5,9 @@ import os
 import re
 import signal
 import subprocess
+import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
@@ -111,3 +113,15 @@ def test_the_cookbook_and_the_pages_of_the_clients_work(tmp_path):
     assert len(pq.read_table(tmp_path / "february")) == 336
     for line in ("1080 flights", "360 flights of UA", "1080 rows came back"):
         assert line in output.splitlines()
+
+
+def test_the_spark_page_takes_a_user_to_a_query(tmp_path):
+    subprocess.run(["make", "spark"], cwd=ROOT, env=clean_environment(MAKEFLAGS=""), check=True)
+    (tmp_path / "build").symlink_to(ROOT / "build")
+    setup = f"""export PATH={Path(sys.executable).parent}:$PATH SPARK_LOCAL_IP=127.0.0.1
+        export JAVA_TOOL_OPTIONS='-XX:TieredStopAtLevel=1 -Dspark.ui.enabled=false'
+    """
+    with make_run(tmp_path, ".tarn") as lines:
+        url = re.search(r"http://[\d.:]+", lines)[0]
+        output = output_of(setup + examples("docs/spark.md", url), tmp_path)
+    assert "UA\t360" in output.splitlines()

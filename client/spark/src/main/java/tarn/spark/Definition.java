@@ -1,0 +1,92 @@
+package tarn.spark;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.parser.CatalystSqlParser;
+import org.apache.spark.sql.connector.catalog.Column;
+import org.apache.spark.sql.connector.catalog.ColumnDefaultValue;
+import org.apache.spark.sql.connector.expressions.NamedReference;
+import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.types.DataType;
+import tarn.client.Json;
+
+/** What CREATE TABLE or REPLACE TABLE asks for, in the server's terms. */
+record Definition(
+    List<ObjectNode> columns, List<String> clusterBy, String comment, ObjectNode options) {
+  static final List<String> OPTIONS = List.of("retention", "file_size", "inline_limit", "verify");
+  private static final Set<String> SPARKS_OWN = Set.of("owner", "provider", "table_type");
+
+  static Definition of(Column[] columns, Transform[] partitions, Map<String, String> properties) {
+    List<String> clusterBy = new ArrayList<>();
+    for (Transform transform : partitions) {
+      if (!transform.name().equals("identity") && !transform.name().equals("cluster_by")) {
+        throw new UnsupportedOperationException(
+            "Tarn clusters by whole columns, and has no use for " + transform.describe());
+      }
+      for (NamedReference column : transform.references()) {
+        clusterBy.add(String.join(".", column.fieldNames()));
+      }
+    }
+    ObjectNode options = Json.object();
+    properties.forEach(
+        (name, value) -> {
+          if (name.equals("cluster_by")) {
+            clusterBy.addAll(names(value));
+          } else if (!name.equals("comment") && !SPARKS_OWN.contains(name)) {
+            options.setAll(option(name, value));
+          }
+        });
+    List<ObjectNode> defined =
+        Arrays.stream(columns)
+            .map(c -> column(c.name(), c.dataType(), c.nullable(), c.comment(), c.defaultValue()))
+            .toList();
+    return new Definition(defined, clusterBy, properties.get("comment"), options);
+  }
+
+  static List<String> names(String commaSeparated) {
+    return Arrays.stream(commaSeparated.split(","))
+        .map(String::strip)
+        .filter(n -> !n.isEmpty())
+        .toList();
+  }
+
+  static ObjectNode option(String name, String value) {
+    if (!OPTIONS.contains(name)) {
+      throw new UnsupportedOperationException(
+          "a Tarn table has no property '" + name + "', only comment, cluster_by and " + OPTIONS);
+    }
+    return Json.object(name, value); // the server takes numbers as strings too
+  }
+
+  static ObjectNode column(
+      String name, DataType type, boolean nullable, String comment, ColumnDefaultValue fallback) {
+    ObjectNode column = Types.define(name, type, nullable, comment);
+    if (fallback != null && fallback.getValue().value() != null) {
+      // Spark has evaluated it, which would make current_date() the same day for ever.
+      Expression written = new CatalystSqlParser().parseExpression(fallback.getSql());
+      if (!((written instanceof Cast cast ? cast.child() : written) instanceof Literal)) {
+        throw new UnsupportedOperationException("the default of " + name + " must be a literal");
+      }
+      JsonNode value =
+          Values.spell(Types.nameOfLeaf(type), fallback.getValue().value())
+              .orElseThrow(
+                  () -> new IllegalArgumentException("Tarn cannot hold the default of " + name));
+      column.set("default", value);
+    }
+    return column;
+  }
+
+  ObjectNode creation(String table) {
+    return Json.object(
+            "name", table, "columns", columns, "cluster_by", clusterBy, "comment", comment)
+        .setAll(options);
+  }
+}

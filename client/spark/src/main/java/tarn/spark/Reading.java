@@ -1,0 +1,79 @@
+package tarn.spark;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.List;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.connector.read.InputPartition;
+import org.apache.spark.sql.connector.read.PartitionReader;
+import org.apache.spark.sql.connector.read.PartitionReaderFactory;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+import tarn.client.Column;
+import tarn.client.Field;
+import tarn.client.Json;
+import tarn.client.Plan;
+import tarn.client.PlannedFile;
+import tarn.client.Tarn;
+
+/**
+ * What is wanted of a table's files. It goes to every task.
+ *
+ * @param schema some of the columns, or of their fields, and any of {@link RowId}
+ */
+record Reading(Tarn tarn, String table, Column columns, StructType schema, int batchRows)
+    implements PartitionReaderFactory {
+  static Reading of(TarnTable table, StructType schema) {
+    return new Reading(
+        table.tarn(),
+        table.name(),
+        table.root(),
+        schema,
+        SQLConf.get().parquetVectorizedReaderBatchSize());
+  }
+
+  /** Files as they were written if Spark can read them so, and otherwise the server's extracts. */
+  Plan plan(String verb, ObjectNode request) {
+    Plan plan = fetch(verb, request, "deletes", "predicate", "mappings");
+    try {
+      plan.files().stream().map(PlannedFile::fields).distinct().forEach(this::conversion);
+      return plan;
+    } catch (Conversion.Impossible e) {
+      return fetch(verb, request, "deletes", "predicate");
+    }
+  }
+
+  private Plan fetch(String verb, ObjectNode request, String... accept) {
+    return Plan.fetch(tarn, table, verb, Json.object("accept", List.of(accept)).setAll(request));
+  }
+
+  boolean isRowId(StructField field, RowId part) {
+    return field.name().equals(part.name()) && columns.child(part.name()).isEmpty();
+  }
+
+  /** Of all but the row's id. */
+  Conversion conversion(Field file) {
+    StructType wanted = new StructType();
+    for (StructField field : schema.fields()) {
+      wanted =
+          isRowId(field, RowId.FILE) || isRowId(field, RowId.POSITION) ? wanted : wanted.add(field);
+    }
+    return Conversion.of(columns, wanted, file);
+  }
+
+  @Override
+  public boolean supportColumnarReads(InputPartition partition) {
+    return true;
+  }
+
+  @Override
+  public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition partition) {
+    return ((Partition) partition).open(this);
+  }
+
+  @Override
+  public PartitionReader<InternalRow> createReader(InputPartition partition) {
+    throw new UnsupportedOperationException("Tarn is read in columns");
+  }
+}

@@ -1,0 +1,115 @@
+package tarn.spark;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.stream.IntStream;
+import tarn.client.Column;
+import tarn.client.Json;
+
+/**
+ * The operations that give a table another definition. It stays the same table, with its history,
+ * grants and policies, and a column that keeps its name and type keeps its mask.
+ */
+final class Replacement {
+  private final List<ObjectNode> operations = new ArrayList<>();
+
+  private Replacement() {}
+
+  /** Empty if the definition is the table's already. */
+  static List<ObjectNode> operations(TarnTable table, Definition wanted) {
+    Replacement replacement = new Replacement();
+    List<String> clusterBy = table.clusterBy();
+    List<Column> doomed =
+        table.root().children().stream()
+            .filter(old -> wanted.columns().stream().noneMatch(column -> canBecome(old, column)))
+            .toList();
+    if (doomed.stream().map(Column::name).anyMatch(clusterBy::contains)) {
+      clusterBy = List.of();
+      replacement.add("set_cluster_by", "cluster_by", clusterBy);
+    }
+    replacement.changeColumns(table.root().children(), doomed, wanted.columns());
+    if (!clusterBy.equals(wanted.clusterBy())) {
+      replacement.add("set_cluster_by", "cluster_by", wanted.clusterBy());
+    }
+    replacement.comment(null, table.properties().get("comment"), wanted.comment());
+    return replacement.operations;
+  }
+
+  private static boolean canBecome(Column old, JsonNode column) {
+    return old.name().equals(column.get("name").asText())
+        && (!old.nullable() || column.get("nullable").asBoolean())
+        && hasType(old, column);
+  }
+
+  private static boolean hasType(Column old, JsonNode column) {
+    JsonNode fallback = Values.spell(old.type(), Values.fallback(old)).orElseThrow();
+    if (!old.type().equals(column.get("type").asText())
+        || !(column.has("default") ? fallback.equals(column.get("default")) : fallback.isNull())) {
+      return false;
+    }
+    List<Column> parts = old.children();
+    JsonNode fields = column.path("fields");
+    if (!old.type().equals("struct")) {
+      return parts.stream().allMatch(part -> isSamePart(part, column.get(part.name())));
+    }
+    return fields.size() == parts.size()
+        && IntStream.range(0, parts.size())
+            .allMatch(
+                i ->
+                    parts.get(i).name().equals(fields.get(i).get("name").asText())
+                        && isSamePart(parts.get(i), fields.get(i)));
+  }
+
+  private static boolean isSamePart(Column old, JsonNode part) {
+    return old.nullable() == part.get("nullable").asBoolean() && hasType(old, part);
+  }
+
+  private void changeColumns(List<Column> before, List<Column> doomed, List<ObjectNode> wanted) {
+    List<Column> kept = new ArrayList<>(before);
+    kept.removeAll(doomed);
+    String prop = kept.isEmpty() ? UUID.randomUUID().toString() : null; // a table needs a column
+    if (prop != null) {
+      add("add_column", "column", Json.object("name", prop, "type", "boolean"));
+    }
+    doomed.forEach(old -> add("drop_column", "column", List.of(old.name())));
+
+    // Those before `previous` are in their places, and the rest of `kept` follow in its order.
+    String previous = null;
+    for (ObjectNode column : wanted) {
+      String name = column.get("name").asText();
+      Boolean first = previous == null ? true : null;
+      Column old = kept.stream().filter(c -> c.name().equals(name)).findFirst().orElse(null);
+      if (old == null) {
+        add("add_column", "column", column, "first", first, "after", previous);
+      } else {
+        if (kept.indexOf(old) > 0) {
+          add("move_column", "column", List.of(name), "first", first, "after", previous);
+        }
+        if (!old.nullable() && column.get("nullable").asBoolean()) {
+          add("make_nullable", "column", List.of(name));
+        }
+        comment(List.of(name), old.comment(), column.path("comment").textValue());
+        kept.remove(old);
+      }
+      previous = name;
+    }
+    if (prop != null) {
+      add("drop_column", "column", List.of(prop));
+    }
+  }
+
+  private void comment(List<String> column, String old, String wanted) {
+    String text = Objects.toString(wanted, "");
+    if (!text.equals(Objects.toString(old, ""))) {
+      add("set_comment", "column", column, "comment", text);
+    }
+  }
+
+  private void add(String op, Object... members) {
+    operations.add(Json.object(members).put("op", op));
+  }
+}

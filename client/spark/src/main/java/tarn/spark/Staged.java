@@ -1,0 +1,93 @@
+package tarn.spark;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Consumer;
+import org.apache.spark.sql.connector.catalog.StagedTable;
+import org.apache.spark.sql.connector.catalog.SupportsWrite;
+import org.apache.spark.sql.connector.catalog.TableCapability;
+import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import org.apache.spark.sql.connector.write.WriteBuilder;
+import org.apache.spark.sql.types.StructType;
+import tarn.client.Json;
+import tarn.client.Tarn;
+
+/** The target of CREATE or REPLACE TABLE AS SELECT, of which nothing shows until all of it does. */
+final class Staged implements StagedTable, SupportsWrite {
+  static final String PREFIX = "_staged_";
+
+  private final TarnTable shape;
+  private final Consumer<List<String>> publish;
+  private final Runnable discard;
+  private final List<String> uploads = new ArrayList<>();
+
+  private Staged(TarnTable shape, Consumer<List<String>> publish, Runnable discard) {
+    this.shape = shape;
+    this.publish = publish;
+    this.discard = discard;
+  }
+
+  /** An upload needs a table, so this is made under another name, and renamed once it is whole. */
+  static Staged creation(Tarn tarn, String name, Definition definition) {
+    String draftName = name.substring(0, name.indexOf('.') + 1) + PREFIX + UUID.randomUUID();
+    String path = Tarn.tablePath(draftName);
+    TarnTable draft = new TarnTable(tarn, tarn.post("/v1/tables", definition.creation(draftName)));
+    return new Staged(
+        draft,
+        uploads -> {
+          draft.commit(Uploaded.append(uploads, draft.schemaVersion()));
+          tarn.post(path + "/rename", Json.object("to", name));
+        },
+        () -> tarn.delete(path));
+  }
+
+  /** The columns and the rows change in one commit. */
+  static Staged replacement(TarnTable table, Definition definition) {
+    return new Staged(
+        table.definedAs(definition),
+        uploads -> {
+          List<ObjectNode> operations = new ArrayList<>(Replacement.operations(table, definition));
+          int schemaVersion = table.schemaVersion() + (operations.isEmpty() ? 0 : 1);
+          operations.add(Uploaded.operation("overwrite", uploads, schemaVersion));
+          if (!definition.options().isEmpty()) {
+            operations.add(definition.options().deepCopy().put("op", "set_options"));
+          }
+          table.commit(operations, table.sameSchema());
+        },
+        () -> {});
+  }
+
+  @Override
+  public String name() {
+    return shape.name();
+  }
+
+  @Override
+  @SuppressWarnings("deprecation")
+  public StructType schema() {
+    return shape.schema();
+  }
+
+  @Override
+  public Set<TableCapability> capabilities() {
+    return Set.of(TableCapability.BATCH_WRITE, TableCapability.TRUNCATE);
+  }
+
+  @Override
+  public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+    return new Insertion(shape, info, uploads::addAll);
+  }
+
+  @Override
+  public void commitStagedChanges() {
+    publish.accept(uploads);
+  }
+
+  @Override
+  public void abortStagedChanges() {
+    discard.run();
+  }
+}

@@ -1,0 +1,311 @@
+package tarn.spark;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.spark.sql.catalyst.analysis.NamespaceAlreadyExistsException;
+import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.catalyst.analysis.NonEmptyNamespaceException;
+import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
+import org.apache.spark.sql.connector.catalog.Column;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.catalog.NamespaceChange;
+import org.apache.spark.sql.connector.catalog.StagedTable;
+import org.apache.spark.sql.connector.catalog.StagingTableCatalog;
+import org.apache.spark.sql.connector.catalog.SupportsNamespaces;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
+import org.apache.spark.sql.connector.catalog.TableChange;
+import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import tarn.client.Json;
+import tarn.client.Tarn;
+import tarn.client.TarnException;
+
+/** The class to name in {@code spark.sql.catalog.NAME}. It caches nothing. */
+@SuppressWarnings("deprecation") // Spark 4 prefers ways to create a table that 3.5 lacks
+public final class TarnCatalog implements StagingTableCatalog, SupportsNamespaces {
+  private static final int PATIENCE_SECONDS = 60;
+
+  private String name;
+  private Tarn tarn;
+
+  @Override
+  public void initialize(String name, CaseInsensitiveStringMap options) {
+    this.name = name;
+    this.tarn =
+        new Tarn(
+            setting(options, "uri", "TARN_URL"),
+            setting(options, "token", "TARN_TOKEN"),
+            Duration.ofSeconds(options.getInt("patience", PATIENCE_SECONDS)));
+  }
+
+  private String setting(CaseInsensitiveStringMap options, String key, String variable) {
+    String value = options.getOrDefault(key, System.getenv(variable));
+    if (value == null) {
+      throw new IllegalArgumentException(
+          "set spark.sql.catalog." + name + "." + key + ", or " + variable);
+    }
+    return value;
+  }
+
+  @Override
+  public String name() {
+    return name;
+  }
+
+  @Override
+  public Set<TableCatalogCapability> capabilities() {
+    return Set.of(TableCatalogCapability.SUPPORT_COLUMN_DEFAULT_VALUE);
+  }
+
+  /** Tarn splits a table's name at the first dot, so a namespace with one would be another. */
+  private static boolean isPossible(String[] namespace) {
+    return namespace.length == 1 && !namespace[0].contains(".");
+  }
+
+  private static String pathOf(String[] namespace) {
+    return "/v1/namespaces/" + Tarn.escape(namespace[0]);
+  }
+
+  private static String nameOf(Identifier table) {
+    if (!isPossible(table.namespace())) {
+      throw new IllegalArgumentException("a Tarn table is named namespace.table, unlike " + table);
+    }
+    return table.namespace()[0] + "." + table.name();
+  }
+
+  /** Null if there is no such thing, or the caller has no grant on it. */
+  private JsonNode find(String path) {
+    try {
+      return tarn.get(path);
+    } catch (TarnException e) {
+      if (e.is("not_found")) {
+        return null;
+      }
+      throw e;
+    }
+  }
+
+  private void requireNamespace(String[] namespace) throws NoSuchNamespaceException {
+    if (!isPossible(namespace) || find(pathOf(namespace)) == null) {
+      throw new NoSuchNamespaceException(namespace);
+    }
+  }
+
+  @Override
+  public String[][] listNamespaces() {
+    List<String> names = tarn.names("/v1/namespaces?", "namespaces");
+    return names.stream().map(each -> new String[] {each}).toArray(String[][]::new);
+  }
+
+  @Override
+  public String[][] listNamespaces(String[] parent) throws NoSuchNamespaceException {
+    if (parent.length == 0) {
+      return listNamespaces();
+    }
+    requireNamespace(parent);
+    return new String[0][];
+  }
+
+  @Override
+  public Map<String, String> loadNamespaceMetadata(String[] namespace)
+      throws NoSuchNamespaceException {
+    requireNamespace(namespace);
+    return Map.of();
+  }
+
+  @Override
+  public void createNamespace(String[] namespace, Map<String, String> properties)
+      throws NamespaceAlreadyExistsException {
+    if (!isPossible(namespace) || !Set.of("owner").containsAll(properties.keySet())) {
+      throw new UnsupportedOperationException(
+          "a Tarn namespace has one name without a dot, and no comment, location or property");
+    }
+    try {
+      tarn.post("/v1/namespaces", Json.object("name", namespace[0]));
+    } catch (TarnException e) {
+      if (e.is("already_exists")) {
+        throw new NamespaceAlreadyExistsException(namespace);
+      }
+      throw e;
+    }
+  }
+
+  @Override
+  public void alterNamespace(String[] namespace, NamespaceChange... changes) {
+    throw new UnsupportedOperationException(
+        "a Tarn namespace has no comment, location or property");
+  }
+
+  @Override
+  public boolean dropNamespace(String[] namespace, boolean cascade)
+      throws NoSuchNamespaceException, NonEmptyNamespaceException {
+    requireNamespace(namespace);
+    List<String> tables = tablesIn(namespace);
+    if (!cascade && !tables.isEmpty()) {
+      throw new NonEmptyNamespaceException(namespace);
+    }
+    tables.forEach(table -> tarn.delete(Tarn.tablePath(table)));
+    tarn.delete(pathOf(namespace));
+    return true;
+  }
+
+  private List<String> tablesIn(String[] namespace) {
+    return tarn.names("/v1/tables?namespace=" + Tarn.escape(namespace[0]) + "&", "tables");
+  }
+
+  @Override
+  public Identifier[] listTables(String[] namespace) throws NoSuchNamespaceException {
+    requireNamespace(namespace);
+    return tablesIn(namespace).stream()
+        .map(table -> Identifier.of(namespace, table.substring(table.indexOf('.') + 1)))
+        .filter(table -> !table.name().startsWith(Staged.PREFIX))
+        .toArray(Identifier[]::new);
+  }
+
+  private TarnTable findTable(Identifier table) {
+    JsonNode found = isPossible(table.namespace()) ? find(Tarn.tablePath(nameOf(table))) : null;
+    return found == null ? null : new TarnTable(tarn, found);
+  }
+
+  @Override
+  public TarnTable loadTable(Identifier table) throws NoSuchTableException {
+    TarnTable found = findTable(table);
+    if (found == null) {
+      throw new NoSuchTableException(table);
+    }
+    return found;
+  }
+
+  @Override
+  public Table loadTable(Identifier table, String version) throws NoSuchTableException {
+    return loadTable(table).at(Json.object(version.matches("\\d+") ? "version" : "tag", version));
+  }
+
+  @Override
+  public Table loadTable(Identifier table, long micros) throws NoSuchTableException {
+    JsonNode time =
+        Values.spell("timestamptz", micros)
+            .orElseThrow(() -> new IllegalArgumentException("the year must be from 1 to 9999"));
+    return loadTable(table).at(Json.object("as_of", time));
+  }
+
+  @Override
+  public Table createTable(
+      Identifier table, Column[] columns, Transform[] partitions, Map<String, String> properties)
+      throws TableAlreadyExistsException, NoSuchNamespaceException {
+    requireNamespace(table.namespace());
+    try {
+      ObjectNode creation = Definition.of(columns, partitions, properties).creation(nameOf(table));
+      return new TarnTable(tarn, tarn.post("/v1/tables", creation));
+    } catch (TarnException e) {
+      if (e.is("already_exists")) {
+        throw new TableAlreadyExistsException(table);
+      }
+      throw e;
+    }
+  }
+
+  @Override
+  public StagedTable stageCreate(
+      Identifier table, Column[] columns, Transform[] partitions, Map<String, String> properties)
+      throws NoSuchNamespaceException {
+    requireNamespace(table.namespace());
+    return Staged.creation(tarn, nameOf(table), Definition.of(columns, partitions, properties));
+  }
+
+  @Override
+  public StagedTable stageReplace(
+      Identifier table, Column[] columns, Transform[] partitions, Map<String, String> properties)
+      throws NoSuchTableException {
+    return Staged.replacement(loadTable(table), Definition.of(columns, partitions, properties));
+  }
+
+  @Override
+  public StagedTable stageCreateOrReplace(
+      Identifier table, Column[] columns, Transform[] partitions, Map<String, String> properties)
+      throws NoSuchNamespaceException {
+    TarnTable old = findTable(table);
+    return old == null
+        ? stageCreate(table, columns, partitions, properties)
+        : Staged.replacement(old, Definition.of(columns, partitions, properties));
+  }
+
+  @Override
+  public Table alterTable(Identifier table, TableChange... changes) throws NoSuchTableException {
+    TarnTable before = loadTable(table);
+    List<ObjectNode> operations =
+        Arrays.stream(changes).flatMap(new Alterations(before.root())::of).toList();
+    before.commit(operations);
+    return loadTable(table);
+  }
+
+  @Override
+  public boolean dropTable(Identifier table) {
+    TarnTable found = findTable(table);
+    if (found != null) {
+      tarn.delete(Tarn.tablePath(found.name()));
+    }
+    return found != null;
+  }
+
+  @Override
+  public void renameTable(Identifier from, Identifier to)
+      throws NoSuchTableException, TableAlreadyExistsException {
+    String[] namespace = to.namespace();
+    boolean namesUs = namespace.length == 2 && namespace[0].equalsIgnoreCase(name);
+    Identifier target = namesUs ? Identifier.of(new String[] {namespace[1]}, to.name()) : to;
+    try {
+      tarn.post(
+          Tarn.tablePath(loadTable(from).name()) + "/rename", Json.object("to", nameOf(target)));
+    } catch (TarnException e) {
+      if (e.is("already_exists")) {
+        throw new TableAlreadyExistsException(target);
+      }
+      throw e;
+    }
+  }
+
+  // Spark 3.5 still requires these, and calls only the ones that take columns.
+
+  private static Column[] columnsOf(StructType schema) {
+    return Arrays.stream(schema.fields())
+        .map(f -> Column.create(f.name(), f.dataType(), f.nullable(), Types.comment(f), null))
+        .toArray(Column[]::new);
+  }
+
+  @Override
+  public Table createTable(
+      Identifier table, StructType schema, Transform[] parts, Map<String, String> properties)
+      throws TableAlreadyExistsException, NoSuchNamespaceException {
+    return createTable(table, columnsOf(schema), parts, properties);
+  }
+
+  @Override
+  public StagedTable stageCreate(
+      Identifier table, StructType schema, Transform[] parts, Map<String, String> properties)
+      throws NoSuchNamespaceException {
+    return stageCreate(table, columnsOf(schema), parts, properties);
+  }
+
+  @Override
+  public StagedTable stageReplace(
+      Identifier table, StructType schema, Transform[] parts, Map<String, String> properties)
+      throws NoSuchTableException {
+    return stageReplace(table, columnsOf(schema), parts, properties);
+  }
+
+  @Override
+  public StagedTable stageCreateOrReplace(
+      Identifier table, StructType schema, Transform[] parts, Map<String, String> properties)
+      throws NoSuchNamespaceException {
+    return stageCreateOrReplace(table, columnsOf(schema), parts, properties);
+  }
+}

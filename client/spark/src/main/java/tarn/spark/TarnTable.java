@@ -1,0 +1,240 @@
+package tarn.spark;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.connector.catalog.ColumnDefaultValue;
+import org.apache.spark.sql.connector.catalog.MetadataColumn;
+import org.apache.spark.sql.connector.catalog.SupportsDeleteV2;
+import org.apache.spark.sql.connector.catalog.SupportsMetadataColumns;
+import org.apache.spark.sql.connector.catalog.SupportsRead;
+import org.apache.spark.sql.connector.catalog.SupportsRowLevelOperations;
+import org.apache.spark.sql.connector.catalog.SupportsWrite;
+import org.apache.spark.sql.connector.catalog.TableCapability;
+import org.apache.spark.sql.connector.expressions.Expressions;
+import org.apache.spark.sql.connector.expressions.LiteralValue;
+import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.connector.expressions.filter.Predicate;
+import org.apache.spark.sql.connector.read.ScanBuilder;
+import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import org.apache.spark.sql.connector.write.RowLevelOperationBuilder;
+import org.apache.spark.sql.connector.write.RowLevelOperationInfo;
+import org.apache.spark.sql.connector.write.WriteBuilder;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import tarn.client.Column;
+import tarn.client.Json;
+import tarn.client.Plan;
+import tarn.client.Tarn;
+
+/** A table with the columns that it had when it was loaded. Its rows are chosen by each query. */
+final class TarnTable
+    implements SupportsRead,
+        SupportsWrite,
+        SupportsDeleteV2,
+        SupportsRowLevelOperations,
+        SupportsMetadataColumns {
+  private final Tarn tarn;
+  private final JsonNode description;
+  private final Column root;
+  private final Long version;
+
+  TarnTable(Tarn tarn, JsonNode description) {
+    this(tarn, description, Column.root(description), null);
+  }
+
+  private TarnTable(Tarn tarn, JsonNode description, Column root, Long version) {
+    this.tarn = tarn;
+    this.description = description;
+    this.root = root;
+    this.version = version;
+  }
+
+  /** The table as it was at the {@code version}, {@code tag} or {@code as_of} of a request. */
+  TarnTable at(ObjectNode request) {
+    Plan then = Plan.fetch(tarn, name(), "plan", request.put("filter", "false"));
+    return new TarnTable(tarn, description, then.columns(), then.version());
+  }
+
+  /** The table as a replacement will leave it, for the tasks that write its files. */
+  TarnTable definedAs(Definition definition) {
+    ObjectNode future = description.deepCopy();
+    return new TarnTable(tarn, future.setAll(definition.creation(name())));
+  }
+
+  Tarn tarn() {
+    return tarn;
+  }
+
+  Column root() {
+    return root;
+  }
+
+  /** Null, unless it is the table of some earlier time. */
+  Long pinnedVersion() {
+    return version;
+  }
+
+  int schemaVersion() {
+    return description.get("schema_version").asInt();
+  }
+
+  long fileSize() {
+    return description.get("file_size").asLong();
+  }
+
+  /** Without any that the caller cannot see, or that an earlier version lacks. */
+  List<String> clusterBy() {
+    List<String> names = Json.map(description.get("cluster_by"), JsonNode::asText);
+    return names.stream().filter(name -> root.child(name).isPresent()).toList();
+  }
+
+  /** Commits operations that do not yet name their table. Without any, it does nothing. */
+  void commit(List<ObjectNode> operations, ObjectNode... requirements) {
+    if (!operations.isEmpty()) {
+      List<ObjectNode> require = requirements.length == 0 ? null : named(List.of(requirements));
+      tarn.post("/v1/commit", Json.object("operations", named(operations), "require", require));
+    }
+  }
+
+  private List<ObjectNode> named(List<ObjectNode> entries) {
+    return entries.stream().map(entry -> entry.deepCopy().put("table", name())).toList();
+  }
+
+  /** For a commit whose filter or names would mean something else in another schema. */
+  ObjectNode sameSchema() {
+    return Json.object("schema_version", schemaVersion());
+  }
+
+  @Override
+  public String name() {
+    return description.get("name").asText();
+  }
+
+  @Override
+  @SuppressWarnings("deprecation")
+  public StructType schema() {
+    return Types.struct(root);
+  }
+
+  @Override
+  public org.apache.spark.sql.connector.catalog.Column[] columns() {
+    return root.children().stream()
+        .map(TarnTable::declare)
+        .toArray(org.apache.spark.sql.connector.catalog.Column[]::new);
+  }
+
+  /** Spark must know a default, since it writes every column. */
+  private static org.apache.spark.sql.connector.catalog.Column declare(Column column) {
+    DataType type = Types.of(column);
+    Object value = Values.fallback(column);
+    ColumnDefaultValue fallback =
+        value == null
+            ? null
+            : new ColumnDefaultValue(
+                new Literal(value, type).sql(), new LiteralValue<>(value, type));
+    return org.apache.spark.sql.connector.catalog.Column.create(
+        column.name(), type, column.nullable(), column.comment(), fallback, null);
+  }
+
+  @Override
+  public MetadataColumn[] metadataColumns() {
+    return RowId.values();
+  }
+
+  /** With these, Spark refuses a dynamic overwrite. Without, it would empty the whole table. */
+  @Override
+  public Transform[] partitioning() {
+    return clusterBy().stream()
+        .map(name -> Expressions.identity(quote(name)))
+        .toArray(Transform[]::new);
+  }
+
+  static String quote(String name) {
+    return "`" + name.replace("`", "``") + "`";
+  }
+
+  @Override
+  public Map<String, String> properties() {
+    Map<String, String> properties = new TreeMap<>();
+    Definition.OPTIONS.forEach(name -> properties.put(name, description.get(name).asText()));
+    if (description.hasNonNull("comment")) {
+      properties.put("comment", description.get("comment").asText());
+    }
+    return properties;
+  }
+
+  @Override
+  public Set<TableCapability> capabilities() {
+    return EnumSet.of(
+        TableCapability.BATCH_READ,
+        TableCapability.MICRO_BATCH_READ,
+        TableCapability.BATCH_WRITE,
+        TableCapability.STREAMING_WRITE,
+        TableCapability.TRUNCATE,
+        TableCapability.OVERWRITE_BY_FILTER);
+  }
+
+  @Override
+  public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
+    return new TarnScanBuilder(this, options);
+  }
+
+  @Override
+  public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+    return new Insertion(this, info, null);
+  }
+
+  @Override
+  public RowLevelOperationBuilder newRowLevelOperationBuilder(RowLevelOperationInfo info) {
+    return () -> new RowChanges(this, info.command());
+  }
+
+  /** The server does such a delete itself, and does it again if it races another. */
+  @Override
+  public boolean canDeleteWhere(Predicate[] predicates) {
+    return new Filters(root, false).all(predicates).isPresent();
+  }
+
+  @Override
+  public void deleteWhere(Predicate[] predicates) {
+    commit(List.of(Json.object("op", "delete", "filter", exactFilter(predicates))), sameSchema());
+  }
+
+  JsonNode exactFilter(Predicate[] predicates) {
+    return new Filters(root, false)
+        .all(predicates)
+        .orElseThrow(
+            () ->
+                new UnsupportedOperationException(
+                    "Tarn cannot apply " + Arrays.toString(predicates)));
+  }
+
+  /** Spark finds cached rows and repeated subqueries by this. */
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof TarnTable that
+        && tarn.equals(that.tarn)
+        && name().equals(that.name())
+        && root.equals(that.root)
+        && Objects.equals(version, that.version);
+  }
+
+  @Override
+  public int hashCode() {
+    return name().hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return name();
+  }
+}

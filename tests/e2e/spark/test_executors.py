@@ -1,0 +1,35 @@
+"""Executors in processes of their own, S3, and URLs that last two seconds."""
+
+import time
+
+import pytest
+
+from daemon import Directory
+from engine import Sql
+from upkeep import Site
+
+MASTER = "local-cluster[2,1,1024]"
+SETTINGS = {"spark.executor.memory": "768m"}
+
+
+@pytest.mark.parametrize("store", ["local", "s3"])
+def test_they_read_and_write_with_urls_that_expire(spark, request, program, tmp_path, store):
+    make_store = request.getfixturevalue("minio").store if store == "s3" else Directory
+    data = tmp_path / "data"
+    with Site(program, data, "--url-ttl", "2", store=make_store(data), maintains=False) as site:
+        sql = Sql(spark, site.admin, "s")
+        wide = "concat(sha2(string(id), 512), sha2(string(-id), 512))"
+        sql(f"CREATE TABLE t AS SELECT id AS n, {wide} AS s FROM range(0, 160000, 1, 2)")
+        assert sql.table().describe()["bytes"] > 2 * 16 * 2**20, "so that each file went in parts"
+        sql("UPDATE t SET n = -n, s = '' WHERE n % 1000 = 1")
+
+        frame = sql.frame("SELECT count(*), sum(n), sum(length(s)) FROM t")
+        frame._jdf.queryExecution().executedPlan()
+        time.sleep(3.5)
+        updated = range(1, 160_000, 1000)
+        expected = (160_000, sum(range(160_000)) - 2 * sum(updated), 256 * (160_000 - len(updated)))
+        assert tuple(frame.collect()[0]) == expected
+        assert any(
+            event["route"] == "/v1/tables/{table}/sign" for event in site.daemon.events("request")
+        )
+    assert spark.sparkContext._jsc.sc().getExecutorMemoryStatus().size() == 3
