@@ -21,6 +21,8 @@ SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-san
 INCLUDES = $(eval INCLUDES := -Iserver -Iclient/c -isystem $(DUCKDB) \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) libcjson)))$(INCLUDES)
 C_OPTIONS = -std=gnu17 -D_GNU_SOURCE -pthread $(WARNINGS) $(INCLUDES)
+# Paths for each function. The default, three times this, spends minutes on a few loops.
+ANALYZER := -Xclang -analyzer-config -Xclang max-nodes=75000
 LIBS = $(shell pkg-config --libs $(LIBRARIES)) -lroaring -pthread -lm
 
 MAINS := server/main.c server/rows/worker_main.c
@@ -197,7 +199,7 @@ $(BUILD)/%.o: %.c
 
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
 	@echo "TIDY $<"
-	@clang-tidy --quiet $< -- $(C_OPTIONS) >$@.log 2>&1 || { cat $@.log; false; }
+	@clang-tidy --quiet $< -- $(C_OPTIONS) $(ANALYZER) >$@.log 2>&1 || { cat $@.log; false; }
 	@mv $@.log $@
 
 # These are built in with .incbin, which the compiler's dependency lists leave out.
