@@ -93,7 +93,8 @@ e2e-sanitized:
 spark-4:
 	$(VENV)/pytest tests/e2e/spark
 spark-3.5:
-	PYTHONPATH=$(CURDIR)/.deps/spark-3.5 $(VENV)/pytest tests/e2e/spark -m "not once"
+	PYTHONPATH=$(CURDIR)/.deps/spark-3.5/packages \
+		$(VENV)/pytest tests/e2e/spark -m "not once"
 
 lint:
 	@deploy/setup.sh lint

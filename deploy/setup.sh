@@ -108,8 +108,9 @@ install_java() {
 install_spark_tests() {
     if [ "$(cat .deps/spark-3.5/version 2>/dev/null)" != $OLDER_SPARK ]; then
         echo "setup: installing $OLDER_SPARK"
-        .deps/venv/bin/pip install --quiet --disable-pip-version-check --no-deps --no-compile \
-            --upgrade --target .deps/spark-3.5 $OLDER_SPARK
+        python3 -m venv --clear .deps/spark-3.5
+        .deps/spark-3.5/bin/pip install --quiet --disable-pip-version-check --no-deps --no-compile \
+            --target .deps/spark-3.5/packages $OLDER_SPARK
         echo $OLDER_SPARK >.deps/spark-3.5/version
     fi
     [ -f .deps/tpch.jar ] ||
@@ -129,11 +130,12 @@ install_duckdb
 case ${1:-build} in
 build) ;;
 test)
-    install_packages check clang libclang-rt-dev openssl
+    install_packages check clang libclang-rt-dev openssl python3-venv
     install_java
+    install_spark_tests & # pip takes minutes over each Spark, on one core
     install_python_packages
     install_minio
-    install_spark_tests
+    wait $!
     ;;
 lint)
     install_packages check clang-format clang-tidy shellcheck

@@ -14,8 +14,8 @@ def test_namespaces_and_tables(sql, admin):
     other = unique("Ot her")
     sql(f"CREATE NAMESPACE `{other}`", f"CREATE NAMESPACE IF NOT EXISTS `{other}`")
     assert len(sql(f"SHOW NAMESPACES LIKE '*{other}*'")) == 1
-    sql("""CREATE TABLE `a.b/c` (n INT NOT NULL COMMENT 'Counts', s STRING DEFAULT 'x', v VARCHAR(3))
-           PARTITIONED BY (n) COMMENT 'All' TBLPROPERTIES (retention = 60)""")
+    sql("""CREATE TABLE `a.b/c` (n INT NOT NULL COMMENT 'Counts', s STRING DEFAULT 'x',
+           v VARCHAR(3)) PARTITIONED BY (n) COMMENT 'All' TBLPROPERTIES (retention = 60)""")
     table = sql.table("a.b/c")
     found = table.describe()
     assert columns(table) == [("n", "int32", False), ("s", "string", True), ("v", "string", True)]

@@ -99,8 +99,8 @@ def test_types_that_spark_lacks_go_through_it_unchanged(sql):
         ("t", "-1"),
         ("s", "string(X'ff')"),
     ]:
+        cells = (value if name == column else "NULL" for name in data.column_names)
         with pytest.raises(Exception, match=f"the column {column} .* cannot hold"):
-            cells = (value if name == column else "NULL" for name in data.column_names)
             sql(f"INSERT INTO copy VALUES ({', '.join(cells)})")
 
 
