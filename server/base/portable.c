@@ -40,7 +40,7 @@ static bool read_container(struct reader *r, uint32_t key, size_t members, bool 
 
     if (has_runs) {
         ok = bytes_take(&r->rest, 2, &body) &&
-             bytes_take(&r->rest, (size_t)4 * word_at(body, 0), &body);
+             bytes_take(&r->rest, (uint128)word_at(body, 0) * 4, &body);
         for (size_t i = 0; ok && i < body.size / 2; i += 2)
             ok = emit(r, key, word_at(body, i), word_at(body, i + 1) + 1);
     } else if (members <= ARRAY_MAX) {
