@@ -15,27 +15,11 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.resources.skip>true</maven.resources.skip>
-    <maven.test.skip>true</maven.test.skip> <!-- the tests are in tests/spark -->
+    <maven.test.skip>true</maven.test.skip> <!-- the tests are in tests/ -->
     <spark.line>4</spark.line>
     <build.root>${maven.multiModuleProjectDirectory}/../build</build.root>
     <build.name>spark-${spark.line}</build.name>
   </properties>
-
-  <!-- An engine brings its own. These are the oldest that one does. -->
-  <dependencies>
-    <dependency>
-      <groupId>com.fasterxml.jackson.core</groupId>
-      <artifactId>jackson-databind</artifactId>
-      <version>2.15.2</version>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.roaringbitmap</groupId>
-      <artifactId>RoaringBitmap</artifactId>
-      <version>0.9.45</version>
-      <scope>provided</scope>
-    </dependency>
-  </dependencies>
 
   <build>
     <directory>${build.root}/maven/${build.name}/${project.artifactId}</directory>
@@ -60,13 +44,17 @@
         <version>3.4.2</version>
       </plugin>
       <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
+      </plugin>
+      <plugin>
         <groupId>com.diffplug.spotless</groupId>
         <artifactId>spotless-maven-plugin</artifactId>
         <version>3.11.0</version>
         <configuration>
           <java>
             <googleJavaFormat>
-              <version>1.28.0</version>
+              <version>1.30.0</version>
             </googleJavaFormat>
           </java>
         </configuration>
@@ -75,6 +63,17 @@
   </build>
 
   <profiles>
+    <profile> <!-- it needs a newer JDK -->
+      <id>trino</id>
+      <modules>
+        <module>trino</module>
+        <module>../tests/trino</module>
+      </modules>
+      <properties>
+        <build.name>trino</build.name>
+        <trino.version>483</trino.version>
+      </properties>
+    </profile>
     <profile>
       <id>lint</id>
       <properties>

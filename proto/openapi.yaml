@@ -252,6 +252,38 @@ paths:
         "200": {$ref: "#/components/responses/Uploads"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/tables/{table}/uploads/read:
+    parameters: [{$ref: "#/components/parameters/table"}]
+    post:
+      operationId: readUploads
+      x-needs: [select, append]
+      summary: Get URLs of up to 100 of the caller's uploads that are not committed. Needs `select` and `append`.
+      description: This is how a transaction reads what it has written. Any parts are joined first.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/UploadIds"}
+      responses:
+        "200":
+          description: URLs like those of a plan, in the same order.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [files, expires_at]
+                properties:
+                  files:
+                    type: array
+                    items:
+                      type: object
+                      required: [url, size]
+                      properties:
+                        url: {type: string}
+                        size: {type: integer}
+                  expires_at: {$ref: "#/components/schemas/Time"}
+        default: {$ref: "#/components/responses/Problem"}
+
   /v1/tables/{table}/append:
     parameters: [{$ref: "#/components/parameters/table"}]
     post:

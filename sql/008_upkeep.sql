@@ -58,8 +58,9 @@ CREATE FUNCTION next_expiry(of_table integer) RETURNS timestamptz STABLE LANGUAG
 $$;
 
 -- `has_more` is for work that was cut short, and `has_changed` for work that may have made more.
+-- An outage is no fault of the table's, so pauses after one stay short.
 CREATE FUNCTION end_pass(of_table integer, seen_calls bigint, has_more boolean, has_changed boolean,
-                         why_failed text) RETURNS void LANGUAGE sql AS $$
+                         why_failed text, is_outage boolean) RETURNS void LANGUAGE sql AS $$
     UPDATE upkeep
     SET ran_at = now(),
         failures = CASE WHEN why_failed IS NULL THEN 0 ELSE failures + 1 END,
@@ -69,7 +70,8 @@ CREATE FUNCTION end_pass(of_table integer, seen_calls bigint, has_more boolean, 
                        THEN forced_below ELSE 0 END,
         due_at = CASE
             WHEN calls <> seen_calls THEN now()
-            WHEN why_failed IS NOT NULL THEN now() + 2 ^ least(failures, 9) * interval '1 s'
+            WHEN why_failed IS NOT NULL
+            THEN now() + 2 ^ least(failures, CASE WHEN is_outage THEN 3 ELSE 9 END) * interval '1 s'
             WHEN has_more THEN now()
             WHEN has_changed AND NOT EXISTS (SELECT FROM chores WHERE table_id = of_table) THEN now()
             ELSE next_expiry(of_table) END

@@ -37,6 +37,14 @@
       <groupId>tarn</groupId><artifactId>tarn-client</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId><artifactId>jackson-databind</artifactId>
+      <version>2.15.2</version><scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.roaringbitmap</groupId><artifactId>RoaringBitmap</artifactId>
+      <version>0.9.45</version><scope>provided</scope>
+    </dependency>
     <!-- Only what the compiler needs: all of Spark is some 200 jars. -->
     <dependency>
       <groupId>org.apache.spark</groupId><artifactId>spark-sql_${scala.line}</artifactId>

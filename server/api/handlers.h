@@ -51,7 +51,7 @@ handler api_create_table, api_list_tables, api_list_dropped_tables, api_get_tabl
 /* tokens.c */
 handler api_create_token, api_list_tokens, api_rotate_token, api_revoke_token, api_rotate_key;
 /* uploads.c */
-handler api_create_uploads, api_sign_uploads, api_add_upload_urls;
+handler api_create_uploads, api_sign_uploads, api_add_upload_urls, api_read_uploads;
 
 /* Goes by the path's {share}. */
 MUST_USE bool request_check_share(const struct request *req, struct error *err);

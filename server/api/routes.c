@@ -28,6 +28,7 @@ static const struct route routes[] = {
      .finish = api_add_upload_urls},
     {"signUploads", "POST", TABLE "/uploads/sign", ROUTE_READ, api_sign_uploads,
      .finish = api_add_upload_urls},
+    {"readUploads", "POST", TABLE "/uploads/read", ROUTE_READ, api_read_uploads},
     {"getVersion", "GET", "/v1/version", ROUTE_READ, api_get_version},
     {"getHistory", "GET", TABLE "/history", ROUTE_READ, api_get_history,
      .query = PAGED "author message label operation "},

@@ -2,7 +2,7 @@
 
 #include "objects/upload.h"
 
-enum { MAX_URLS = STORE_MAX_PARTS };
+enum { MAX_URLS = STORE_MAX_PARTS, MAX_READS = 100 };
 
 static bool reply_ids(struct request *req, const char **ids)
 {
@@ -120,4 +120,52 @@ bool api_add_upload_urls(struct request *req, struct error *err)
     }
     return keys_are_loose(&req->caller.db, keys, json_array_size(items), &i, err) ||
            (err->code == ERR_UPLOAD_GONE && fail_within(err, "uploads[%zu]", i));
+}
+
+/* Once it is committed, a file is the table's, and only a plan says who may see it. */
+static bool open_written(struct request *req, const struct table *table, const char *id,
+                         struct upload *upload, int64_t *size, struct error *err)
+{
+    const struct store *store = req->services->store;
+    struct bytes tail;
+    size_t gone;
+
+    if (!upload_open(req->arena, &req->caller.secrets.seal, req->caller.principal->id, table->id,
+                     id, upload, err) ||
+        !keys_are_loose(&req->caller.db, &upload->key, 1, &gone, err))
+        return false;
+    if ((!upload->parts.count || store_join(store, upload->key, upload->parts, err)) &&
+        store_get_tail(store, req->arena, upload->key, 1, &tail, size, err))
+        return true;
+    return err->code == ERR_NOT_FOUND &&
+           fail(err, ERR_UPLOAD_INCOMPLETE, "nothing has been written to it");
+}
+
+bool api_read_uploads(struct request *req, struct error *err)
+{
+    json_t *uploads, *files = json_keep(req->arena, json_array());
+    struct url_signer signer;
+    const struct table *table;
+    const char **ids;
+
+    if (!request_table(req, PRIVILEGE_SELECT | PRIVILEGE_APPEND, &table, err) ||
+        !request_read(req, MEMBERS({"uploads", .array = &uploads, .required = true}), err) ||
+        !json_read_strings(req->arena, uploads, "uploads", &ids, err) ||
+        !request_signer(req, INT64_MAX, &signer, err))
+        return false;
+    if (json_array_size(uploads) > MAX_READS)
+        return fail(err, ERR_INVALID_REQUEST, "one call reads at most %d uploads", MAX_READS);
+    for (size_t i = 0; ids[i]; i++) {
+        struct buf url = {.arena = req->arena};
+        struct upload upload;
+        int64_t size;
+
+        if (!open_written(req, table, ids[i], &upload, &size, err))
+            return fail_within(err, "uploads[%zu]", i);
+        url_sign(&signer, URL_GET, upload.key, &url);
+        json_array_append_new(
+            files, json_pack("{s:s, s:I}", "url", buf_string(&url), "size", (json_int_t)size));
+    }
+    return reply_json(req, json_pack("{s:O, s:o}", "files", files, "expires_at",
+                                     render_time(req, signer.expires_at)));
 }

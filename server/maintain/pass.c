@@ -111,10 +111,11 @@ static bool make_pass(struct pass *pass, struct error *err)
         log_event(LOG_WARNING, "maintenance_failed", log_number("table_id", pass->table),
                   log_text("cause", failure.detail));
     }
-    return db_query(&pass->db, "SELECT end_pass($1, $2, $3, $4, $5)",
+    return db_query(&pass->db, "SELECT end_pass($1, $2, $3, $4, $5, $6)",
                     PARAMS(param_integer(pass->table), param_bigint(row_bigint(&row)),
                            param_boolean(pass->has_more), param_boolean(pass->has_changed),
-                           param_text(ok ? NULL : error_public_detail(&failure))),
+                           param_text(ok ? NULL : error_public_detail(&failure)),
+                           param_boolean(!ok && failure.code == ERR_UNAVAILABLE)),
                     NULL, err);
 }
 

@@ -24,6 +24,7 @@ def request(operation, names):
         "createTable": {"name": f"{table}{fresh}", "columns": [{"name": "n", "type": "int8"}]},
         "renameTable": {"to": f"{table}{fresh}"},
         "signUploads": {"uploads": []},
+        "readUploads": {"uploads": []},
         "append": {"rows": []},
         "commit": {"operations": [{"op": "append", "table": table, "rows": []}]},
         "lock": {"tables": [table], "wait": 0},

@@ -211,6 +211,7 @@ class World(contextlib.ExitStack):
     def await_collection(self):
         """Until the catalog keeps nothing but live files, and so excuses no other object."""
         waiting = (
+            "SELECT FROM tarn.upkeep WHERE failures > 0 UNION SELECT FROM tarn.chores UNION "
             "SELECT FROM tarn.loose_objects UNION SELECT FROM tarn.garbage UNION"
             " SELECT FROM tarn.extracts UNION SELECT FROM tarn.file_states WHERE live = 0"
         )

@@ -20,6 +20,7 @@ class Relay(socketserver.ThreadingTCPServer):
         self.is_down, self.faults, self.lock = False, [], threading.Lock()
         self.cut_after = None  # bytes, of the next connection that has been sent as many
         self.sent = 0  # bytes, to all clients
+        self.held = {}  # the next request with these bytes waits so many seconds
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.05]).start()
@@ -76,5 +77,6 @@ class Relay(socketserver.ThreadingTCPServer):
                     client.sendall(fault[1])
                     return
                 else:
-                    time.sleep(self.delay)
+                    held = [self.held.pop(to, 0) for to in list(self.held) if to in data]
+                    time.sleep(self.delay + sum(held))
                     server.sendall(data)

@@ -49,6 +49,20 @@ def test_an_upload_belongs_to_one_principal_and_one_table(admin, numbers, make_t
     assert numbers.call("append", body)["rows"] == 1000
 
 
+def test_a_writer_can_read_its_upload_until_it_is_committed(admin, numbers):
+    [whole] = numbers.call("uploads")["uploads"]
+    [parted] = numbers.call("uploads", {"parts": 1})["uploads"]
+    other = numbers.by(admin.principal(numbers.name, ["select", "append"]))
+    for upload, part in (whole, None), (parted, 0):
+        body = {"uploads": [upload["id"]]}
+        refused(numbers.send("uploads/read", body), 409, "upload_incomplete")
+        admin.put(upload, DATA, part)
+        refused(other.send("uploads/read", body), 404, "not_found", "no upload")
+        assert admin.download(numbers.call("uploads/read", body)["files"][0]) == DATA
+        assert numbers.call("append", body)["rows"] == 1000
+        refused(numbers.send("uploads/read", body), 409, "upload_gone")
+
+
 def test_an_upload_past_its_day_cannot_be_committed(numbers, database):
     upload = numbers.upload(DATA)
     database.execute(

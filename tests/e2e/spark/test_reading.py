@@ -119,6 +119,12 @@ def test_defaults_of_every_type_are_read_and_written(sql):
     assert first == second == third
 
 
+def test_a_column_of_nothing_but_null_does_not_get_its_default(sql):
+    table = sql.create([{"name": n, "type": "int64", "default": 7} for n in ("a", "b")])
+    table.append({"a": [None]})
+    assert sql("SELECT * FROM t") == [(None, 7)]
+
+
 def test_files_as_other_writers_save_them(sql):
     table = sql.create(
         {

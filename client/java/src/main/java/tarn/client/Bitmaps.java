@@ -18,7 +18,7 @@ public final class Bitmaps {
   }
 
   /** Null is the empty set. */
-  static RoaringBitmap decode(String text) {
+  public static RoaringBitmap decode(String text) {
     RoaringBitmap positions = new RoaringBitmap();
     try {
       if (text != null) {

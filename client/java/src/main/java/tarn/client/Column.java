@@ -51,6 +51,24 @@ public record Column(
     return type.startsWith("decimal") ? "decimal" : type;
   }
 
+  /** An integer's bits, or a decimal's precision. */
+  public int width() {
+    return Integer.parseInt(type.split("\\D+", -1)[1]);
+  }
+
+  public int scale() {
+    return Integer.parseInt(type.split("\\D+", -1)[2]);
+  }
+
+  /** A column that no table has. */
+  public static Column unnamed(String type) {
+    return new Column(0, "", type, true, false, null, null, List.of());
+  }
+
+  public Column withChildren(List<Column> others) {
+    return new Column(id, name, type, nullable, masked, fallback, comment, others);
+  }
+
   /** Names match whatever their case. */
   public Optional<Column> child(String wanted) {
     return children.stream()

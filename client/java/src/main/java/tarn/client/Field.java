@@ -19,7 +19,7 @@ public record Field(String name, String type, int column, String form, List<Fiel
   }
 
   /** Of a file that has the table's own names and types. It may lack top-level fields. */
-  static Field plain(Column column) {
+  public static Field plain(Column column) {
     List<Field> children = column.children().stream().map(Field::plain).toList();
     return new Field(column.name(), column.type(), column.id(), "usual", children);
   }

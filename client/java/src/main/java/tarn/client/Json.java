@@ -39,7 +39,7 @@ public final class Json {
     return StreamSupport.stream(array.spliterator(), false).map(read).toList();
   }
 
-  static JsonNode read(InputStream input) throws IOException {
+  public static JsonNode read(InputStream input) throws IOException {
     return MAPPER.readTree(input);
   }
 }

@@ -6,36 +6,44 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Every page of a plan, or of a table's changes.
+ * A plan, or a table's changes, or one page of either.
  *
  * @param predicate the filter as the server read it, if the request accepts that
+ * @param next the request for the next page, or null
  */
-public record Plan(long version, Column columns, JsonNode predicate, List<PlannedFile> files) {
+public record Plan(
+    long version, Column columns, JsonNode predicate, List<PlannedFile> files, ObjectNode next) {
   private static final int PAGE_SIZE = 10_000;
 
-  /** The verb is {@code plan} or {@code changes}. */
+  /** Every page. The verb is {@code plan} or {@code changes}. */
   public static Plan fetch(Tarn tarn, String table, String verb, ObjectNode request) {
-    String path = Tarn.tablePath(table) + "/" + verb;
-    JsonNode first = tarn.post(path, request.deepCopy().put("page_size", PAGE_SIZE));
-    Column columns = Column.root(first);
-    Field plain = Field.plain(columns);
-    List<PlannedFile> files = new ArrayList<>();
-    for (JsonNode page = first; ; page = tarn.post(path, Json.object("cursor", Tarn.next(page)))) {
-      List<Field> mappings = Json.map(page.path("mappings"), Field::root);
-      for (JsonNode file : page.get("files")) {
-        files.add(
-            new PlannedFile(
-                file.get("id").asText(),
-                file.get("url").asText(),
-                file.get("size").asLong(),
-                file.get("rows").asLong(),
-                file.has("mapping") ? mappings.get(file.get("mapping").asInt()) : plain,
-                Bitmaps.decode(file.path("deleted").textValue()),
-                file.path("change").asText().equals("delete")));
-      }
-      if (Tarn.next(page) == null) {
-        return new Plan(first.get("version").asLong(), columns, first.get("predicate"), files);
-      }
+    Plan first = page(tarn, table, verb, request.deepCopy().put("page_size", PAGE_SIZE));
+    List<PlannedFile> files = new ArrayList<>(first.files);
+    for (Plan page = first; page.next != null; ) {
+      page = page(tarn, table, verb, page.next);
+      files.addAll(page.files);
     }
+    return new Plan(first.version, first.columns, first.predicate, files, null);
+  }
+
+  public static Plan page(Tarn tarn, String table, String verb, ObjectNode request) {
+    JsonNode page = tarn.post(Tarn.tablePath(table) + "/" + verb, request);
+    Column columns = Column.root(page);
+    Field plain = Field.plain(columns);
+    List<Field> mappings = Json.map(page.path("mappings"), Field::root);
+    List<PlannedFile> files =
+        Json.map(
+            page.get("files"),
+            file ->
+                new PlannedFile(
+                    file.get("id").asText(),
+                    file.get("url").asText(),
+                    file.get("size").asLong(),
+                    file.get("rows").asLong(),
+                    file.has("mapping") ? mappings.get(file.get("mapping").asInt()) : plain,
+                    Bitmaps.decode(file.path("deleted").textValue()),
+                    file.path("change").asText().equals("delete")));
+    ObjectNode next = Tarn.next(page) == null ? null : Json.object("cursor", Tarn.next(page));
+    return new Plan(page.get("version").asLong(), columns, page.get("predicate"), files, next);
   }
 }

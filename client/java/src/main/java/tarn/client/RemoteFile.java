@@ -1,31 +1,49 @@
 package tarn.client;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.io.EOFException;
 import java.io.InputStream;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 
-/** Reads ranges of a planned file, for longer than its URL lasts. For one thread at a time. */
+/** Reads ranges of a file, for longer than its URL lasts. For one thread at a time. */
 public final class RemoteFile {
   /** A smaller read fetches this much, since footers and indexes are read in crumbs. */
   private static final int BLOCK_BYTES = 64 * 1024;
 
   private final Tarn tarn;
-  private final String table;
-  private final PlannedFile file;
+  private final long size;
+  private final Supplier<JsonNode> signed;
   private String url;
   private byte[] block = new byte[0];
   private long blockStart;
 
-  public RemoteFile(Tarn tarn, String table, PlannedFile file) {
+  private RemoteFile(Tarn tarn, String url, long size, Supplier<JsonNode> signed) {
     this.tarn = tarn;
-    this.table = table;
-    this.file = file;
-    this.url = file.url();
+    this.url = url;
+    this.size = size;
+    this.signed = signed;
+  }
+
+  public static RemoteFile planned(Tarn tarn, String table, String id, String url, long size) {
+    return new RemoteFile(tarn, url, size, () -> ask(tarn, table, "sign", "files", id));
+  }
+
+  /** An upload that has not been committed. */
+  public static RemoteFile uploaded(Tarn tarn, String table, String id) {
+    Supplier<JsonNode> signed = () -> ask(tarn, table, "uploads/read", "uploads", id);
+    JsonNode file = signed.get();
+    return new RemoteFile(tarn, file.get("url").asText(), file.get("size").asLong(), signed);
+  }
+
+  private static JsonNode ask(Tarn tarn, String table, String verb, String member, String id) {
+    String path = Tarn.tablePath(table) + "/" + verb;
+    return tarn.post(path, Json.object(member, List.of(id))).at("/files/0");
   }
 
   public long size() {
-    return file.size();
+    return size;
   }
 
   /** Reads exactly {@code length} bytes, which must lie within the file. */
@@ -65,9 +83,7 @@ public final class RemoteFile {
   }
 
   private String sign() {
-    var signed =
-        tarn.post(Tarn.tablePath(table) + "/sign", Json.object("files", List.of(file.id())));
-    url = signed.at("/files/0/url").asText();
+    url = signed.get().get("url").asText();
     return url;
   }
 }

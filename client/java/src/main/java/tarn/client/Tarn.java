@@ -9,14 +9,17 @@ import java.io.Serializable;
 import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
 
 /** A catalog as one principal sees it. Immutable, and safe on any thread. */
 public final class Tarn implements Serializable {
   private final String uri;
   private final String token;
+  private final String user; // or null for the token's own principal
   final Http http;
 
   /** A request that cannot get through is tried again for as long as {@code patience}. */
@@ -29,7 +32,20 @@ public final class Tarn implements Serializable {
     }
     this.uri = uri.strip().replaceAll("/+$", "");
     this.token = token.strip();
+    this.user = null;
     this.http = new Http(patience);
+  }
+
+  private Tarn(Tarn actor, String user) {
+    this.uri = actor.uri;
+    this.token = actor.token;
+    this.user = user;
+    this.http = actor.http;
+  }
+
+  /** Its calls take {@code impersonate}. */
+  public Tarn actingAs(String principal) {
+    return new Tarn(this, principal);
   }
 
   /** A name as it goes into a path or a query. */
@@ -69,20 +85,19 @@ public final class Tarn implements Serializable {
     return get("/v1/version").get("version").asLong();
   }
 
-  static String next(JsonNode page) {
+  public static String next(JsonNode page) {
     return page.get("next").textValue();
   }
 
   /** Every try has the same key, so a change is made once. */
   private JsonNode call(String method, String path, byte[] body) {
-    Map<String, String> headers =
-        Map.of(
-            "Authorization",
-            "Bearer " + token,
-            "Content-Type",
-            "application/json",
-            "Idempotency-Key",
-            UUID.randomUUID().toString());
+    Map<String, String> headers = new HashMap<>();
+    headers.put("Authorization", "Bearer " + token);
+    headers.put("Content-Type", "application/json");
+    headers.put("Idempotency-Key", UUID.randomUUID().toString());
+    if (user != null) {
+      headers.put("Tarn-Act-As", escape(user));
+    }
     return http.send(
         method,
         uri + path,
@@ -102,7 +117,10 @@ public final class Tarn implements Serializable {
 
   @Override
   public boolean equals(Object other) {
-    return other instanceof Tarn that && uri.equals(that.uri) && token.equals(that.token);
+    return other instanceof Tarn that
+        && uri.equals(that.uri)
+        && token.equals(that.token)
+        && Objects.equals(user, that.user);
   }
 
   @Override

@@ -16,7 +16,11 @@ public final class TarnException extends RuntimeException {
     return status;
   }
 
-  /** The codes are the server's, and {@code unreachable} and {@code http_error}. */
+  /** One of the server's, or {@code unreachable} or {@code http_error}. */
+  public String code() {
+    return code;
+  }
+
   public boolean is(String wanted) {
     return code.equals(wanted);
   }

@@ -39,7 +39,7 @@ record Conversion(
 
   static final Conversion POSITION =
       of(
-          new Column(0, "", "int64", false, false, null, null, List.of()),
+          Column.unnamed("int64"),
           DataTypes.LongType,
           new Field("", "int64", 0, "usual", List.of()));
 
@@ -79,7 +79,11 @@ record Conversion(
     StructType stored = new StructType();
     for (StructField wanted : type.fields()) {
       Column child = column.child(wanted.name()).orElseThrow();
-      Field found = field.childFor(child).filter(f -> !f.form().equals("null")).orElse(null);
+      Field found = field.childFor(child).orElse(null);
+      if (found != null && found.form().equals("null")) { // which is not to lack the column
+        child = Column.unnamed(child.type());
+        found = null;
+      }
       Conversion part =
           found == null
               ? new Conversion(child, wanted.dataType(), null, null, List.of())

@@ -18,6 +18,7 @@ import org.apache.spark.sql.catalyst.util.ArrayData;
 import org.apache.spark.sql.catalyst.util.MapData;
 import org.apache.spark.sql.types.DecimalType;
 import tarn.client.Column;
+import tarn.client.ParquetSchema;
 
 /** Writes rows in a table's own types. Spark's encoder has no unsigned, uuid or time to give. */
 final class RowEncoder extends WriteSupport<InternalRow> {

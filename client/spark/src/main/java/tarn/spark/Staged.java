@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.UUID;
 import java.util.function.Consumer;
 import org.apache.spark.sql.connector.catalog.StagedTable;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
@@ -12,13 +11,12 @@ import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.WriteBuilder;
 import org.apache.spark.sql.types.StructType;
+import tarn.client.Drafts;
 import tarn.client.Json;
 import tarn.client.Tarn;
 
 /** The target of CREATE or REPLACE TABLE AS SELECT, of which nothing shows until all of it does. */
 final class Staged implements StagedTable, SupportsWrite {
-  static final String PREFIX = "_staged_";
-
   private final TarnTable shape;
   private final Consumer<List<String>> publish;
   private final Runnable discard;
@@ -30,9 +28,8 @@ final class Staged implements StagedTable, SupportsWrite {
     this.discard = discard;
   }
 
-  /** An upload needs a table, so this is made under another name, and renamed once it is whole. */
   static Staged creation(Tarn tarn, String name, Definition definition) {
-    String draftName = name.substring(0, name.indexOf('.') + 1) + PREFIX + UUID.randomUUID();
+    String draftName = Drafts.nameFor(name);
     String path = Tarn.tablePath(draftName);
     TarnTable draft = new TarnTable(tarn, tarn.post("/v1/tables", definition.creation(draftName)));
     return new Staged(
@@ -49,7 +46,7 @@ final class Staged implements StagedTable, SupportsWrite {
     return new Staged(
         table.definedAs(definition),
         uploads -> {
-          List<ObjectNode> operations = new ArrayList<>(Replacement.operations(table, definition));
+          List<ObjectNode> operations = new ArrayList<>(table.changesTo(definition));
           int schemaVersion = table.schemaVersion() + (operations.isEmpty() ? 0 : 1);
           operations.add(Uploaded.operation("overwrite", uploads, schemaVersion));
           if (!definition.options().isEmpty()) {

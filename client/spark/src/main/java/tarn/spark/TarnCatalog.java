@@ -24,6 +24,7 @@ import org.apache.spark.sql.connector.catalog.TableChange;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import tarn.client.Drafts;
 import tarn.client.Json;
 import tarn.client.Tarn;
 import tarn.client.TarnException;
@@ -166,7 +167,7 @@ public final class TarnCatalog implements StagingTableCatalog, SupportsNamespace
     requireNamespace(namespace);
     return tablesIn(namespace).stream()
         .map(table -> Identifier.of(namespace, table.substring(table.indexOf('.') + 1)))
-        .filter(table -> !table.name().startsWith(Staged.PREFIX))
+        .filter(table -> !Drafts.isOne(table.name()))
         .toArray(Identifier[]::new);
   }
 

@@ -33,6 +33,7 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 import tarn.client.Column;
 import tarn.client.Json;
 import tarn.client.Plan;
+import tarn.client.Replacement;
 import tarn.client.Tarn;
 
 /** A table with the columns that it had when it was loaded. Its rows are chosen by each query. */
@@ -68,6 +69,13 @@ final class TarnTable
   TarnTable definedAs(Definition definition) {
     ObjectNode future = description.deepCopy();
     return new TarnTable(tarn, future.setAll(definition.creation(name())));
+  }
+
+  List<ObjectNode> changesTo(Definition definition) {
+    return Replacement.operations(
+        description,
+        definition.creation(name()),
+        column -> Values.spell(column.type(), Values.fallback(column)).orElseThrow());
   }
 
   Tarn tarn() {

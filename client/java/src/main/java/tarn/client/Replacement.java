@@ -1,4 +1,4 @@
-package tarn.spark;
+package tarn.client;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -6,49 +6,61 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.stream.IntStream;
-import tarn.client.Column;
-import tarn.client.Json;
 
 /**
  * The operations that give a table another definition. It stays the same table, with its history,
  * grants and policies, and a column that keeps its name and type keeps its mask.
  */
-final class Replacement {
+public final class Replacement {
   private final List<ObjectNode> operations = new ArrayList<>();
+  private final Function<Column, JsonNode> spellDefault;
 
-  private Replacement() {}
+  private Replacement(Function<Column, JsonNode> spellDefault) {
+    this.spellDefault = spellDefault;
+  }
 
-  /** Empty if the definition is the table's already. */
-  static List<ObjectNode> operations(TarnTable table, Definition wanted) {
-    Replacement replacement = new Replacement();
-    List<String> clusterBy = table.clusterBy();
+  /**
+   * They leave options alone, and are none if the rest is as it should be already.
+   *
+   * @param table its description
+   * @param wanted what would create it
+   * @param spellDefault gives a column's default as {@code wanted} would spell that value
+   */
+  public static List<ObjectNode> operations(
+      JsonNode table, JsonNode wanted, Function<Column, JsonNode> spellDefault) {
+    Replacement replacement = new Replacement(spellDefault);
+    List<Column> before = Column.root(table).children();
+    List<JsonNode> after = Json.map(wanted.get("columns"), column -> column);
     List<Column> doomed =
-        table.root().children().stream()
-            .filter(old -> wanted.columns().stream().noneMatch(column -> canBecome(old, column)))
+        before.stream()
+            .filter(old -> after.stream().noneMatch(column -> replacement.canBecome(old, column)))
             .toList();
+    List<String> clusterBy = Json.map(table.get("cluster_by"), JsonNode::asText);
     if (doomed.stream().map(Column::name).anyMatch(clusterBy::contains)) {
       clusterBy = List.of();
       replacement.add("set_cluster_by", "cluster_by", clusterBy);
     }
-    replacement.changeColumns(table.root().children(), doomed, wanted.columns());
-    if (!clusterBy.equals(wanted.clusterBy())) {
-      replacement.add("set_cluster_by", "cluster_by", wanted.clusterBy());
+    replacement.changeColumns(before, doomed, after);
+    if (!clusterBy.equals(Json.map(wanted.get("cluster_by"), JsonNode::asText))) {
+      replacement.add("set_cluster_by", "cluster_by", wanted.get("cluster_by"));
     }
-    replacement.comment(null, table.properties().get("comment"), wanted.comment());
+    replacement.comment(
+        null, table.path("comment").textValue(), wanted.path("comment").textValue());
     return replacement.operations;
   }
 
-  private static boolean canBecome(Column old, JsonNode column) {
+  private boolean canBecome(Column old, JsonNode column) {
     return old.name().equals(column.get("name").asText())
         && (!old.nullable() || column.get("nullable").asBoolean())
         && hasType(old, column);
   }
 
-  private static boolean hasType(Column old, JsonNode column) {
-    JsonNode fallback = Values.spell(old.type(), Values.fallback(old)).orElseThrow();
+  private boolean hasType(Column old, JsonNode column) {
+    JsonNode fallback = old.fallback() == null ? null : spellDefault.apply(old);
     if (!old.type().equals(column.get("type").asText())
-        || !(column.has("default") ? fallback.equals(column.get("default")) : fallback.isNull())) {
+        || !Objects.equals(fallback, column.get("default"))) {
       return false;
     }
     List<Column> parts = old.children();
@@ -64,11 +76,11 @@ final class Replacement {
                         && isSamePart(parts.get(i), fields.get(i)));
   }
 
-  private static boolean isSamePart(Column old, JsonNode part) {
+  private boolean isSamePart(Column old, JsonNode part) {
     return old.nullable() == part.get("nullable").asBoolean() && hasType(old, part);
   }
 
-  private void changeColumns(List<Column> before, List<Column> doomed, List<ObjectNode> wanted) {
+  private void changeColumns(List<Column> before, List<Column> doomed, List<JsonNode> wanted) {
     List<Column> kept = new ArrayList<>(before);
     kept.removeAll(doomed);
     String prop = kept.isEmpty() ? UUID.randomUUID().toString() : null; // a table needs a column
@@ -79,7 +91,7 @@ final class Replacement {
 
     // Those before `previous` are in their places, and the rest of `kept` follow in its order.
     String previous = null;
-    for (ObjectNode column : wanted) {
+    for (JsonNode column : wanted) {
       String name = column.get("name").asText();
       Boolean first = previous == null ? true : null;
       Column old = kept.stream().filter(c -> c.name().equals(name)).findFirst().orElse(null);

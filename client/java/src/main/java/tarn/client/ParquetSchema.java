@@ -1,4 +1,4 @@
-package tarn.spark;
+package tarn.client;
 
 import static org.apache.parquet.schema.LogicalTypeAnnotation.dateType;
 import static org.apache.parquet.schema.LogicalTypeAnnotation.decimalType;
@@ -23,16 +23,15 @@ import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.parquet.schema.Type;
 import org.apache.parquet.schema.Type.Repetition;
-import org.apache.spark.sql.types.DecimalType;
-import tarn.client.Column;
+import org.apache.parquet.schema.Types;
 
 /** A table's columns in Parquet's types, so that a file needs no mapping. */
-final class ParquetSchema {
-  static final int FIXED_BYTES = 16; // of a uuid, and of a decimal that no long holds
+public final class ParquetSchema {
+  public static final int FIXED_BYTES = 16; // of a uuid, and of a decimal that no long holds
 
   private ParquetSchema() {}
 
-  static MessageType of(Column root) {
+  public static MessageType of(Column root) {
     return new MessageType("tarn", fields(root));
   }
 
@@ -44,12 +43,12 @@ final class ParquetSchema {
     Repetition repetition = column.nullable() ? Repetition.OPTIONAL : Repetition.REQUIRED;
     if (column.children().isEmpty()) {
       PrimitiveTypeName physical = physical(column);
-      return org.apache.parquet.schema.Types.primitive(physical, repetition)
+      return Types.primitive(physical, repetition)
           .length(physical == FIXED_LEN_BYTE_ARRAY ? FIXED_BYTES : 0)
           .as(logical(column))
           .named(column.name());
     }
-    var group = org.apache.parquet.schema.Types.buildGroup(repetition);
+    var group = Types.buildGroup(repetition);
     if (column.type().equals("struct")) {
       return group.addFields(fields(column)).named(column.name());
     }
@@ -62,11 +61,11 @@ final class ParquetSchema {
   }
 
   /** Of the repeated group within a list or a map. */
-  static String entryName(Column column) {
+  public static String entryName(Column column) {
     return column.type().equals("list") ? "list" : "key_value";
   }
 
-  static PrimitiveTypeName physical(Column column) {
+  public static PrimitiveTypeName physical(Column column) {
     return switch (column.kind()) {
       case "boolean" -> BOOLEAN;
       case "int8", "int16", "int32", "uint8", "uint16", "uint32", "date" -> INT32;
@@ -74,30 +73,24 @@ final class ParquetSchema {
       case "double" -> DOUBLE;
       case "string", "binary" -> BINARY;
       case "uuid" -> FIXED_LEN_BYTE_ARRAY;
-      case "decimal" -> {
-        int digits = ((DecimalType) Types.of(column)).precision();
-        yield digits <= 9 ? INT32 : digits <= 18 ? INT64 : FIXED_LEN_BYTE_ARRAY;
-      }
+      case "decimal" ->
+          column.width() <= 9 ? INT32 : column.width() <= 18 ? INT64 : FIXED_LEN_BYTE_ARRAY;
       default -> INT64;
     };
   }
 
   private static LogicalTypeAnnotation logical(Column column) {
-    String type = column.type();
-    TimeUnit unit = Values.tick(type) == 1 ? TimeUnit.NANOS : TimeUnit.MICROS;
+    TimeUnit unit = column.type().endsWith("_ns") ? TimeUnit.NANOS : TimeUnit.MICROS;
     return switch (column.kind()) {
-      case "int8", "int16" -> intType(Types.bits(type), true);
-      case "uint8", "uint16", "uint32", "uint64" -> intType(Types.bits(type), false);
+      case "int8", "int16" -> intType(column.width(), true);
+      case "uint8", "uint16", "uint32", "uint64" -> intType(column.width(), false);
       case "string" -> stringType();
       case "uuid" -> uuidType();
       case "date" -> dateType();
       case "time", "time_ns" -> timeType(false, unit);
       case "timestamp", "timestamp_ns" -> timestampType(false, unit);
       case "timestamptz", "timestamptz_ns" -> timestampType(true, unit);
-      case "decimal" -> {
-        DecimalType decimal = (DecimalType) Types.of(column);
-        yield decimalType(decimal.scale(), decimal.precision());
-      }
+      case "decimal" -> decimalType(column.scale(), column.width());
       default -> null;
     };
   }
