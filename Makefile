@@ -1,4 +1,5 @@
-# make run | test | test-spark | lint | fuzz | bench | build | spark | install | format | clean
+# make run | test | test-spark | test-trino | lint | fuzz | bench
+# make build | spark | trino | install | format | clean
 #
 # Each of these first installs what is missing, then builds in a second make, which can ask
 # pkg-config about the libraries.
@@ -10,6 +11,7 @@ VENV := .deps/venv/bin
 MINIO = $(shell PATH=".deps/minio/bin:$$PATH" command -v minio)
 MAVEN := mvn --batch-mode --no-transfer-progress --file client/pom.xml \
 	-Dorg.slf4j.simpleLogger.defaultLogLevel=warn
+MAVEN_25 := JAVA_HOME=$(CURDIR)/.deps/jdk $(MAVEN) --activate-profiles trino
 JOBS := -j$(shell nproc)
 MAKEFLAGS += --no-print-directory
 
@@ -35,13 +37,14 @@ CLIENT_LIBS = $(shell pkg-config --libs libcurl libcjson libcrypto) -pthread -lm
 FUZZERS := footer filter tokens rows
 C_SOURCES := $(MAINS) $(SERVER) $(UNIT) $(wildcard client/c/*/*.c tests/bench/*.c tests/fuzz/*.c)
 C_FILES := $(C_SOURCES) $(wildcard server/*.h server/*/*.h client/c/*.h client/c/*/*.h tests/*/*.h)
-JAVA_FILES := $(shell find client -name '*.java' -o -name pom.xml)
+JAVA_FILES := $(shell find client tests/trino -name '*.java' -o -name pom.xml)
 SPARK_JARS := build/tarn-spark-4.jar build/tarn-spark-3.5.jar
+TRINO_TESTS := build/maven/trino/tarn-trino-tests/classpath
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-.PHONY: build spark install run test test-spark lint fuzz bench format clean programs \
-	test-programs tidy lint-java lint-scripts e2e-plain e2e-sanitized spark-4 spark-3.5 \
-	bench-server bench-spark
+.PHONY: build spark trino install run test test-spark test-trino lint fuzz bench format clean \
+	programs test-programs tidy lint-java lint-scripts e2e-plain e2e-sanitized spark-4 spark-3.5 \
+	trino-short bench-server bench-spark
 
 build:
 	@deploy/setup.sh build
@@ -50,6 +53,11 @@ build:
 spark:
 	@deploy/setup.sh java
 	@$(MAKE) $(SPARK_JARS)
+
+trino:
+	@deploy/setup.sh trino
+	@rm -rf build/tarn-trino
+	$(MAVEN_25) --projects trino --also-make package
 
 install: TO = $(DESTDIR)$(PREFIX)
 install: build
@@ -69,17 +77,22 @@ run: build
 
 test:
 	@deploy/setup.sh test
-	@$(MAKE) $(JOBS) test-programs $(SPARK_JARS)
+	@$(MAKE) $(JOBS) test-programs $(SPARK_JARS) $(TRINO_TESTS)
 	@$(MAKE) $(JOBS) test-programs BUILD=build/sanitized CFLAGS="$(SANITIZE)" PLAIN_WORKER=1
 	build/unit-tests
 	build/sanitized/unit-tests
 	@$(MAKE) fuzz FUZZ="-seed=1 -runs=50000"
-	@$(MAKE) -j3 -k --output-sync e2e-plain e2e-sanitized spark-4 spark-3.5
+	@$(MAKE) -j3 -k --output-sync e2e-plain e2e-sanitized spark-4 trino-short spark-3.5
 
 test-spark:
 	@deploy/setup.sh test
 	@$(MAKE) $(JOBS) programs $(SPARK_JARS)
 	@$(MAKE) spark-4 spark-3.5
+
+test-trino:
+	@deploy/setup.sh test
+	@$(MAKE) $(JOBS) programs $(TRINO_TESTS)
+	$(VENV)/pytest tests/e2e/trino
 
 # The end-to-end tests run twice too, side by side. A leak or an overrun in the daemon fails the
 # second run, which is on S3 wherever there is a server for it.
@@ -95,14 +108,16 @@ spark-4:
 spark-3.5:
 	PYTHONPATH=$(CURDIR)/.deps/spark-3.5/packages \
 		$(VENV)/pytest tests/e2e/spark -m "not once"
+trino-short:
+	$(VENV)/pytest tests/e2e/trino -m "not long"
 
 lint:
 	@deploy/setup.sh lint
 	@clang-format --dry-run -Werror $(C_FILES)
-	@$(MAKE) $(JOBS) lint-java lint-scripts test-programs tidy BUILD=build/lint WERROR=-Werror
+	@$(MAKE) -j$$(($$(nproc) + 1)) lint-java lint-scripts test-programs tidy BUILD=build/lint WERROR=-Werror
 
 lint-java:
-	$(MAVEN) --activate-profiles lint spotless:check compile
+	$(MAVEN_25) --activate-profiles lint spotless:check compile
 
 lint-scripts:
 	$(VENV)/ruff check --config tests/ruff.toml tests client
@@ -114,7 +129,7 @@ lint-scripts:
 format:
 	@deploy/setup.sh lint
 	@clang-format -i $(C_FILES)
-	$(MAVEN) spotless:apply
+	$(MAVEN_25) spotless:apply
 	$(VENV)/ruff format --config tests/ruff.toml tests client
 
 # What it learns stays in build/fuzz/corpus, and any input that fails in build/fuzz.
@@ -175,6 +190,11 @@ build/tarn-spark-3.5.jar: | build/tarn-spark-4.jar
 build/tarn-spark-%.jar: $(JAVA_FILES)
 	@echo "MVN  $@"
 	@$(MAVEN) -Dspark.line=$* package
+
+$(TRINO_TESTS): $(JAVA_FILES) | $(SPARK_JARS)
+	@echo "MVN  build/tarn-trino"
+	@rm -rf build/tarn-trino $@
+	@$(MAVEN_25) --projects '!spark' package
 
 $(BUILD)/unit-tests: $(call objects,$(UNIT) $(SERVER))
 	@echo "LINK $@"

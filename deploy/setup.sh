@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what is missing, on Debian or Ubuntu: deploy/setup.sh build|java|test|lint
+# Installs what is missing, on Debian or Ubuntu: deploy/setup.sh build|java|trino|test|lint
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -15,6 +15,8 @@ X64_SHA256=2f9b6e86ad150db10be37ba9488840ef80d13e5bc19cc9c38a67f0969ef3e556
 ARM64_SHA256=7beb1a3497a24a5ae4de0fbd530d369ef32c557e64fef2ccf332ae4e1308a2d5
 
 MINIO_PACKAGE=minio-server=2025.01.20.14.49.07=hbcca054_1
+
+JDK_PACKAGE=openjdk=25.0.2=h1602c4f_26
 
 OLDER_SPARK=pyspark==3.5.10
 # For the text of TPC-H's queries.
@@ -105,6 +107,29 @@ install_java() {
     command -v mvn >/dev/null || install_packages maven
 }
 
+# Trino needs Java 25, which .deps/jdk then leads to.
+install_trino_jdk() {
+    [ ! -x .deps/jdk/bin/javac ] || return 0
+    mkdir -p .deps
+    for jdk in "${JAVA_HOME:-}" /usr/lib/jvm/* "$PWD/.deps/conda-jdk/lib/jvm"; do
+        if [ -x "$jdk/bin/javac" ] && grep -qs '^JAVA_VERSION="25' "$jdk/release"; then
+            ln -sfn "$jdk" .deps/jdk
+            return
+        fi
+    done
+    [ "${1:-}" != again ] || die "no JDK 25 was installed; set JAVA_HOME to one"
+    if apt-cache show openjdk-25-jdk-headless >/dev/null 2>&1; then
+        install_packages openjdk-25-jdk-headless
+    elif command -v micromamba >/dev/null; then
+        echo "setup: installing JDK 25"
+        micromamba create --quiet --yes --prefix "$PWD/.deps/conda-jdk" --override-channels \
+            --channel conda-forge $JDK_PACKAGE >/dev/null
+    else
+        die "Trino needs JDK 25: set JAVA_HOME to one, or install micromamba"
+    fi
+    install_trino_jdk again
+}
+
 install_spark_tests() {
     if [ "$(cat .deps/spark-3.5/version 2>/dev/null)" != $OLDER_SPARK ]; then
         echo "setup: installing $OLDER_SPARK"
@@ -120,10 +145,13 @@ install_spark_tests() {
         die "$TPCH_ARTIFACT is not what was pinned"
 }
 
-if [ "${1:-}" = java ]; then
+case ${1:-} in
+java | trino)
     install_java
+    [ "$1" = java ] || install_trino_jdk
     exit
-fi
+    ;;
+esac
 # shellcheck disable=SC2086 # the list is meant to be split
 install_packages $BUILD
 install_duckdb
@@ -132,6 +160,7 @@ build) ;;
 test)
     install_packages check clang libclang-rt-dev openssl python3-venv
     install_java
+    install_trino_jdk
     install_spark_tests & # pip takes minutes over each Spark, on one core
     install_python_packages
     install_minio
@@ -140,7 +169,8 @@ test)
 lint)
     install_packages check clang-format clang-tidy shellcheck
     install_java
+    install_trino_jdk
     install_python_packages
     ;;
-*) die "usage: $0 build|java|test|lint" ;;
+*) die "usage: $0 build|java|trino|test|lint" ;;
 esac

@@ -17,7 +17,17 @@ from pages import code_of
 
 pytestmark = pytest.mark.once
 
-PAGES = ["tables", "reading", "changing", "schemas", "history", "maintenance", "identity", "access"]
+PAGES = [
+    "tables",
+    "reading",
+    "changing",
+    "schemas",
+    "history",
+    "maintenance",
+    "trino",
+    "identity",
+    "access",
+]
 
 
 @contextmanager

@@ -25,7 +25,9 @@ def test_it_passes_as_the_docs_say(program, tmp_path, suite):
         admin.grant("users", "*", "admin")
         command = java("org.junit.platform.console.ConsoleLauncher", "execute")
         command += ["--select-class", f"tarn.TestTarn{suite}", "--reports-dir", tmp_path]
-        command += [f"--config=junit.jupiter.execution.parallel.{k}={v}" for k, v in PARALLEL.items()]
+        command += [
+            f"--config=junit.jupiter.execution.parallel.{k}={v}" for k, v in PARALLEL.items()
+        ]
         with (tmp_path / "log").open("w") as log:
             ended = subprocess.run(command, env=make_engine(admin), stdout=log, stderr=log)
 

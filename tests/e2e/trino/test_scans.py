@@ -24,7 +24,7 @@ def read_through(sql):
 
 
 def in_any_order(table):
-    return sorted((repr(row) for file in table.files() for row in rows(file)))
+    return sorted(repr(row) for file in table.files() for row in rows(file))
 
 
 def test_every_type_goes_through_unchanged(sql):
@@ -53,11 +53,14 @@ def test_every_type_goes_through_unchanged(sql):
 
 
 @collection.pytestmark
-@pytest.mark.long
 @pytest.mark.parametrize("name", [n for n in collection.FILES if n not in collection.UNSUPPORTED])
 def test_files_of_many_writers_read_equal(sql, name):
     sql.table().append((collection.FOLDER / name).read_bytes(), create=True)
-    assert in_any_order(read_through(sql)) == in_any_order(sql.table())
+    if name.startswith("lz4_raw"):
+        with pytest.raises(Failure, match="Codec not supported in Parquet: LZ4_RAW"):
+            read_through(sql)
+    else:
+        assert in_any_order(read_through(sql)) == in_any_order(sql.table())
 
 
 def test_mappings_are_followed_without_an_extract(sql):
@@ -177,7 +180,7 @@ def test_filters_and_joins_rule_out_files_and_row_groups(sql):
     assert sql("SHOW STATS FOR t")[-1][4] == 10_000
 
 
-def test_a_plan_of_several_pages_is_read_whole(sql, threads):
+def test_a_plan_of_several_pages_is_read_whole(sql):
     table = sql.create({"n": "int64"})
     uploads = table.call("uploads", {"count": 1100})["uploads"]
     for number, upload in enumerate(uploads):

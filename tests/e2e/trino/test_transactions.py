@@ -100,7 +100,8 @@ def test_a_merge_outlasts_a_compaction_but_not_new_ids(sql, program, tmp_path):
         sql(
             "START TRANSACTION",
             "MERGE INTO t USING (VALUES 1, 2, 9) AS s(n) ON t.n = s.n WHEN MATCHED AND s.n = 1"
-            " THEN DELETE WHEN MATCHED THEN UPDATE SET n = 20 WHEN NOT MATCHED THEN INSERT VALUES 9",
+            " THEN DELETE WHEN MATCHED THEN UPDATE SET n = 20 WHEN NOT MATCHED THEN INSERT"
+            " VALUES (9)",
         )
         table.insert({"n": 4})
         compact(table)

@@ -49,14 +49,14 @@ def test_a_user_gets_no_more_than_its_grants(sql, admin, flights):
     for statement, error in ("TABLE inbox", "PERMISSION_DENIED"), ("TABLE t", "TABLE_NOT_FOUND"):
         with pytest.raises(Failure, match=error):
             writer(statement)
-    with pytest.raises(Failure, match="PERMISSION_DENIED.*nobody"):
+    with pytest.raises(Failure, match=r"PERMISSION_DENIED.*nobody"):
         sql.by(Client("", name="nobody"))("TABLE t")
 
 
 def test_a_token_that_cannot_impersonate_serves_only_its_own_user(sql, admin, flights):
     own = sql.attach(admin.principal(flights.name, carrier="DL"), sql.space)
     assert own("SELECT delay FROM t") == [(3,)]
-    with pytest.raises(Failure, match="PERMISSION_DENIED.*impersonate"):
+    with pytest.raises(Failure, match=r"PERMISSION_DENIED.*impersonate"):
         own.by(admin)("TABLE t")
-    with pytest.raises(Failure, match="takes tarn.uri and tarn.token"):
+    with pytest.raises(Failure, match=r"takes tarn\.uri and tarn\.token"):
         sql.attach(admin, sql.space, bucket="b")

@@ -64,7 +64,9 @@ final class SplitReader implements Closeable {
         !file.deleted().isEmpty()
             || reading.schema().getFieldIndex(RowId.POSITION.name()).isDefined();
     Configuration settings =
-        RemoteFileSystem.holding(RemoteFile.planned(reading.tarn(), reading.table(), file.id(), file.url(), file.size()));
+        RemoteFileSystem.holding(
+            RemoteFile.planned(
+                reading.tarn(), reading.table(), file.id(), file.url(), file.size()));
     SETTINGS.forEach(settings::set);
     settings.set(
         ParquetReadSupport.SPARK_ROW_REQUESTED_SCHEMA(),

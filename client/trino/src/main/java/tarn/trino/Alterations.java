@@ -61,12 +61,11 @@ final class Alterations {
     }
     if (wanted instanceof RowType row && column.type().equals("struct")) {
       changeFields(path, column, row.getFields());
-    } else if ((wanted instanceof ArrayType && column.type().equals("list"))
-        || (wanted instanceof MapType && column.type().equals("map"))) {
-      for (int i = 0; i < column.children().size(); i++) {
-        Column part = column.children().get(i);
-        change(below(path, part.name()), part, wanted.getTypeParameters().get(i));
-      }
+    } else if (wanted instanceof ArrayType array && column.type().equals("list")) {
+      change(below(path, "element"), column.children().getFirst(), array.getElementType());
+    } else if (wanted instanceof MapType map && column.type().equals("map")) {
+      change(below(path, "key"), column.children().getFirst(), map.getKeyType());
+      change(below(path, "value"), column.children().getLast(), map.getValueType());
     } else {
       add("widen_column", "column", path, "to", Types.define(wanted).get("type"));
     }

@@ -1,5 +1,6 @@
 package tarn.trino;
 
+import com.google.common.base.Throwables;
 import io.trino.spi.ErrorCode;
 import io.trino.spi.ErrorCodeSupplier;
 import io.trino.spi.ErrorType;
@@ -45,7 +46,9 @@ final class Errors {
     return switch (e) {
       case TrinoException known -> known;
       case TarnException refusal -> of(refusal);
-      default -> new TrinoException(TARN_ERROR, "A file of " + table + " failed: " + e, e);
+      default ->
+          new TrinoException(
+              TARN_ERROR, "A file of " + table + " failed: " + Throwables.getRootCause(e), e);
     };
   }
 

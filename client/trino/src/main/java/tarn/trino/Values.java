@@ -31,6 +31,7 @@ import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
+import java.time.temporal.ChronoField;
 import java.util.HexFormat;
 import java.util.Optional;
 import java.util.UUID;
@@ -136,13 +137,12 @@ final class Values {
 
   /** For the types of Tarn's columns, which have six digits or nine. */
   static Object ofInstant(Type type, Instant time) {
+    int nanos = time.get(ChronoField.NANO_OF_SECOND);
     if (type instanceof TimestampType timestamp) {
       long micros = ticks(time, 1000);
-      return timestamp.isShort()
-          ? (Object) micros
-          : new LongTimestamp(micros, time.getNano() % 1000 * 1000);
+      return timestamp.isShort() ? (Object) micros : new LongTimestamp(micros, nanos % 1000 * 1000);
     }
     return LongTimestampWithTimeZone.fromEpochMillisAndFraction(
-        time.toEpochMilli(), time.getNano() % 1_000_000 * 1000, TimeZoneKey.UTC_KEY);
+        time.toEpochMilli(), nanos % 1_000_000 * 1000, TimeZoneKey.UTC_KEY);
   }
 }
