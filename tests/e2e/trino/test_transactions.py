@@ -3,6 +3,7 @@
 import pytest
 
 from cluster import Failure
+from daemon import wait_until
 from upkeep import Site, compact
 
 
@@ -109,6 +110,8 @@ def test_a_merge_outlasts_a_compaction_but_not_new_ids(sql, program, tmp_path):
         assert sql("COMMIT", "TABLE t") == [(0,), (20,), (3,), (4,), (9,)]
 
         sql("START TRANSACTION", "DELETE FROM t WHERE n = 0")
+        old = table.plan()["files"][0]["id"]
         site.admin.call("POST", "/v1/signing-key/rotate", {})
+        wait_until(lambda: table.plan()["files"][0]["id"] != old, "the new key")
         with pytest.raises(Failure, match="have new ids"):
             sql("TABLE t")
