@@ -15,7 +15,8 @@ MAVEN_25 := JAVA_HOME=$(CURDIR)/.deps/jdk $(MAVEN) --activate-profiles trino
 JOBS := -j$(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-LIBRARIES := libevent libevent_openssl libpq jansson libssl libcrypto libcurl cjose expat libutf8proc
+LIBRARIES := libevent libevent_openssl libpq jansson libssl libcrypto libcurl cjose expat \
+	libutf8proc libzstd nettle
 CFLAGS ?= -O2 -g -fstack-protector-strong -D_FORTIFY_SOURCE=2
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wformat-security -Wno-missing-field-initializers $(WERROR)
@@ -117,7 +118,7 @@ lint:
 	@$(MAKE) -j$$(($$(nproc) + 1)) lint-java lint-scripts test-programs tidy BUILD=build/lint WERROR=-Werror
 
 lint-java:
-	$(MAVEN_25) --activate-profiles lint spotless:check compile
+	$(MAVEN_25) --activate-profiles bench,lint spotless:check compile
 
 lint-scripts:
 	$(VENV)/ruff check --config tests/ruff.toml tests client
@@ -129,7 +130,7 @@ lint-scripts:
 format:
 	@deploy/setup.sh lint
 	@clang-format -i $(C_FILES)
-	$(MAVEN_25) spotless:apply
+	$(MAVEN_25) --activate-profiles bench spotless:apply
 	$(VENV)/ruff format --config tests/ruff.toml tests client
 
 # What it learns stays in build/fuzz/corpus, and any input that fails in build/fuzz.
@@ -140,14 +141,18 @@ fuzz:
 	@$(MAKE) $(JOBS) $(addprefix fuzz-,$(FUZZERS)) BUILD=build/fuzz CC=clang WARNINGS= \
 		CFLAGS="$(SANITIZE) -fsanitize=fuzzer-no-link -DFUZZING"
 
+# BENCH="commits plans" runs only those parts.
 bench:
-	@deploy/setup.sh test
-	@$(MAKE) $(JOBS) -s programs build/load build/tarn-spark-4.jar
 	@$(MAKE) -k bench-server bench-spark
 
 bench-server:
-	PYTHONPATH=tests/e2e $(VENV)/python tests/bench/bench.py
+	@deploy/setup.sh bench
+	@$(MAKE) $(JOBS) -s programs build/load build/limit
+	$(MAVEN) --activate-profiles bench --projects :tarn-iceberg-bench package
+	PYTHONPATH=tests/e2e $(VENV)/python tests/bench/bench.py $(BENCH)
 bench-spark:
+	@deploy/setup.sh test
+	@$(MAKE) $(JOBS) -s programs build/tarn-spark-4.jar
 	PYTHONPATH=tests/e2e:tests/e2e/spark $(VENV)/python tests/bench/spark.py
 
 clean:
@@ -212,6 +217,10 @@ fuzz-%: $(BUILD)/%
 $(BUILD)/load: $(call objects,tests/bench/load.c server/base/arena.c server/base/clock.c)
 	@echo "LINK $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+
+$(BUILD)/limit: $(call objects,tests/bench/limit.c $(SERVER))
+	@echo "LINK $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)

@@ -63,6 +63,15 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>bench</id>
+      <modules>
+        <module>../tests/bench/iceberg</module>
+      </modules>
+      <properties>
+        <build.name>bench</build.name>
+      </properties>
+    </profile>
     <profile> <!-- it needs a newer JDK -->
       <id>trino</id>
       <modules>

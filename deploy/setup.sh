@@ -1,11 +1,11 @@
 #!/bin/sh
-# Installs what is missing, on Debian or Ubuntu: deploy/setup.sh build|java|trino|test|lint
+# Installs what is missing, on Debian or Ubuntu: deploy/setup.sh build|java|trino|test|lint|bench
 set -eu
 cd "$(dirname "$0")/.."
 
 BUILD="gcc libc6-dev make pkg-config ca-certificates curl jq postgresql libevent-dev libpq-dev
        libjansson-dev libssl-dev libutf8proc-dev libseccomp-dev libroaring-dev
-       libcurl4-openssl-dev libcjose-dev libexpat1-dev libcjson-dev"
+       libcurl4-openssl-dev libcjose-dev libexpat1-dev libcjson-dev libzstd-dev nettle-dev"
 
 # Debian has no DuckDB. Its makers publish the library, and the header, in these npm packages.
 HEADER_PACKAGE=duckdb@1.4.4
@@ -77,16 +77,17 @@ install_duckdb() {
     echo $LIBRARY_VERSION >.deps/duckdb/version
 }
 
+# install_python_packages [REQUIREMENTS ENVIRONMENT]
 install_python_packages() {
-    cmp -s tests/requirements.txt .deps/venv/requirements.txt && return
+    list=${1:-tests/requirements.txt} venv=${2:-.deps/venv}
+    cmp -s "$list" "$venv/requirements.txt" && return
     install_packages python3-venv
     python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
         die "the tests need Python 3.11 or later"
-    echo "setup: installing the tests' Python packages"
-    python3 -m venv --clear .deps/venv
-    .deps/venv/bin/pip install --quiet --disable-pip-version-check --no-compile \
-        -r tests/requirements.txt
-    cp tests/requirements.txt .deps/venv/
+    echo "setup: installing the Python packages of $list"
+    python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile -r "$list"
+    cp "$list" "$venv/"
 }
 
 # Debian has no S3 server that writes once. Without one, the tests that need it are skipped.
@@ -166,11 +167,16 @@ test)
     install_minio
     wait $!
     ;;
+bench)
+    install_java
+    install_python_packages
+    install_python_packages tests/bench/requirements.txt .deps/peers
+    ;;
 lint)
     install_packages check clang-format clang-tidy shellcheck
     install_java
     install_trino_jdk
     install_python_packages
     ;;
-*) die "usage: $0 build|java|trino|test|lint" ;;
+*) die "usage: $0 build|java|trino|test|lint|bench" ;;
 esac

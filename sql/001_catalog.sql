@@ -143,6 +143,8 @@ CREATE TABLE upkeep (
     surveyed_edit  bigint NOT NULL DEFAULT 0,
     surveyed_under integer,                   -- the table's revision
 
+    next_span      bigint NOT NULL DEFAULT 0, -- the first that sealing has not looked at
+
     -- How far expiry has come through file_states, and the pinned versions that it spared.
     swept_edit     bigint NOT NULL DEFAULT 0,
     swept_ordinal  bigint NOT NULL DEFAULT 0,

@@ -43,6 +43,26 @@ ALTER TABLE files ALTER content SET STATISTICS 0, ALTER stats SET STATISTICS 0,
 CREATE FUNCTION inline_room(f files) RETURNS bigint IMMUTABLE
 RETURN CASE WHEN f.object IS NULL THEN f.size + length(f.stats) + 200 ELSE 0 END;
 
+-- Runs of files whose statistics have been sealed: see 011_spans.sql.
+CREATE TABLE spans (
+    table_id integer NOT NULL,
+    span     bigint NOT NULL,
+    spare    bigint NOT NULL, -- once so many more of its files have gone, it is sealed again
+    PRIMARY KEY (table_id, span)
+);
+
+CREATE TABLE sieves (
+    table_id  integer NOT NULL,
+    span      bigint NOT NULL,
+    column_id integer NOT NULL,
+    sieve     bytea NOT NULL, -- as in server/stats/sieve_form.c
+    PRIMARY KEY (table_id, span, column_id)
+);
+ALTER TABLE sieves ALTER sieve SET STORAGE EXTERNAL, ALTER sieve SET STATISTICS 0;
+
+-- As in server/stats/segment.h.
+CREATE FUNCTION span_files() RETURNS bigint IMMUTABLE RETURN 32768;
+
 CREATE TABLE unreadable_files (
     table_id   integer NOT NULL,
     ordinal    bigint NOT NULL,
@@ -154,6 +174,9 @@ CREATE FUNCTION remove_files(of_table integer, ordinals bigint[], for_erasure bi
 LANGUAGE sql AS $$
     DELETE FROM file_states WHERE table_id = of_table AND ordinal = ANY (ordinals);
     DELETE FROM unreadable_files WHERE table_id = of_table AND ordinal = ANY (ordinals);
+    UPDATE spans SET spare = spare - gone.count
+    FROM (SELECT o / span_files() AS span, count(*) FROM unnest(ordinals) o GROUP BY 1) gone
+    WHERE spans.table_id = of_table AND spans.span = gone.span;
     WITH gone AS (DELETE FROM files WHERE table_id = of_table AND ordinal = ANY (ordinals)
                   RETURNING object)
     INSERT INTO garbage (object, table_id, is_backed_up, erasure)

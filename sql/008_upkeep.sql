@@ -293,7 +293,7 @@ BEGIN
         RETURN true;
     END IF;
     FOREACH each_table IN ARRAY '{edits, erasures, holds, chores, upkeep, tags, streams, schemas,
-                                  policies, masks}'::regclass[] LOOP
+                                  policies, masks, spans, sieves}'::regclass[] LOOP
         EXECUTE format('DELETE FROM %s WHERE table_id = $1', each_table) USING of_table;
     END LOOP;
     DELETE FROM grants WHERE scope_id = of_table;

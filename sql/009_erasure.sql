@@ -54,8 +54,11 @@ BEGIN
     PERFORM count_births(of_table, ARRAY[of_ordinal], ARRAY[counted]);
 END $$;
 
--- Files and extracts that had become garbage already may have the rows too.
+-- Files and extracts that had become garbage already may have the rows too, and any sieve may.
 CREATE FUNCTION finish_scrub(of_table integer, of_version bigint) RETURNS void LANGUAGE sql AS $$
+    SELECT pg_advisory_xact_lock(history_locks(), of_table);
+    DELETE FROM sieves WHERE table_id = of_table;
+    UPDATE spans SET spare = 0 WHERE table_id = of_table;
     UPDATE garbage SET erasure = of_version WHERE table_id = of_table AND erasure IS NULL;
     UPDATE erasures SET filters = NULL WHERE table_id = of_table AND version = of_version;
 $$;

@@ -1,5 +1,6 @@
 #include "base/crypto.h"
 
+#include <nettle/siv-cmac.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
 #include <openssl/rand.h>
@@ -10,17 +11,14 @@
 
 #include "base/text.h"
 
-enum { TAG_SIZE = 16 };
-
 static pthread_once_t fetched = PTHREAD_ONCE_INIT;
 static EVP_MD *sha256;
-static EVP_CIPHER *siv;
 
 /* For calls that fail only when OpenSSL itself is broken. */
 static void require(bool ok)
 {
     if (!ok) {
-        fputs("tarnd: OpenSSL failed; SHA-256 and AES-SIV are needed\n", stderr);
+        fputs("tarnd: OpenSSL failed; SHA-256 is needed\n", stderr);
         abort();
     }
 }
@@ -28,8 +26,7 @@ static void require(bool ok)
 static void fetch_algorithms(void)
 {
     sha256 = EVP_MD_fetch(NULL, "SHA256", NULL);
-    siv = EVP_CIPHER_fetch(NULL, "AES-128-SIV", NULL);
-    require(sha256 && siv);
+    require(sha256);
 }
 
 void random_fill(void *bytes, size_t size)
@@ -64,50 +61,39 @@ struct bytes checksum_md5(struct arena *arena, struct bytes bytes)
         sum, EVP_Digest(bytes.data, bytes.size, sum, &size, EVP_md5(), NULL) ? size : 0};
 }
 
-/* Encrypting writes `tag`. Decrypting checks it, and is false if it does not match. */
-static bool run_siv(bool encrypt, const struct digest *key, struct seal_scope scope,
-                    struct bytes in, uint8_t tag[TAG_SIZE], uint8_t *out)
-{
-    EVP_CIPHER_CTX *cipher = or_abort(EVP_CIPHER_CTX_new());
-    int size;
-
-    pthread_once(&fetched, fetch_algorithms);
-    require(EVP_CipherInit_ex2(cipher, siv, key->bytes, NULL, encrypt, NULL));
-    bool ok = (encrypt || EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_AEAD_SET_TAG, TAG_SIZE, tag)) &&
-              EVP_CipherUpdate(cipher, NULL, &size, (const uint8_t *)&scope, sizeof(scope)) &&
-              EVP_CipherUpdate(cipher, out, &size, in.data, (int)in.size) &&
-              EVP_CipherFinal_ex(cipher, out, &size) &&
-              (!encrypt || EVP_CIPHER_CTX_ctrl(cipher, EVP_CTRL_AEAD_GET_TAG, TAG_SIZE, tag));
-    EVP_CIPHER_CTX_free(cipher);
-    return ok;
-}
-
+/* OpenSSL takes ten times as long over each token, most of it in setting a key up. */
 void seal(const struct seal_keys *keys, struct seal_scope scope, struct bytes content,
           struct buf *out)
 {
-    uint8_t *sealed = or_abort(malloc(TAG_SIZE + content.size));
+    size_t size = SIV_DIGEST_SIZE + content.size;
+    uint8_t *sealed = or_abort(malloc(size));
+    struct siv_cmac_aes128_ctx cipher;
 
-    require(run_siv(true, &keys->keys[0], scope, content, sealed, sealed + TAG_SIZE));
-    buf_base64url(out, (struct bytes){sealed, TAG_SIZE + content.size});
+    siv_cmac_aes128_set_key(&cipher, keys->keys[0].bytes);
+    siv_cmac_aes128_encrypt_message(&cipher, sizeof(scope), (const uint8_t *)&scope, 0, NULL, size,
+                                    sealed, content.data);
+    buf_base64url(out, (struct bytes){sealed, size});
     free(sealed);
 }
 
 bool unseal(struct arena *arena, const struct seal_keys *keys, struct seal_scope scope,
             const char *token, struct bytes *content)
 {
+    struct siv_cmac_aes128_ctx cipher;
     struct bytes sealed;
-    uint8_t tag[TAG_SIZE];
 
-    if (!base64url_decode(arena, token, &sealed) || sealed.size <= TAG_SIZE)
+    if (!base64url_decode(arena, token, &sealed) || sealed.size <= SIV_DIGEST_SIZE)
         return false;
-    memcpy(tag, sealed.data, TAG_SIZE);
-    sealed = bytes_skip(sealed, TAG_SIZE);
 
-    uint8_t *opened = arena_alloc(arena, sealed.size + 1);
-    *content = (struct bytes){opened, sealed.size};
-    for (size_t i = 0; i < keys->count; i++)
-        if (run_siv(false, &keys->keys[i], scope, sealed, tag, opened))
+    size_t size = sealed.size - SIV_DIGEST_SIZE;
+    uint8_t *opened = arena_alloc(arena, size + 1);
+    *content = (struct bytes){opened, size};
+    for (size_t i = 0; i < keys->count; i++) {
+        siv_cmac_aes128_set_key(&cipher, keys->keys[i].bytes);
+        if (siv_cmac_aes128_decrypt_message(&cipher, sizeof(scope), (const uint8_t *)&scope, 0,
+                                            NULL, size, opened, sealed.data))
             return true;
+    }
     return false;
 }
 

@@ -1,4 +1,4 @@
-/* Random bytes, digests and sealed tokens, on OpenSSL. Safe on any thread. */
+/* Random bytes, digests and sealed tokens, on OpenSSL and Nettle. Safe on any thread. */
 #ifndef TARN_BASE_CRYPTO_H
 #define TARN_BASE_CRYPTO_H
 

@@ -13,10 +13,11 @@ EMBED_TEXT(sql_audit, "sql/007_audit.sql");
 EMBED_TEXT(sql_upkeep, "sql/008_upkeep.sql");
 EMBED_TEXT(sql_erasure, "sql/009_erasure.sql");
 EMBED_TEXT(sql_recovery, "sql/010_recovery.sql");
+EMBED_TEXT(sql_spans, "sql/011_spans.sql");
 
-static const char *const migrations[] = {sql_catalog, sql_access,  sql_files, sql_commit,
-                                         sql_leases,  sql_edits,   sql_audit, sql_upkeep,
-                                         sql_erasure, sql_recovery};
+static const char *const migrations[] = {sql_catalog, sql_access,   sql_files, sql_commit,
+                                         sql_leases,  sql_edits,    sql_audit, sql_upkeep,
+                                         sql_erasure, sql_recovery, sql_spans};
 
 /* The lock is "tarn" in ASCII. Whoever loses the race for it finds the work done. */
 static const char begin_migrating[] =

@@ -54,7 +54,7 @@ static bool expire_history(struct pass *pass, struct error *err)
 static bool run_steps(struct pass *pass, struct error *err)
 {
     bool (*const steps[])(struct pass *, struct error *) = {scrub_table, expire_history,
-                                                            compact_table};
+                                                            compact_table, seal_table};
     struct error failure;
     bool ok = true;
 

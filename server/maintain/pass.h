@@ -37,6 +37,8 @@ MUST_USE bool tend_next_table(const struct planner *planner, struct worker *work
 MUST_USE bool scrub_table(struct pass *pass, struct error *err);
 /* survey.c: finds the files that need it, and has compact_files rewrite them. */
 MUST_USE bool compact_table(struct pass *pass, struct error *err);
+/* seal.c */
+MUST_USE bool seal_table(struct pass *pass, struct error *err);
 /* compact.c */
 MUST_USE bool compact_files(struct pass *pass, const struct layout *layout,
                             const struct rewrite *rewrite, struct error *err);

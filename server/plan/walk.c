@@ -1,7 +1,7 @@
 #include "plan/walk.h"
 
 #include "base/metrics.h"
-#include "stats/index.h"
+#include "stats/pruner.h"
 #include "stats/stats.h"
 #include "stats/verdict.h"
 
@@ -21,6 +21,8 @@ struct walk {
     bool is_entered;
     int64_t first, end; /* its files' ordinals lie between */
     int64_t edited_at;
+
+    struct pruner wanted, gate, member;
 
     /* Neighbouring files nearly always share a mapping. */
     const struct mapping *mapping;
@@ -47,6 +49,11 @@ struct walk *walk_new(struct arena *arena, const struct walk_spec *spec, struct 
     }
     *walk =
         (struct walk){*spec, arena, start, .kept_at = is_of_changes(spec) ? 0 : clock_monotonic()};
+    walk->wanted = walk->gate = walk->member =
+        (struct pruner){spec->planner->segments, arena, .file_count = spec->to.next_ordinal};
+    walk->wanted.predicate = spec->wanted;
+    walk->gate.predicate = spec->gate;
+    walk->member.predicate = spec->member;
     return walk;
 }
 
@@ -139,8 +146,8 @@ static bool is_mostly_dead(const struct walk_spec *spec)
 }
 
 /* Leaves the Parquet files that may be wanted in the reach, and gives its group of inline ones. */
-static bool prune(const struct walk *walk, struct db *db, struct reach *reach,
-                  struct file_set *group, struct error *err)
+static bool prune(struct walk *walk, struct db *db, struct reach *reach, struct file_set *group,
+                  struct error *err)
 {
     const struct walk_spec *spec = &walk->spec;
     struct cache *segments = spec->planner->segments;
@@ -150,13 +157,14 @@ static bool prune(const struct walk *walk, struct db *db, struct reach *reach,
     if (is_mostly_dead(spec) && !index_drop_dead(segments, db, reach->address, &spec->to,
                                                  &reach->files, &reach->next_segment, err))
         return false;
-    if (spec->to.inline_bytes == 0 && !is_of_changes(spec))
-        return index_prune(segments, db, reach->address, spec->wanted, &reach->files, err);
 
+    bool has_inline = spec->to.inline_bytes > 0 || is_of_changes(spec);
+    struct pruner *first = has_inline ? &walk->gate : &walk->wanted;
     const struct file_set all = reach->files;
-    if (!index_prune(segments, db, reach->address, spec->gate, &reach->files, err))
+    if (!pruner_apply(first, db, reach->address, &reach->files, err))
         return false;
-    if (file_set_is_empty(&reach->files))
+    reach->next_segment = pruner_skip(first, reach->next_segment);
+    if (!has_inline || file_set_is_empty(&reach->files))
         return true;
     if (!index_inline(segments, db, reach->address, &inlined, err))
         return false;
@@ -168,8 +176,8 @@ static bool prune(const struct walk *walk, struct db *db, struct reach *reach,
         *group = all;
         file_set_intersect(group, &inlined);
     }
-    return index_prune(segments, db, reach->address, spec->member, group, err) &&
-           index_prune(segments, db, reach->address, spec->wanted, &reach->files, err);
+    return pruner_apply(&walk->member, db, reach->address, group, err) &&
+           pruner_apply(&walk->wanted, db, reach->address, &reach->files, err);
 }
 
 struct gathered {

@@ -1,92 +1,9 @@
 #include "stats/index.h"
 
-#include "base/metrics.h"
 #include "catalog/files.h"
-
-/* A table's last segment is rebuilt only once it lacks this many files. Until then they are kept.
- */
-enum { MAX_UNSEEN = 32 };
 
 /* In a key, in place of the id of a column. */
 enum { INLINE_FILES = 0, DEAD_FILES = -1 };
-
-struct lookup {
-    struct cache *segments;
-    struct db *db;
-    struct segment_address address;
-    struct bytes *packed; /* read at the first miss, for all the columns that miss */
-    size_t packed_count;
-    struct error *err;
-};
-
-static bool is_current(const struct segment *segment, size_t count)
-{
-    return segment && segment_count(segment) + (count < SEGMENT_FILES ? MAX_UNSEEN : 0) >= count;
-}
-
-static bool find_segment(struct lookup *lookup, const struct column *column,
-                         const struct segment **segment)
-{
-    const struct segment_address *address = &lookup->address;
-    const int64_t key[] = {address->table, column->id, address->number};
-
-    *segment = cache_get(lookup->segments, BYTES_OF(key), lookup->db->arena);
-    if (is_current(*segment, address->count)) {
-        counter_add(COUNTER_SEGMENT_HITS, 1);
-        return true;
-    }
-    if (!lookup->packed &&
-        !files_stats(lookup->db, address->table, address->number * SEGMENT_FILES, SEGMENT_FILES,
-                     &lookup->packed, &lookup->packed_count, lookup->err))
-        return false;
-
-    struct arena *home = arena_new();
-    *segment =
-        segment_build(home, column, lookup->packed, MAX(lookup->packed_count, address->count));
-    cache_put(lookup->segments, BYTES_OF(key), *segment, home, lookup->db->arena);
-    counter_add(COUNTER_SEGMENT_LOADS, 1);
-    return true;
-}
-
-static bool prune(struct lookup *lookup, const struct predicate *predicate, struct file_set *files)
-{
-    const struct segment *segment;
-    struct file_set matches = {0};
-
-    if (file_set_is_empty(files) || predicate->kind == PREDICATE_COMPARE)
-        return true;
-    if (predicate->kind == PREDICATE_WITHIN) {
-        if (!find_segment(lookup, predicate->column, &segment))
-            return false;
-        matches = segment_match(segment, predicate);
-        file_set_intersect(files, &matches);
-        return true;
-    }
-    for (size_t i = 0; i < predicate->count; i++) {
-        struct file_set some = *files;
-
-        if (!prune(lookup, &predicate->terms[i], predicate->kind == PREDICATE_ALL ? files : &some))
-            return false;
-        file_set_unite(&matches, &some);
-    }
-    if (predicate->kind == PREDICATE_ANY)
-        *files = matches;
-    return true;
-}
-
-bool index_prune(struct cache *segments, struct db *db, struct segment_address address,
-                 const struct predicate *predicate, struct file_set *files, struct error *err)
-{
-    struct arena *outer = db->arena;
-
-    /* A cold plan passes through every segment, and must hold on to none of them. */
-    db->arena = arena_new();
-
-    bool ok = prune(&(struct lookup){segments, db, address, .err = err}, predicate, files);
-    arena_free(db->arena);
-    db->arena = outer;
-    return ok;
-}
 
 struct inline_files {
     size_t count; /* of the files that have been looked at */

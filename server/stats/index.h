@@ -1,7 +1,4 @@
-/*
- * The statistics cache: segments by table, column and number, built when a plan first needs them.
- * Files are numbered densely and their statistics stay true, so those are never invalidated.
- */
+/* Which of a segment's files are inline, and which are dead, as the statistics cache knows it. */
 #ifndef TARN_STATS_INDEX_H
 #define TARN_STATS_INDEX_H
 
@@ -16,10 +13,6 @@ struct segment_address {
     size_t count;
 };
 
-/* Removes from `files` those that cannot match. Safe on any thread. */
-MUST_USE bool index_prune(struct cache *segments, struct db *db, struct segment_address address,
-                          const struct predicate *predicate, struct file_set *files,
-                          struct error *err);
 /* Which of the files are inline. */
 MUST_USE bool index_inline(struct cache *segments, struct db *db, struct segment_address address,
                            struct file_set *files, struct error *err);

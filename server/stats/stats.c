@@ -63,6 +63,22 @@ struct column_stats stats_find(struct bytes packed, int column)
     return (struct column_stats){STATS_NULLS | STATS_VALUES}; /* unbounded, so NaN is among them */
 }
 
+struct bytes stats_seek(struct bytes packed, struct bytes *rest, int column)
+{
+    const struct bytes tries[] = {*rest, packed};
+    struct column_stats stats;
+    uint128 id;
+
+    for (size_t i = 0; i < COUNT_OF(tries); i++)
+        for (struct bytes entry = tries[i], next = entry; take_entry(&next, &id, &stats);
+             entry = next)
+            if (id == (uint128)column) {
+                *rest = next;
+                return entry;
+            }
+    return (struct bytes){packed.data, 0};
+}
+
 struct range stats_range(struct arena *arena, struct column_stats stats)
 {
     if (!(stats.flags & STATS_BOUNDED))

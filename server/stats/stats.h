@@ -32,6 +32,11 @@ struct column_stats {
 
 void stats_add(struct buf *packed, const struct column *column, struct column_stats stats);
 struct column_stats stats_find(struct bytes packed, int column);
+/*
+ * The part from a column's entry on, which is empty if it has none. It looks in `rest` first and
+ * leaves there what follows, so that going through a wide table's columns takes linear time.
+ */
+struct bytes stats_seek(struct bytes packed, struct bytes *rest, int column);
 /* Where the column's values lie, NaN aside. */
 struct range stats_range(struct arena *arena, struct column_stats stats);
 /* The place of NaN among the values of a float column. */

@@ -1,8 +1,8 @@
 /*
- * Sends a file of HTTP requests to a port on loopback, each once, over a fixed number of
+ * Sends a file of HTTP requests to ports on loopback, each once, over a fixed number of
  * connections, and prints the rate and the latencies as JSON. Any reply but a 2xx is a failure.
  *
- *     load PORT CONNECTIONS FILE     FILE is a series of: 4-byte length, request
+ *     load FILE CONNECTIONS PORT...     FILE is a series of: 4-byte length, request
  */
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
@@ -134,14 +134,15 @@ int main(int argc, char **argv)
     int poller = epoll_create1(0);
     struct run run = {0};
 
-    require(argc == 4, "usage: load PORT CONNECTIONS FILE");
-    read_requests(arena, argv[3], &run);
+    require(argc >= 4, "usage: load FILE CONNECTIONS PORT...");
+    read_requests(arena, argv[1], &run);
     require(run.count > 0, "no requests");
 
     size_t count = strtoul(argv[2], NULL, 10);
     struct connection *connections = ARENA_ARRAY(arena, struct connection, count);
     for (size_t i = 0; i < count; i++)
-        open_connection((int)strtol(argv[1], NULL, 10), poller, &connections[i]);
+        open_connection((int)strtol(argv[3 + i % (size_t)(argc - 3)], NULL, 10), poller,
+                        &connections[i]);
 
     int64_t start = clock_monotonic();
     for (size_t i = 0; i < count; i++)

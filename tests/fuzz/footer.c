@@ -1,6 +1,6 @@
 /* A Parquet file, taken as far as an append takes it. */
 #include "parquet/mapping.h"
-#include "stats/segment.h"
+#include "stats/sieve.h"
 #include "stats/stats.h"
 #include "target.h"
 
@@ -25,7 +25,7 @@ void fuzz_one(struct arena *arena, struct bytes input, const char *text)
         struct bytes stats = stats_from_footer(arena, &footer, inferred);
         const struct field *stored;
 
-        segment_build(arena, inferred->children, &stats, 1);
+        sieve_build(arena, inferred->children, &stats, 1);
         REQUIRE(mapping_from_json(arena, mapping_to_json(arena, footer.root), &stored, &err));
     }
     REQUIRE(footer_hide_statistics(arena, &input, size, &err));
