@@ -44,8 +44,8 @@ TRINO_TESTS := build/maven/trino/tarn-trino-tests/classpath
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 .PHONY: build spark trino install run test test-spark test-trino lint fuzz bench format clean \
-	programs test-programs tidy lint-java lint-scripts e2e-plain e2e-sanitized spark-4 spark-3.5 \
-	trino-short bench-server bench-spark
+	programs test-programs tidy lint-java lint-scripts e2e-plain e2e-once e2e-sanitized spark-4 \
+	spark-3.5 trino-short bench-server bench-spark
 
 build:
 	@deploy/setup.sh build
@@ -83,7 +83,7 @@ test:
 	build/unit-tests
 	build/sanitized/unit-tests
 	@$(MAKE) fuzz FUZZ="-seed=1 -runs=50000"
-	@$(MAKE) -j3 -k --output-sync e2e-plain e2e-sanitized spark-4 trino-short spark-3.5
+	@$(MAKE) -j3 -k --output-sync e2e-sanitized e2e-plain e2e-once spark-4 trino-short spark-3.5
 
 test-spark:
 	@deploy/setup.sh test
@@ -95,10 +95,12 @@ test-trino:
 	@$(MAKE) $(JOBS) programs $(TRINO_TESTS)
 	$(VENV)/pytest tests/e2e/trino
 
-# The end-to-end tests run twice too, side by side. A leak or an overrun in the daemon fails the
+# Most end-to-end tests run twice too, side by side. A leak or an overrun in the daemon fails the
 # second run, which is on S3 wherever there is a server for it.
 e2e-plain:
-	$(VENV)/pytest tests/e2e --tarnd build/tarnd
+	$(VENV)/pytest tests/e2e --tarnd build/tarnd -m "not once and not sanitized"
+e2e-once:
+	$(VENV)/pytest tests/e2e --tarnd build/tarnd -m once
 e2e-sanitized:
 	$(VENV)/pytest tests/e2e --tarnd build/sanitized/tarnd -m local_store
 	$(VENV)/pytest tests/e2e --tarnd build/sanitized/tarnd -m "not once and not local_store" \

@@ -1,6 +1,8 @@
 /* As text, not as a tree: a plan can hold a hundred thousand files. */
 #include "api/plan_reply.h"
 
+enum { USUAL_FILE_BYTES = 256 };
+
 struct ticket_office request_office(const struct request *req, int32_t table)
 {
     return (struct ticket_office){&req->caller.secrets.seal, req->caller.principal->id, table};
@@ -33,6 +35,7 @@ static void write_files(struct request *req, const struct plan *plan,
     json_t *places = json_keep(req->arena, json_object());
     struct buf mappings = {.arena = req->arena};
 
+    buf_reserve(out, plan->count * USUAL_FILE_BYTES);
     buf_text(out, ",\"files\":[");
     for (size_t i = 0; i < plan->count; i++) {
         const struct planned_file *file = &plan->files[i];
@@ -41,8 +44,10 @@ static void write_files(struct request *req, const struct plan *plan,
         file_id_write(request_office(req, plan->view.recipe.table), &plan->view.sight, file, out);
         buf_text(out, "\",\"url\":\"");
         url_sign(signer, URL_GET, file->key, out);
-        buf_printf(out, "\",\"size\":%lld,\"rows\":%lld", (long long)file->size,
-                   (long long)file->rows);
+        buf_text(out, "\",\"size\":");
+        buf_integer(out, file->size);
+        buf_text(out, ",\"rows\":");
+        buf_integer(out, file->rows);
         if (file->mapping)
             buf_printf(out, ",\"mapping\":%zu", place_mapping(&mappings, places, file->mapping));
         if (file->deleted.size) {

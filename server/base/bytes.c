@@ -70,7 +70,7 @@ bool bytes_take(struct bytes *bytes, uint128 count, struct bytes *taken)
     return true;
 }
 
-uint8_t *buf_extend(struct buf *buf, size_t size)
+void buf_reserve(struct buf *buf, size_t size)
 {
     if (!buf->data || buf->size + size >= buf->capacity) {
         buf->capacity = MAX(2 * buf->capacity, buf->size + size + 128);
@@ -78,6 +78,11 @@ uint8_t *buf_extend(struct buf *buf, size_t size)
         uint8_t *grown = arena_alloc(buf->arena, buf->capacity);
         buf->data = buf->data ? memcpy(grown, buf->data, buf->size) : grown;
     }
+}
+
+uint8_t *buf_extend(struct buf *buf, size_t size)
+{
+    buf_reserve(buf, size);
     buf->size += size;
     buf->data[buf->size] = '\0';
     return buf->data + buf->size - size;

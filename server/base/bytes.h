@@ -32,6 +32,8 @@ struct buf {
     size_t size, capacity;
 };
 
+/* Makes room for so many more bytes at once. */
+void buf_reserve(struct buf *buf, size_t size);
 /* Lengthens the buffer, and gives the new bytes for the caller to fill. */
 uint8_t *buf_extend(struct buf *buf, size_t size);
 void buf_add(struct buf *buf, struct bytes bytes);

@@ -61,17 +61,31 @@ struct bytes checksum_md5(struct arena *arena, struct bytes bytes)
         sum, EVP_Digest(bytes.data, bytes.size, sum, &size, EVP_md5(), NULL) ? size : 0};
 }
 
-/* OpenSSL takes ten times as long over each token, most of it in setting a key up. */
+/* Each thread keeps its last one, since setting a key up takes longer than a token does. */
+static struct siv_cmac_aes128_ctx *cipher_for(const struct digest *key)
+{
+    static _Thread_local struct {
+        struct siv_cmac_aes128_ctx cipher;
+        struct digest key;
+        bool is_set;
+    } last;
+
+    if (!last.is_set || memcmp(&last.key, key, sizeof(*key)) != 0) {
+        siv_cmac_aes128_set_key(&last.cipher, key->bytes);
+        last.key = *key;
+        last.is_set = true;
+    }
+    return &last.cipher;
+}
+
 void seal(const struct seal_keys *keys, struct seal_scope scope, struct bytes content,
           struct buf *out)
 {
     size_t size = SIV_DIGEST_SIZE + content.size;
     uint8_t *sealed = or_abort(malloc(size));
-    struct siv_cmac_aes128_ctx cipher;
 
-    siv_cmac_aes128_set_key(&cipher, keys->keys[0].bytes);
-    siv_cmac_aes128_encrypt_message(&cipher, sizeof(scope), (const uint8_t *)&scope, 0, NULL, size,
-                                    sealed, content.data);
+    siv_cmac_aes128_encrypt_message(cipher_for(keys->keys), sizeof(scope), (const uint8_t *)&scope,
+                                    0, NULL, size, sealed, content.data);
     buf_base64url(out, (struct bytes){sealed, size});
     free(sealed);
 }
@@ -79,7 +93,6 @@ void seal(const struct seal_keys *keys, struct seal_scope scope, struct bytes co
 bool unseal(struct arena *arena, const struct seal_keys *keys, struct seal_scope scope,
             const char *token, struct bytes *content)
 {
-    struct siv_cmac_aes128_ctx cipher;
     struct bytes sealed;
 
     if (!base64url_decode(arena, token, &sealed) || sealed.size <= SIV_DIGEST_SIZE)
@@ -88,12 +101,11 @@ bool unseal(struct arena *arena, const struct seal_keys *keys, struct seal_scope
     size_t size = sealed.size - SIV_DIGEST_SIZE;
     uint8_t *opened = arena_alloc(arena, size + 1);
     *content = (struct bytes){opened, size};
-    for (size_t i = 0; i < keys->count; i++) {
-        siv_cmac_aes128_set_key(&cipher, keys->keys[i].bytes);
-        if (siv_cmac_aes128_decrypt_message(&cipher, sizeof(scope), (const uint8_t *)&scope, 0,
-                                            NULL, size, opened, sealed.data))
+    for (size_t i = 0; i < keys->count; i++)
+        if (siv_cmac_aes128_decrypt_message(cipher_for(&keys->keys[i]), sizeof(scope),
+                                            (const uint8_t *)&scope, 0, NULL, size, opened,
+                                            sealed.data))
             return true;
-    }
     return false;
 }
 

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <float.h>
+#include <nettle/base64.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <stdio.h>
@@ -179,11 +180,14 @@ void buf_base64(struct buf *buf, struct bytes bytes)
 
 void buf_base64url(struct buf *buf, struct bytes bytes)
 {
-    size_t start = buf->size, size = howmany(4 * bytes.size, 3);
+    size_t size = BASE64_ENCODE_RAW_LENGTH(bytes.size);
+    char *text = (char *)buf_extend(buf, size);
+    struct base64_encode_ctx encoder;
 
-    buf_base64(buf, bytes);
-    swap_characters(buf->data + start, size, "+/", "-_");
-    buf->size = start + size;
+    base64url_encode_init(&encoder);
+    base64_encode_final(&encoder,
+                        text + base64_encode_update(&encoder, text, bytes.size, bytes.data));
+    buf->size -= size - howmany(4 * bytes.size, 3); /* without the padding */
     buf->data[buf->size] = '\0';
 }
 

@@ -43,41 +43,67 @@ static bool hide_erased(struct arena *arena, struct piece *piece, struct error *
     return true;
 }
 
+static bool read_pieces(struct arena *arena, struct row *rows, struct liveness when,
+                        struct piece **pieces, size_t *count, struct error *err)
+{
+    struct row_set other;
+
+    *pieces = ARENA_ARRAY(arena, struct piece, row_count(rows));
+    for (*count = 0; row_next(rows);) {
+        struct piece *piece = &(*pieces)[*count];
+
+        read_file(rows, &piece->file);
+        if (!read_state(arena, rows, &piece->file, &piece->rows, err) ||
+            !read_state(arena, rows, &piece->file, &other, err) || !hide_erased(arena, piece, err))
+            return false;
+        if (when.not_after != NO_EDIT)
+            piece->rows = row_set_minus(arena, piece->rows, other);
+        *count += piece->rows.count > 0;
+    }
+    return true;
+}
+
+#define FILE_COLUMNS "f.ordinal, added, size, f.rows, object, mapping_id, stats, measured, erased"
+
 bool files_alive(struct db *db, int32_t table, struct liveness when, struct param_array *ordinals,
                  struct piece **pieces, size_t *count, struct error *err)
 {
-    struct row_set other;
     struct row rows;
 
     *count = 0;
     if (ordinals->count == 0)
         return true;
     /* OFFSET 0 makes each ordinal a probe of the key, whatever the planner thinks of the table. */
-    if (!db_query(db,
-                  "SELECT f.ordinal, added, size, f.rows, object, mapping_id, stats, measured,"
-                  " erased, s.rows, (SELECT rows FROM state_after($1, f.ordinal, $3))"
-                  " FROM unnest($4) WITH ORDINALITY wanted (ordinal, n)"
-                  " LEFT JOIN state_after($1, wanted.ordinal, $2) s ON true, LATERAL ("
-                  "  SELECT * FROM files WHERE table_id = $1 AND ordinal = wanted.ordinal"
-                  "  AND s.live IS DISTINCT FROM 0 OFFSET 0) f ORDER BY n",
-                  PARAMS(param_integer(table), param_bigint(when.after),
-                         param_bigint(when.not_after), param_array(ordinals)),
-                  &rows, err))
-        return false;
-    *pieces = ARENA_ARRAY(db->arena, struct piece, row_count(&rows));
-    while (row_next(&rows)) {
-        struct piece *piece = &(*pieces)[*count];
+    return db_query(db,
+                    "SELECT " FILE_COLUMNS ","
+                    " s.rows, (SELECT rows FROM state_after($1, f.ordinal, $3))"
+                    " FROM unnest($4) WITH ORDINALITY wanted (ordinal, n)"
+                    " LEFT JOIN state_after($1, wanted.ordinal, $2) s ON true, LATERAL ("
+                    "  SELECT * FROM files WHERE table_id = $1 AND ordinal = wanted.ordinal"
+                    "  AND s.live IS DISTINCT FROM 0 OFFSET 0) f ORDER BY n",
+                    PARAMS(param_integer(table), param_bigint(when.after),
+                           param_bigint(when.not_after), param_array(ordinals)),
+                    &rows, err) &&
+           read_pieces(db->arena, &rows, when, pieces, count, err);
+}
 
-        read_file(&rows, &piece->file);
-        if (!read_state(db->arena, &rows, &piece->file, &piece->rows, err) ||
-            !read_state(db->arena, &rows, &piece->file, &other, err) ||
-            !hide_erased(db->arena, piece, err))
-            return false;
-        if (when.not_after != NO_EDIT)
-            piece->rows = row_set_minus(db->arena, piece->rows, other);
-        *count += piece->rows.count > 0;
-    }
-    return true;
+bool files_alive_between(struct db *db, int32_t table, int64_t edit, int64_t first, int64_t end,
+                         struct piece **pieces, size_t *count, struct error *err)
+{
+    struct row rows;
+
+    /* Most runs of a large table have never been edited, and one look shows that. */
+    return db_query(
+               db,
+               "SELECT " FILE_COLUMNS ", CASE WHEN (SELECT true FROM file_states"
+               "  WHERE table_id = $1 AND ordinal >= $3 AND ordinal < $4 ORDER BY ordinal LIMIT 1)"
+               "  THEN (SELECT rows FROM state_after($1, f.ordinal, $2)) END, NULL::bytea"
+               " FROM files f WHERE table_id = $1 AND ordinal >= $3 AND ordinal < $4"
+               " ORDER BY ordinal",
+               PARAMS(param_integer(table), param_bigint(edit), param_bigint(first),
+                      param_bigint(end)),
+               &rows, err) &&
+           read_pieces(db->arena, &rows, (struct liveness){edit, NO_EDIT}, pieces, count, err);
 }
 
 bool files_rows(struct db *db, int32_t table, int64_t ordinal, int64_t *rows, struct error *err)

@@ -39,6 +39,10 @@ enum { NO_EDIT = -1 };
 MUST_USE bool files_alive(struct db *db, int32_t table, struct liveness when,
                           struct param_array *ordinals, struct piece **pieces, size_t *count,
                           struct error *err);
+/* The same for a run of ordinals, after one edit, in one walk along the index. */
+MUST_USE bool files_alive_between(struct db *db, int32_t table, int64_t edit, int64_t first,
+                                  int64_t end, struct piece **pieces, size_t *count,
+                                  struct error *err);
 /* How many rows a file was written with. ERR_FILE_GONE if it has expired or been erased. */
 MUST_USE bool files_rows(struct db *db, int32_t table, int64_t ordinal, int64_t *rows,
                          struct error *err);

@@ -184,7 +184,17 @@ struct gathered {
     struct param_array ordinals;
     int64_t *segments; /* that they are in */
     size_t count;
+    int64_t first;
+    bool has_gaps; /* they are not just those from the first on */
 };
+
+static void gather_file(struct gathered *gathered, int64_t ordinal)
+{
+    if (gathered->ordinals.count == 0)
+        gathered->first = ordinal;
+    gathered->has_gaps |= ordinal != gathered->first + gathered->ordinals.count;
+    param_array_add(&gathered->ordinals, param_bigint(ordinal));
+}
 
 /* Moves on within the stretch until it has passed `limit` files that the cached statistics keep. */
 static bool gather(struct walk *walk, struct db *db, size_t limit, struct gathered *gathered,
@@ -206,9 +216,9 @@ static bool gather(struct walk *walk, struct db *db, size_t limit, struct gather
         if (!prune(walk, db, &reach, &group, err))
             return false;
         for (size_t i = 0; file_set_next(&group, &i); i++)
-            param_array_add(ordinals, param_bigint(reach.base + (int64_t)i));
+            gather_file(gathered, reach.base + (int64_t)i);
         for (; file_set_next(&reach.files, &index) && ordinals->count < limit; index++)
-            param_array_add(ordinals, param_bigint(reach.base + (int64_t)index));
+            gather_file(gathered, reach.base + (int64_t)index);
         if (ordinals->count > before)
             *ARENA_PUSH(db->arena, gathered->segments, gathered->count) = reach.address.number;
         walk->place.slot = index < SEGMENT_FILES ? 2 * (reach.base + (int64_t)index) + 1
@@ -276,6 +286,16 @@ static bool admit(const struct walk_spec *spec, struct arena *arena, struct unit
     return passes;
 }
 
+static bool look_up(struct db *db, int32_t table, struct liveness when, struct gathered *gathered,
+                    struct piece **pieces, size_t *count, struct error *err)
+{
+    int64_t first = gathered->first, end = first + gathered->ordinals.count;
+
+    if (gathered->has_gaps || first == end || when.not_after != NO_EDIT)
+        return files_alive(db, table, when, &gathered->ordinals, pieces, count, err);
+    return files_alive_between(db, table, when.after, first, end, pieces, count, err);
+}
+
 static bool next_units(struct walk *walk, struct db *db, size_t limit, struct unit **units,
                        size_t *count, struct error *err)
 {
@@ -290,7 +310,7 @@ static bool next_units(struct walk *walk, struct db *db, size_t limit, struct un
 
     if ((!walk->is_entered && !enter_stretch(walk, db, err)) ||
         !gather(walk, db, limit, &gathered, err) ||
-        !files_alive(db, walk->spec.table, when[at.stretch], ordinals, &pieces, &piece_count, err))
+        !look_up(db, walk->spec.table, when[at.stretch], &gathered, &pieces, &piece_count, err))
         return false;
     counter_add(COUNTER_PLAN_CANDIDATES, ordinals->count);
     if (ordinals->count >= piece_count + MANY_DEAD && walk->spec.to.is_head)

@@ -179,8 +179,10 @@ bool worker_run(struct worker *worker, struct arena *arena, const char *sql, con
     const char *fault = converse(worker, sql, &reply);
     if (fault) {
         worker_stop(worker);
-        counter_add(COUNTER_WORKER_FAILURES, 1);
-        log_event(LOG_WARNING, "worker_failed", log_text("cause", fault));
+        if (!worker->is_cancelled || !*worker->is_cancelled) {
+            counter_add(COUNTER_WORKER_FAILURES, 1);
+            log_event(LOG_WARNING, "worker_failed", log_text("cause", fault));
+        }
         return fail(err, ERR_WORKER_FAILED, "the worker %s while it read a file", fault);
     }
 

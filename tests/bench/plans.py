@@ -63,9 +63,8 @@ def listing(site, catalog, table, count):
         body, headers = {"page_size": 10_000}, {"Authorization": f"Bearer {daemon.token}"}
         start = time.monotonic()
         while body:
-            page = session.post(
-                f"{daemon.url}{table.path}/plan", json=body, headers=headers
-            ).content
+            url = f"{daemon.url}{table.path}/plan"
+            page = session.post(url, json=body, headers=headers, stream=True).raw.read()
             listed += page.count(b'"url"')
             cursor = re.search(rb'"next":"(.*?)"', page[-2000:])
             body = cursor and {"cursor": cursor[1].decode()}

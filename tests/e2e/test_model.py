@@ -208,11 +208,13 @@ def check(run):
 
 
 @each_seed
+@pytest.mark.once
 def test_every_version_and_feed_range_matches_the_model(seed, admin, either, make_table, space):
     check(Run(seed, admin, make_table, space, [either(0), either(1)]))
 
 
 @each_seed
+@pytest.mark.once
 def test_compaction_changes_no_version_and_no_feed_range(seed, program, tmp_path):
     with Site(program, tmp_path, *EAGER) as site:
         check(Run(100 + seed, site.admin, site.paused_table, "s", [site.admin], compacts=True))

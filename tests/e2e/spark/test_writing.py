@@ -182,6 +182,7 @@ with session(pathlib.Path(checkpoint), "local[1]", QUICK) as spark:
 """
 
 
+@pytest.mark.once
 def test_a_stream_that_is_killed_between_its_commit_and_its_checkpoint_has_each_row_once(
     sql, daemon, tmp_path
 ):
