@@ -13,8 +13,8 @@ import tempfile
 from pathlib import Path
 
 import commits
-import plans
 import overheads
+import plans
 from client import unique
 from daemon import ROOT
 from postgres import Postgres

@@ -90,7 +90,8 @@ def seed(job):
             CREATE TABLE first AS FROM catalog.ducklake_data_file;
             DELETE FROM catalog.ducklake_data_file; DELETE FROM catalog.ducklake_file_column_stats;
             INSERT INTO catalog.ducklake_data_file
-            SELECT first.* REPLACE (id AS data_file_id, id * 20 AS row_id_start) FROM first, bounds"""
+            SELECT first.* REPLACE (id AS data_file_id, id * 20 AS row_id_start)
+            FROM first, bounds"""
     )
     for number, name in enumerate(COLUMNS, 1):
         low, high = (SPELLINGS.get(name, "{}").format(f"{name}_{end}") for end in ("low", "high"))

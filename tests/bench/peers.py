@@ -50,10 +50,8 @@ class Peer:
         return folder
 
     def size(self):
-        [(stored,)] = self.site.postgres.execute(
-            "SELECT coalesce(sum(pg_total_relation_size(relid)), 0)::bigint FROM pg_stat_user_tables",
-            self.name,
-        )
+        query = "SELECT sum(pg_total_relation_size(relid))::bigint FROM pg_stat_user_tables"
+        [(stored,)] = self.site.postgres.execute(query, self.name)
         return stored + sum(
             path.stat().st_size for path in self.folder.rglob("*") if path.is_file()
         )
