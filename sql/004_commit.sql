@@ -24,13 +24,23 @@ CREATE FUNCTION lock_idempotency_key(key bytea) RETURNS void LANGUAGE sql AS $$
     SELECT pg_advisory_xact_lock(key_locks(), digest_lock(key))
 $$;
 
+-- Another daemon's batch is soon over, and waiting it out costs less than being sent again.
+CREATE FUNCTION lock_table_soon(of_table integer) RETURNS boolean
+LANGUAGE plpgsql SET lock_timeout = '30ms' AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock(table_locks(), of_table);
+    RETURN true;
+EXCEPTION WHEN lock_not_available THEN
+    RETURN false;
+END $$;
+
 -- Commits any number of appends in one transaction. A commit has a change for each of its tables,
 -- and a change has a run of files and moves any streams; each array has an element for each of
 -- one of those. Tables are in the order of their ids, and each has a run of changes in the order of
 -- their commits.
 --
 -- Each commit gets its own outcome, and a version if that is 'committed':
---   busy             a table is locked, and `wait` is false
+--   busy             a table stays locked, and `wait` is false
 --   stale            the table or the writer's access has changed since the files were checked,
 --                    there is no more room inline, or the idempotency key has been used
 --   stream_mismatch  a stream stands elsewhere
@@ -61,6 +71,7 @@ DECLARE
     wrong_stream text[];
     its_position bigint[];
     busy integer[] := '{}';
+    has_waited boolean := false;
     heads commits[];
     state commits;
     latest timestamptz;
@@ -70,7 +81,10 @@ BEGIN
         IF wait THEN
             PERFORM pg_advisory_xact_lock(table_locks(), table_id[t]);
         ELSIF NOT pg_try_advisory_xact_lock(table_locks(), table_id[t]) THEN
-            busy := busy || table_id[t];
+            IF (CASE WHEN has_waited THEN true ELSE NOT lock_table_soon(table_id[t]) END) THEN
+                busy := busy || table_id[t];
+            END IF;
+            has_waited := true;
         END IF;
     END LOOP;
 
