@@ -61,8 +61,8 @@
     </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>
-      <artifactId>spark-sql_2.13</artifactId>
-      <version>4.3.0</version>
+      <artifactId>spark-sql_2.12</artifactId>
+      <version>3.5.10</version>
       <scope>provided</scope>
       <exclusions>
         <exclusion>
@@ -73,8 +73,8 @@
     </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>
-      <artifactId>spark-catalyst_2.13</artifactId>
-      <version>4.3.0</version>
+      <artifactId>spark-catalyst_2.12</artifactId>
+      <version>3.5.10</version>
       <scope>provided</scope>
       <exclusions>
         <exclusion>
@@ -85,8 +85,8 @@
     </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>
-      <artifactId>spark-sql-api_2.13</artifactId>
-      <version>4.3.0</version>
+      <artifactId>spark-sql-api_2.12</artifactId>
+      <version>3.5.10</version>
       <scope>provided</scope>
       <exclusions>
         <exclusion>
@@ -97,8 +97,8 @@
     </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>
-      <artifactId>spark-core_2.13</artifactId>
-      <version>4.3.0</version>
+      <artifactId>spark-core_2.12</artifactId>
+      <version>3.5.10</version>
       <scope>provided</scope>
       <exclusions>
         <exclusion>
@@ -109,8 +109,8 @@
     </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>
-      <artifactId>spark-unsafe_2.13</artifactId>
-      <version>4.3.0</version>
+      <artifactId>spark-unsafe_2.12</artifactId>
+      <version>3.5.10</version>
       <scope>provided</scope>
       <exclusions>
         <exclusion>
@@ -121,8 +121,8 @@
     </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>
-      <artifactId>spark-common-utils_2.13</artifactId>
-      <version>4.3.0</version>
+      <artifactId>spark-common-utils_2.12</artifactId>
+      <version>3.5.10</version>
       <scope>provided</scope>
       <exclusions>
         <exclusion>
@@ -134,7 +134,7 @@
     <dependency>
       <groupId>org.scala-lang</groupId>
       <artifactId>scala-library</artifactId>
-      <version>2.13.18</version>
+      <version>2.12.18</version>
       <scope>provided</scope>
       <exclusions>
         <exclusion>
@@ -146,7 +146,7 @@
     <dependency>
       <groupId>org.apache.hadoop</groupId>
       <artifactId>hadoop-client-api</artifactId>
-      <version>3.5.0</version>
+      <version>3.3.4</version>
       <scope>provided</scope>
       <exclusions>
         <exclusion>
@@ -158,7 +158,7 @@
     <dependency>
       <groupId>org.apache.parquet</groupId>
       <artifactId>parquet-hadoop</artifactId>
-      <version>1.17.0</version>
+      <version>1.13.1</version>
       <scope>provided</scope>
       <exclusions>
         <exclusion>
@@ -170,7 +170,7 @@
     <dependency>
       <groupId>org.apache.parquet</groupId>
       <artifactId>parquet-column</artifactId>
-      <version>1.17.0</version>
+      <version>1.13.1</version>
       <scope>provided</scope>
       <exclusions>
         <exclusion>
@@ -182,7 +182,7 @@
     <dependency>
       <groupId>org.apache.parquet</groupId>
       <artifactId>parquet-common</artifactId>
-      <version>1.17.0</version>
+      <version>1.13.1</version>
       <scope>provided</scope>
       <exclusions>
         <exclusion>
