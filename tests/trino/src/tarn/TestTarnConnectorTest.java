@@ -85,6 +85,9 @@ final class TestTarnConnectorTest extends BaseConnectorTest {
     if (from.equals("bigint") || to.equals("decimal(5,2)")) {
       return Optional.of(setup.asUnsupported());
     }
+    if (to.endsWith("with time zone")) { // the instant is kept, and not its zone
+      return Optional.of(setup.withNewValueLiteral("TIMESTAMP '2020-02-12 14:03:00.123000 UTC'"));
+    }
     // Lengths are not kept, and a time has six digits.
     String kept = to.replaceAll("^(var)?char\\(\\d+\\)", "varchar").replace("(3)", "(6)");
     return Optional.of(kept.equals(to) ? setup : setup.withNewColumnType(kept));
