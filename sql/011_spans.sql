@@ -6,13 +6,16 @@ CREATE FUNCTION last_erasure(of_table integer) RETURNS bigint STABLE LANGUAGE sq
     HAVING count(filters) = 0
 $$;
 
--- One that must be sealed again, or else the next that is full.
+-- One that must be sealed again, or else the next that is full and still has a file.
 CREATE FUNCTION span_to_seal(of_table integer, next_ordinal bigint)
 RETURNS TABLE (span bigint, erasure bigint) STABLE LANGUAGE sql AS $$
     SELECT due.span, erasure FROM last_erasure(of_table) erasure, (
         SELECT span FROM spans WHERE table_id = of_table AND spare <= 0
       UNION ALL
-        SELECT next_span FROM upkeep WHERE table_id = of_table) due
+        SELECT (SELECT ordinal / span_files() FROM files
+                WHERE table_id = of_table AND ordinal >= next_span * span_files()
+                ORDER BY ordinal LIMIT 1)
+        FROM upkeep WHERE table_id = of_table) due
     WHERE erasure IS NOT NULL AND (due.span + 1) * span_files() <= next_ordinal LIMIT 1
 $$;
 

@@ -10,6 +10,7 @@ from upkeep import Site
 
 MASTER = "local-cluster[2,1,1024]"
 SETTINGS = {"spark.executor.memory": "768m"}
+pytestmark = pytest.mark.once
 
 
 @pytest.mark.parametrize("store", ["local", "s3"])
