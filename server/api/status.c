@@ -56,10 +56,12 @@ bool api_metrics(struct request *req, struct error *err)
     (void)err;
     render_requests(&out);
     counters_render(&out);
-    metric_describe("tarn_stats_cache_bytes", "gauge", "Statistics segments in memory.", &out);
-    buf_printf(&out, "tarn_stats_cache_bytes %zu\n", cache_size(req->services->planner.segments));
-    metric_describe("tarn_store_owned", "gauge", "Whether this database may delete objects.", &out);
-    buf_printf(&out, "tarn_store_owned %d\n", keeper_owns_store(req->services->keeper));
+    gauge_render("tarn_buffered_bytes", "Requests and replies in memory.",
+                 http_buffered(req->exchange), &out);
+    gauge_render("tarn_stats_cache_bytes", "Statistics segments in memory.",
+                 cache_size(req->services->planner.segments), &out);
+    gauge_render("tarn_store_owned", "Whether this database may delete objects.",
+                 keeper_owns_store(req->services->keeper), &out);
     exchange_reply(req->exchange, HTTP_STATUS_OK, "text/plain; version=0.0.4", buf_bytes(&out));
     return true;
 }

@@ -63,6 +63,12 @@ void counters_render(struct buf *out)
     }
 }
 
+void gauge_render(const char *name, const char *help, size_t value, struct buf *out)
+{
+    metric_describe(name, "gauge", help, out);
+    buf_printf(out, "%s %zu\n", name, value);
+}
+
 void histogram_observe(struct histogram *histogram, int64_t micros)
 {
     size_t bucket = 0;

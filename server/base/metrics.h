@@ -32,6 +32,7 @@ enum counter {
 
 void counter_add(enum counter counter, uint64_t amount);
 void counters_render(struct buf *out);
+void gauge_render(const char *name, const char *help, size_t value, struct buf *out);
 
 enum { HISTOGRAM_BUCKETS = 12 };
 

@@ -44,6 +44,8 @@ struct bytes exchange_body(struct exchange *exchange);
 /* The value is borrowed, and must never hold a client's text. */
 void exchange_add_header(struct exchange *exchange, const char *name, const char *value);
 void exchange_reply(struct exchange *exchange, int status, const char *type, struct bytes body);
+/* The bytes of requests and replies that the whole server holds. */
+size_t http_buffered(const struct exchange *exchange);
 /* Hands the exchange back, exactly once, from any thread. */
 void http_respond(struct exchange *exchange);
 

@@ -39,7 +39,8 @@ struct guard {
     struct event_base *base;
     void *by_stream;          /* a tsearch tree */
     TAILQ_HEAD(, peer) peers; /* the one that has been longest in its phase comes first */
-    size_t count, held;
+    size_t count;
+    _Atomic size_t held;
 };
 
 static int compare_streams(const void *a, const void *b)
@@ -314,6 +315,11 @@ void guard_on_reply(struct guard *guard, struct evhttp_request *request)
 void guard_hold(struct guard *guard, ssize_t bytes)
 {
     guard->held += (size_t)bytes;
+}
+
+size_t guard_held(const struct guard *guard)
+{
+    return guard->held;
 }
 
 bool guard_is_full(const struct guard *guard)

@@ -30,6 +30,8 @@ void guard_on_reply(struct guard *guard, struct evhttp_request *request);
 
 /* Counts bytes that are held for a request outside its connection. Negative gives them back. */
 void guard_hold(struct guard *guard, ssize_t bytes);
+/* All that is held. Any thread may ask. */
+size_t guard_held(const struct guard *guard);
 /* Whether so much is held that no request should be begun. */
 bool guard_is_full(const struct guard *guard);
 

@@ -111,6 +111,11 @@ struct bytes exchange_body(struct exchange *exchange)
     return size ? (struct bytes){or_abort(evbuffer_pullup(body, -1)), size} : bytes_of_text("");
 }
 
+size_t http_buffered(const struct exchange *exchange)
+{
+    return guard_held(exchange->transport->server->guard);
+}
+
 void http_respond(struct exchange *exchange)
 {
     struct server *server = exchange->transport->server;

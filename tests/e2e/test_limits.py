@@ -85,15 +85,12 @@ def test_bodies_share_one_budget_and_small_requests_pass(admin, daemon, connect,
     with daemon.twin("--max-body", "4", "--max-buffered", "4") as small:
         client = admin.at(small)
         holder = connect(small, head(4 * MIB) + bytes(3 * MIB))
-
-        def is_refused():
-            return client.send("POST", "/v1/commit", bytes(2 * MIB)).status_code == 429
-
-        wait_until(is_refused, "the budget to fill")
+        wait_until(lambda: client.metric("tarn_buffered_bytes") > 3 * MIB, "the budget to fill")
         assert answer(connect(small, head(3 * MIB) + bytes(2 * MIB))) == (429, "rate_limited", "1")
         numbers.by(client).insert({"n": 1})
         holder.close()
-        wait_until(lambda: not is_refused(), "the budget to empty")
+        wait_until(lambda: client.metric("tarn_buffered_bytes") < MIB, "the budget to empty")
+        assert answer(connect(small, head(3 * MIB) + bytes(3 * MIB)))[0] == 401
 
 
 def test_a_slow_client_is_cut_off_and_a_steady_or_idle_one_is_not(daemon, connect):

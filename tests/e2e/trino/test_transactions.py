@@ -87,8 +87,12 @@ def test_what_could_not_be_rolled_back_is_refused(sql, accounts):
             sql.by(sql.client)("START TRANSACTION", statement)
     with pytest.raises(Failure, match="DIVISION_BY_ZERO"):
         sql("CREATE TABLE u AS SELECT 1 / (id - 2) AS n FROM t")
-    listed = sql.client.call("GET", f"/v1/tables?namespace={sql.space}")["tables"]
-    assert listed == [{"name": accounts.name}]
+
+    def listed():
+        return sql.client.call("GET", f"/v1/tables?namespace={sql.space}")["tables"]
+
+    # Trino reports a failure first, and rolls back after.
+    wait_until(lambda: listed() == [{"name": accounts.name}], "the draft to be dropped")
 
 
 def test_a_merge_outlasts_a_compaction_but_not_new_ids(sql, program, tmp_path):
