@@ -150,6 +150,7 @@ CREATE TABLE extracts (
     used_at    timestamptz NOT NULL DEFAULT clock_timestamp(), -- roughly
     CONSTRAINT only_empty_extracts_lack_an_object CHECK ((object IS NULL) = (rows = 0))
 );
+ALTER TABLE extracts ALTER sources SET STORAGE EXTERNAL; -- bitmaps are dense already
 CREATE INDEX extracts_by_object ON extracts (object) WHERE object IS NOT NULL;
 CREATE INDEX extracts_by_table ON extracts (table_id, key);
 ALTER TABLE extracts ALTER stats SET STATISTICS 0;

@@ -21,9 +21,13 @@
 typedef __int128 int128;
 typedef unsigned __int128 uint128;
 
-/* Builds a file into the binary as the string `name`. The path starts at the project's root. */
+/*
+ * Builds a file into the binary as the string `name`. The path starts at the project's root.
+ * The name is global because link-time optimization may move its users to another object.
+ */
 #define EMBED_TEXT(name, path)                                                                     \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");        \
+    __asm__(".pushsection .rodata\n.globl " #name "\n" #name ": .incbin \"" path "\"\n"            \
+            ".byte 0\n.popsection");                                                               \
     extern const char(name)[] __attribute__((visibility("hidden")))
 
 #endif

@@ -233,9 +233,15 @@ static void inline_type(struct buf *sql, const struct field *field)
     buf_text(sql, is_list ? "[]" : field->type.kind == TYPE_MAP ? ")[]" : ")");
 }
 
+static bool is_inline(const struct source *source)
+{
+    return source->mapping && mapping_is_inline(source->mapping);
+}
+
+/* Every field is renamed, so none can hide Parquet's file_row_number. JSON has no such thing. */
 static void read_file(struct buf *sql, const struct source *source, size_t field_count)
 {
-    if (source->mapping && mapping_is_inline(source->mapping)) {
+    if (is_inline(source)) {
         buf_printf(sql,
                    " FROM read_json('%s', format = 'newline_delimited', records = true,"
                    " hive_partitioning = false, maximum_object_size = %zu, columns = ",
@@ -245,15 +251,14 @@ static void read_file(struct buf *sql, const struct source *source, size_t field
             inline_type(sql, &source->mapping->children[i]);
             buf_byte(sql, '\'');
         }
-        buf_text(sql, "})");
+        buf_text(sql, "}) WITH ORDINALITY");
     } else {
         buf_printf(sql, " FROM read_parquet('%s', hive_partitioning = false, int96_as = 'struct')",
                    source->file);
     }
-    buf_text(sql, " WITH ORDINALITY AS file(");
     for (size_t i = 0; i < field_count; i++)
-        buf_printf(sql, "f%zu,", i);
-    buf_text(sql, "place)");
+        buf_printf(sql, "%sf%zu", i ? "," : " AS file(", i);
+    buf_text(sql, is_inline(source) ? ",place)" : ")");
 }
 
 void sql_from_fields(struct buf *sql, const struct source *source)
@@ -266,7 +271,8 @@ static void select_source(struct buf *sql, const struct column *schema, const st
 {
     const struct field *root = source->mapping;
 
-    buf_printf(sql, "SELECT place - 1 + %lld AS " SQL_ROW_NUMBER, (long long)first_row);
+    buf_printf(sql, "SELECT %s + %lld AS " SQL_ROW_NUMBER,
+               is_inline(source) ? "place - 1" : "file_row_number", (long long)first_row);
     for (size_t i = 0; i < schema->count; i++) {
         const struct column *column = &schema->children[i];
         const struct field *field = root ? mapping_child(root, column) : NULL;

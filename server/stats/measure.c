@@ -34,7 +34,7 @@ static void ask_column(struct buf *sql, const struct column *column)
 
     buf_printf(sql, ", count(%s)", value);
     if (is_float) {
-        buf_printf(sql, ", count(*) FILTER (isnan(%s))", value);
+        buf_printf(sql, ", count(nullif(isnan(%s), false))", value);
         value = arena_printf(arena, "CASE WHEN NOT isnan(%s) THEN %s::DOUBLE END", value, value);
     } else {
         buf_text(sql, ", 0");
@@ -50,9 +50,10 @@ static const char *ask(struct arena *arena, const struct input *input,
 {
     struct buf sql = {.arena = arena};
 
-    buf_text(&sql, "SELECT concat_ws('" SEPARATOR "', count(*), count(*) FILTER (");
+    /* One aggregate with a FILTER would slow all of them down. */
+    buf_text(&sql, "SELECT concat_ws('" SEPARATOR "', count(*), count(CASE WHEN ");
     sql_predicate(&sql, predicate);
-    buf_text(&sql, " IS NOT TRUE)");
+    buf_text(&sql, " IS NOT TRUE THEN 1 END)");
     for (const struct column *c = input->schema; (c = column_next(c));)
         if (is_measured(c))
             ask_column(&sql, c);
