@@ -31,13 +31,6 @@ bool bytes_start_with(struct bytes bytes, const char *prefix)
     return bytes_equal(bytes, bytes_of_text(prefix));
 }
 
-struct bytes bytes_skip(struct bytes bytes, size_t count)
-{
-    if (count >= bytes.size)
-        return (struct bytes){0};
-    return (struct bytes){bytes.data + count, bytes.size - count};
-}
-
 bool bytes_take_varint(struct bytes *bytes, uint128 *number)
 {
     *number = 0;
@@ -61,13 +54,11 @@ bool bytes_take_zigzag(struct bytes *bytes, int128 *number)
     return true;
 }
 
-bool bytes_take(struct bytes *bytes, uint128 count, struct bytes *taken)
+bool bytes_take_sized(struct bytes *bytes, struct bytes *taken)
 {
-    if (count > bytes->size)
-        return false;
-    *taken = (struct bytes){bytes->data, (size_t)count};
-    *bytes = bytes_skip(*bytes, (size_t)count);
-    return true;
+    uint128 size;
+
+    return bytes_take_varint(bytes, &size) && bytes_take(bytes, size, taken);
 }
 
 void buf_reserve(struct buf *buf, size_t size)
@@ -132,6 +123,12 @@ void buf_varint(struct buf *buf, uint128 number)
 void buf_zigzag(struct buf *buf, int128 number)
 {
     buf_varint(buf, ((uint128)number << 1) ^ (number < 0 ? ~(uint128)0 : 0));
+}
+
+void buf_sized(struct buf *buf, struct bytes bytes)
+{
+    buf_varint(buf, bytes.size);
+    buf_add(buf, bytes);
 }
 
 void buf_quoted(struct buf *buf, char quote, const char *text)

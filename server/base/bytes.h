@@ -18,12 +18,29 @@ struct bytes bytes_copy(struct arena *arena, struct bytes bytes);
 int bytes_compare(struct bytes a, struct bytes b);
 bool bytes_equal(struct bytes a, struct bytes b);
 bool bytes_start_with(struct bytes bytes, const char *prefix);
-struct bytes bytes_skip(struct bytes bytes, size_t count);
+
+/* These two are inline because a footer is read through them a byte at a time. */
+static inline struct bytes bytes_skip(struct bytes bytes, size_t count)
+{
+    if (count >= bytes.size)
+        return (struct bytes){0};
+    return (struct bytes){bytes.data + count, bytes.size - count};
+}
+
+MUST_USE static inline bool bytes_take(struct bytes *bytes, uint128 count, struct bytes *taken)
+{
+    if (count > bytes->size)
+        return false;
+    *taken = (struct bytes){bytes->data, (size_t)count};
+    *bytes = bytes_skip(*bytes, (size_t)count);
+    return true;
+}
 
 /* Takes a base-128 integer off the front. False if it is cut short or too long. */
 MUST_USE bool bytes_take_varint(struct bytes *bytes, uint128 *number);
 MUST_USE bool bytes_take_zigzag(struct bytes *bytes, int128 *number);
-MUST_USE bool bytes_take(struct bytes *bytes, uint128 count, struct bytes *taken);
+/* Takes a varint, and then that many bytes. */
+MUST_USE bool bytes_take_sized(struct bytes *bytes, struct bytes *taken);
 
 /* Starts as `{.arena = arena}`. What it holds is always followed by a NUL. */
 struct buf {
@@ -42,6 +59,7 @@ void buf_text(struct buf *buf, const char *text);
 void buf_printf(struct buf *buf, const char *format, ...) PRINTF_LIKE(2);
 void buf_varint(struct buf *buf, uint128 number);
 void buf_zigzag(struct buf *buf, int128 number);
+void buf_sized(struct buf *buf, struct bytes bytes);
 /* Encloses text in `quote`, doubling that character within, as SQL does. */
 void buf_quoted(struct buf *buf, char quote, const char *text);
 

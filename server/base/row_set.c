@@ -219,20 +219,18 @@ void row_set_write(struct buf *out, struct row_set set)
     struct bytes portable = set.bitmap ? row_set_portable(out->arena, set) : (struct bytes){0};
 
     buf_varint(out, (uint128)set.count);
-    buf_varint(out, portable.size);
-    buf_add(out, portable);
+    buf_sized(out, portable);
 }
 
 bool row_set_take(struct arena *arena, struct bytes *stored, struct row_set *set)
 {
     struct bytes portable;
-    uint128 count, size;
+    uint128 count;
 
-    if (!bytes_take_varint(stored, &count) || !bytes_take_varint(stored, &size) ||
-        !bytes_take(stored, size, &portable))
+    if (!bytes_take_varint(stored, &count) || !bytes_take_sized(stored, &portable))
         return false;
     *set = (struct row_set){(int64_t)count};
-    if (size == 0)
+    if (portable.size == 0)
         return true;
 
     roaring_bitmap_t *bitmap =

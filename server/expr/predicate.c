@@ -85,8 +85,7 @@ struct predicate predicate_join(struct arena *arena, enum predicate_kind kind,
 static void write_value(struct buf *out, struct value value)
 {
     buf_zigzag(out, value.ordinal);
-    buf_varint(out, value.bytes.size);
-    buf_add(out, value.bytes);
+    buf_sized(out, value.bytes);
 }
 
 static void write_predicate(struct buf *out, const struct predicate *predicate)

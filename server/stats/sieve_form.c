@@ -14,8 +14,7 @@
 static void add_value(struct buf *out, struct value value)
 {
     buf_zigzag(out, value.ordinal);
-    buf_varint(out, value.bytes.size);
-    buf_add(out, value.bytes);
+    buf_sized(out, value.bytes);
 }
 
 static void add_frame(struct buf *out, const void *data, size_t size)
@@ -77,25 +76,18 @@ struct bytes sieve_write(struct arena *arena, const struct sieve *sieve)
     return buf_bytes(&out);
 }
 
-static bool take_sized(struct bytes *stored, struct bytes *bytes)
-{
-    uint128 size;
-
-    return bytes_take_varint(stored, &size) && bytes_take(stored, size, bytes);
-}
-
 static bool take_range(struct bytes *stored, struct range *range)
 {
     return bytes_take_zigzag(stored, &range->start.ordinal) &&
-           take_sized(stored, &range->start.bytes) &&
-           bytes_take_zigzag(stored, &range->end.ordinal) && take_sized(stored, &range->end.bytes);
+           bytes_take_sized(stored, &range->start.bytes) &&
+           bytes_take_zigzag(stored, &range->end.ordinal) && bytes_take_sized(stored, &range->end.bytes);
 }
 
 static bool take_frame(struct bytes *stored, void *data, size_t size)
 {
     struct bytes frame;
 
-    return take_sized(stored, &frame) &&
+    return bytes_take_sized(stored, &frame) &&
            ZSTD_decompress(data, size, frame.data, frame.size) == size;
 }
 

@@ -5,8 +5,7 @@
 static void add_bound(struct buf *packed, struct bytes bound)
 {
     bound.size = MIN(bound.size, STATS_BOUND_BYTES);
-    buf_varint(packed, bound.size);
-    buf_add(packed, bound);
+    buf_sized(packed, bound);
 }
 
 void stats_add(struct buf *packed, const struct column *column, struct column_stats stats)
@@ -28,13 +27,6 @@ void stats_add(struct buf *packed, const struct column *column, struct column_st
     }
 }
 
-static bool take_bound(struct bytes *packed, struct bytes *bound)
-{
-    uint128 size;
-
-    return bytes_take_varint(packed, &size) && bytes_take(packed, size, bound);
-}
-
 static bool take_entry(struct bytes *packed, uint128 *id, struct column_stats *stats)
 {
     uint128 flags, distance;
@@ -45,7 +37,7 @@ static bool take_entry(struct bytes *packed, uint128 *id, struct column_stats *s
     if (!(flags & STATS_BOUNDED))
         return true;
     if (flags & STATS_BYTES)
-        return take_bound(packed, &stats->min.bytes) && take_bound(packed, &stats->max.bytes);
+        return bytes_take_sized(packed, &stats->min.bytes) && bytes_take_sized(packed, &stats->max.bytes);
     if (!bytes_take_zigzag(packed, &stats->min.ordinal) || !bytes_take_varint(packed, &distance))
         return false;
     stats->max.ordinal = (int128)((uint128)stats->min.ordinal + distance);
