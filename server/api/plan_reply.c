@@ -1,7 +1,7 @@
 /* As text, not as a tree: a plan can hold a hundred thousand files. */
 #include "api/plan_reply.h"
 
-enum { USUAL_FILE_BYTES = 256 };
+enum { FILE_BYTES = 128 }; /* of a usual entry, besides its URL */
 
 struct ticket_office request_office(const struct request *req, int32_t table)
 {
@@ -35,7 +35,7 @@ static void write_files(struct request *req, const struct plan *plan,
     json_t *places = json_keep(req->arena, json_object());
     struct buf mappings = {.arena = req->arena};
 
-    buf_reserve(out, plan->count * USUAL_FILE_BYTES);
+    buf_reserve(out, plan->count * (FILE_BYTES + url_size(signer, req->arena)));
     buf_text(out, ",\"files\":[");
     for (size_t i = 0; i < plan->count; i++) {
         const struct planned_file *file = &plan->files[i];

@@ -130,17 +130,22 @@ char *arena_strdup(struct arena *arena, const char *text)
     return arena_copy(arena, text, strlen(text));
 }
 
+/* Asking for the length alone takes glibc longer than writing a short text does. */
 char *arena_printf(struct arena *arena, const char *format, ...)
 {
+    char small[256];
     va_list args;
 
     va_start(args, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
+    size_t size = (size_t)vsnprintf(small, sizeof(small), format, args);
     va_end(args);
 
-    char *text = arena_alloc(arena, size);
+    if (size < sizeof(small))
+        return arena_copy(arena, small, size);
+
+    char *text = arena_alloc(arena, size + 1);
     va_start(args, format);
-    vsnprintf(text, size, format, args);
+    vsnprintf(text, size + 1, format, args);
     va_end(args);
     return text;
 }

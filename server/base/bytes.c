@@ -95,6 +95,12 @@ void buf_text(struct buf *buf, const char *text)
     buf_add(buf, bytes_of_text(text));
 }
 
+void buf_texts(struct buf *buf, const char *const *texts)
+{
+    for (; *texts; texts++)
+        buf_text(buf, *texts);
+}
+
 void buf_printf(struct buf *buf, const char *format, ...)
 {
     char small[256];

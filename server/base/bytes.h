@@ -42,6 +42,9 @@ MUST_USE bool bytes_take_zigzag(struct bytes *bytes, int128 *number);
 /* Takes a varint, and then that many bytes. */
 MUST_USE bool bytes_take_sized(struct bytes *bytes, struct bytes *taken);
 
+/* Texts that are to be taken as one. */
+#define TEXTS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 /* Starts as `{.arena = arena}`. What it holds is always followed by a NUL. */
 struct buf {
     struct arena *arena;
@@ -56,6 +59,7 @@ uint8_t *buf_extend(struct buf *buf, size_t size);
 void buf_add(struct buf *buf, struct bytes bytes);
 void buf_byte(struct buf *buf, uint8_t byte);
 void buf_text(struct buf *buf, const char *text);
+void buf_texts(struct buf *buf, const char *const *texts);
 void buf_printf(struct buf *buf, const char *format, ...) PRINTF_LIKE(2);
 void buf_varint(struct buf *buf, uint128 number);
 void buf_zigzag(struct buf *buf, int128 number);

@@ -1,55 +1,65 @@
 #include "base/crypto.h"
 
+#include <nettle/hmac.h>
 #include <nettle/siv-cmac.h>
 #include <openssl/evp.h>
-#include <openssl/hmac.h>
 #include <openssl/rand.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
 
-static pthread_once_t fetched = PTHREAD_ONCE_INIT;
-static EVP_MD *sha256;
-
-/* For calls that fail only when OpenSSL itself is broken. */
-static void require(bool ok)
+void random_fill(void *bytes, size_t size)
 {
-    if (!ok) {
-        fputs("tarnd: OpenSSL failed; SHA-256 is needed\n", stderr);
+    if (RAND_bytes(bytes, (int)size) != 1) {
+        fputs("tarnd: OpenSSL gives no random bytes\n", stderr);
         abort();
     }
 }
 
-static void fetch_algorithms(void)
-{
-    sha256 = EVP_MD_fetch(NULL, "SHA256", NULL);
-    require(sha256);
-}
-
-void random_fill(void *bytes, size_t size)
-{
-    require(RAND_bytes(bytes, (int)size) == 1);
-}
-
+/* Nettle, because OpenSSL 3 takes longer to set a digest up than to make one of a URL. */
 struct digest digest_of(struct bytes bytes)
 {
+    struct sha256_ctx state;
     struct digest digest;
 
-    pthread_once(&fetched, fetch_algorithms);
-    require(EVP_Digest(bytes.data, bytes.size, digest.bytes, NULL, sha256, NULL));
+    sha256_init(&state);
+    sha256_update(&state, bytes.size, bytes.size ? bytes.data : (const uint8_t *)"");
+    sha256_digest(&state, sizeof(digest), digest.bytes);
     return digest;
 }
 
-struct digest digest_keyed(struct bytes key, struct bytes bytes)
+struct digest digest_of_texts(const char *const *texts)
 {
+    struct sha256_ctx state;
     struct digest digest;
 
-    pthread_once(&fetched, fetch_algorithms);
-    require(HMAC(sha256, key.data, (int)key.size, bytes.data, bytes.size, digest.bytes, NULL));
+    sha256_init(&state);
+    for (; *texts; texts++)
+        sha256_update(&state, strlen(*texts), (const uint8_t *)*texts);
+    sha256_digest(&state, sizeof(digest), digest.bytes);
     return digest;
+}
+
+struct digest digest_keyed(struct bytes key, const char *const *texts)
+{
+    struct hmac_sha256_ctx state;
+    struct digest digest;
+
+    hmac_sha256_set_key(&state, key.size, key.data);
+    for (; *texts; texts++)
+        hmac_sha256_update(&state, strlen(*texts), (const uint8_t *)*texts);
+    hmac_sha256_digest(&state, sizeof(digest), digest.bytes);
+    return digest;
+}
+
+struct digest_text digest_text(struct digest digest)
+{
+    struct digest_text text = {0};
+
+    hex_encode(BYTES_OF(digest), text.hex);
+    return text;
 }
 
 struct bytes checksum_md5(struct arena *arena, struct bytes bytes)

@@ -8,11 +8,17 @@ struct digest {
     uint8_t bytes[32];
 };
 
+struct digest_text {
+    char hex[2 * sizeof(struct digest) + 1];
+};
+
 void random_fill(void *bytes, size_t size);
 /* SHA-256. */
 struct digest digest_of(struct bytes bytes);
+struct digest digest_of_texts(const char *const *texts);
 /* HMAC-SHA-256. */
-struct digest digest_keyed(struct bytes key, struct bytes bytes);
+struct digest digest_keyed(struct bytes key, const char *const *texts);
+struct digest_text digest_text(struct digest digest);
 /* Only for S3, which wants it against damage. Empty where OpenSSL forbids it. */
 struct bytes checksum_md5(struct arena *arena, struct bytes bytes);
 

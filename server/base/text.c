@@ -109,14 +109,17 @@ void buf_json_string(struct buf *buf, const char *text)
     buf_byte(buf, '"');
 }
 
+void hex_encode(struct bytes bytes, char *text)
+{
+    for (size_t i = 0; i < bytes.size; i++) {
+        text[2 * i] = "0123456789abcdef"[bytes.data[i] >> 4];
+        text[2 * i + 1] = "0123456789abcdef"[bytes.data[i] & 15];
+    }
+}
+
 void buf_hex(struct buf *buf, struct bytes bytes)
 {
-    static const uint8_t digits[] = "0123456789abcdef";
-
-    for (size_t i = 0; i < bytes.size; i++) {
-        buf_byte(buf, digits[bytes.data[i] >> 4]);
-        buf_byte(buf, digits[bytes.data[i] & 15]);
-    }
+    hex_encode(bytes, (char *)buf_extend(buf, 2 * bytes.size));
 }
 
 void buf_decimal(struct buf *buf, int128 digits, int scale)

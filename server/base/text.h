@@ -22,6 +22,8 @@ bool text_is_utf8(const char *text);
 
 /* A JSON string, safe on a terminal whatever it is given. Invalid UTF-8 becomes U+FFFD. */
 void buf_json_string(struct buf *buf, const char *text);
+/* Writes two characters for each byte, and no NUL. */
+void hex_encode(struct bytes bytes, char *text);
 void buf_hex(struct buf *buf, struct bytes bytes);
 void buf_integer(struct buf *buf, int128 number);
 /* With the last `scale` digits behind a point. */

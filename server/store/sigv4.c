@@ -36,7 +36,7 @@ struct sigv4 sigv4_begin(struct arena *arena, const struct credentials *credenti
                                                                    steps[1], steps[2], steps[3])};
     struct bytes key = bytes_of_text(arena_printf(arena, "AWS4%s", credentials->secret));
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
-        signer.key = digest_keyed(key, bytes_of_text(steps[i]));
+        signer.key = digest_keyed(key, TEXTS(steps[i]));
         key = BYTES_OF(signer.key);
     }
 
@@ -51,30 +51,31 @@ struct sigv4 sigv4_begin(struct arena *arena, const struct credentials *credenti
     return signer;
 }
 
-struct digest sigv4_sign(const struct sigv4 *signer, struct arena *arena,
-                         struct bytes canonical_request)
+struct digest_text sigv4_sign(const struct sigv4 *signer, const char *const *canonical_request)
 {
-    struct digest digest = digest_of(canonical_request);
-    struct buf text = {.arena = arena};
+    struct digest_text request = digest_text(digest_of_texts(canonical_request));
 
-    buf_printf(&text, ALGORITHM "\n%s\n%s\n", signer->time, signer->scope);
-    buf_hex(&text, BYTES_OF(digest));
-    return digest_keyed(BYTES_OF(signer->key), buf_bytes(&text));
+    return digest_text(
+        digest_keyed(BYTES_OF(signer->key),
+                     TEXTS(ALGORITHM, "\n", signer->time, "\n", signer->scope, "\n", request.hex)));
 }
 
+/* A plan signs up to a hundred thousand, so this formats and allocates nothing. */
 void sigv4_presign(const struct sigv4 *signer, struct sigv4_request request, struct buf *out)
 {
-    struct arena *scratch = arena_new();
-    const char *query = arena_printf(scratch, "%s&X-Amz-SignedHeaders=host%s%s%s", signer->query,
-                                     request.writes_once ? "%3Bif-none-match" : "",
-                                     request.query ? "&" : "", request.query ? request.query : "");
-    const char *canonical =
-        arena_printf(scratch, "%s\n%s\n%s\nhost:%s\n%s\nUNSIGNED-PAYLOAD", request.method,
-                     request.path, query, strstr(request.origin, "://") + strlen("://"),
-                     request.writes_once ? "if-none-match:*\n\nhost;if-none-match" : "\nhost");
-    struct digest signature = sigv4_sign(signer, scratch, bytes_of_text(canonical));
+    const char *host = strstr(request.origin, "://") + strlen("://");
 
-    buf_printf(out, "%s%s?%s&X-Amz-Signature=", request.origin, request.path, query);
-    buf_hex(out, BYTES_OF(signature));
-    arena_free(scratch);
+    buf_texts(out, TEXTS(request.origin, request.path, "?"));
+
+    size_t query_at = out->size;
+    buf_texts(out, TEXTS(signer->query, "&X-Amz-SignedHeaders=host",
+                         request.writes_once ? "%3Bif-none-match" : "", request.query ? "&" : NULL,
+                         request.query));
+
+    struct digest_text signature = sigv4_sign(
+        signer,
+        TEXTS(request.method, "\n", request.path, "\n", buf_string(out) + query_at, "\nhost:", host,
+              request.writes_once ? "\nif-none-match:*\n\nhost;if-none-match" : "\n\nhost",
+              "\nUNSIGNED-PAYLOAD"));
+    buf_texts(out, TEXTS("&X-Amz-Signature=", signature.hex));
 }

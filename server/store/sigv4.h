@@ -24,8 +24,7 @@ struct sigv4_request {
 
 /* Appends the URL. Nothing in it needs escaping in JSON. */
 void sigv4_presign(const struct sigv4 *signer, struct sigv4_request request, struct buf *out);
-struct digest sigv4_sign(const struct sigv4 *signer, struct arena *arena,
-                         struct bytes canonical_request);
+struct digest_text sigv4_sign(const struct sigv4 *signer, const char *const *canonical_request);
 /* Percent-encodes all but the unreserved characters and those in `kept`. */
 const char *sigv4_escape(struct arena *arena, const char *text, const char *kept);
 

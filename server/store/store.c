@@ -24,10 +24,7 @@ struct key_text key_text(struct object_key key)
 {
     struct key_text text = {0};
 
-    for (size_t i = 0; i < sizeof(key.bytes); i++) {
-        text.hex[2 * i] = "0123456789abcdef"[key.bytes[i] >> 4];
-        text.hex[2 * i + 1] = "0123456789abcdef"[key.bytes[i] & 15];
-    }
+    hex_encode(BYTES_OF(key), text.hex);
     return text;
 }
 

@@ -38,12 +38,14 @@ static void sign(const struct url_signer *signer, struct url_grant grant, const 
     }
 
     struct key_text name = key_text(grant.key);
-    sigv4_presign(
-        signer->sigv4,
-        (struct sigv4_request){grant.method == URL_GET ? "GET" : "PUT", bucket->public_origin,
-                               arena_printf(out->arena, "%s%s", bucket->objects, name.hex), query,
-                               grant.method == URL_PUT && !grant.part},
-        out);
+    struct buf path = {.arena = out->arena};
+
+    buf_texts(&path, TEXTS(bucket->objects, name.hex));
+    sigv4_presign(signer->sigv4,
+                  (struct sigv4_request){grant.method == URL_GET ? "GET" : "PUT",
+                                         bucket->public_origin, buf_string(&path), query,
+                                         grant.method == URL_PUT && !grant.part},
+                  out);
 }
 
 void url_sign(const struct url_signer *signer, enum url_method method, struct object_key key,
@@ -59,6 +61,14 @@ void url_sign_part(const struct url_signer *signer, struct object_key key, struc
          arena_printf(out->arena, "partNumber=%d&uploadId=%s", part,
                       sigv4_escape(out->arena, parts.id, "")),
          out);
+}
+
+size_t url_size(const struct url_signer *signer, struct arena *arena)
+{
+    struct buf specimen = {.arena = arena};
+
+    url_sign(signer, URL_GET, (struct object_key){0}, &specimen);
+    return specimen.size;
 }
 
 bool url_writes_once(const struct url_signer *signer, struct parts parts)

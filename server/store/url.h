@@ -30,6 +30,8 @@ void url_sign(const struct url_signer *signer, enum url_method method, struct ob
 /* For a PUT. */
 void url_sign_part(const struct url_signer *signer, struct object_key key, struct parts parts,
                    int part, struct buf *out);
+/* The length that all of its GET URLs have. */
+size_t url_size(const struct url_signer *signer, struct arena *arena);
 /* Whether a PUT must carry If-None-Match: *. S3 takes no such header for a part. */
 bool url_writes_once(const struct url_signer *signer, struct parts parts);
 

@@ -47,11 +47,9 @@ static const struct {
 START_TEST(signs_as_the_published_examples)
 {
     struct sigv4 signer = example_signer();
-    struct digest signature = sigv4_sign(&signer, arena, bytes_of_text(published[_i].request));
-    struct buf hex = {.arena = arena};
+    struct digest_text signature = sigv4_sign(&signer, TEXTS(published[_i].request));
 
-    buf_hex(&hex, BYTES_OF(signature));
-    ck_assert_str_eq(buf_string(&hex), published[_i].signature);
+    ck_assert_str_eq(signature.hex, published[_i].signature);
 }
 END_TEST
 
