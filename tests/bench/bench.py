@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 import commits
+import listing
 import overheads
 import plans
 from client import unique
@@ -23,6 +24,7 @@ PARTS = {
     "spread": commits.spread_out,
     "rows": commits.of_rows,
     "plans": plans.of_large_tables,
+    "listing": listing.on_both_stores,
     "tables": overheads.many_tables,
     "restricted": plans.restricted,
     "idle": overheads.idle,

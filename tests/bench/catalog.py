@@ -41,9 +41,10 @@ def memory_mb(daemon, kind):
 
 
 class Catalog:
-    def __init__(self, site):
+    def __init__(self, site, s3=None):
         self.site, self.name = site, site.new_database()
         self.folder = site.folder / self.name
+        self.store = s3 and s3.store(self.folder)
 
     def __enter__(self):
         self.daemon = self.start().__enter__()
@@ -57,7 +58,8 @@ class Catalog:
 
     def start(self):
         options = ["--database", self.site.postgres.uri(self.name)]
-        return Daemon(ROOT / "build" / "tarnd", self.folder, *options, maintains=True)
+        program = ROOT / "build" / "tarnd"
+        return Daemon(program, self.folder, *options, store=self.store, maintains=True)
 
     def connect(self):
         uri = self.site.postgres.uri(self.name)

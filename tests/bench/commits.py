@@ -19,8 +19,14 @@ def limit(site, body):
     with Catalog(site) as catalog:
         table = catalog.create()
         table.call("append", body)
-        arguments = site.postgres.uri(catalog.name), catalog.id_of(table), site.scaled(300_000)
-        return run(ROOT / "build" / "limit", *arguments)["per_second"]
+        arguments = site.postgres.uri(catalog.name), catalog.id_of(table), site.scaled(150_000)
+        return run(ROOT / "build" / "limit", *arguments)
+
+
+def of_nothing(site):
+    """What HTTP and the request log cost by themselves."""
+    with Catalog(site) as catalog:
+        return catalog.load(MANY, [catalog.request("/healthz", b"", "GET")] * site.scaled(60_000))
 
 
 def of_peer(site, system, verb):
@@ -38,14 +44,33 @@ def of_peer(site, system, verb):
     return results[0], best
 
 
-def of_tarn(site, label, writers, measure):
+def of_tarn(site, writers, measure):
     with Catalog(site) as catalog:
         table = catalog.create()
         result = measure(catalog, table, writers)
         time.sleep(0.5)  # for the audit log
         size = catalog.size("commits", "files", "audit", "idempotency_keys")
-        site.row(label, writers, *figures(result), 0, size / table.describe()["files"])
-        return result
+        return result | {"writers": writers, "bytes": size / table.describe()["files"]}
+
+
+def show(site, label, result):
+    site.row(label, round(result["writers"]), *figures(result), 0, result["bytes"])
+    return result
+
+
+def beside_limit(site, measure, body):
+    """Tarn's best rate with many writers, and the limit's."""
+    results = alternate(
+        3,
+        some=lambda: of_tarn(site, 64, measure),
+        many=lambda: of_tarn(site, MANY, measure),
+        limit=lambda: limit(site, body),
+        nothing=lambda: of_nothing(site),
+    )
+    rate = max(show(site, "Tarn", results[name])["per_second"] for name in ("some", "many"))
+    site.row("Tarn, a request that does nothing", MANY, *figures(results["nothing"]), 0, "")
+    site.row("The limit", "", results["limit"]["per_second"], "", "", "", "")
+    return rate, results["limit"]["per_second"]
 
 
 def beside_peers(site):
@@ -59,12 +84,10 @@ def beside_peers(site):
         )
 
     site.table("A commit of one file", *HEADS, "Failed", "Bytes each")
-    alone = of_tarn(site, "Tarn", 1, files(5000))
-    runs = [of_tarn(site, "Tarn", writers, files(100_000)) for writers in (64, MANY)]
-    of_tarn(site, "Tarn, with idempotency keys", MANY, files(50_000, keyed=True))
-    of_tarn(site, "Tarn, storing the file too", 64, bodies)
-    rate, most = max(result["per_second"] for result in runs), limit(site, FILE)
-    site.row("The limit", "", most, "", "", "", "")
+    alone = show(site, "Tarn", of_tarn(site, 1, files(5000)))
+    show(site, "Tarn, with idempotency keys", of_tarn(site, MANY, files(50_000, keyed=True)))
+    show(site, "Tarn, storing the file too", of_tarn(site, 64, bodies))
+    rate, most = beside_limit(site, files(50_000), FILE)
     lone, best = zip(*(of_peer(site, system, "files") for system in peers.NAMES), strict=True)
 
     rates = [result["per_second"] for result in best]
@@ -108,11 +131,9 @@ def of_rows(site):
         )
 
     site.table("A commit of one row", *HEADS, "Failed", "Bytes each")
-    of_tarn(site, "Tarn", 1, rows(5000))
-    rate = max(of_tarn(site, "Tarn", n, rows(100_000))["per_second"] for n in (64, MANY))
-    of_tarn(site, "Tarn, with idempotency keys", MANY, rows(100_000, keyed=True))
-    most = limit(site, {"rows": [workload.sample_row(1)]})
-    site.row("The limit", "", most, "", "", "", "")
+    show(site, "Tarn", of_tarn(site, 1, rows(5000)))
+    show(site, "Tarn, with idempotency keys", of_tarn(site, MANY, rows(100_000, keyed=True)))
+    rate, most = beside_limit(site, rows(100_000), {"rows": [workload.sample_row(1)]})
     peer = of_peer(site, "DuckLake", "rows")[1]["per_second"]
     site.bars["Single-row commits a second"] = {"Tarn": rate, "DuckLake": peer}
     site.target("Row commits a second", rate, least=10_000)

@@ -1,7 +1,6 @@
 """Plans of large tables, and of readers under a policy."""
 
 import datetime as dt
-import re
 import time
 
 import duckdb
@@ -55,24 +54,6 @@ def first_ms(catalog, table, column, count):
         result = catalog.load(1, [request], [daemon])
         assert Client(daemon.url).metric("tarn_plan_files_total") == MATCHES
         return result["p50_ms"]
-
-
-def listing(site, catalog, table, count):
-    with catalog.start() as daemon:
-        session, listed = catalog.client.session, 0
-        body, headers = {"page_size": 10_000}, {"Authorization": f"Bearer {daemon.token}"}
-        start = time.monotonic()
-        while body:
-            url = f"{daemon.url}{table.path}/plan"
-            page = session.post(url, json=body, headers=headers, stream=True).raw.read()
-            listed += page.count(b'"url"')
-            cursor = re.search(rb'"next":"(.*?)"', page[-2000:])
-            body = cursor and {"cursor": cursor[1].decode()}
-        assert listed == count
-        site.target(
-            "Files listed and signed a second", count / (time.monotonic() - start), least=200_000
-        )
-        site.target("… with the daemon's peak MB", memory_mb(daemon, "VmHWM"), most=100)
 
 
 def long_history(site, catalog, table):
@@ -142,7 +123,6 @@ def of_large_tables(site):
         print(
             f"\nThe daemon's memory after these plans: {memory_mb(catalog.daemon, 'VmRSS'):.0f} MB"
         )
-        listing(site, catalog, table, count)
         long_history(site, catalog, table)
 
     others = of_peers(site, count)

@@ -119,7 +119,9 @@ def test_names_keep_their_case_and_match_without_it(admin, space):
     refused(admin.send("POST", "/v1/namespaces", {"name": space.upper()}), 409, "already_exists")
 
 
-@pytest.mark.parametrize("name", ["a'b", "a*", "*", 'a"; DROP', "a/b?c#%41", "x.y", "%s%n", "c1", "file_row_number"])
+@pytest.mark.parametrize(
+    "name", ["a'b", "a*", "*", 'a"; DROP', "a/b?c#%41", "x.y", "%s%n", "c1", "file_row_number"]
+)
 def test_names_stay_names(admin, space, name):
     table = admin.create(f"{space}.{name}", {"user.ssn": "string", name: "int64", "f0": "int64"})
     neighbour = admin.create(f"{space}.ab", {"n": "int64"})
