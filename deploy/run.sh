@@ -50,6 +50,8 @@ load_sample() {
     send POST /v1/namespaces '{"name": "demo"}'
     for month in 1 2 3; do
         send POST '/v1/tables/demo.flights/append?create=true' "@$sample/flights-$month.parquet"
+        # Or compaction would soon leave one file, and a filter nothing to rule out.
+        send POST /v1/tables/demo.flights/maintenance/pause '{}'
     done
     send POST /v1/grants '{"role": "demo_airline", "on": "demo.flights", "privileges": ["select"]}'
     send PUT /v1/tables/demo.flights/policies/own \

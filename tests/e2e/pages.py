@@ -13,7 +13,7 @@ def code_of(page, heading=None):
         text = text.split(f"\n## {heading}\n")[1].partition("\n## ")[0]
     for language, code in re.findall(r"```(sh|python)\n(.*?)```", text, re.DOTALL):
         if language == "python":
-            script += f"TARN=$TARN TOKEN=$TOKEN {sys.executable} - <<'END'\n{code}END\n"
+            script += f"{sys.executable} - <<'END'\n{code}END\n"
         elif not code.startswith("make "):
             script += code
     return script

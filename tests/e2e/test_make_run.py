@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -31,10 +32,11 @@ PAGES = [
 
 
 @contextmanager
-def make_run(folder, data_name="my data"):
+def make_run(folder, data_name="my data", compact_after=3600):
     """Gives the lines to paste, and afterwards presses Ctrl-C."""
     data, output = folder / data_name, folder / "output"
     env = clean_environment(TARN_DATA_DIR=str(data), TARN_LISTEN="127.0.0.1:0", MAKEFLAGS="")
+    env["TARN_COMPACT_AFTER"] = str(compact_after)
     with output.open("w") as sink:
         make = subprocess.Popen(
             ["make", "run"], cwd=ROOT, env=env, stdout=sink, stderr=sink, start_new_session=True
@@ -73,7 +75,8 @@ def paste(lines, folder):
 
 
 def test_the_printed_lines_work_and_a_second_start_finds_the_data(tmp_path):
-    with make_run(tmp_path) as lines:
+    with make_run(tmp_path, compact_after=1) as lines:
+        time.sleep(3)  # as a reader would, while compaction comes round
         table, [everyones], [own], appended = paste(lines, tmp_path)
     assert table == {"name": "demo.flights", "rows": 1080, "files": 3}
     assert (everyones["rows"], own["rows"], appended["rows"]) == (336, 112, 124)
@@ -113,7 +116,7 @@ def test_the_cookbook_and_the_pages_of_the_clients_work(tmp_path):
         pages = (
             examples(f"docs/{name}.md", url) for name in ("cli", "python", "sharing", "iceberg")
         )
-        output = output_of("TARN= TOKEN=\n" + "".join(pages), tmp_path)
+        output = output_of("".join(pages), tmp_path)
 
     assert sum(pq.read_metadata(part).num_rows for part in tmp_path.glob("part-*")) == 1080
     assert len(pq.read_table(tmp_path / "february.parquet")) == 336
