@@ -82,6 +82,7 @@ static void fit_frame(struct sieve *sieve)
 {
     struct bytes start = sieve->frame.start.bytes, end = sieve->frame.end.bytes;
     uint128 width = (uint128)sieve->frame.end.ordinal - (uint128)sieve->frame.start.ordinal;
+
     while (width >> sieve->shift > UINT64_MAX)
         sieve->shift++;
     while (sieve->common < MIN(start.size, end.size) &&

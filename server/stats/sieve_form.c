@@ -24,8 +24,7 @@ static void add_frame(struct buf *out, const void *data, size_t size)
 
     size = ZSTD_compress(frame, room, data, size, ZSTD_CLEVEL_DEFAULT);
     or_abort(ZSTD_isError(size) ? NULL : frame);
-    buf_varint(out, size);
-    buf_add(out, (struct bytes){frame, size});
+    buf_sized(out, (struct bytes){frame, size});
 }
 
 static size_t word_count(const struct sieve *sieve)
@@ -80,7 +79,8 @@ static bool take_range(struct bytes *stored, struct range *range)
 {
     return bytes_take_zigzag(stored, &range->start.ordinal) &&
            bytes_take_sized(stored, &range->start.bytes) &&
-           bytes_take_zigzag(stored, &range->end.ordinal) && bytes_take_sized(stored, &range->end.bytes);
+           bytes_take_zigzag(stored, &range->end.ordinal) &&
+           bytes_take_sized(stored, &range->end.bytes);
 }
 
 static bool take_frame(struct bytes *stored, void *data, size_t size)

@@ -37,7 +37,8 @@ static bool take_entry(struct bytes *packed, uint128 *id, struct column_stats *s
     if (!(flags & STATS_BOUNDED))
         return true;
     if (flags & STATS_BYTES)
-        return bytes_take_sized(packed, &stats->min.bytes) && bytes_take_sized(packed, &stats->max.bytes);
+        return bytes_take_sized(packed, &stats->min.bytes) &&
+               bytes_take_sized(packed, &stats->max.bytes);
     if (!bytes_take_zigzag(packed, &stats->min.ordinal) || !bytes_take_varint(packed, &distance))
         return false;
     stats->max.ordinal = (int128)((uint128)stats->min.ordinal + distance);
