@@ -119,6 +119,7 @@
             <goals><goal>shade</goal></goals>
             <configuration>
               <outputFile>${build.root}/tarn-spark-${spark.line}.jar</outputFile>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <filters>
                 <filter>
                   <artifact>tarn:tarn-client</artifact>
