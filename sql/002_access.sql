@@ -94,14 +94,20 @@ END $$;
 
 CREATE FUNCTION admin_privilege() RETURNS integer IMMUTABLE RETURN 64;
 
--- What a principal holds on a table, on a namespace (table 0) or on the catalog (both 0).
+-- What a principal holds on a table, on a namespace (table 0) or on the catalog (both 0). Its one
+-- row is a set, as is current_stamp's, so that the planner folds it into the caller's statement.
+CREATE FUNCTION granted(p principals, on_namespace integer, on_table integer)
+RETURNS SETOF integer STABLE LANGUAGE sql AS $$
+    SELECT coalesce(bit_or(privileges), 0) FROM grants
+    WHERE p.dropped_at IS NULL AND scope_id IN (0, on_namespace, on_table)
+      AND role_key = ANY (p.role_keys)
+$$;
+
 CREATE FUNCTION privileges(of_principal integer, on_namespace integer, on_table integer)
 RETURNS integer STABLE LANGUAGE plpgsql AS $$
 BEGIN
-    RETURN (SELECT coalesce(bit_or(grants.privileges), 0) FROM principals, grants
-            WHERE principals.id = of_principal AND principals.dropped_at IS NULL
-              AND grants.scope_id IN (0, on_namespace, on_table)
-              AND grants.role_key = ANY (principals.role_keys));
+    RETURN coalesce((SELECT held FROM principals p, granted(p, on_namespace, on_table) held
+                     WHERE p.id = of_principal), 0);
 END $$;
 
 CREATE FUNCTION sees_namespace(of_principal integer, namespace integer) RETURNS boolean
@@ -116,12 +122,12 @@ $$;
 CREATE FUNCTION access_stamp(principal_revision integer, table_revision integer, privileges integer)
 RETURNS bigint IMMUTABLE RETURN (principal_revision::bigint + table_revision) << 16 | privileges;
 
-CREATE FUNCTION current_stamp(of_principal integer, on_table integer) RETURNS bigint
-STABLE LANGUAGE plpgsql AS $$
-BEGIN
-    RETURN (SELECT access_stamp(p.revision, t.revision, privileges(p.id, t.namespace_id, t.id))
-            FROM principals p, tables t WHERE p.id = of_principal AND t.id = on_table);
-END $$;
+CREATE FUNCTION current_stamp(of_principal integer, on_table integer) RETURNS SETOF bigint
+STABLE LANGUAGE sql AS $$
+    SELECT access_stamp(p.revision, t.revision, held)
+    FROM principals p, tables t, granted(p, t.namespace_id, t.id) held
+    WHERE p.id = of_principal AND t.id = on_table
+$$;
 
 -- A table as one principal finds it. `rules` and `masks` are the policies and masks that apply to
 -- it, read in the same snapshot as the revision that stands for them.

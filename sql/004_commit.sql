@@ -126,9 +126,9 @@ BEGIN
         END LOOP;
     END IF;
 
+    heads := ARRAY(SELECT (SELECT h FROM head(id) h) FROM unnest(table_id) id);
     FOR t IN 1 .. cardinality(table_id) LOOP
-        SELECT * INTO state FROM head(table_id[t]);
-        heads[t] := state;
+        state := heads[t];
         latest := greatest(latest, state.committed_at);
         FOR c IN table_first[t] .. table_last[t] LOOP
             state.inline_bytes := state.inline_bytes + change_inline[c];
@@ -147,7 +147,7 @@ BEGIN
               FROM unnest(change_commit, change_table, change_stamp) c (commit, of_table, stamp)
               GROUP BY 1, 2, 3 OFFSET 0) c
         WHERE c.of_table = ANY (busy)
-           OR c.stamp IS DISTINCT FROM current_stamp(c.principal_id, c.of_table)
+           OR c.stamp IS DISTINCT FROM (SELECT * FROM current_stamp(c.principal_id, c.of_table))
     LOOP
         outcomes[refusal.commit] := refusal.why;
     END LOOP;

@@ -38,7 +38,7 @@ BEGIN
 
     IF EXISTS (SELECT FROM unnest(ids, stamps, seen_edits) t (id, stamp, seen)
                WHERE t.seen <> (SELECT edits FROM head(t.id))
-                  OR t.stamp IS DISTINCT FROM current_stamp(by_principal, t.id)) THEN
+                  OR t.stamp IS DISTINCT FROM (SELECT * FROM current_stamp(by_principal, t.id))) THEN
         PERFORM refuse('stale', 'the table or its access keeps changing; try again');
     END IF;
 END $$;

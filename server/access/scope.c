@@ -213,7 +213,7 @@ bool access_confirm(struct caller *caller, const struct table *table, struct err
 {
     struct row row;
 
-    return db_query_row(&caller->db, "SELECT current_stamp($1, $2)",
+    return db_query_row(&caller->db, "SELECT (SELECT * FROM current_stamp($1, $2))",
                         PARAMS(param_integer(caller->principal->id), param_integer(table->id)),
                         &row, err) &&
            (row_bigint(&row) == table->stamp ||
