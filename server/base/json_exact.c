@@ -64,7 +64,7 @@ static void advance(struct json_reader *reader, size_t size)
 {
     do {
         size += span(reader->rest, size, " \t\r\n");
-        for (size_t i = 0; i < size; i++)
+        for (size_t i = 0; i < size && i < reader->rest.size; i++)
             reader->line += reader->rest.data[i] == '\n';
         reader->rest = bytes_skip(reader->rest, size);
         size = strlen(JSON_BYTE_ORDER_MARK);

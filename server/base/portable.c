@@ -17,7 +17,9 @@ struct reader {
 
 static uint32_t word_at(struct bytes words, size_t index)
 {
-    return words.data[2 * index] | (uint32_t)words.data[2 * index + 1] << 8;
+    struct bytes word = bytes_skip(words, 2 * index);
+
+    return word.size < 2 ? 0 : word.data[0] | (uint32_t)word.data[1] << 8;
 }
 
 static bool bit_at(struct bytes bits, size_t index)
