@@ -14,6 +14,8 @@ MAVEN := mvn --batch-mode --no-transfer-progress --file client/pom.xml \
 MAVEN_25 := JAVA_HOME=$(CURDIR)/.deps/jdk $(MAVEN) --activate-profiles trino
 JOBS := -j$(shell nproc)
 MAKEFLAGS += --no-print-directory
+# Or each Python that the tests start would compile pandas and Spark anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 LIBRARIES := libevent libevent_openssl libpq jansson libssl libcrypto libcurl cjose expat \
 	libutf8proc libzstd nettle
@@ -44,8 +46,8 @@ TRINO_TESTS := build/maven/trino/tarn-trino-tests/classpath
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 .PHONY: build spark trino install run test test-spark test-trino lint fuzz bench format clean \
-	programs test-programs tidy lint-java lint-scripts e2e-plain e2e-once e2e-sanitized spark-4 \
-	spark-3.5 trino-short bench-server bench-spark
+	programs test-programs tidy lint-java lint-scripts unit e2e-plain e2e-once e2e-sanitized \
+	spark-4 spark-3.5 trino-short bench-server bench-spark
 
 build:
 	@deploy/setup.sh build
@@ -80,10 +82,8 @@ test:
 	@deploy/setup.sh test
 	@$(MAKE) $(JOBS) test-programs $(SPARK_JARS) $(TRINO_TESTS)
 	@$(MAKE) $(JOBS) test-programs BUILD=build/sanitized CFLAGS="$(SANITIZE)" PLAIN_WORKER=1
-	build/unit-tests
-	build/sanitized/unit-tests
-	@$(MAKE) fuzz FUZZ="-seed=1 -runs=50000"
-	@$(MAKE) -j3 -k --output-sync e2e-sanitized e2e-plain e2e-once spark-4 trino-short spark-3.5
+	@$(MAKE) -j3 -k --output-sync e2e-sanitized e2e-plain e2e-once spark-4 trino-short spark-3.5 \
+		unit fuzz FUZZ="-seed=1 -runs=50000"
 
 test-spark:
 	@deploy/setup.sh test
@@ -94,6 +94,10 @@ test-trino:
 	@deploy/setup.sh test
 	@$(MAKE) $(JOBS) programs $(TRINO_TESTS)
 	$(VENV)/pytest tests/e2e/trino
+
+unit:
+	build/unit-tests
+	build/sanitized/unit-tests
 
 # Most end-to-end tests run twice too, side by side. A leak or an overrun in the daemon fails the
 # second run, which is on S3 wherever there is a server for it.

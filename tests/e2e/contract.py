@@ -11,7 +11,7 @@ from jsonschema_rs import Draft202012Validator
 from daemon import ROOT
 
 TEXT = (ROOT / "proto" / "openapi.yaml").read_text()
-SPEC = yaml.safe_load(TEXT)
+SPEC = yaml.load(TEXT, yaml.CSafeLoader)
 OPERATIONS = {
     (method.upper(), path): operation
     for path, item in SPEC["paths"].items()
