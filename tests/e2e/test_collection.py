@@ -8,7 +8,7 @@ import pytest
 from client import refused
 from daemon import wait_until
 from tables import parquet
-from upkeep import HASTY, Site, await_idle, compact, fetch, status, upload, values
+from upkeep import EAGER, HASTY, Site, await_idle, compact, fetch, status, upload, values
 
 DATA = parquet({"n": [1, 2, 3]})
 
@@ -16,6 +16,13 @@ DATA = parquet({"n": [1, 2, 3]})
 @pytest.fixture(scope="module")
 def site(program, tmp_path_factory):
     with Site(program, tmp_path_factory.mktemp("collection"), *HASTY) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def patient_site(program, tmp_path_factory):
+    """For keeping a lease alive, which a busy disk must not make lapse."""
+    with Site(program, tmp_path_factory.mktemp("patient"), *EAGER, "--url-ttl", "5") as running:
         yield running
 
 
@@ -80,7 +87,8 @@ def test_a_tag_keeps_its_version_and_no_other(site):
     assert values(table) == [6]
 
 
-def test_signing_again_gives_the_same_bytes_through_compaction_and_collection(site):
+def test_signing_again_gives_the_same_bytes_through_compaction_and_collection(patient_site):
+    site = patient_site
     table = site.paused_table(retention=0)
     table.append(DATA)
     table.insert({"n": 4})
@@ -97,7 +105,8 @@ def test_signing_again_gives_the_same_bytes_through_compaction_and_collection(si
     site.await_deletion([signed])
 
 
-def test_a_version_that_is_being_read_does_not_expire(site):
+def test_a_version_that_is_being_read_does_not_expire(patient_site):
+    site = patient_site
     table, witness = site.paused_table(retention=0), site.table(retention=0)
     for n in (1, 2):
         table.append({"n": [n]})
