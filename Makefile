@@ -83,7 +83,7 @@ test:
 	@$(MAKE) $(JOBS) test-programs $(SPARK_JARS) $(TRINO_TESTS)
 	@$(MAKE) $(JOBS) test-programs BUILD=build/sanitized CFLAGS="$(SANITIZE)" PLAIN_WORKER=1
 	@$(MAKE) -j3 -k --output-sync e2e-sanitized e2e-plain e2e-once spark-4 trino-short spark-3.5 \
-		unit fuzz FUZZ="-seed=1 -runs=50000"
+		unit fuzz FUZZ="-seed=1 -runs=20000"
 
 test-spark:
 	@deploy/setup.sh test

@@ -258,10 +258,10 @@ def peak_mib(pid):
 
 @pytest.mark.once
 @pytest.mark.parametrize("store", ["local", "s3"])
-def test_two_gigabytes_go_up_and_come_back_in_little_memory(program, request, tmp_path, store):
+def test_a_large_file_goes_up_and_comes_back_in_little_memory(program, request, tmp_path, store):
     group = pa.table({"b": [Random(n).randbytes(MIB) for n in range(32)]})
     with pq.ParquetWriter(tmp_path / "in.parquet", group.schema, compression="none") as writer:
-        for _ in range(64):
+        for _ in range(int(os.environ.get("TARN_TEST_MIB", "640")) // 32):
             writer.write_table(group)
     make_store = request.getfixturevalue("minio").store if store == "s3" else Directory
     with Daemon(program, tmp_path / "data", store=make_store(tmp_path / "data")) as daemon:

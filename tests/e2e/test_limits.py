@@ -19,6 +19,7 @@ from daemon import wait_until
 from races import await_lock_waiters, locked
 from tables import parquet
 
+pytestmark = pytest.mark.sanitized
 MIB = 2**20
 
 
