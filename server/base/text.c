@@ -45,6 +45,24 @@ bool name_parse(struct arena *arena, const char *what, struct bytes text, struct
     return true;
 }
 
+bool column_name_parse(struct arena *arena, struct bytes text, struct name *name, struct error *err)
+{
+    if (text.size > COLUMN_NAME_MAX_BYTES)
+        return fail(err, ERR_INVALID_REQUEST, "the name of a column is at most %d bytes long",
+                    COLUMN_NAME_MAX_BYTES);
+    for (struct bytes rest = text; rest.size;) {
+        int32_t character = take_character(&rest);
+
+        if (is_control(character) && character != '\t' && character != '\n' && character != '\r')
+            return fail(err, ERR_INVALID_REQUEST,
+                        "the name of a column must be UTF-8 without control characters other than "
+                        "tabs and line breaks");
+    }
+    name->text = arena_copy(arena, text.data, text.size);
+    name->key = text_fold(arena, name->text);
+    return true;
+}
+
 static const char *fold_unicode(struct arena *arena, const char *text)
 {
     const utf8proc_option_t options =
@@ -88,7 +106,12 @@ bool text_is_utf8(const char *text)
 
 void buf_json_string(struct buf *buf, const char *text)
 {
-    struct bytes rest = bytes_of_text(text);
+    buf_json_bytes(buf, bytes_of_text(text));
+}
+
+void buf_json_bytes(struct buf *buf, struct bytes text)
+{
+    struct bytes rest = text;
     const uint8_t *plain = rest.data, *end = rest.data + rest.size;
 
     buf_byte(buf, '"');
@@ -146,7 +169,7 @@ void buf_integer(struct buf *buf, int128 number)
 const char *double_text(struct arena *arena, double number)
 {
     int digits = number > -DBL_MIN && number < DBL_MIN ? 1 : DBL_DIG; /* %g drops spare zeros */
-    char text[32];
+    char text[40];
 
     do
         snprintf(text, sizeof(text), "%.*g", digits, number);

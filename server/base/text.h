@@ -6,6 +6,7 @@
 #include "base/error.h"
 
 #define NAME_MAX_BYTES 255
+#define COLUMN_NAME_MAX_BYTES 1024 /* 256 characters of any script */
 
 /* Names keep their case and match without it: `key` is the form that is compared. */
 struct name {
@@ -15,6 +16,9 @@ struct name {
 /* Refuses what is empty, too long or not printable UTF-8. `what` is like "a role". */
 MUST_USE bool name_parse(struct arena *arena, const char *what, struct bytes text,
                          struct name *name, struct error *err);
+/* Columns are named by spreadsheets and surveys: a name may be empty, or hold tabs and newlines. */
+MUST_USE bool column_name_parse(struct arena *arena, struct bytes text, struct name *name,
+                                struct error *err);
 /* Unicode case folding and composition. Invalid UTF-8 comes back as it is. */
 const char *text_fold(struct arena *arena, const char *text);
 size_t text_count_characters(struct bytes text);
@@ -22,6 +26,8 @@ bool text_is_utf8(const char *text);
 
 /* A JSON string, safe on a terminal whatever it is given. Invalid UTF-8 becomes U+FFFD. */
 void buf_json_string(struct buf *buf, const char *text);
+/* The same for text that may hold a NUL. */
+void buf_json_bytes(struct buf *buf, struct bytes text);
 /* Writes two characters for each byte, and no NUL. */
 void hex_encode(struct bytes bytes, char *text);
 void buf_hex(struct buf *buf, struct bytes bytes);
