@@ -2,14 +2,11 @@
 
 #include <inttypes.h>
 
-#include "base/files.h"
 #include "commit/operations.h"
 #include "commit/produce.h"
 #include "plan/walk.h"
+#include "rows/scratch.h"
 #include "stats/verdict.h"
-
-#define KEYS_FILE "keys"
-#define VALUES_FILE "values"
 
 enum { FILES_AT_ONCE = 1024 };
 
@@ -56,16 +53,16 @@ static void start(struct probe *probe, struct arena *arena)
 }
 
 static bool stage_held(struct worker *worker, struct arena *arena, const struct held_rows *held,
-                       const char *name, const struct input **input, struct error *err)
+                       const struct input **input, struct error *err)
 {
     struct source *source = ARENA_NEW(arena, struct source);
 
     *input = NULL;
     if (!held)
         return true;
-    *source = (struct source){name, held->mapping};
+    *source = (struct source){.mapping = held->mapping};
     *input = arena_copy(arena, &(struct input){held->schema, source, 1}, sizeof(struct input));
-    return file_append(worker_path(worker, arena, name), held->bytes, err);
+    return scratch_give(worker, arena, held->bytes, &source->file, err);
 }
 
 static bool find_rows(struct probe *probe, struct worker *worker, struct db *db,
@@ -76,14 +73,14 @@ static bool find_rows(struct probe *probe, struct worker *worker, struct db *db,
     const struct input *keys;
     struct bytes mask;
 
-    if (!stage_held(worker, db->arena, search->keys, KEYS_FILE, &keys, err) ||
+    if (!stage_held(worker, db->arena, search->keys, &keys, err) ||
         !rows_select(worker, db->arena, input, &search->rows, keys, &mask, err))
         return false;
     probe->found = unit_narrow(probe->results, probe->unit, mask);
     if (!search->values || probe->found.count == 0)
         return true;
     order.mask = unit_mask_within(db->arena, probe->unit, mask);
-    return stage_held(worker, db->arena, search->values, VALUES_FILE, &order.values, err) &&
+    return stage_held(worker, db->arena, search->values, &order.values, err) &&
            produce_file(planner_of(search), worker, db, order, &search->allowed, probe->results,
                         &probe->produced, err);
 }
@@ -264,13 +261,13 @@ static bool copy_keys(struct probe *probe, struct worker *worker, struct db *db,
                       struct input *input, struct error *err)
 {
     struct held_rows *keys = &probe->keys;
-    struct source copy = {KEYS_FILE};
+    struct source copy = {scratch_name(db->arena, "parquet")};
     const struct input copied = {keys->schema, &copy, 1};
     struct bytes stats;
     int64_t repeats;
 
     input->schema = keys->schema;
-    if (!rows_copy(worker, db->arena, &(struct copy_order){input, .output = KEYS_FILE}, &copy.rows,
+    if (!rows_copy(worker, db->arena, &(struct copy_order){input, .output = copy.file}, &copy.rows,
                    err) ||
         !measure_allowed(worker, db->arena, &copied, &PREDICATE_TRUE, &copy.rows, &stats, err) ||
         !rows_count_repeats(worker, db->arena, &copied, &repeats, err))
@@ -279,7 +276,7 @@ static bool copy_keys(struct probe *probe, struct worker *worker, struct db *db,
         return fail(err, ERR_INVALID_ROW, "%" PRId64 " of the rows repeat the key of another",
                     repeats);
     probe->produced.stats = bytes_copy(probe->results, stats);
-    return file_map(probe->results, worker_path(worker, db->arena, KEYS_FILE), &keys->bytes, err);
+    return scratch_take(worker, probe->results, copy.file, &keys->bytes, err);
 }
 
 bool search_collect_keys(const struct search *search, const struct unit *files,

@@ -1,11 +1,8 @@
 #include "plan/read.h"
 
-#include "base/files.h"
 #include "rows/json_lines.h"
+#include "rows/scratch.h"
 #include "rows/select.h"
-
-#define OUTPUT "rows.parquet"
-#define JSON_OUTPUT "rows.ndjson"
 
 enum { UNITS_AT_ONCE = 64, MAX_PARTS = 256 };
 
@@ -16,12 +13,11 @@ static bool too_large(struct error *err)
                 READ_MAX_BYTES / MIB);
 }
 
-static bool keep_part(struct reading *r, struct worker *worker, struct arena *scratch,
-                      struct error *err)
+static bool keep_part(struct reading *r, struct worker *worker, const char *file, struct error *err)
 {
     struct bytes *part = ARENA_PUSH(r->home, r->parts, r->part_count);
 
-    return file_map(r->home, worker_path(worker, scratch, OUTPUT), part, err) &&
+    return scratch_take(worker, r->home, file, part, err) &&
            ((r->bytes += part->size) <= READ_MAX_BYTES || too_large(err));
 }
 
@@ -44,7 +40,8 @@ static bool copy_rows(struct reading *r, struct worker *worker, struct db *db,
 {
     const struct view *view = &r->plan.view;
     struct input input = {view->recipe.current};
-    struct copy_order order = {&input, unit_mask(db->arena, unit), .output = OUTPUT,
+    struct copy_order order = {&input, unit_mask(db->arena, unit),
+                               .output = scratch_name(db->arena, "parquet"),
                                .within.end = r->rows_wanted};
     int64_t written;
 
@@ -60,7 +57,7 @@ static bool copy_rows(struct reading *r, struct worker *worker, struct db *db,
     if (!rows_copy(worker, db->arena, &order, &written, err))
         return false;
     r->rows_wanted -= written;
-    return written == 0 || keep_part(r, worker, db->arena, err);
+    return written == 0 || keep_part(r, worker, order.output, err);
 }
 
 static bool read_unit(struct job *job, struct worker *worker, struct arena *scratch,
@@ -76,39 +73,46 @@ static bool read_unit(struct job *job, struct worker *worker, struct arena *scra
     return ok;
 }
 
-static bool join_parts(struct job *job, struct worker *worker, struct arena *scratch,
-                       struct error *err)
+/* Writes the parts as one file, and forgets them. */
+static bool write_joined(struct reading *r, struct worker *worker, struct arena *scratch,
+                         const char *output, struct error *err)
 {
-    struct reading *r = (struct reading *)job;
     struct source *sources = ARENA_ARRAY(scratch, struct source, r->part_count);
     const struct input input = {r->schema, sources, r->part_count};
     int64_t written;
 
-    for (size_t i = 0; i < r->part_count; i++) {
-        sources[i].file = arena_printf(scratch, "part-%zu", i);
-        if (!file_append(worker_path(worker, scratch, sources[i].file), r->parts[i], err))
+    for (size_t i = 0; i < r->part_count; i++)
+        if (!scratch_give(worker, scratch, r->parts[i], &sources[i].file, err))
             return false;
-    }
     arena_reset(r->home);
     r->part_count = r->bytes = 0;
-    return rows_copy(worker, scratch, &(struct copy_order){&input, .output = OUTPUT}, &written,
-                     err) &&
-           keep_part(r, worker, scratch, err);
+    return rows_copy(worker, scratch, &(struct copy_order){&input, .output = output}, &written,
+                     err);
+}
+
+static bool join_parts(struct job *job, struct worker *worker, struct arena *scratch,
+                       struct error *err)
+{
+    struct reading *r = (struct reading *)job;
+    const char *joined = scratch_name(scratch, "parquet");
+
+    return write_joined(r, worker, scratch, joined, err) && keep_part(r, worker, joined, err);
 }
 
 static bool finish(struct job *job, struct worker *worker, struct arena *scratch, struct error *err)
 {
     struct reading *r = (struct reading *)job;
+    const char *joined = scratch_name(scratch, "parquet"), *lines = scratch_name(scratch, "ndjson");
 
-    if (!join_parts(job, worker, scratch, err))
+    if (!write_joined(r, worker, scratch, joined, err))
+        return false;
+    if (r->as_json &&
+        !rows_write_json(worker, scratch, &INPUT_OF(r->schema, joined), lines, READ_MAX_BYTES, err))
+        return err->code == ERR_TOO_LARGE && too_large(err);
+    if (!keep_part(r, worker, r->as_json ? lines : joined, err))
         return false;
     r->result = r->parts[0];
-    if (!r->as_json)
-        return true;
-    if (!rows_write_json(worker, scratch, &INPUT_OF(r->schema, OUTPUT), JSON_OUTPUT, READ_MAX_BYTES,
-                         err))
-        return err->code == ERR_TOO_LARGE && too_large(err);
-    return file_map(r->home, worker_path(worker, scratch, JSON_OUTPUT), &r->result, err);
+    return true;
 }
 
 /* A job for each unit, so that others get their turns at the workers in between. */

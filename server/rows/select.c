@@ -2,13 +2,9 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <unistd.h>
 
-#include "base/files.h"
+#include "rows/scratch.h"
 
-#define FOUND_MASK "found.mask"
-#define GIVEN_MASK "given.mask"
-#define ORDER_FILE "order.csv"
 #define IS_IN_MASK "get_bit(getvariable('mask'), input." SQL_ROW_NUMBER "::INTEGER) = 1"
 
 int64_t input_rows(const struct input *input)
@@ -46,6 +42,7 @@ bool rows_select(struct worker *worker, struct arena *arena, const struct input 
                  const struct predicate *predicate, const struct input *keys, struct bytes *mask,
                  struct error *err)
 {
+    const char *found = scratch_name(arena, "mask");
     struct buf sql = {.arena = arena};
     int64_t written;
 
@@ -59,9 +56,9 @@ bool rows_select(struct worker *worker, struct arena *arena, const struct input 
     buf_text(&sql, ") AS input");
     if (keys)
         join_keys(&sql, keys);
-    buf_text(&sql, ") TO '" FOUND_MASK "' (FORMAT blob)");
+    buf_printf(&sql, ") TO '%s' (FORMAT blob)", found);
     if (!run_for_count(worker, &sql, &written, err) ||
-        !file_map(arena, worker_path(worker, arena, FOUND_MASK), mask, err))
+        !scratch_take(worker, arena, found, mask, err))
         return false;
     if (mask->size == 0) /* and has no data, which to a copy would mean all rows */
         *mask = bytes_of_text("");
@@ -71,13 +68,14 @@ bool rows_select(struct worker *worker, struct arena *arena, const struct input 
 static bool give_mask(const struct worker *worker, struct bytes mask, struct buf *sql,
                       struct error *err)
 {
-    const char *path = worker_path(worker, sql->arena, GIVEN_MASK);
+    const char *given;
 
     if (!mask.data)
         return true;
-    unlink(path);
-    buf_text(sql, "SET VARIABLE mask = (SELECT content::BIT FROM read_blob('" GIVEN_MASK "'));");
-    return file_append(path, mask, err);
+    if (!scratch_give(worker, sql->arena, mask, &given, err))
+        return false;
+    buf_printf(sql, "SET VARIABLE mask = (SELECT content::BIT FROM read_blob('%s'));", given);
+    return true;
 }
 
 static void write_from(struct buf *sql, const struct copy_order *order)
@@ -143,6 +141,7 @@ bool rows_copy(struct worker *worker, struct arena *arena, const struct copy_ord
 bool rows_order(struct worker *worker, struct arena *arena, const struct copy_order *order,
                 struct bytes *numbers, struct error *err)
 {
+    const char *output = scratch_name(arena, "csv");
     struct buf sql = {.arena = arena};
     int64_t written;
 
@@ -150,9 +149,9 @@ bool rows_order(struct worker *worker, struct arena *arena, const struct copy_or
         return false;
     buf_text(&sql, "COPY (SELECT " SQL_ROW_NUMBER);
     write_from(&sql, order);
-    buf_text(&sql, ") TO '" ORDER_FILE "' (FORMAT csv, HEADER false)");
+    buf_printf(&sql, ") TO '%s' (FORMAT csv, HEADER false)", output);
     return run_for_count(worker, &sql, &written, err) &&
-           file_map(arena, worker_path(worker, arena, ORDER_FILE), numbers, err);
+           scratch_take(worker, arena, output, numbers, err);
 }
 
 bool rows_order_next(struct bytes *numbers, int64_t *number)
