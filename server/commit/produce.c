@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/files.h"
+#include "rows/output.h"
 #include "stats/measure.h"
 
 #define OUTPUT "produced.parquet"
@@ -34,6 +35,7 @@ bool produce_from(const struct planner *planner, struct worker *worker, struct d
 
     *file = (struct file){.is_measured = true};
     if (!measure_allowed(worker, db->arena, written, allowed, &file->rows, &stats, err) ||
+        !output_finish(worker, db->arena, written->sources->file, written->schema, err) ||
         !file_map(db->arena, path, &parquet, err))
         return false;
     file->stats = bytes_copy(results, stats);

@@ -27,6 +27,9 @@ static const struct annotation converted_types[] = {
     {LOGICAL_JSON},
     {LOGICAL_BSON},
     {LOGICAL_INTERVAL},
+    {LOGICAL_UNKNOWN},
+    {LOGICAL_UNKNOWN},
+    {LOGICAL_NULL}, /* never in the standard, but Arrow wrote it */
 };
 
 static void read_parameter(struct thrift *t, struct thrift_item f, struct element *element)
@@ -62,8 +65,8 @@ static void read_logical_type(struct thrift *t, struct thrift_item item, struct 
 
 struct element element_read(struct thrift *t, struct thrift_item item)
 {
-    struct element element = {.physical = PHYSICAL_NONE};
-    int64_t converted = -1;
+    struct element element = {.physical = PHYSICAL_NONE, .converted = -1};
+    int64_t scale = 0, precision = 0;
 
     for (struct thrift_item f = thrift_struct(t, item); thrift_next(t, &f);) {
         switch (f.id) {
@@ -83,13 +86,13 @@ struct element element_read(struct thrift *t, struct thrift_item item)
             element.children = thrift_integer(t, f);
             break;
         case 6:
-            converted = thrift_integer(t, f);
+            element.converted = thrift_integer(t, f);
             break;
         case 7:
-            element.scale = thrift_integer(t, f);
+            scale = thrift_integer(t, f);
             break;
         case 8:
-            element.precision = thrift_integer(t, f);
+            precision = thrift_integer(t, f);
             break;
         case 10:
             read_logical_type(t, f, &element);
@@ -98,13 +101,44 @@ struct element element_read(struct thrift *t, struct thrift_item item)
             thrift_skip(t, f);
         }
     }
-    if (element.annotation.logical == LOGICAL_NONE && converted >= 0) {
-        element.annotation = (size_t)converted < COUNT_OF(converted_types)
-                                 ? converted_types[converted]
+    if (element.annotation.logical == LOGICAL_NONE && element.converted >= 0) {
+        element.annotation = (size_t)element.converted < COUNT_OF(converted_types)
+                                 ? converted_types[element.converted]
                                  : (struct annotation){LOGICAL_UNKNOWN};
         element.annotation.legacy = true;
     }
+    if (element.precision == 0) {
+        element.scale = scale;
+        element.precision = precision;
+    }
+    element.annotation.is_partial = element.scale != scale || element.precision != precision;
     return element;
+}
+
+int64_t element_converted_type(const struct element *element)
+{
+    const struct annotation *note = &element->annotation;
+
+    for (size_t i = 0; note->logical != LOGICAL_NULL && i < COUNT_OF(converted_types); i++) {
+        const struct annotation *old = &converted_types[i];
+
+        if (old->logical == note->logical && old->bits == note->bits &&
+            old->is_signed == note->is_signed && old->unit == note->unit)
+            return (int64_t)i;
+    }
+    return -1;
+}
+
+bool element_is_disputed(const struct element *element)
+{
+    const struct annotation *note = &element->annotation;
+    bool goes_without_saying = note->logical == LOGICAL_TIME ||
+                               note->logical == LOGICAL_TIMESTAMP ||
+                               (note->is_signed && note->bits >= 32);
+
+    if (note->legacy || (goes_without_saying && element->converted < 0))
+        return false;
+    return note->is_partial || element->converted != element_converted_type(element);
 }
 
 bool element_unsupported(const struct element *element, struct error *err)

@@ -50,7 +50,8 @@ struct annotation {
     int64_t bits;
     bool is_signed, utc;
     enum time_unit unit;
-    bool legacy; /* it came from the old ConvertedType */
+    bool legacy;     /* it came from the old ConvertedType */
+    bool is_partial; /* a decimal whose digits the older fields do not repeat */
 };
 
 struct element {
@@ -59,6 +60,7 @@ struct element {
     enum repetition repetition;
     int64_t length, children, precision, scale;
     struct annotation annotation;
+    int64_t converted; /* the ConvertedType as it was written, or -1 */
 };
 
 /* A column that holds values: each row group has one chunk for each, in order. */
@@ -76,6 +78,10 @@ struct layout {
 };
 
 struct element element_read(struct thrift *t, struct thrift_item item);
+/* The ConvertedType that means the same as the annotation, or -1 if none does. */
+int64_t element_converted_type(const struct element *element);
+/* Whether a reader that goes by the ConvertedType, as DuckDB does, would see another type. */
+bool element_is_disputed(const struct element *element);
 /* Sets a leaf's type and form, or names the feature that is not supported. */
 MUST_USE bool element_type(const struct element *element, struct field *field, struct error *err);
 /* Refuses an annotation by name. */

@@ -224,6 +224,8 @@ static bool read_footer(struct arena *arena, struct bytes tail, int64_t file_siz
         return damaged(&r, "its count of rows is not its row groups'");
     distrust_bounds(&r);
     footer->root = r.layout.root;
+    footer->leaves = r.layout.leaves;
+    footer->leaf_count = r.layout.leaf_count;
     footer->ambiguous = r.layout.ambiguous;
     return true;
 }

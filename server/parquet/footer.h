@@ -7,7 +7,9 @@
 #define FOOTER_MAX_BYTES (32 * MIB)
 
 struct footer {
-    struct field *root; /* its bounds point into the bytes that were read */
+    struct field *root;        /* its bounds point into the bytes that were read */
+    const struct leaf *leaves; /* for the rest of this folder */
+    size_t leaf_count;
     int64_t rows;
     bool from_spark;
     bool ambiguous; /* only reading the rows can show that the worker sees the same schema */

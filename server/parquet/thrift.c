@@ -1,23 +1,6 @@
 #include "parquet/thrift.h"
 
-enum wire_type {
-    WIRE_STOP,
-    WIRE_TRUE,
-    WIRE_FALSE,
-    WIRE_BYTE,
-    WIRE_I16,
-    WIRE_I32,
-    WIRE_I64,
-    WIRE_DOUBLE,
-    WIRE_BINARY,
-    WIRE_LIST,
-    WIRE_SET,
-    WIRE_MAP,
-    WIRE_STRUCT,
-    WIRE_UUID
-};
-
-enum { MAX_DEPTH = 32, LONG_LIST = 15, UNKNOWN_FIELD = 15 };
+enum { MAX_DEPTH = 32, UNKNOWN_FIELD = 15 };
 
 static bool check(struct thrift *t, bool ok)
 {

@@ -7,6 +7,25 @@
 
 #include "base/bytes.h"
 
+enum wire_type {
+    WIRE_STOP,
+    WIRE_TRUE,
+    WIRE_FALSE,
+    WIRE_BYTE,
+    WIRE_I16,
+    WIRE_I32,
+    WIRE_I64,
+    WIRE_DOUBLE,
+    WIRE_BINARY,
+    WIRE_LIST,
+    WIRE_SET,
+    WIRE_MAP,
+    WIRE_STRUCT,
+    WIRE_UUID
+};
+
+enum { LONG_LIST = 15 }; /* in a list's header: the count follows */
+
 struct thrift {
     struct bytes rest;
     bool failed;

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/metrics.h"
 #include "expr/mask.h"
+#include "rows/output.h"
 #include "rows/select.h"
 #include "stats/measure.h"
 
@@ -168,7 +169,8 @@ static bool write_rows(const struct store *store, struct worker *worker, struct 
     if (written != extract->rows)
         return fail(err, ERR_UNREADABLE_FILE, "it does not hold the rows that its footer counts");
     extract->stats = measurement.stats;
-    return store_put_file(store, extract->object, worker_path(worker, arena, OUTPUT),
+    return output_finish(worker, arena, OUTPUT, recipe->schema, err) &&
+           store_put_file(store, extract->object, worker_path(worker, arena, OUTPUT),
                           &extract->size, err);
 }
 
