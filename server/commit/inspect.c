@@ -29,11 +29,11 @@ bool inspect_body(struct inspection *inspection, struct bytes body, struct error
 bool inspect_object(struct inspection *inspection, struct error *err)
 {
     struct file *file = inspection->file;
-    struct bytes tail;
+    struct bytes *tail = &inspection->tail;
 
-    if (object_read_tail(inspection->planner->store, inspection->arena, file->key, &tail,
-                         &file->size, err))
-        return footer_read(inspection->arena, tail, file->size, &inspection->footer, err);
+    if (tail->size || object_read_tail(inspection->planner->store, inspection->arena, file->key,
+                                       tail, &file->size, err))
+        return footer_read(inspection->arena, *tail, file->size, &inspection->footer, err);
     if (err->code == ERR_NOT_FOUND)
         error_set(err, ERR_UPLOAD_INCOMPLETE, "nothing has been PUT to this upload's URL");
     return false;

@@ -13,6 +13,7 @@ struct inspection {
     struct arena *arena;
     const struct planner *planner;
     struct file *file;
+    struct bytes tail; /* the stored object's footer and trailer, once they have been read */
     struct footer footer;
     const struct column *written_in, *current; /* the writer's schema, and the table's */
     struct predicate allowed;                  /* the rows that the writer may add */
