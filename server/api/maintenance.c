@@ -40,13 +40,13 @@ static json_t *render_details(const struct request *req, const struct upkeep_sta
                                       "cause", status->failure)
                           : NULL;
 
-    return json_pack("{s:s, s:I, s:{s:I, s:I, s:I}, s:b, s:o?, s:o?, s:o}", "state",
-                     state_of(status), "files", (json_int_t)head->files, "backlog", "new_files",
-                     (json_int_t)status->unseen_files, "inline_bytes",
-                     (json_int_t)head->inline_bytes, "objects_to_delete",
-                     (json_int_t)status->garbage, "may_delete", status->owns_store, "last_run",
-                     render_time_if(req, status->ran_at), "last_error", failure, "unreadable_files",
-                     render_unreadable(req, status));
+    return json_pack(
+        "{s:s, s:I, s:{s:I, s:I, s:I, s:I}, s:b, s:o?, s:o?, s:o}", "state", state_of(status),
+        "files", (json_int_t)head->files, "backlog", "new_files", (json_int_t)status->unseen_files,
+        "files_to_measure", (json_int_t)status->files_to_measure, "inline_bytes",
+        (json_int_t)head->inline_bytes, "objects_to_delete", (json_int_t)status->garbage,
+        "may_delete", status->owns_store, "last_run", render_time_if(req, status->ran_at),
+        "last_error", failure, "unreadable_files", render_unreadable(req, status));
 }
 
 /* Beyond whether it is paused, all of it would tell a restricted caller about hidden rows. */

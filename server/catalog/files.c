@@ -6,6 +6,11 @@ bool stored_rows_take(struct arena *arena, struct bytes *stored, struct row_set 
     return row_set_take(arena, stored, rows) || fail(err, ERR_INTERNAL, "a set of rows is damaged");
 }
 
+struct bytes file_statistics(const struct file *file, bool needs_proof)
+{
+    return needs_proof && !file->is_measured ? (struct bytes){0} : file->stats;
+}
+
 static bool read_state(struct arena *arena, struct row *row, const struct file *file,
                        struct row_set *live, struct error *err)
 {
@@ -25,10 +30,9 @@ static void read_file(struct row *row, struct file *file)
     row_fixed(row, &file->key, sizeof(file->key));
     file->mapping = row_integer(row);
     file->stats = row_bytea(row);
-    file->is_measured = !row_is_null(row);
-    file->measured = row_bytea(row);
-    if (file->is_measured && file->measured.size == 0)
-        file->measured = file->stats;
+    file->is_measured = row_boolean(row);
+    file->awaits_measuring = !file->is_measured && file->stats.size == 0;
+    file->measured = file->stats;
     file->erased = row_bytea(row);
 }
 
@@ -63,7 +67,8 @@ static bool read_pieces(struct arena *arena, struct row *rows, struct liveness w
     return true;
 }
 
-#define FILE_COLUMNS "f.ordinal, added, size, f.rows, object, mapping_id, stats, measured, erased"
+#define FILE_COLUMNS                                                                               \
+    "f.ordinal, added, size, f.rows, object, mapping_id, stats, measured IS NOT NULL, erased"
 
 bool files_alive(struct db *db, int32_t table, struct liveness when, struct param_array *ordinals,
                  struct piece **pieces, size_t *count, struct error *err)
@@ -214,9 +219,7 @@ bool files_stats(struct db *db, int32_t table, int64_t first, size_t limit, stru
 bool files_set_measured(struct db *db, int32_t table, int64_t ordinal, struct bytes measured,
                         struct error *err)
 {
-    return db_query(db,
-                    "UPDATE files SET measured = CASE stats WHEN $3 THEN '' ELSE $3 END"
-                    " WHERE table_id = $1 AND ordinal = $2 AND measured IS NULL",
+    return db_query(db, "SELECT record_measurement($1, $2, $3)",
                     PARAMS(param_integer(table), param_bigint(ordinal), param_bytea(measured)),
                     NULL, err);
 }

@@ -12,9 +12,10 @@ struct file {
     bool is_inline;       /* its bytes are in the database, and it has no key */
     struct bytes content; /* those bytes, until it has been committed */
     int32_t mapping;
-    struct bytes stats; /* the footer's claims, unless the file was scanned at its commit */
-    bool is_measured;
-    struct bytes measured; /* what a scan found */
+    struct bytes stats;    /* a trusted footer's claims, or what a scan found */
+    bool is_measured;      /* they came of a scan */
+    bool awaits_measuring; /* it has none until one */
+    struct bytes measured; /* the same as `stats` */
     struct bytes erased;   /* NULL, or the stored form of the rows that have been blanked */
 };
 
@@ -34,6 +35,9 @@ enum { NO_EDIT = -1 };
 
 /* Every row that a file still has, alive or not. */
 #define AS_WRITTEN ((struct liveness){0, NO_EDIT})
+
+/* What is known of a file. With `needs_proof`, that is nothing until it has been measured. */
+struct bytes file_statistics(const struct file *file, bool needs_proof);
 
 /* Those of `ordinals`, an array of bigint, that have such rows. In the array's order. */
 MUST_USE bool files_alive(struct db *db, int32_t table, struct liveness when,
@@ -66,6 +70,7 @@ MUST_USE bool files_inline(struct db *db, int32_t table, int64_t first, int64_t 
 /* The statistics of up to `limit` files from an ordinal on. One that is gone has a NULL `data`. */
 MUST_USE bool files_stats(struct db *db, int32_t table, int64_t first, size_t limit,
                           struct bytes **stats, size_t *count, struct error *err);
+/* Replaces its statistics with what a scan found, unless another has. */
 MUST_USE bool files_set_measured(struct db *db, int32_t table, int64_t ordinal,
                                  struct bytes measured, struct error *err);
 /* Records why a file cannot be read. ERR_STALE if that is because the table no longer has it. */

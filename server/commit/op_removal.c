@@ -3,13 +3,18 @@
 
 #include <inttypes.h>
 
+enum { TO_ERASE = PRIVILEGE_SELECT | PRIVILEGE_DELETE | PRIVILEGE_ALTER };
+
 bool op_erase(struct step *step, struct error *err)
 {
-    struct working *w = step->working;
     json_t *filter;
 
     if (!json_read(step->json, MEMBERS({"filter", .any = &filter, .required = true}), err) ||
-        !check_sees_all(w, err))
+        !transaction_open(step->tx, &step->name, TO_ERASE, &step->working, err))
+        return false;
+
+    struct working *w = step->working;
+    if (!check_sees_all(w, err))
         return false;
     if (w->table.schema != w->opened->schema || w->has_restored)
         return fail(err, ERR_INVALID_REQUEST,

@@ -258,7 +258,7 @@ size_t choose_rewrites(struct arena *arena, const struct layout *layout,
     size_t usable = 0;
 
     for (const struct holding *file = files; file < files + count; file++)
-        if (!file->is_unreadable && !is_too_large(layout, file))
+        if (!file->is_unreadable && !file->awaits_measuring && !is_too_large(layout, file))
             entries[usable++] = (struct entry){file, live_weight(layout, file),
                                                .range = stats_range(arena, file->lead),
                                                holding_is_small(layout, file)};

@@ -32,8 +32,9 @@ struct layout {
 struct holding {
     int64_t ordinal, size, rows, live;
     bool is_inline, is_unreadable;
-    bool is_forced;   /* an admin has asked for all that can be done to it */
-    bool is_outdated; /* not in the names and types of today's columns */
+    bool awaits_measuring; /* the layout sorts rows, and it is not yet known where its lie */
+    bool is_forced;        /* an admin has asked for all that can be done to it */
+    bool is_outdated;      /* not in the names and types of today's columns */
     /* Of a file that compaction wrote in this layout. */
     int32_t level;
     bool is_owned;

@@ -42,6 +42,8 @@ bool upkeep_read(struct db *db, int32_t table, struct upkeep_status *status, str
                       " due_at <= clock_timestamp(), failures > 0,"
                       " (SELECT standing = 'owner' FROM store_claim), ran_at, failed_at, failure,"
                       " (SELECT next_ordinal - surveyed FROM head($1)),"
+                      " (SELECT count(*) FROM files"
+                      "  WHERE table_id = $1 AND awaits_measuring(stats, measured)),"
                       " (SELECT count(*) FROM garbage WHERE table_id = $1)"
                       " FROM upkeep WHERE table_id = $1",
                       PARAMS(param_integer(table)), &row, err))
@@ -55,6 +57,7 @@ bool upkeep_read(struct db *db, int32_t table, struct upkeep_status *status, str
     status->failed_at = time_or_none(&row);
     status->failure = row_text(&row);
     status->unseen_files = row_bigint(&row);
+    status->files_to_measure = row_bigint(&row);
     status->garbage = row_bigint(&row);
     return list_unreadable(db, table, status, err);
 }

@@ -20,7 +20,7 @@ struct upkeep_status {
     bool owns_store;
     int64_t ran_at, failed_at;
     const char *failure; /* the last, or NULL */
-    int64_t unseen_files, garbage;
+    int64_t unseen_files, files_to_measure, garbage;
     struct unreadable_file *unreadable; /* the first thousand */
     size_t unreadable_count;
 };

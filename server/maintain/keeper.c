@@ -62,7 +62,8 @@ static bool judge_marker(struct keeper *keeper, struct db *db, struct error *err
     if (standing == STANDING_FOREIGN && keeper->standing != standing)
         log_event(LOG_ERROR, "store_not_owned",
                   log_text("cause", "the store's marker is not this database's, so nothing will be "
-                                    "deleted; after a restore, run tarnd new-epoch"));
+                                    "deleted; after a restore, a failover or pg_upgrade, stop the "
+                                    "daemons and run tarnd new-epoch"));
     keeper->standing = standing;
     return true;
 }

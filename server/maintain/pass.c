@@ -53,8 +53,8 @@ static bool expire_history(struct pass *pass, struct error *err)
 /* Each step has a turn of its own and runs whatever became of the last, so none starves another. */
 static bool run_steps(struct pass *pass, struct error *err)
 {
-    bool (*const steps[])(struct pass *, struct error *) = {scrub_table, expire_history,
-                                                            compact_table, seal_table};
+    bool (*const steps[])(struct pass *, struct error *) = {
+        scrub_table, expire_history, measure_table, compact_table, seal_table};
     struct error failure;
     bool ok = true;
 

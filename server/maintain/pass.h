@@ -35,6 +35,8 @@ MUST_USE bool tend_next_table(const struct planner *planner, struct worker *work
 
 /* scrub.c: blanks the rows of the table's erasures. */
 MUST_USE bool scrub_table(struct pass *pass, struct error *err);
+/* measure.c: scans the files that have no statistics. */
+MUST_USE bool measure_table(struct pass *pass, struct error *err);
 /* survey.c: finds the files that need it, and has compact_files rewrite them. */
 MUST_USE bool compact_table(struct pass *pass, struct error *err);
 /* seal.c */

@@ -139,6 +139,11 @@ static bool scrub_unit(struct pass *pass, const void *argument, struct error *er
         !rows_select(pass->worker, pass->arena, &staged, &at->erasure->rows, NULL, &mask, err))
         return false;
 
+    /* So that the next erasure need not read it. */
+    if (!whole->file.is_measured &&
+        !unit_measure(pass->worker, &pass->db, pass->table, at->unit, &staged, NULL, err))
+        return false;
+
     struct unit found = unit_narrow(pass->arena, at->unit, mask);
     for (const struct piece *piece = found.pieces; piece < found.pieces + found.count; piece++) {
         while (whole->file.ordinal != piece->file.ordinal)
@@ -220,8 +225,8 @@ static bool scrub(struct pass *pass, const struct erasure *erasure, struct error
                                  .inline_bytes = INT64_MAX};
     const struct predicate *rows = &erasure->rows;
     const struct walk_spec spec = {
-        pass->planner, pass->table, walk_origin(&all), all, {erasure->schema->root}, rows,
-        rows,          rows};
+        pass->planner, pass->table, walk_origin(&all),  all, {erasure->schema->root}, rows,
+        rows,          rows,        .needs_proof = true};
     const struct position at = {
         erasure, walk_new(pass->arena, &spec, (struct place){.slot = erasure->slot})};
 

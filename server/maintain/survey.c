@@ -43,11 +43,13 @@ static bool read_holding(struct pass *pass, struct survey *survey, struct row *r
     file->level = row_integer(row);
     file->is_owned = row_boolean(row);
     file->lead = stats_find(row_bytea(row), layout->sort_count ? layout->sort_by[0]->id : 0);
+
+    int32_t mapping_id = row_integer(row);
+    file->awaits_measuring = row_boolean(row);
     file->is_forced = file->ordinal < survey->forced_below;
     if (!file->is_forced || file->is_inline)
         return true;
-    if (!catalog_mapping(pass->planner->catalog, &pass->db, row_integer(row), pass->arena, &mapping,
-                         err))
+    if (!catalog_mapping(pass->planner->catalog, &pass->db, mapping_id, pass->arena, &mapping, err))
         return false;
     file->is_outdated = !mapping_is_plain(mapping->root, pass->schema->root);
     return true;
@@ -67,7 +69,10 @@ static bool take_survey(struct pass *pass, struct survey *survey, struct error *
     int64_t end = row_bigint(&row);
     survey->end = MIN(end, pass->head.next_ordinal);
     survey->forced_below = row_bigint(&row);
-    if (!db_query(&pass->db, "SELECT * FROM survey_files($1, $2, $3, $4)",
+    if (!db_query(&pass->db,
+                  "SELECT *, CASE WHEN stats = '' THEN EXISTS ("
+                  " SELECT FROM files_to_measure($1, s.ordinal, s.ordinal + 1)) END"
+                  " FROM survey_files($1, $2, $3, $4) s ORDER BY ordinal DESC",
                   PARAMS(table, param_bigint(pass->head.edits), param_bigint(survey->end),
                          param_integer(layout_mark(&survey->layout))),
                   &row, err))

@@ -1,6 +1,5 @@
 #include "plan/candidate.h"
 
-#include "stats/measure.h"
 #include "stats/verdict.h"
 
 struct work {
@@ -22,12 +21,14 @@ static enum decision decide(const struct view *view, struct arena *arena, const 
                    ? DECISION_ORIGINAL
                    : DECISION_EXTRACT;
     if (!file->is_measured)
-        return as_it_is && stats_suggest(arena, &view->sight.rows, file->stats) ? DECISION_MEASURE
-                                                                                : DECISION_EXTRACT;
-    if (!stats_may_match(arena, &view->wanted, file->measured))
+        return as_it_is && (file->awaits_measuring ||
+                            stats_suggest(arena, &view->sight.rows, file->stats))
+                   ? DECISION_MEASURE
+                   : DECISION_EXTRACT;
+    if (!stats_may_match(arena, &view->wanted, file->stats))
         return DECISION_SKIP;
-    return as_it_is && stats_prove(arena, &view->sight.rows, file->measured) ? DECISION_ORIGINAL
-                                                                             : DECISION_EXTRACT;
+    return as_it_is && stats_prove(arena, &view->sight.rows, file->stats) ? DECISION_ORIGINAL
+                                                                          : DECISION_EXTRACT;
 }
 
 void candidate_decide(const struct view *view, struct arena *arena, struct candidate *candidate)
@@ -46,18 +47,12 @@ bool candidate_needs_work(const struct candidate *candidate)
 static bool measure(const struct work *work, struct worker *worker, struct db *db,
                     const struct input *input, struct error *err)
 {
-    struct file *file = &work->candidate->unit.pieces->file;
-    struct measurement measurement;
+    struct candidate *c = work->candidate;
 
-    if (!stats_measure(worker, db->arena, input, &PREDICATE_TRUE, &measurement, err))
+    if (!unit_measure(worker, db, work->view->recipe.table, &c->unit, input, work->results, err))
         return false;
-    /* Another reader might find rows that the scan did not. */
-    if (measurement.rows != file->rows)
-        return fail(err, ERR_UNREADABLE_FILE, "it does not hold the rows that its footer counts");
-    file->measured = bytes_copy(work->results, measurement.stats);
-    file->is_measured = true;
-    candidate_decide(work->view, db->arena, work->candidate);
-    return files_set_measured(db, work->view->recipe.table, file->ordinal, file->measured, err);
+    candidate_decide(work->view, db->arena, c);
+    return true;
 }
 
 static bool run(struct job *job, struct worker *worker, struct arena *scratch, struct error *err)

@@ -3,7 +3,9 @@
 #include <inttypes.h>
 
 #include "base/files.h"
+#include "base/log.h"
 #include "rows/stage.h"
+#include "stats/measure.h"
 
 /* Bounds the inline rows that are in memory at once. */
 #define FETCH_BYTES (4 * MIB)
@@ -84,6 +86,24 @@ bool unit_stage(const struct planner *planner, struct worker *worker, struct db 
     return true;
 }
 
+bool unit_measure(struct worker *worker, struct db *db, int32_t table, const struct unit *unit,
+                  const struct input *staged, struct arena *results, struct error *err)
+{
+    struct file *file = &unit->pieces->file;
+    struct measurement found;
+
+    if (!stats_measure(worker, db->arena, staged, &PREDICATE_TRUE, &found, err))
+        return false;
+    /* Another reader might find rows that the scan did not. */
+    if (found.rows != file->rows)
+        return fail(err, ERR_UNREADABLE_FILE, "it does not hold the rows that its footer counts");
+    if (results) {
+        file->measured = file->stats = bytes_copy(results, found.stats);
+        file->is_measured = true;
+    }
+    return files_set_measured(db, table, file->ordinal, found.stats, err);
+}
+
 struct bytes unit_mask(struct arena *arena, const struct unit *unit)
 {
     int64_t rows = 0, chosen = 0, offset = 0;
@@ -133,9 +153,14 @@ bool unit_report(struct db *db, int32_t table, const struct unit *unit, struct e
     struct error err;
 
     db_release(db);
-    if (unit_is_at_fault(failure->code) && unit->count == 1 && file->added &&
-        !files_report(db, table, file, failure->detail, &err) && err.code == ERR_STALE)
+    if (!unit_is_at_fault(failure->code) || unit->count != 1 || !file->added ||
+        files_report(db, table, file, failure->detail, &err))
+        return false;
+    if (err.code == ERR_STALE)
         *failure = err;
+    else
+        log_event(LOG_WARNING, "unreadable_file_not_listed", log_number("table_id", table),
+                  log_number("file", file->ordinal), log_text("cause", err.detail));
     return false;
 }
 

@@ -30,6 +30,13 @@ int64_t unit_version(const struct unit *unit, const struct piece *piece);
 MUST_USE bool unit_stage(const struct planner *planner, struct worker *worker, struct db *db,
                          int32_t table, const struct unit *unit, struct input *input,
                          struct error *err);
+/*
+ * Scans a staged unit of one file, and records its statistics. Unless `results` is NULL, the
+ * unit's file gets a copy of them there.
+ */
+MUST_USE bool unit_measure(struct worker *worker, struct db *db, int32_t table,
+                           const struct unit *unit, const struct input *staged,
+                           struct arena *results, struct error *err);
 /* The chosen rows among the input's. None if all are. */
 struct bytes unit_mask(struct arena *arena, const struct unit *unit);
 /* A copy that keeps only the rows in a mask, and only the pieces that have any. */

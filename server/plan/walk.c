@@ -29,6 +29,8 @@ struct walk {
     struct bytes absent; /* the statistics of the columns that it lacks */
 };
 
+static const struct predicate anything = {PREDICATE_ALL};
+
 struct snapshot walk_origin(const struct snapshot *to)
 {
     return (struct snapshot){.version = ORIGIN, .edits = to->edits};
@@ -51,8 +53,9 @@ struct walk *walk_new(struct arena *arena, const struct walk_spec *spec, struct 
         (struct walk){*spec, arena, start, .kept_at = is_of_changes(spec) ? 0 : clock_monotonic()};
     walk->wanted = walk->gate = walk->member =
         (struct pruner){spec->planner->segments, arena, .file_count = spec->to.next_ordinal};
-    walk->wanted.predicate = spec->wanted;
-    walk->gate.predicate = spec->gate;
+    /* A sieve does not say which of its bounds are only claims. Inline files have none such. */
+    walk->wanted.predicate = spec->needs_proof ? &anything : spec->wanted;
+    walk->gate.predicate = spec->needs_proof ? &anything : spec->gate;
     walk->member.predicate = spec->member;
     return walk;
 }
@@ -254,10 +257,8 @@ static bool complete(struct walk *walk, struct db *db, struct piece *piece, stru
         walk->absent = buf_bytes(&absent);
     }
     piece->mapping = walk->mapping;
-    if (walk->absent.size) {
-        file->stats = joined(db->arena, file->stats, walk->absent);
-        file->measured = joined(db->arena, file->measured, walk->absent);
-    }
+    if (walk->absent.size)
+        file->measured = file->stats = joined(db->arena, file->stats, walk->absent);
     return true;
 }
 
@@ -274,7 +275,8 @@ static bool admit(const struct walk_spec *spec, struct arena *arena, struct unit
     bool passes = false;
 
     if (!unit->pieces->file.is_inline)
-        return stats_may_match(arena, spec->wanted, unit->pieces->file.stats);
+        return stats_may_match(arena, spec->wanted,
+                               file_statistics(&unit->pieces->file, spec->needs_proof));
     for (size_t i = 0; i < unit->count; i++) {
         struct bytes stats = unit->pieces[i].file.stats;
 

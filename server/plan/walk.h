@@ -21,6 +21,7 @@ struct walk_spec {
      */
     const struct predicate *wanted, *gate, *member;
     int64_t deadline; /* monotonic; unless it is 0, a batch ends early after it */
+    bool needs_proof; /* only measured statistics may rule a file out */
 };
 
 /* The `from` of a walk through the rows that a snapshot holds. */

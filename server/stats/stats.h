@@ -47,7 +47,10 @@ void stats_add_absent(struct buf *packed, const struct field *mapping, const str
 /* Widens statistics to take in a value. They start zeroed. */
 void stats_take_in(struct column_stats *stats, struct constant constant, struct type type);
 
-/* The claims of a footer that has been bound to `schema`, in the schema's types. */
+/*
+ * The claims of a footer that has been bound to `schema`, in the schema's types. They are empty if
+ * its writer is not trusted, which has maintenance measure the file.
+ */
 struct bytes stats_from_footer(struct arena *arena, const struct footer *footer,
                                const struct column *schema);
 
