@@ -173,7 +173,7 @@ static bool await_commit(struct request *req, const struct plan_query *query, in
 
     *awaited = (struct version_watch){
         {clock_monotonic() + seconds * SECOND}, query->table->id, query->from};
-    watcher_add(req->services->versions, &awaited->watch, &req->latch);
+    watcher_add(req->services->versions, &awaited->watch, &req->latch, ACTIVITY_AWAITS_CHANGE);
     return request_then(req, after_wait, NULL);
 }
 

@@ -36,6 +36,7 @@ enum error_code {
     ERR_STREAM_MISMATCH,
     ERR_ERASING,
     ERR_LOCK_LOST,
+    ERR_CANCELLED,
     ERR_VERSION_EXPIRED,
     ERR_FILE_GONE,
     ERR_ALREADY_WRITTEN,
@@ -49,8 +50,11 @@ enum error_code {
     ERR_WORKER_FAILED,
     ERR_UNAVAILABLE,
     ERR_BUSY,
-    ERR_STALE, /* what the request was checked against has changed: it is run again */
+    ERR_STALE,       /* something that the request read has changed: it is run again */
+    ERR_UNCONFIRMED, /* cached access will not do for this: it is run again without the cache */
+    ERR_LOST_RACE,   /* another edit was published first: it queues for its turn at the table */
     ERR_COMMIT_UNKNOWN,
+    ERR_DEADLINE,
     ERR_STORAGE_FULL,
     ERR_COUNT
 };

@@ -144,8 +144,9 @@ void task_pool_submit(struct task_pool *pool, struct task *task)
 }
 
 /* A running task counts as zero, and parking takes one off: -1 means that all is done. */
-void latch_add(struct latch *latch)
+void latch_add(struct latch *latch, enum activity_state awaited)
 {
+    latch->awaited = awaited;
     atomic_fetch_add(&latch->pending, 1);
 }
 
@@ -161,21 +162,30 @@ void latch_done(struct latch *latch)
 {
     if (!arrive_last(latch))
         return;
-    if (latch->sleeper)
+    if (latch->sleeper) {
         sem_post(latch->sleeper);
-    else
-        task_pool_submit(latch->pool, &latch->resume);
+        return;
+    }
+    activity_move(latch->activity, ACTIVITY_QUEUED);
+    task_pool_submit(latch->pool, &latch->resume);
 }
 
 bool latch_park(struct latch *latch)
 {
-    return !arrive_last(latch);
+    if (latch->pending == 0)
+        return false;
+    activity_move(latch->activity, latch->awaited);
+    if (!arrive_last(latch))
+        return true;
+    activity_move(latch->activity, ACTIVITY_RUNNING);
+    return false;
 }
 
 struct latch *latch_new_blocking(struct arena *arena)
 {
     struct latch *latch = ARENA_NEW(arena, struct latch);
 
+    latch->activity = activity_current();
     latch->sleeper = ARENA_NEW(arena, sem_t);
     sem_init(latch->sleeper, 0, 0);
     return latch;
@@ -183,6 +193,8 @@ struct latch *latch_new_blocking(struct arena *arena)
 
 void latch_wait(struct latch *latch)
 {
-    if (latch_park(latch))
-        TEMP_FAILURE_RETRY(sem_wait(latch->sleeper));
+    if (!latch_park(latch))
+        return;
+    TEMP_FAILURE_RETRY(sem_wait(latch->sleeper));
+    activity_move(latch->activity, ACTIVITY_RUNNING);
 }

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <sys/queue.h>
 
+#include "base/activity.h"
 #include "base/arena.h"
 
 /* The caller owns a task, and keeps it alive until it has begun to run. */
@@ -34,18 +35,21 @@ pthread_t thread_start(const char *name, void *(*run)(void *), void *argument);
 void condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t until);
 
 /*
- * Counts the work that a task has handed to other threads. The task parks once it has handed
- * out everything, and the last piece to finish puts `resume` back on the pool.
+ * The one way in which a request waits. It counts the work that a task has handed to other threads.
+ * The task parks once it has handed out everything, and the last piece to finish puts `resume` back
+ * on the pool. Whoever holds a piece ends it early if the activity is cancelled.
  */
 struct latch {
     struct task_pool *pool;
     struct task resume;
+    struct activity *activity;   /* or NULL */
+    enum activity_state awaited; /* what the last piece was */
     atomic_int pending;
     sem_t *sleeper; /* posted instead, in a latch that latch_wait is used on */
 };
 
 /* By the task, before it hands out a piece of work. */
-void latch_add(struct latch *latch);
+void latch_add(struct latch *latch, enum activity_state awaited);
 /* By whoever did that work, as the last thing that it does with the task's memory. */
 void latch_done(struct latch *latch);
 /* False if nothing is pending. True if the task must now return and touch nothing more. */

@@ -112,9 +112,11 @@ static void write_batch(const struct queue *queue, struct db *db, struct batch *
     }
 }
 
+/* A commit that found its table locked has not been made, so it can still be cancelled. */
 static void settle(struct committer *committer, struct commit *commit)
 {
-    if (commit->error.code == ERR_BUSY && clock_monotonic() < commit->deadline) {
+    if (commit->error.code == ERR_BUSY && clock_monotonic() < commit->deadline &&
+        activity_check(commit->latch->activity, &commit->error)) {
         counter_add(COUNTER_COMMIT_LOCK_WAITS, 1);
         enqueue(&committer->slow, commit);
     } else {
@@ -179,6 +181,6 @@ void committer_submit(struct committer *committer, struct commit *commit, struct
 {
     commit->latch = latch;
     commit->deadline = clock_monotonic() + PATIENCE;
-    latch_add(latch);
+    latch_add(latch, ACTIVITY_AWAITS_COMMIT);
     enqueue(&committer->fast, commit);
 }

@@ -49,7 +49,7 @@ bool lease_ask(struct watcher *watcher, struct caller *caller, struct lease_requ
     if (lease->is_next)
         watch->deadline = MAX(watch->deadline, clock_monotonic() + COMMIT_TIME);
     if (!watch->is_over && (request->wait > 0 || lease->is_next))
-        watcher_add(watcher, watch, latch);
+        watcher_add(watcher, watch, latch, ACTIVITY_AWAITS_LOCK);
     return true;
 }
 

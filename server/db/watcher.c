@@ -46,11 +46,17 @@ static void ask(struct watcher *watcher, struct db *db, struct watches *taken)
     struct error err;
     size_t count = 0;
 
-    for (struct watch *watch = STAILQ_FIRST(taken); watch; watch = STAILQ_NEXT(watch, link))
-        *ARENA_PUSH(db->arena, watches, count) = watch;
+    for (struct watch *watch = STAILQ_FIRST(taken), *next; watch; watch = next) {
+        next = STAILQ_NEXT(watch, link);
+        /* Before the poll, which could grant a lock to a client that has left. */
+        if (activity_check(watch->latch->activity, &watch->error))
+            *ARENA_PUSH(db->arena, watches, count) = watch;
+        else
+            latch_done(watch->latch);
+    }
     STAILQ_INIT(taken);
 
-    bool ok = watcher->poll(db, watches, count, &err);
+    bool ok = count == 0 || watcher->poll(db, watches, count, &err);
     db_release(db);
     for (size_t i = 0; i < count; i++) {
         struct watch *watch = watches[i];
@@ -109,10 +115,11 @@ struct watcher *watcher_new(struct arena *arena, struct db_pool *database, int64
     return watcher;
 }
 
-void watcher_add(struct watcher *watcher, struct watch *watch, struct latch *latch)
+void watcher_add(struct watcher *watcher, struct watch *watch, struct latch *latch,
+                 enum activity_state awaited)
 {
     watch->latch = latch;
-    latch_add(latch);
+    latch_add(latch, awaited);
     enqueue(watcher, watch);
 }
 

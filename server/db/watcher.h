@@ -22,8 +22,9 @@ struct watcher;
 
 struct watcher *watcher_new(struct arena *arena, struct db_pool *database, int64_t interval,
                             watch_poll *poll);
-/* The latch resumes once the watch is over or past its deadline. */
-void watcher_add(struct watcher *watcher, struct watch *watch, struct latch *latch);
+/* The latch resumes once the watch is over or past its deadline, or its request is cancelled. */
+void watcher_add(struct watcher *watcher, struct watch *watch, struct latch *latch,
+                 enum activity_state awaited);
 /* Has it ask at once, because this daemon has changed something. */
 void watcher_nudge(struct watcher *watcher);
 /* From now on every deadline counts as past, so that the daemon can stop. */

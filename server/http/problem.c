@@ -33,6 +33,7 @@ static const struct {
     [ERR_CONFLICT] = {409, "conflict", "version"},
     [ERR_STREAM_MISMATCH] = {409, "stream_mismatch", "position"},
     [ERR_LOCK_LOST] = {409, "lock_lost"},
+    [ERR_CANCELLED] = {409, "cancelled"},
     [ERR_ERASING] = {409, "erasing"},
     [ERR_VERSION_EXPIRED] = {410, "version_expired"},
     [ERR_FILE_GONE] = {410, "file_gone"},
@@ -48,7 +49,10 @@ static const struct {
     [ERR_UNAVAILABLE] = {503, "unavailable"},
     [ERR_BUSY] = {503, "busy"},
     [ERR_STALE] = {503, "busy"},
+    [ERR_UNCONFIRMED] = {503, "busy"},
+    [ERR_LOST_RACE] = {503, "busy"},
     [ERR_COMMIT_UNKNOWN] = {503, "commit_unknown"},
+    [ERR_DEADLINE] = {504, "deadline_exceeded"},
     [ERR_STORAGE_FULL] = {507, "storage_full"},
 };
 
@@ -74,6 +78,7 @@ static const struct {
     {423, "Locked"},
     {429, "Too Many Requests"},
     {503, "Service Unavailable"},
+    {504, "Gateway Timeout"},
     {507, "Insufficient Storage"},
 };
 

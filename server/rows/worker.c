@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/activity.h"
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/log.h"
@@ -121,6 +122,12 @@ static bool has_outgrown(const struct worker *worker)
                            2 * worker->limits.memory_mib + WORKER_SPARE_MIB;
 }
 
+static bool should_stop(const struct worker *worker)
+{
+    return (worker->is_cancelled && *worker->is_cancelled) ||
+           activity_is_cancelled(activity_current());
+}
+
 /* Gives what went wrong, or NULL. */
 static const char *converse(const struct worker *worker, const char *sql, struct buf *reply)
 {
@@ -135,7 +142,7 @@ static const char *converse(const struct worker *worker, const char *sql, struct
         while (!is_readable(worker, WATCH_INTERVAL)) {
             if (clock_monotonic() > deadline)
                 return "ran past --worker-timeout";
-            if (worker->is_cancelled && *worker->is_cancelled)
+            if (should_stop(worker))
                 return "was stopped";
             if (has_outgrown(worker))
                 return "outgrew --worker-memory";
@@ -171,6 +178,8 @@ bool worker_run(struct worker *worker, struct arena *arena, const char *sql, con
 {
     struct buf reply = {.arena = arena};
 
+    if (!activity_check(activity_current(), err))
+        return false;
     if (worker->pid && is_readable(worker, 0))
         worker_stop(worker); /* it died while idle, which is no request's fault */
     if (!worker->pid && !start(worker, arena, err))
@@ -179,7 +188,9 @@ bool worker_run(struct worker *worker, struct arena *arena, const char *sql, con
     const char *fault = converse(worker, sql, &reply);
     if (fault) {
         worker_stop(worker);
-        if (!worker->is_cancelled || !*worker->is_cancelled) {
+        if (!activity_check(activity_current(), err))
+            return false;
+        if (!should_stop(worker)) {
             counter_add(COUNTER_WORKER_FAILURES, 1);
             log_event(LOG_WARNING, "worker_failed", log_text("cause", fault));
         }

@@ -29,6 +29,7 @@ const char *worker_path(const struct worker *worker, struct arena *arena, const 
 /*
  * Runs SQL, and gives the first cell of its result. A file that DuckDB cannot read is
  * ERR_UNREADABLE_FILE. A worker that dies or overruns is ERR_WORKER_FAILED, and is replaced.
+ * So is one whose request is cancelled, though the error is then the request's.
  */
 MUST_USE bool worker_run(struct worker *worker, struct arena *arena, const char *sql,
                          const char **cell, struct error *err);

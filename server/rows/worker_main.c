@@ -4,6 +4,8 @@
  */
 #include <duckdb.h>
 #include <errno.h>
+#include <poll.h>
+#include <pthread.h>
 #include <seccomp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,6 +33,23 @@ static void make_expendable(void)
     }
     if (setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) != 0)
         give_up("cannot give up its core file");
+}
+
+/* With no events asked for, poll returns only once the other end has been closed. */
+static void *exit_with_daemon(void *unused)
+{
+    (void)unused;
+    TEMP_FAILURE_RETRY(poll(&(struct pollfd){.fd = STDOUT_FILENO}, 1, -1));
+    _exit(EXIT_SUCCESS);
+}
+
+/* A statement can take minutes, and nobody would read its result. */
+static void watch_daemon(void)
+{
+    pthread_t thread;
+
+    if (pthread_create(&thread, NULL, exit_with_daemon, NULL) != 0)
+        give_up("cannot start a thread");
 }
 
 static void forbid_system_calls(void)
@@ -129,6 +148,7 @@ int main(int argc, char **argv)
     if (mebibytes <= 0)
         give_up("tarnd runs this program, with a memory limit in MiB");
     make_expendable();
+    watch_daemon();
     forbid_system_calls();
 
     duckdb_connection connection = open_duckdb(mebibytes);

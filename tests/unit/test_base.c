@@ -138,7 +138,7 @@ static void do_rounds(void *argument)
         rounds->early += rounds->finished != rounds->started;
         for (size_t i = 0; i < COUNT_OF(rounds->pieces); i++, rounds->started++) {
             rounds->pieces[i] = (struct task){do_piece, rounds};
-            latch_add(&rounds->latch);
+            latch_add(&rounds->latch, ACTIVITY_AWAITS_WORKER);
             task_pool_submit(rounds->latch.pool, &rounds->pieces[i]);
         }
         if (latch_park(&rounds->latch))

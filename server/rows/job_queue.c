@@ -1,0 +1,168 @@
+#include "rows/job_queue.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+
+#define LARGE_JOB_BYTES (16 * (int64_t)MIB)
+/* Of the time that counts against a principal. */
+#define HALF_LIFE (10 * SECOND)
+/* Counted as a job starts, so that a principal's jobs do not all start before one has ended. */
+#define DOWN_PAYMENT MILLISECOND
+
+enum { KIND_WRITE = 1, KIND_LARGE = 2, KINDS = 4 };
+
+/* One principal's waiting jobs of one kind. It exists while there are any. */
+struct lane {
+    int32_t principal;
+    struct jobs jobs;
+    TAILQ_ENTRY(lane) link;
+};
+
+TAILQ_HEAD(lanes, lane);
+
+struct account {
+    double micros; /* of the workers' time, as of `updated_at` */
+    int64_t updated_at;
+    struct lane *lanes[KINDS];
+};
+
+struct job_queue {
+    struct arena *arena;
+    struct account *accounts; /* by principal */
+    size_t account_count;
+    struct lanes lanes[KINDS];
+    size_t running[KINDS], share;
+    unsigned last_kind;
+};
+
+struct job_queue *job_queue_new(struct arena *arena, size_t share)
+{
+    struct job_queue *queue = ARENA_NEW(arena, struct job_queue);
+
+    *queue = (struct job_queue){arena_child(arena), .share = share};
+    for (unsigned kind = 0; kind < KINDS; kind++)
+        TAILQ_INIT(&queue->lanes[kind]);
+    return queue;
+}
+
+static unsigned kind_of(const struct job *job)
+{
+    return (job->is_for_write ? KIND_WRITE : 0) | (job->bytes > LARGE_JOB_BYTES ? KIND_LARGE : 0);
+}
+
+static struct account *account_of(struct job_queue *queue, int32_t principal)
+{
+    while (queue->account_count <= (size_t)principal)
+        *ARENA_PUSH(queue->arena, queue->accounts, queue->account_count) = (struct account){0};
+    return &queue->accounts[principal];
+}
+
+static double recent_use(const struct account *account, int64_t now)
+{
+    return account->micros * exp2((double)(account->updated_at - now) / HALF_LIFE);
+}
+
+static void charge(struct account *account, int64_t micros, int64_t now)
+{
+    account->micros = recent_use(account, now) + (double)micros;
+    account->updated_at = now;
+}
+
+void job_queue_add(struct job_queue *queue, struct job *job)
+{
+    unsigned kind = kind_of(job);
+    struct lane **lane = &account_of(queue, job->principal)->lanes[kind];
+
+    if (!*lane) {
+        *lane = or_abort(calloc(1, sizeof(**lane)));
+        (*lane)->principal = job->principal;
+        TAILQ_INIT(&(*lane)->jobs);
+        TAILQ_INSERT_TAIL(&queue->lanes[kind], *lane, link);
+    }
+    TAILQ_INSERT_TAIL(&(*lane)->jobs, job, link);
+}
+
+static void close_if_empty(struct job_queue *queue, unsigned kind, struct lane *lane)
+{
+    if (!TAILQ_EMPTY(&lane->jobs))
+        return;
+    account_of(queue, lane->principal)->lanes[kind] = NULL;
+    TAILQ_REMOVE(&queue->lanes[kind], lane, link);
+    free(lane);
+}
+
+static bool has_room(const struct job_queue *queue, unsigned kind)
+{
+    const size_t *running = queue->running;
+    size_t same_purpose = running[kind] + running[kind ^ KIND_LARGE];
+    size_t same_size = running[kind] + running[kind ^ KIND_WRITE];
+
+    return same_purpose < queue->share && (!(kind & KIND_LARGE) || same_size < queue->share);
+}
+
+/* Of equals, the one that has waited longest. NULL if the kind has no job. */
+static struct lane *least_served(struct job_queue *queue, unsigned kind, int64_t now)
+{
+    struct lane *lane, *best = NULL;
+    double least = INFINITY;
+
+    TAILQ_FOREACH (lane, &queue->lanes[kind], link) {
+        double use = recent_use(account_of(queue, lane->principal), now);
+
+        if (use < least) {
+            least = use;
+            best = lane;
+        }
+    }
+    return best;
+}
+
+struct job *job_queue_take(struct job_queue *queue, int64_t now)
+{
+    for (unsigned step = 1; step <= KINDS; step++) {
+        unsigned kind = (queue->last_kind + step) % KINDS;
+        struct lane *lane = has_room(queue, kind) ? least_served(queue, kind, now) : NULL;
+
+        if (!lane)
+            continue;
+
+        struct job *job = TAILQ_FIRST(&lane->jobs);
+        TAILQ_REMOVE(&lane->jobs, job, link);
+        close_if_empty(queue, kind, lane);
+        charge(account_of(queue, job->principal), DOWN_PAYMENT, now);
+        queue->running[kind]++;
+        queue->last_kind = kind;
+        return job;
+    }
+    return NULL;
+}
+
+void job_queue_finish(struct job_queue *queue, const struct job *job, int64_t micros, int64_t now)
+{
+    queue->running[kind_of(job)]--;
+    charge(account_of(queue, job->principal), micros, now);
+}
+
+static void sweep_lane(struct lane *lane, struct jobs *removed)
+{
+    for (struct job *job = TAILQ_FIRST(&lane->jobs), *next; job; job = next) {
+        next = TAILQ_NEXT(job, link);
+        if (activity_is_cancelled(job->latch->activity)) {
+            TAILQ_REMOVE(&lane->jobs, job, link);
+            TAILQ_INSERT_TAIL(removed, job, link);
+        }
+    }
+}
+
+void job_queue_sweep(struct job_queue *queue, struct jobs *removed)
+{
+    for (unsigned kind = 0; kind < KINDS; kind++) {
+        for (struct lane *lane = TAILQ_FIRST(&queue->lanes[kind]), *next; lane; lane = next) {
+            next = TAILQ_NEXT(lane, link);
+            sweep_lane(lane, removed);
+            close_if_empty(queue, kind, lane);
+        }
+    }
+}
