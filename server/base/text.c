@@ -33,9 +33,15 @@ static bool is_control(int32_t character)
 bool name_parse(struct arena *arena, const char *what, struct bytes text, struct name *name,
                 struct error *err)
 {
-    if (text.size == 0 || text.size > NAME_MAX_BYTES)
-        return fail(err, ERR_INVALID_REQUEST, "the name of %s must be 1 to %d bytes long", what,
-                    NAME_MAX_BYTES);
+    return name_parse_within(arena, what, text, NAME_MAX_BYTES, name, err);
+}
+
+bool name_parse_within(struct arena *arena, const char *what, struct bytes text, size_t limit,
+                       struct name *name, struct error *err)
+{
+    if (text.size == 0 || text.size > limit)
+        return fail(err, ERR_INVALID_REQUEST, "the name of %s must be 1 to %zu bytes long", what,
+                    limit);
     for (struct bytes rest = text; rest.size;)
         if (is_control(take_character(&rest)))
             return fail(err, ERR_INVALID_REQUEST,

@@ -16,6 +16,9 @@ struct name {
 /* Refuses what is empty, too long or not printable UTF-8. `what` is like "a role". */
 MUST_USE bool name_parse(struct arena *arena, const char *what, struct bytes text,
                          struct name *name, struct error *err);
+/* The same, with another limit than NAME_MAX_BYTES. */
+MUST_USE bool name_parse_within(struct arena *arena, const char *what, struct bytes text,
+                                size_t limit, struct name *name, struct error *err);
 /* Columns are named by spreadsheets and surveys: a name may be empty, or hold tabs and newlines. */
 MUST_USE bool column_name_parse(struct arena *arena, struct bytes text, struct name *name,
                                 struct error *err);
