@@ -4,13 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-int value_compare(struct value a, struct value b)
-{
-    if (a.ordinal != b.ordinal)
-        return a.ordinal < b.ordinal ? -1 : 1;
-    return bytes_compare(a.bytes, b.bytes);
-}
-
 bool value_is_finite(struct value value)
 {
     return value.ordinal > -ORDINAL_MAX && value.ordinal < ORDINAL_MAX;
@@ -120,6 +113,13 @@ size_t range_set_search(struct range_set set, struct value value)
             low = middle + 1;
     }
     return low;
+}
+
+bool range_set_holds(struct range_set set, struct value value)
+{
+    size_t i = range_set_search(set, value);
+
+    return i < set.count && value_compare(set.ranges[i].start, value) <= 0;
 }
 
 bool range_set_overlaps(struct range_set set, struct range range)

@@ -21,7 +21,14 @@ struct value {
 #define VALUE_BOTTOM ((struct value){.ordinal = -ORDINAL_MAX})
 #define VALUE_TOP ((struct value){.ordinal = ORDINAL_MAX})
 
-int value_compare(struct value a, struct value b);
+/* Inline because a scan calls it several times for each row. */
+static inline int value_compare(struct value a, struct value b)
+{
+    if (a.ordinal != b.ordinal)
+        return a.ordinal < b.ordinal ? -1 : 1;
+    return bytes_compare(a.bytes, b.bytes);
+}
+
 bool value_is_finite(struct value value); /* neither bottom nor top */
 struct value value_of_double(double number);
 double value_to_double(struct value value);
@@ -51,6 +58,7 @@ void range_set_normalize(struct range_set *set, struct type type);
 struct range_set range_set_complement(struct arena *arena, struct range_set set);
 /* The index of the first range that ends above `value`, or the count. */
 size_t range_set_search(struct range_set set, struct value value);
+bool range_set_holds(struct range_set set, struct value value);
 bool range_set_overlaps(struct range_set set, struct range range);
 bool range_set_covers(struct range_set set, struct range range);
 
