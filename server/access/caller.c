@@ -86,6 +86,8 @@ bool caller_authenticate(struct caller *caller, struct oidc *oidc, const char *t
     struct identity identity;
 
     caller->principal = caller->actor = NULL;
+    caller->opened = NULL;
+    caller->opened_count = 0;
     if (oidc && !bytes_start_with(bytes_of_text(token), TOKEN_PREFIX)) {
         if (!oidc_identify(oidc, caller->arena, token, &identity, err))
             return false;
@@ -113,4 +115,14 @@ void caller_note_table(struct caller *caller, const char *name)
             return;
     if (caller->table_count < MOST)
         *ARENA_PUSH(caller->arena, caller->tables, caller->table_count) = name;
+}
+
+bool caller_confirm_token(struct caller *caller, struct oidc *oidc, const char *token,
+                          struct error *err)
+{
+    struct caller again = {.arena = caller->arena, .db = caller->db};
+
+    bool ok = caller_authenticate(&again, oidc, token, err);
+    caller->db = again.db; /* it may have taken a connection */
+    return ok;
 }

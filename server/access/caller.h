@@ -29,6 +29,11 @@ struct caller {
     const struct principal *actor; /* who is acting as that principal, or NULL */
     const char **tables;           /* the names that it has asked for, for the audit log */
     size_t table_count;
+    struct opened_table { /* since it was authenticated, each as it was first found */
+        int32_t id;
+        int64_t stamp;
+    } * opened;
+    size_t opened_count;
 
     /*
      * Principals and tables as appends last saw them; NULL for any other request. An append may be
@@ -39,6 +44,9 @@ struct caller {
     bool optimistic;
 };
 
+/* Whether the token that the caller came with is still good: not expired, revoked or disabled. */
+MUST_USE bool caller_confirm_token(struct caller *caller, struct oidc *oidc, const char *token,
+                                   struct error *err);
 /* Sets the caller's principal. `oidc` may be NULL. */
 MUST_USE bool caller_authenticate(struct caller *caller, struct oidc *oidc, const char *token,
                                   struct error *err);

@@ -176,14 +176,25 @@ bool access_require(struct caller *caller, const struct table *table, unsigned n
                               arena_printf(caller->arena, "the table \"%s\"", table->name), err);
 }
 
+static void note_opened(struct caller *caller, const struct table *table)
+{
+    for (size_t i = 0; i < caller->opened_count; i++)
+        if (caller->opened[i].id == table->id)
+            return;
+    *ARENA_PUSH(caller->arena, caller->opened, caller->opened_count) =
+        (struct opened_table){table->id, table->stamp};
+}
+
 bool access_open_table(struct caller *caller, const struct table_name *name, unsigned needed,
                        const struct table **table, struct error *err)
 {
     if (caller->recent)
         caller_note_table(caller, name->text);
-    return (caller->recent ? recall_table(caller, name, table, err)
-                           : access_open_new_table(caller, name, NULL, table, err)) &&
-           access_require(caller, *table, needed, err);
+    if (!(caller->recent ? recall_table(caller, name, table, err)
+                         : access_open_new_table(caller, name, NULL, table, err)))
+        return false;
+    note_opened(caller, *table);
+    return access_require(caller, *table, needed, err);
 }
 
 bool access_open_dropped_table(struct caller *caller, const struct table_name *name,
@@ -205,17 +216,32 @@ bool access_open_dropped_table(struct caller *caller, const struct table_name *n
     if (!row_next(&row))
         return fail(err, ERR_NOT_FOUND, "no table \"%s\" was dropped%s", name->text,
                     dropped_in ? " at that version" : "");
-    return read_table(caller, &row, caller->arena, found, err) &&
-           access_require(caller, found, needed, err);
+    if (!read_table(caller, &row, caller->arena, found, err))
+        return false;
+    note_opened(caller, found);
+    return access_require(caller, found, needed, err);
 }
 
-bool access_confirm(struct caller *caller, const struct table *table, struct error *err)
+static bool confirm(struct caller *caller, struct opened_table table, struct error *err)
 {
     struct row row;
 
     return db_query_row(&caller->db, "SELECT (SELECT * FROM current_stamp($1, $2))",
-                        PARAMS(param_integer(caller->principal->id), param_integer(table->id)),
-                        &row, err) &&
-           (row_bigint(&row) == table->stamp ||
+                        PARAMS(param_integer(caller->principal->id), param_integer(table.id)), &row,
+                        err) &&
+           (row_bigint(&row) == table.stamp ||
             fail(err, ERR_STALE, "the table or its access keeps changing; try again"));
+}
+
+bool access_confirm(struct caller *caller, const struct table *table, struct error *err)
+{
+    return confirm(caller, (struct opened_table){table->id, table->stamp}, err);
+}
+
+bool access_confirm_opened(struct caller *caller, struct error *err)
+{
+    for (size_t i = 0; i < caller->opened_count; i++)
+        if (!confirm(caller, caller->opened[i], err))
+            return false;
+    return true;
 }

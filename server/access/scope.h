@@ -62,6 +62,8 @@ MUST_USE bool access_require(struct caller *caller, const struct table *table, u
  * the table's state: rows that came after a new policy must not be judged by the old one.
  */
 MUST_USE bool access_confirm(struct caller *caller, const struct table *table, struct error *err);
+/* The same for every table that the caller has opened. Call it after a wait. */
+MUST_USE bool access_confirm_opened(struct caller *caller, struct error *err);
 
 MUST_USE bool access_list_namespaces(struct caller *caller, struct page *page,
                                      struct space **spaces, struct error *err);
