@@ -13,6 +13,7 @@ struct step {
     struct working *working;
     json_t *json; /* its members, without "op" and "table" */
     int64_t rows_added, rows_deleted;
+    json_t *details; /* more members for its result, or NULL */
 };
 
 typedef bool operation(struct step *step, struct error *err);

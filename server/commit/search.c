@@ -47,6 +47,7 @@ static bool run(struct job *job, struct worker *worker, struct arena *scratch, s
 static void start(struct probe *probe, struct arena *arena)
 {
     probe->job.run = run;
+    probe->job.is_for_write = true;
     probe->results = arena_child(arena);
     worker_pool_submit(planner_of(probe->search)->workers, &probe->job,
                        probe->search->tx->caller->principal->id, probe->search->tx->draft->latch);
@@ -65,6 +66,24 @@ static bool stage_held(struct worker *worker, struct arena *arena, const struct 
     return scratch_give(worker, arena, held->bytes, &source->file, err);
 }
 
+/* From an erase on, a commit takes no footer's word that a file lacks a row. */
+static bool needs_proof(const struct search *search)
+{
+    return search->working->erasures != NULL;
+}
+
+/* The file is here anyway, and once it is measured the next erase need not read it. */
+static bool measure_for_erase(const struct probe *probe, struct worker *worker, struct db *db,
+                              const struct input *input, struct error *err)
+{
+    const struct file *file = &probe->unit->pieces->file;
+
+    if (!needs_proof(probe->search) || file->is_measured || !file->added)
+        return true;
+    return unit_measure(worker, db, probe->search->working->table.id, probe->unit, input, NULL,
+                        err);
+}
+
 static bool find_rows(struct probe *probe, struct worker *worker, struct db *db,
                       struct input *input, struct error *err)
 {
@@ -73,7 +92,8 @@ static bool find_rows(struct probe *probe, struct worker *worker, struct db *db,
     const struct input *keys;
     struct bytes mask;
 
-    if (!stage_held(worker, db->arena, search->keys, &keys, err) ||
+    if (!measure_for_erase(probe, worker, db, input, err) ||
+        !stage_held(worker, db->arena, search->keys, &keys, err) ||
         !rows_select(worker, db->arena, input, &search->rows, keys, &mask, err))
         return false;
     probe->found = unit_narrow(probe->results, probe->unit, mask);
@@ -94,7 +114,7 @@ static bool is_proven(const struct search *search, struct arena *arena, const st
         const struct file *file = &unit->pieces[i].file;
 
         proven = predicate_is_true(&search->rows) ||
-                 (file->is_measured && stats_prove(arena, &search->rows, file->measured));
+                 (file->is_measured && stats_prove(arena, &search->rows, file->stats));
     }
     return proven;
 }
@@ -170,8 +190,15 @@ static struct walk *begin_walk(const struct search *search, struct snapshot from
 {
     const struct table *table = &search->working->table;
     const struct predicate *rows = &search->rows;
-    const struct walk_spec spec = {planner_of(search),    table->id, from, to,
-                                   {table->schema->root}, rows,      rows, rows};
+    const struct walk_spec spec = {planner_of(search),
+                                   table->id,
+                                   from,
+                                   to,
+                                   {table->schema->root},
+                                   rows,
+                                   rows,
+                                   rows,
+                                   .needs_proof = needs_proof(search)};
 
     return walk_new(search->working->arena, &spec, (struct place){0});
 }
@@ -193,7 +220,8 @@ static bool find_unwalked(const struct search *search, struct db *db, size_t own
         if (!catalog_mapping(planner_of(search)->catalog, db, piece->file.mapping, db->arena,
                              &piece->mapping, err))
             return false;
-        if (stats_may_match(db->arena, &search->rows, piece->file.stats))
+        if (stats_may_match(db->arena, &search->rows,
+                            file_statistics(&piece->file, needs_proof(search))))
             *ARENA_PUSH(db->arena, *units, *count) = (struct unit){piece, 1};
     }
     return true;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/activity.h"
+
 enum effect { APPENDS, DEFINES, EDITS };
 
 enum {
@@ -37,7 +39,7 @@ static const struct kind {
     {"restore", op_restore, EDITS, TO_REPLACE | PRIVILEGE_ALTER},
     {"revert", op_revert, EDITS, TO_DELETE},
     {"undrop", op_undrop, DEFINES},
-    {"erase", op_erase, EDITS, TO_DELETE | PRIVILEGE_ALTER},
+    {"erase", op_erase, EDITS},
     {"remove_files", op_remove_files, EDITS, PRIVILEGE_ADMIN},
 };
 
@@ -57,7 +59,10 @@ bool transaction_enrol(struct transaction *tx, const struct table_name *name,
         return fail(err, ERR_TOO_LARGE, "a commit has at most %d tables", COMMIT_MAX_TABLES);
     for (size_t i = 0; i < tx->count; i++)
         if (tx->tables[i]->table.id == table->id)
-            return fail(err, tx->tables[i]->is_undropped ? ERR_INVALID_REQUEST : ERR_STALE,
+            return fail(err,
+                        tx->tables[i]->is_undropped || tx->tables[i]->stays_dropped
+                            ? ERR_INVALID_REQUEST
+                            : ERR_STALE,
                         "the commit already has this table, as \"%s\"", tx->tables[i]->name.text);
     if (!working_new(tx->caller, name, table, working, err))
         return false;
@@ -72,7 +77,8 @@ bool transaction_open(struct transaction *tx, const struct table_name *name, uns
 
     for (size_t i = 0; i < tx->count; i++) {
         *working = tx->tables[i];
-        if (strcmp((*working)->name.space.key, name->space.key) == 0 &&
+        if (!(*working)->stays_dropped &&
+            strcmp((*working)->name.space.key, name->space.key) == 0 &&
             strcmp((*working)->name.table.key, name->table.key) == 0)
             return access_require(tx->caller, &(*working)->table, needed, err);
     }
@@ -95,7 +101,6 @@ bool transaction_own_files(struct transaction *tx, const struct working *working
 
         *piece = (struct piece){*change->files[i], {change->files[i]->rows}};
         piece->file.ordinal = working->base.next_ordinal + (int64_t)i;
-        piece->file.measured = piece->file.stats;
         if (!catalog_mapping(caller->catalog, &caller->db, piece->file.mapping, caller->db.arena,
                              &piece->mapping, err))
             return false;
@@ -163,6 +168,8 @@ bool transaction_apply(struct transaction *tx, json_t *json, json_t *results, st
     struct change *change;
     const char *op;
 
+    if (!activity_check(activity_current(), err))
+        return false;
     if (!operation_read_head(step.arena, &step.json, &op, &step.name, err) ||
         !find_kind(step.arena, op, &kind, err) ||
         (kind->privileges &&
@@ -177,8 +184,12 @@ bool transaction_apply(struct transaction *tx, json_t *json, json_t *results, st
         !draft_change(tx->draft, &step.working->table, &change, err))
         return false;
     note_kind(step.working, kind);
-    json_array_append_new(results, operation_result(step.rows_added + tx->draft->rows - rows_before,
-                                                    step.rows_deleted));
+
+    json_t *result =
+        operation_result(step.rows_added + tx->draft->rows - rows_before, step.rows_deleted);
+    if (step.details)
+        json_object_update(result, step.details);
+    json_array_append_new(results, result);
     return true;
 }
 

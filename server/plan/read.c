@@ -1,6 +1,7 @@
 #include "plan/read.h"
 
 #include "rows/json_lines.h"
+#include "rows/output.h"
 #include "rows/scratch.h"
 #include "rows/select.h"
 
@@ -105,6 +106,8 @@ static bool finish(struct job *job, struct worker *worker, struct arena *scratch
     const char *joined = scratch_name(scratch, "parquet"), *lines = scratch_name(scratch, "ndjson");
 
     if (!write_joined(r, worker, scratch, joined, err))
+        return false;
+    if (!(r->as_json ? output_check : output_finish)(worker, scratch, joined, r->schema, err))
         return false;
     if (r->as_json &&
         !rows_write_json(worker, scratch, &INPUT_OF(r->schema, joined), lines, READ_MAX_BYTES, err))

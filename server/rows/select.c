@@ -117,22 +117,15 @@ static void select_output(struct buf *sql, const struct copy_order *order)
 bool rows_copy(struct worker *worker, struct arena *arena, const struct copy_order *order,
                int64_t *rows, struct error *err)
 {
-    const struct column *schema = order->input->schema;
     struct buf sql = {.arena = arena};
 
     if (!give_mask(worker, order->mask, &sql, err))
         return false;
-    /* The names come last, where a column that is called c1 cannot be taken for ours. */
-    buf_text(&sql, "COPY (FROM (");
+    buf_text(&sql, "COPY (");
     select_output(&sql, order);
-    buf_text(&sql, ") AS output");
-    for (size_t i = 0; i < schema->count; i++) {
-        buf_byte(&sql, i ? ',' : '(');
-        buf_quoted(&sql, '"', schema->children[i].name.text);
-    }
     /* A row group is built in memory, so wide rows need a limit in bytes. */
     buf_printf(&sql,
-               ")) TO '%s' (FORMAT parquet, PARQUET_VERSION V1, COMPRESSION snappy,"
+               ") TO '%s' (FORMAT parquet, PARQUET_VERSION V1, COMPRESSION snappy,"
                " ROW_GROUP_SIZE_BYTES '64MB')",
                order->output);
     return run_for_count(worker, &sql, rows, err);

@@ -28,7 +28,10 @@ struct copy_order {
     size_t sort_count;
 };
 
-/* Writes Parquet in the names and types of the input's schema. Rows that tie keep their order. */
+/*
+ * Writes Parquet in the types of the input's schema, for rows/output.h to check and name. Rows that
+ * tie keep their order.
+ */
 MUST_USE bool rows_copy(struct worker *worker, struct arena *arena, const struct copy_order *order,
                         int64_t *rows, struct error *err);
 /* The numbers of the rows that rows_copy would write, in its order, for rows_order_next. */

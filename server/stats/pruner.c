@@ -6,8 +6,8 @@
 #include "base/metrics.h"
 #include "catalog/files.h"
 
-/* How long a span is taken to be unsealed, once it has been found so. */
-#define UNSEALED_FOR (10 * SECOND)
+/* How long a span is taken to be unsealed, or a file unmeasured, once it has been found so. */
+#define RECHECK_AFTER (10 * SECOND)
 
 /* The last segment's sieve is rebuilt only once it lacks this many files. Those are kept. */
 enum { MAX_UNSEEN = 32 };
@@ -23,9 +23,36 @@ struct lookup {
     struct error *err;
 };
 
+struct cached_sieve {
+    const struct sieve *sieve; /* NULL for a span that is not sealed */
+    int64_t until;             /* monotonic: when to look for a better one, or 0 for never */
+};
+
+static bool is_fresh(const struct cached_sieve *known)
+{
+    return known && (!known->until || clock_monotonic() < known->until);
+}
+
 static bool is_current(const struct sieve *sieve, size_t count)
 {
-    return sieve && sieve->count + (count < SEGMENT_FILES ? MAX_UNSEEN : 0) >= count;
+    return sieve->count + (count < SEGMENT_FILES ? MAX_UNSEEN : 0) >= count;
+}
+
+static void remember(struct lookup *lookup, struct bytes key, const struct sieve *sieve,
+                     bool is_provisional, struct arena *home)
+{
+    const struct cached_sieve found = {sieve,
+                                       is_provisional ? clock_monotonic() + RECHECK_AFTER : 0};
+
+    cache_put(lookup->cache, key, arena_copy(home, &found, sizeof(found)), home, lookup->db->arena);
+}
+
+static bool some_await_measuring(const struct lookup *lookup)
+{
+    for (size_t i = 0; i < lookup->packed_count; i++)
+        if (lookup->packed[i].data && lookup->packed[i].size == 0)
+            return true;
+    return false;
 }
 
 static bool find_built(struct lookup *lookup, const struct column *column,
@@ -33,9 +60,10 @@ static bool find_built(struct lookup *lookup, const struct column *column,
 {
     const struct segment_address *address = &lookup->address;
     const int64_t key[] = {address->table, column->id, address->number};
+    const struct cached_sieve *known = cache_get(lookup->cache, BYTES_OF(key), lookup->db->arena);
 
-    *sieve = cache_get(lookup->cache, BYTES_OF(key), lookup->db->arena);
-    if (is_current(*sieve, address->count)) {
+    if (is_fresh(known) && is_current(known->sieve, address->count)) {
+        *sieve = known->sieve;
         counter_add(COUNTER_SEGMENT_HITS, 1);
         return true;
     }
@@ -46,15 +74,10 @@ static bool find_built(struct lookup *lookup, const struct column *column,
 
     struct arena *home = arena_new();
     *sieve = sieve_build(home, column, lookup->packed, MAX(lookup->packed_count, address->count));
-    cache_put(lookup->cache, BYTES_OF(key), *sieve, home, lookup->db->arena);
+    remember(lookup, BYTES_OF(key), *sieve, some_await_measuring(lookup), home);
     counter_add(COUNTER_SEGMENT_LOADS, 1);
     return true;
 }
-
-struct sealed {
-    const struct sieve *sieve;
-    int64_t until; /* monotonic: when to ask again, if there is none */
-};
 
 /* A damaged one counts as none. */
 static bool find_sealed(struct lookup *lookup, const struct column *column,
@@ -62,10 +85,10 @@ static bool find_sealed(struct lookup *lookup, const struct column *column,
 {
     int64_t span = lookup->address.number / SPAN_SEGMENTS;
     const int64_t key[] = {lookup->address.table, column->id, -1 - span};
-    const struct sealed *known = cache_get(lookup->cache, BYTES_OF(key), lookup->db->arena);
+    const struct cached_sieve *known = cache_get(lookup->cache, BYTES_OF(key), lookup->db->arena);
     struct row row;
 
-    if (known && (known->sieve || clock_monotonic() < known->until)) {
+    if (is_fresh(known)) {
         *sieve = known->sieve;
         counter_add(COUNTER_SEGMENT_HITS, *sieve != NULL);
         return true;
@@ -79,10 +102,7 @@ static bool find_sealed(struct lookup *lookup, const struct column *column,
 
     struct arena *home = arena_new();
     *sieve = row_next(&row) ? sieve_read(home, row_bytea(&row)) : NULL;
-
-    const struct sealed found = {*sieve, clock_monotonic() + UNSEALED_FOR};
-    cache_put(lookup->cache, BYTES_OF(key), arena_copy(home, &found, sizeof(found)), home,
-              lookup->db->arena);
+    remember(lookup, BYTES_OF(key), *sieve, *sieve == NULL, home);
     counter_add(COUNTER_SEGMENT_LOADS, *sieve != NULL);
     return true;
 }
