@@ -6,6 +6,10 @@
 
 enum { STOCK_SIZE = 64 };
 
+/* A large write goes in parts. Any count but 0 has the collector look for those that a crash left.
+ */
+enum { STOCK_PARTS = 1 };
+
 struct key_stock {
     pthread_mutex_t lock;
     struct object_key keys[STOCK_SIZE];
@@ -69,10 +73,10 @@ bool key_stock_take(struct key_stock *stock, struct db *db, struct object_key *k
     pthread_mutex_lock(&stock->lock);
     if (stock->count == 0 || clock_now() - stock->filled_at > stock->life / 24) {
         stock->filled_at = clock_now();
-        stock->count =
-            keys_reserve(db, stock->keys, STOCK_SIZE, 0, stock->filled_at + stock->life, err)
-                ? STOCK_SIZE
-                : 0;
+        stock->count = keys_reserve(db, stock->keys, STOCK_SIZE, STOCK_PARTS,
+                                    stock->filled_at + stock->life, err)
+                           ? STOCK_SIZE
+                           : 0;
     }
 
     bool taken = stock->count > 0;

@@ -8,10 +8,11 @@
 #define MARKER_NAME "tarn-marker"
 #define PROBE_NAME "tarn-write-once"
 
-/* What is to be written: a whole file, or if `fd` is -1, the bytes. */
+/* What is to be written: a file, or if `fd` is -1, the bytes. */
 struct payload {
     int fd;
     struct bytes bytes; /* of a file, only the size */
+    size_t offset;      /* where a part of a bucket's object begins, in either */
 };
 
 struct store_driver {
@@ -22,11 +23,12 @@ struct store_driver {
     bool (*get_tail)(const struct store *store, struct arena *arena, struct object_key key,
                      size_t limit, struct bytes *tail, int64_t *size, struct error *err);
     bool (*get_into)(const struct store *store, struct object_key key, int fd, struct error *err);
-    bool (*remove)(const struct store *store, const struct object_key *keys, const int32_t *parts,
-                   size_t count, struct error *err);
+    bool (*remove)(const struct store *store, struct deletion *deletions, size_t count,
+                   struct error *err);
     bool (*read_marker)(const struct store *store, struct arena *arena, struct bytes *text,
                         struct error *err);
     bool (*write_marker)(const struct store *store, struct bytes text, struct error *err);
+    bool (*create_empty)(const struct store *store, const char *name, struct error *err);
     bool (*list)(const struct store *store, store_visitor *visit, void *argument,
                  struct error *err);
 };

@@ -171,11 +171,12 @@ static bool join(const struct store *store, struct object_key key, struct parts 
     return remove_parts(store, key, 1, parts.count, err);
 }
 
-static bool remove_all(const struct store *store, const struct object_key *keys,
-                       const int32_t *parts, size_t count, struct error *err)
+static bool remove_all(const struct store *store, struct deletion *deletions, size_t count,
+                       struct error *err)
 {
-    for (size_t i = 0; i < count; i++)
-        if (!remove_parts(store, keys[i], 0, parts[i], err))
+    for (struct deletion *deletion = deletions; deletion < deletions + count; deletion++)
+        if (!remove_parts(store, deletion->key, 0, deletion->parts, &deletion->error) &&
+            !is_there(store, err))
             return false;
     return true;
 }
@@ -237,6 +238,15 @@ static bool write_marker(const struct store *store, struct bytes text, struct er
            failed(store, "write to", err);
 }
 
+static bool create_empty(const struct store *store, const char *name, struct error *err)
+{
+    int fd = open_draft(path_to(store, "."));
+
+    return fd_done(fd, fd >= 0 && link_draft(fd, path_to(store, name)) &&
+                           directory_sync(store->root)) ||
+           failed(store, "write to", err);
+}
+
 static bool list(const struct store *store, store_visitor *visit, void *argument, struct error *err)
 {
     struct path top = path_to(store, ".");
@@ -259,8 +269,8 @@ static bool list(const struct store *store, store_visitor *visit, void *argument
 
 bool local_open(const char *root, struct store *store, struct error *err)
 {
-    static const struct store_driver driver = {put,        join,        get_tail,     get_into,
-                                               remove_all, read_marker, write_marker, list};
+    static const struct store_driver driver = {
+        put, join, get_tail, get_into, remove_all, read_marker, write_marker, create_empty, list};
 
     *store = (struct store){&driver, root};
     if (strlen(root) > PATH_MAX / 2)

@@ -1,10 +1,13 @@
 #include "store/driver.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/parallel.h"
 #include "base/text.h"
 
 bool store_open(struct arena *arena, const struct store_settings *settings,
@@ -34,6 +37,11 @@ const char *store_name(const struct store *store, struct arena *arena, struct ob
 
     return store->root ? arena_printf(arena, "%.2s/%s", text.hex, text.hex)
                        : arena_strdup(arena, text.hex);
+}
+
+size_t store_concurrency(const struct store *store)
+{
+    return store->bucket ? PARALLEL_MAX_WIDTH : 1;
 }
 
 bool store_put(const struct store *store, struct object_key key, struct bytes bytes,
@@ -85,7 +93,25 @@ bool store_get_file(const struct store *store, struct object_key key, const char
 bool store_delete(const struct store *store, const struct object_key *keys, const int32_t *parts,
                   size_t count, struct error *err)
 {
-    return store->driver->remove(store, keys, parts, count, err);
+    for (size_t i = 0; i < count; i++) {
+        struct deletion deletion = {keys[i], parts[i]};
+
+        if (!store_delete_each(store, &deletion, 1, err))
+            return false;
+        if (deletion.error.code) {
+            *err = deletion.error;
+            return false;
+        }
+    }
+    return true;
+}
+
+bool store_delete_each(const struct store *store, struct deletion *deletions, size_t count,
+                       struct error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        deletions[i].error.code = ERR_NONE;
+    return count == 0 || store->driver->remove(store, deletions, count, err);
 }
 
 bool store_read_marker(const struct store *store, struct arena *arena, struct bytes *text,
@@ -100,6 +126,14 @@ bool store_read_marker(const struct store *store, struct arena *arena, struct by
 bool store_write_marker(const struct store *store, struct bytes text, struct error *err)
 {
     return store->driver->write_marker(store, text, err);
+}
+
+bool store_reserve(const struct store *store, int64_t block, struct error *err)
+{
+    char name[64];
+
+    snprintf(name, sizeof(name), MARKER_NAME ".versions-%" PRId64, block);
+    return store->driver->create_empty(store, name, err);
 }
 
 bool store_list(const struct store *store, store_visitor *visit, void *argument, struct error *err)

@@ -34,7 +34,10 @@ struct store;
 MUST_USE bool store_open(struct arena *arena, const struct store_settings *settings,
                          const struct store **store, struct error *err);
 
-/* A second write is ERR_ALREADY_WRITTEN. */
+/* How many calls are worth making at once. */
+size_t store_concurrency(const struct store *store);
+
+/* A second write is ERR_ALREADY_WRITTEN. A bucket gets a large object in parts. */
 MUST_USE bool store_put(const struct store *store, struct object_key key, struct bytes bytes,
                         struct error *err);
 MUST_USE bool store_put_file(const struct store *store, struct object_key key, const char *path,
@@ -55,7 +58,18 @@ MUST_USE bool store_get_tail(const struct store *store, struct arena *arena, str
 MUST_USE bool store_get_file(const struct store *store, struct object_key key, const char *path,
                              struct error *err);
 
-/* Removes what there is of up to a thousand objects, and of the parts that each was to come in. */
+struct deletion {
+    struct object_key key;
+    int32_t parts;      /* how many it was to come in, or 0 */
+    struct error error; /* the result: ERR_NONE once nothing is left of the object */
+};
+
+/*
+ * Removes what there is of up to a thousand objects: every version, and any parts. One that stays
+ * does not hold up the others. False if the store as a whole is away; then no result counts.
+ */
+MUST_USE bool store_delete_each(const struct store *store, struct deletion *deletions, size_t count,
+                                struct error *err);
 MUST_USE bool store_delete(const struct store *store, const struct object_key *keys,
                            const int32_t *parts, size_t count, struct error *err);
 
@@ -63,6 +77,11 @@ MUST_USE bool store_delete(const struct store *store, const struct object_key *k
 MUST_USE bool store_read_marker(const struct store *store, struct arena *arena, struct bytes *text,
                                 struct error *err);
 MUST_USE bool store_write_marker(const struct store *store, struct bytes text, struct error *err);
+/*
+ * Leaves an empty object that stands for a block of versions. Only one caller can: any other gets
+ * ERR_ALREADY_WRITTEN, and so may that one if it had to repeat its call.
+ */
+MUST_USE bool store_reserve(const struct store *store, int64_t block, struct error *err);
 
 struct listed {
     const char *name; /* below the store's location */

@@ -1,20 +1,29 @@
 #include "store/xml.h"
 
+#include <ctype.h>
 #include <expat.h>
 #include <string.h>
 
 struct reading {
     struct xml *xml;
     struct buf text;
+    size_t depth;
     bool is_leaf; /* no element has ended since the last began */
 };
 
 static void begin_element(void *argument, const char *name, const char **attributes)
 {
     struct reading *reading = argument;
+    struct arena *arena = reading->text.arena;
+    struct xml *root = reading->xml;
 
-    (void)name, (void)attributes;
-    reading->text = (struct buf){.arena = reading->text.arena};
+    (void)attributes;
+    if (reading->depth == 0)
+        root->name = arena_strdup(arena, name);
+    if (reading->depth == 1)
+        ARENA_PUSH(arena, root->children, root->child_count)->name = arena_strdup(arena, name);
+    reading->depth++;
+    reading->text = (struct buf){.arena = arena};
     reading->is_leaf = true;
 }
 
@@ -30,10 +39,16 @@ static void end_element(void *argument, const char *name)
 {
     struct reading *reading = argument;
     struct arena *arena = reading->text.arena;
+    struct xml *root = reading->xml;
 
-    if (reading->is_leaf)
-        *ARENA_PUSH(arena, reading->xml->leaves, reading->xml->count) =
-            (struct xml_leaf){arena_strdup(arena, name), buf_string(&reading->text)};
+    reading->depth--;
+    if (reading->is_leaf && reading->depth > 0) {
+        struct xml_leaf leaf = {arena_strdup(arena, name), buf_string(&reading->text)};
+        struct xml *child = &root->children[root->child_count - 1];
+
+        *ARENA_PUSH(arena, root->leaves, root->count) = leaf;
+        *ARENA_PUSH(arena, child->leaves, child->count) = leaf;
+    }
     reading->is_leaf = false;
 }
 
@@ -42,6 +57,9 @@ bool xml_parse(struct arena *arena, struct bytes document, struct xml *xml)
     XML_Parser parser = or_abort(XML_ParserCreate(NULL));
     struct reading reading = {xml, {.arena = arena}};
 
+    /* S3 keeps a slow call alive with white space, which XML forbids before its declaration. */
+    while (document.size && isspace(*document.data))
+        document = bytes_skip(document, 1);
     *xml = (struct xml){0};
     XML_SetUserData(parser, &reading);
     XML_SetElementHandler(parser, begin_element, end_element);
@@ -50,7 +68,8 @@ bool xml_parse(struct arena *arena, struct bytes document, struct xml *xml)
     bool is_whole =
         XML_Parse(parser, (const char *)document.data, (int)document.size, true) == XML_STATUS_OK;
     XML_ParserFree(parser);
-    xml->count = is_whole ? xml->count : 0;
+    if (!is_whole)
+        *xml = (struct xml){0};
     return is_whole;
 }
 

@@ -9,8 +9,11 @@ struct xml_leaf {
 };
 
 struct xml {
+    const char *name;
     struct xml_leaf *leaves;
     size_t count;
+    struct xml *children; /* of the root alone: a listing's entries, each with its own leaves */
+    size_t child_count;
 };
 
 /* False, and without leaves, unless the document is whole. */

@@ -99,7 +99,8 @@ class Prefix:
     def names(self):
         pages = self.s3.get_paginator("list_objects_v2").paginate(Bucket=BUCKET, Prefix=self.prefix)
         keys = [item["Key"] for page in pages for item in page.get("Contents", [])]
-        return {key.removeprefix(self.prefix) for key in keys} - set(OWN_NAMES)
+        names = {key.removeprefix(self.prefix) for key in keys}
+        return {name for name in names if not name.startswith(OWN_NAMES)}
 
     def unfinished(self):
         uploads = self.s3.list_multipart_uploads(Bucket=BUCKET).get("Uploads", [])

@@ -1,0 +1,118 @@
+/*
+ * What a bucket's reply means. Errors reach clients, so they quote only its code, a region and the
+ * name of a permission: its message may name the bucket and the account, or quote a signature.
+ */
+#include "store/bucket.h"
+
+#include <string.h>
+
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define CHECK_CLOCK "the daemon's clock differs from the store's; set it right"
+#define CHECK_REGION "set --s3-region or AWS_REGION to the bucket's region"
+
+/* A row fits an error with its code, if the message holds its words too. */
+static const struct {
+    const char *code, *words, *cure;
+} cures[] = {
+    {"NoSuchBucket", "", "create the bucket, or correct its name in --store"},
+    {"InvalidAccessKeyId", "", "check AWS_ACCESS_KEY_ID, and AWS_SESSION_TOKEN if it is temporary"},
+    {"SignatureDoesNotMatch", "", "check AWS_SECRET_ACCESS_KEY"},
+    {"InvalidToken", "", "check AWS_SESSION_TOKEN"},
+    {"ExpiredToken", "",
+     "renew the credentials; a --s3-credentials file is read again each second"},
+    {"RequestTimeTooSkewed", "", CHECK_CLOCK},
+    {"AccessDenied", "has expired", CHECK_CLOCK},
+    {"AccessDenied", "valid yet", CHECK_CLOCK},
+    {"AccessDenied", "not yet valid", CHECK_CLOCK},
+    {"AccessDenied", "object lock", "Object Lock keeps the object; lift its retention or hold"},
+    {"InvalidRequest", "WORM", "Object Lock keeps the object; lift its retention or hold"},
+    {"PermanentRedirect", "", CHECK_REGION},
+    {"TemporaryRedirect", "", CHECK_REGION},
+    {"IllegalLocationConstraintException", "", CHECK_REGION},
+    {"AuthorizationQueryParametersError", "region", CHECK_REGION},
+};
+
+static bool is_one_of(const char *code, const char *const *codes)
+{
+    while (*codes && strcmp(code, *codes) != 0)
+        codes++;
+    return *codes != NULL;
+}
+
+/* An error inside a 200 has only its code to go by. Without one, that reply was cut short. */
+static bool is_transient(long status, const char *code)
+{
+    return status >= 500 || status == 408 || status == 409 || status == 429 ||
+           (status / 100 == 2 && !*code) ||
+           is_one_of(code, TEXTS("InternalError", "ServiceUnavailable", "SlowDown",
+                                 "RequestTimeout", "OperationAborted", "ConditionalRequestConflict",
+                                 "KMS.ThrottlingException"));
+}
+
+/* The region that the store redirects or refers to, if it is not the one in use. */
+static const char *other_region(const struct bucket *bucket, const struct bucket_reply *reply)
+{
+    const char *region = *reply->region ? reply->region : xml_find(reply->xml, "Region");
+    bool is_name = *region && !region[strspn(region, LETTERS "0123456789-_")];
+    bool is_misdirected = reply->status / 100 == 3 || reply->status == 400;
+
+    return is_name && is_misdirected && strcmp(region, bucket->region) != 0 ? region : NULL;
+}
+
+/* NULL if none is known. */
+static const char *find_cure(const struct bucket *bucket, const struct bucket_call *call,
+                             const char *code)
+{
+    struct arena *arena = call->reply.body.arena;
+    const char *message = xml_find(call->reply.xml, "Message");
+    const char *region = other_region(bucket, &call->reply),
+               *kms = strstr(message, "perform: kms:");
+
+    if (region)
+        return arena_printf(
+            arena, "the bucket is in %.40s, not %s; set --s3-region or AWS_REGION to %.40s", region,
+            bucket->region, region);
+    for (size_t i = 0; i < COUNT_OF(cures); i++)
+        if (strcmp(code, cures[i].code) == 0 && strcasestr(message, cures[i].words))
+            return cures[i].cure;
+    if (kms) {
+        kms += strlen("perform: ");
+        return arena_printf(arena, "grant the daemon's credentials %.*s on the bucket's KMS key",
+                            (int)strspn(kms, LETTERS ":"), kms);
+    }
+    if (call->reply.status == 403 || strcmp(code, "AccessDenied") == 0)
+        return arena_printf(arena, "grant the daemon's credentials %s", call->permission);
+    return NULL;
+}
+
+bool bucket_judge(const struct bucket *bucket, struct bucket_call *call, bool *may_pass,
+                  struct error *err)
+{
+    struct bucket_reply *reply = &call->reply;
+    long status = reply->status;
+    bool is_refused = status / 100 != 2;
+    bool is_xml = (is_refused || call->wants_xml) &&
+                  xml_parse(reply->body.arena, buf_bytes(&reply->body), &reply->xml);
+
+    /* Joining parts can answer 200, and then fail. */
+    if (!is_refused && (!call->wants_xml || (is_xml && strcmp(reply->xml.name, "Error") != 0)))
+        return true;
+
+    const char *code = xml_find(reply->xml, "Code");
+    if (status == 412 || strcmp(code, "PreconditionFailed") == 0)
+        return fail(err, ERR_ALREADY_WRITTEN, "the object has been written");
+    if (status == 416)
+        return fail(err, ERR_BAD_RANGE, "the object is empty");
+    if (is_one_of(code, TEXTS("NoSuchKey", "NoSuchUpload", "NoSuchVersion")))
+        return fail(err, ERR_NOT_FOUND, "the store has no such object");
+    if (strcmp(code, "EntityTooSmall") == 0)
+        return fail(err, ERR_INVALID_REQUEST,
+                    "the store wants each part but the last to be at least 5 MiB");
+    if (status == 507 || strstr(code, "QuotaExceeded"))
+        return fail(err, ERR_STORAGE_FULL, "the store is full");
+
+    const char *cure = find_cure(bucket, call, code);
+    *may_pass = status != 501 && is_transient(status, code);
+    return fail(err, ERR_UNAVAILABLE, "the store answered %ld %.60s%s%s", status, code,
+                cure ? ": " : "", cure ? cure : "");
+}
