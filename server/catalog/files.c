@@ -32,7 +32,6 @@ static void read_file(struct row *row, struct file *file)
     file->stats = row_bytea(row);
     file->is_measured = row_boolean(row);
     file->awaits_measuring = !file->is_measured && file->stats.size == 0;
-    file->measured = file->stats;
     file->erased = row_bytea(row);
 }
 

@@ -15,7 +15,6 @@ struct file {
     struct bytes stats;    /* a trusted footer's claims, or what a scan found */
     bool is_measured;      /* they came of a scan */
     bool awaits_measuring; /* it has none until one */
-    struct bytes measured; /* the same as `stats` */
     struct bytes erased;   /* NULL, or the stored form of the rows that have been blanked */
 };
 

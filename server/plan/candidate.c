@@ -83,7 +83,8 @@ void candidate_start_work(const struct view *view, struct arena *arena, struct c
 {
     struct work *work = ARENA_NEW(arena, struct work);
 
-    *work = (struct work){{.run = run}, view, candidate, arena_child(arena)};
+    *work = (struct work){
+        {.run = run, .bytes = unit_bytes(&candidate->unit)}, view, candidate, arena_child(arena)};
     candidate->job = &work->job;
     worker_pool_submit(view->planner->workers, &work->job, view->principal, latch);
 }

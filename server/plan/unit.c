@@ -10,6 +10,15 @@
 /* Bounds the inline rows that are in memory at once. */
 #define FETCH_BYTES (4 * MIB)
 
+int64_t unit_bytes(const struct unit *unit)
+{
+    int64_t bytes = 0;
+
+    for (size_t i = 0; i < unit->count; i++)
+        bytes += unit->pieces[i].file.size;
+    return bytes;
+}
+
 int64_t unit_version(const struct unit *unit, const struct piece *piece)
 {
     return unit->edited_at ? unit->edited_at : piece->file.added;
@@ -98,7 +107,7 @@ bool unit_measure(struct worker *worker, struct db *db, int32_t table, const str
     if (found.rows != file->rows)
         return fail(err, ERR_UNREADABLE_FILE, "it does not hold the rows that its footer counts");
     if (results) {
-        file->measured = file->stats = bytes_copy(results, found.stats);
+        file->stats = bytes_copy(results, found.stats);
         file->is_measured = true;
     }
     return files_set_measured(db, table, file->ordinal, found.stats, err);

@@ -23,6 +23,8 @@ struct unit {
     int64_t edited_at; /* the version that deleted or revived the rows, or 0 if they were added */
 };
 
+/* The size of its files together. */
+int64_t unit_bytes(const struct unit *unit);
 /* The version at which a piece's rows came or went. */
 int64_t unit_version(const struct unit *unit, const struct piece *piece);
 

@@ -258,7 +258,7 @@ static bool complete(struct walk *walk, struct db *db, struct piece *piece, stru
     }
     piece->mapping = walk->mapping;
     if (walk->absent.size)
-        file->measured = file->stats = joined(db->arena, file->stats, walk->absent);
+        file->stats = joined(db->arena, file->stats, walk->absent);
     return true;
 }
 
