@@ -4,6 +4,7 @@
 
 #include "expr/column.h"
 #include "parquet/chunk.h"
+#include "parquet/writers.h"
 
 enum { MAGIC_SIZE = 4, TRAILER_SIZE = 8 };
 enum { ORDER_BY_TYPE = 1, ORDER_IEEE_TOTAL = 2 };
@@ -17,7 +18,8 @@ struct reader {
     struct chunk_reader chunks;
     struct layout layout;
     int64_t group_rows;
-    bool has_groups, has_orders, decimals_misordered;
+    bool has_groups, has_orders;
+    struct bytes created_by;
     struct error *err;
 };
 
@@ -151,8 +153,8 @@ static bool read_member(struct reader *r, struct thrift_item f, struct footer *f
     case 5:
         footer->from_spark = read_written_by_spark(&r->t, f);
         return true;
-    case 6: /* Arrow before 4.0, under this name, could misorder decimals that are bytes. */
-        r->decimals_misordered = bytes_start_with(thrift_binary(&r->t, f), "parquet-cpp version");
+    case 6:
+        r->created_by = thrift_binary(&r->t, f);
         return true;
     case 7:
         read_column_orders(r, f);
@@ -165,16 +167,11 @@ static bool read_member(struct reader *r, struct thrift_item f, struct footer *f
     }
 }
 
-static void distrust_bounds(const struct reader *r)
+static void distrust_bounds(const struct reader *r, struct footer *footer)
 {
-    for (size_t i = 0; i < r->layout.leaf_count; i++) {
-        const struct leaf *leaf = &r->layout.leaves[i];
-        bool byte_decimal = leaf->field->type.kind == TYPE_DECIMAL &&
-                            leaf->element->physical >= PHYSICAL_BYTE_ARRAY;
-
-        if (!r->has_orders || (byte_decimal && r->decimals_misordered))
-            leaf->field->claims.unbounded = true;
-    }
+    for (size_t i = 0; i < r->layout.leaf_count; i++)
+        r->layout.leaves[i].field->claims.unbounded |= !r->has_orders;
+    footer->is_trusted = writer_vet_claims(r->created_by, &r->layout);
 }
 
 bool footer_size(struct bytes tail, int64_t file_size, size_t *size, struct error *err)
@@ -222,7 +219,7 @@ static bool read_footer(struct arena *arena, struct bytes tail, int64_t file_siz
             return false;
     if (r.t.failed || !r.layout.root || !r.has_groups || footer->rows != r.group_rows)
         return damaged(&r, "its count of rows is not its row groups'");
-    distrust_bounds(&r);
+    distrust_bounds(&r, footer);
     footer->root = r.layout.root;
     footer->leaves = r.layout.leaves;
     footer->leaf_count = r.layout.leaf_count;

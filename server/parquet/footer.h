@@ -12,7 +12,8 @@ struct footer {
     size_t leaf_count;
     int64_t rows;
     bool from_spark;
-    bool ambiguous; /* only reading the rows can show that the worker sees the same schema */
+    bool is_trusted; /* its writer's claims may rule the file out: see parquet/writers.h */
+    bool ambiguous;  /* only reading the rows can show that the worker sees the same schema */
 };
 
 /* `tail` is the end of a file: the last 12 bytes at least. Gives how much of it footer_read needs.
