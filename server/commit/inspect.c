@@ -156,5 +156,7 @@ static bool scan_inline(struct job *job, struct worker *worker, struct arena *sc
 void inspect_rows(struct inspection *inspection, int32_t principal, struct latch *latch)
 {
     inspection->job.run = inspection->file->is_inline ? scan_inline : scan_parquet;
+    inspection->job.is_for_write = true;
+    inspection->job.bytes = inspection->file->size;
     worker_pool_submit(inspection->planner->workers, &inspection->job, principal, latch);
 }
