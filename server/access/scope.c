@@ -233,6 +233,31 @@ static bool confirm(struct caller *caller, struct opened_table table, struct err
             fail(err, ERR_STALE, "the table or its access keeps changing; try again"));
 }
 
+bool access_open_namesakes(struct caller *caller, const struct table_name *name,
+                           struct namesake **tables, size_t *count, struct error *err)
+{
+    struct row rows;
+
+    caller_note_table(caller, name->text);
+    if (!db_query(&caller->db,
+                  "SELECT dropped_in, is_purged, (opened).* FROM dropped_namesakes($1, $2, $3, $4)"
+                  " ORDER BY dropped_in DESC",
+                  PARAMS(param_integer(caller->principal->id),
+                         param_integer(caller->principal->revision), param_text(name->space.key),
+                         param_text(name->table.key)),
+                  &rows, err))
+        return false;
+    *count = row_count(&rows);
+    *tables = ARENA_ARRAY(caller->arena, struct namesake, *count);
+    for (struct namesake *each = *tables; row_next(&rows); each++) {
+        each->dropped_in = row_bigint(&rows);
+        each->is_purged = row_boolean(&rows);
+        if (!read_table(caller, &rows, caller->arena, &each->table, err))
+            return false;
+    }
+    return true;
+}
+
 bool access_confirm(struct caller *caller, const struct table *table, struct error *err)
 {
     return confirm(caller, (struct opened_table){table->id, table->stamp}, err);

@@ -55,6 +55,16 @@ MUST_USE bool access_open_new_table(struct caller *caller, const struct table_na
 MUST_USE bool access_open_dropped_table(struct caller *caller, const struct table_name *name,
                                         int64_t dropped_in, unsigned needed,
                                         const struct table **table, struct error *err);
+
+struct namesake {
+    struct table table;
+    int64_t dropped_in;
+    bool is_purged;
+};
+
+/* Each table dropped under this name that the caller has any grant on, the last first. */
+MUST_USE bool access_open_namesakes(struct caller *caller, const struct table_name *name,
+                                    struct namesake **tables, size_t *count, struct error *err);
 MUST_USE bool access_require(struct caller *caller, const struct table *table, unsigned needed,
                              struct error *err);
 /*
