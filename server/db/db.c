@@ -139,7 +139,7 @@ static bool check(struct db *db, PGresult *result, struct error *err)
 
     arena_defer(db->arena, clear_result, result);
     db->connection->is_spent |= state && strcmp(state, "25006") == 0;
-    return status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK ||
+    return status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK || status == PGRES_EMPTY_QUERY ||
            explain(db->connection->pg, result, err);
 }
 
