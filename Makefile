@@ -8,6 +8,7 @@ BUILD ?= build
 PREFIX ?= /usr/local
 DUCKDB := $(abspath $(or $(DUCKDB_DIR),.deps/duckdb))
 VENV := .deps/venv/bin
+PYTEST := tests/offline.sh $(VENV)/pytest
 MINIO = $(shell PATH=".deps/minio/bin:$$PATH" command -v minio)
 MAVEN := mvn --batch-mode --no-transfer-progress --file client/pom.xml \
 	-Dorg.slf4j.simpleLogger.defaultLogLevel=warn
@@ -18,7 +19,7 @@ MAKEFLAGS += --no-print-directory
 unexport PYTHONDONTWRITEBYTECODE
 
 LIBRARIES := libevent libevent_openssl libpq jansson libssl libcrypto libcurl cjose expat \
-	libutf8proc libzstd nettle
+	libutf8proc libzstd nettle snappy liblz4 zlib libbrotlidec
 CFLAGS ?= -O2 -g -fstack-protector-strong -D_FORTIFY_SOURCE=2
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wformat-security -Wno-missing-field-initializers $(WERROR)
@@ -47,7 +48,7 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 .PHONY: build spark trino install run test test-spark test-trino lint fuzz bench format clean \
 	programs test-programs tidy lint-java lint-scripts unit e2e-plain e2e-once e2e-sanitized \
-	spark-4 spark-3.5 trino-short bench-server bench-spark
+	spark-4 spark-3.5 older-pyarrow trino-short bench-server bench-spark
 
 build:
 	@deploy/setup.sh build
@@ -83,7 +84,7 @@ test:
 	@$(MAKE) $(JOBS) test-programs $(SPARK_JARS) $(TRINO_TESTS)
 	@$(MAKE) $(JOBS) test-programs BUILD=build/sanitized CFLAGS="$(SANITIZE)" PLAIN_WORKER=1
 	@$(MAKE) -j3 -k --output-sync e2e-sanitized e2e-plain e2e-once spark-4 trino-short spark-3.5 \
-		unit fuzz FUZZ="-seed=1 -runs=20000"
+		older-pyarrow unit fuzz FUZZ="-seed=1 -runs=20000"
 
 test-spark:
 	@deploy/setup.sh test
@@ -93,7 +94,7 @@ test-spark:
 test-trino:
 	@deploy/setup.sh test
 	@$(MAKE) $(JOBS) programs $(TRINO_TESTS)
-	$(VENV)/pytest tests/e2e/trino
+	$(PYTEST) tests/e2e/trino
 
 unit:
 	build/unit-tests
@@ -102,21 +103,24 @@ unit:
 # Most end-to-end tests run twice too, side by side. A leak or an overrun in the daemon fails the
 # second run, which is on S3 wherever there is a server for it.
 e2e-plain:
-	$(VENV)/pytest tests/e2e --tarnd build/tarnd -m "not once and not sanitized"
+	$(PYTEST) tests/e2e --tarnd build/tarnd -m "not once and not sanitized"
 e2e-once:
-	$(VENV)/pytest tests/e2e --tarnd build/tarnd -m once
+	$(PYTEST) tests/e2e --tarnd build/tarnd -m once
 e2e-sanitized:
-	$(VENV)/pytest tests/e2e --tarnd build/sanitized/tarnd -m local_store
-	$(VENV)/pytest tests/e2e --tarnd build/sanitized/tarnd -m "not once and not local_store" \
+	$(PYTEST) tests/e2e --tarnd build/sanitized/tarnd -m local_store
+	$(PYTEST) tests/e2e --tarnd build/sanitized/tarnd -m "not once and not local_store" \
 		$(if $(MINIO),--store s3)
 
 spark-4:
-	$(VENV)/pytest tests/e2e/spark
+	$(PYTEST) tests/e2e/spark
 spark-3.5:
 	PYTHONPATH=$(CURDIR)/.deps/spark-3.5/packages \
-		$(VENV)/pytest tests/e2e/spark -m "not once"
+		$(PYTEST) tests/e2e/spark -m "not once"
+older-pyarrow:
+	PYTHONPATH=$(CURDIR)/.deps/older-pyarrow/packages \
+		$(PYTEST) tests/e2e/test_python_types.py tests/e2e/test_python_data.py
 trino-short:
-	$(VENV)/pytest tests/e2e/trino -m "not long"
+	$(PYTEST) tests/e2e/trino -m "not long"
 
 lint:
 	@deploy/setup.sh lint
@@ -130,7 +134,7 @@ lint-scripts:
 	$(VENV)/ruff check --config tests/ruff.toml tests client
 	$(VENV)/ruff format --check --config tests/ruff.toml tests client
 	cd client/python && ../../$(VENV)/mypy --cache-dir ../../build/mypy
-	shellcheck deploy/*.sh .ci/run
+	shellcheck deploy/*.sh tests/*.sh .ci/run
 	$(VENV)/python tests/check_layers.py server
 
 format:

@@ -5,7 +5,8 @@ cd "$(dirname "$0")/.."
 
 BUILD="gcc libc6-dev make pkg-config ca-certificates curl jq postgresql libevent-dev libpq-dev
        libjansson-dev libssl-dev libutf8proc-dev libseccomp-dev libroaring-dev
-       libcurl4-openssl-dev libcjose-dev libexpat1-dev libcjson-dev libzstd-dev nettle-dev"
+       libcurl4-openssl-dev libcjose-dev libexpat1-dev libcjson-dev libzstd-dev nettle-dev
+       libsnappy-dev liblz4-dev zlib1g-dev libbrotli-dev node-llhttp"
 
 # Debian has no DuckDB. Its makers publish the library, and the header, in these npm packages.
 HEADER_PACKAGE=duckdb@1.4.4
@@ -19,6 +20,8 @@ MINIO_PACKAGE=minio-server=2025.01.20.14.49.07=hbcca054_1
 JDK_PACKAGE=openjdk=25.0.2=h1602c4f_26
 
 OLDER_SPARK=pyspark==3.5.10
+# The oldest that the Python package supports.
+OLDER_PYARROW=pyarrow==21.0.0
 # For the text of TPC-H's queries.
 TPCH_ARTIFACT=io.trino.tpch:tpch:1.4
 TPCH_SHA256=498dc93188cd5e9050644679fd7655c06543ef824710bac6c26aefdd43ec37de
@@ -131,14 +134,18 @@ install_trino_jdk() {
     install_trino_jdk again
 }
 
+# install_older REQUIREMENT FOLDER: a second version of a package, in FOLDER/packages.
+install_older() {
+    [ "$(cat "$2/version" 2>/dev/null)" != "$1" ] || return 0
+    echo "setup: installing $1"
+    python3 -m venv --clear "$2"
+    "$2/bin/pip" install --quiet --disable-pip-version-check --no-deps --no-compile \
+        --target "$2/packages" "$1"
+    echo "$1" >"$2/version"
+}
+
 install_spark_tests() {
-    if [ "$(cat .deps/spark-3.5/version 2>/dev/null)" != $OLDER_SPARK ]; then
-        echo "setup: installing $OLDER_SPARK"
-        python3 -m venv --clear .deps/spark-3.5
-        .deps/spark-3.5/bin/pip install --quiet --disable-pip-version-check --no-deps --no-compile \
-            --target .deps/spark-3.5/packages $OLDER_SPARK
-        echo $OLDER_SPARK >.deps/spark-3.5/version
-    fi
+    install_older $OLDER_SPARK .deps/spark-3.5
     [ -f .deps/tpch.jar ] ||
         mvn --batch-mode --quiet org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy \
             -Dartifact=$TPCH_ARTIFACT -DoutputDirectory=.deps -Dmdep.stripVersion
@@ -159,11 +166,12 @@ install_duckdb
 case ${1:-build} in
 build) ;;
 test)
-    install_packages check clang libclang-rt-dev openssl python3-venv
+    install_packages check clang iproute2 libclang-rt-dev openssl python3-venv
     install_java
     install_trino_jdk
     install_spark_tests & # pip takes minutes over each Spark, on one core
     install_python_packages
+    install_older $OLDER_PYARROW .deps/older-pyarrow
     install_minio
     wait $!
     ;;

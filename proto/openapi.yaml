@@ -388,6 +388,16 @@ paths:
                       properties:
                         rows_added: {type: integer}
                         rows_deleted: {type: integer}
+                        dropped_tables:
+                          type: array
+                          description: Of an erase, for each table that was dropped under the name.
+                          items:
+                            type: object
+                            required: [version]
+                            properties:
+                              version: {$ref: "#/components/schemas/Version", description: That dropped it.}
+                              rows_deleted: {type: integer}
+                              missed: {type: string, description: Why it was not erased.}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/tables/{table}/streams/{stream}:
@@ -549,7 +559,9 @@ paths:
     get:
       operationId: listErasures
       x-needs: [select, alter]
-      summary: How far each `erase` has come, newest first. Needs what that does, but for `delete`.
+      summary: >
+        How far each `erase` and purge has come under this name, dropped tables included, newest
+        first. Needs what `erase` does, but for `delete`.
       parameters: [{$ref: "#/components/parameters/page_size"}, {$ref: "#/components/parameters/cursor"}]
       responses:
         "200":
@@ -845,7 +857,7 @@ paths:
     patch:
       operationId: updatePrincipal
       x-needs: [admin]
-      summary: Replace a principal's roles or attributes, or disable it.
+      summary: Replace a principal's roles or attributes, disable it, or rebind an issuer's user.
       parameters: [{$ref: "#/components/parameters/key"}]
       requestBody:
         content:
@@ -857,6 +869,7 @@ paths:
                 roles: {$ref: "#/components/schemas/Roles"}
                 attributes: {$ref: "#/components/schemas/Attributes"}
                 disabled: {type: boolean}
+                subject: {$ref: "#/components/schemas/Name", description: "Gives the name of an issuer's user to this `sub`."}
       responses:
         "200": {$ref: "#/components/responses/Principal"}
         default: {$ref: "#/components/responses/Problem"}
@@ -1149,6 +1162,12 @@ paths:
                 roles: {$ref: "#/components/schemas/Roles", description: Those that it applies to. Leave it out for everyone.}
                 mask: {$ref: "#/components/schemas/MaskKind"}
                 value: {description: "For `constant`, as a value in a row."}
+                replace:
+                  type: boolean
+                  default: false
+                  description: >
+                    A column has one mask. Without this, one that would show more to a role that it
+                    does not name is refused as `already_exists`.
       responses:
         "200":
           description: The mask.
@@ -1549,6 +1568,7 @@ components:
                   new_files: {type: integer, description: That compaction has yet to look at.}
                   inline_bytes: {type: integer}
                   objects_to_delete: {type: integer}
+                  files_to_measure: {type: integer, description: That no filter rules out until they have been scanned.}
               may_delete: {type: boolean, description: Whether this database owns the store.}
               last_run: {type: [string, "null"], format: date-time}
               last_error:
@@ -1557,6 +1577,15 @@ components:
                 properties:
                   at: {$ref: "#/components/schemas/Time"}
                   cause: {type: string}
+              failed_deletes:
+                type: [object, "null"]
+                description: Objects that the store has failed to delete, and the latest such failure.
+                required: [objects, at, cause, retry_at]
+                properties:
+                  objects: {type: integer}
+                  at: {$ref: "#/components/schemas/Time"}
+                  cause: {type: string}
+                  retry_at: {$ref: "#/components/schemas/Time"}
               unreadable_files:
                 type: array
                 maxItems: 1000
@@ -1606,7 +1635,11 @@ components:
     Version: {type: integer, minimum: 0, maximum: 9007199254740991}
     Time: {type: string, format: date-time}
     Next: {type: [string, "null"], description: "The next page's `cursor`, or null after the last."}
-    Roles: {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/Name"}}
+    Role:
+      type: string
+      minLength: 1
+      description: "A name, or `oidc:` and an issuer's group of at most 2,048 bytes, which matches only in its own case."
+    Roles: {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/Role"}}
     ClusterBy: {type: array, items: {type: string}, description: The columns that writers should group rows by.}
     RowSecurity: {type: boolean, description: Whether a row needs a policy to be seen or added.}
     Verify:
@@ -1946,13 +1979,15 @@ components:
             version: {$ref: "#/components/schemas/Version", description: The drop. By default the last.}
         - type: object
           description: >
-            Deletes the rows that match, and then removes them from every version for good.
+            Deletes the rows that match, and then removes them from every version for good. It
+            also reaches the tables that were dropped under the name.
             Needs `alter` and what `delete` does, under no row policy or mask.
           required: [op, table, filter]
           additionalProperties: false
           properties:
             op: {const: erase}
             table: {$ref: "#/components/schemas/TableName"}
+            dropped: {$ref: "#/components/schemas/Version", description: Erase only in the table that this version dropped.}
             filter: {$ref: "#/components/schemas/AnyFilter"}
         - type: object
           description: >
@@ -1974,6 +2009,7 @@ components:
         state:
           enum: [scrubbing, deleting, complete]
           description: From `deleting` on, no new plan has the rows.
+        purge: {type: boolean, description: It is of a whole dropped table.}
         files: {type: integer, description: How many have been rewritten or removed.}
         objects_to_delete: {type: integer}
         held_by:
@@ -1982,7 +2018,7 @@ components:
             type: object
             required: [reason]
             properties:
-              reason: {enum: [paused, unreadable_files, error, urls, backup_window, store_not_owned]}
+              reason: {enum: [paused, unreadable_files, error, urls, backup_window, store_not_owned, failed_deletes]}
               until: {$ref: "#/components/schemas/Time"}
 
     UploadIds:
@@ -2120,9 +2156,11 @@ components:
       required: [name, roles, attributes, disabled, created_at]
       properties:
         name: {$ref: "#/components/schemas/Name"}
-        roles: {$ref: "#/components/schemas/Roles"}
+        roles: {type: array, items: {$ref: "#/components/schemas/Role"}}
         attributes: {$ref: "#/components/schemas/Attributes"}
         disabled: {type: boolean}
+        issuer: {type: string, description: "Of an issuer's user, the `iss` that its name is bound to."}
+        subject: {type: string, description: "Of an issuer's user, the `sub` that its name is bound to."}
         created_at: {$ref: "#/components/schemas/Time"}
         token: {type: string, description: "Shown once, at creation, and not in a replay."}
 
@@ -2131,7 +2169,7 @@ components:
       required: [role, "on", privileges]
       additionalProperties: false
       properties:
-        role: {$ref: "#/components/schemas/Name"}
+        role: {$ref: "#/components/schemas/Role"}
         "on": {type: string, description: "A table, a namespace, or `*` for the catalog."}
         privileges: {$ref: "#/components/schemas/Privileges"}
 
@@ -2200,6 +2238,6 @@ components:
                  policy_violation, invalid_url, url_expired, not_found, version_not_found,
                  method_not_allowed, already_exists, not_empty, last_admin, upload_incomplete,
                  upload_gone, conflict, stream_mismatch, lock_lost, erasing, version_expired,
-                 file_gone, locked, already_written,
+                 file_gone, locked, already_written, cancelled, deadline_exceeded,
                  too_large, too_slow, rate_limited, bad_range, idempotency_key_reused, internal,
                  unreadable_file, worker_failed, unavailable, busy, commit_unknown, storage_full]

@@ -112,6 +112,11 @@ static duckdb_connection open_duckdb(long mebibytes)
 
 static enum worker_status classify(duckdb_result *result)
 {
+    const char *message = duckdb_result_error(result);
+
+    if (strstr(message, "Int96 timestamp is out of range") ||
+        strstr(message, "TIME values must be within a day"))
+        return WORKER_BAD_TIME;
     switch (duckdb_result_error_type(result)) {
     case DUCKDB_ERROR_OUT_OF_MEMORY:
         return WORKER_OUT_OF_MEMORY;
@@ -120,8 +125,7 @@ static enum worker_status classify(duckdb_result *result)
     case DUCKDB_ERROR_CATALOG:
         return WORKER_BAD_SQL;
     case DUCKDB_ERROR_IO:
-        return strstr(duckdb_result_error(result), strerror(ENOSPC)) ? WORKER_DISK_FULL
-                                                                     : WORKER_BAD_FILE;
+        return strstr(message, strerror(ENOSPC)) ? WORKER_DISK_FULL : WORKER_BAD_FILE;
     default:
         return WORKER_BAD_FILE;
     }

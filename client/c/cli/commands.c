@@ -65,7 +65,8 @@ const struct command commands[] = {
     {"update", "Set columns of the rows that match",
      OP("update", ARG("filter"), {"set", DOCUMENT, REQUIRED}),
      .example = "air.gates 'flight = 27' '{\"gate\": \"B2\"}'"},
-    {"erase", "Remove the rows that match from every version, for good", OP("erase", ARG("filter")),
+    {"erase", "Remove the rows that match from every version, for good",
+     OP("erase", ARG("filter"), {"dropped", NUMBER}),
      .example = "shop.orders 'customer = 42'"},
     {"erasures", "Show how far each erase has come", "GET", T "/erasures", {TABLE},
      .list = "erasures", "version created_at state files objects_to_delete held_by"},
@@ -122,7 +123,7 @@ const struct command commands[] = {
      {ARG("name"), {"roles", NAMES}, {"attributes", PAIRS}},
      .example = "ua --roles airline --attributes carrier=UA"},
     {"principal set", "Replace its roles or attributes, or disable it", "PATCH", P,
-     {ARG("principal"), {"roles", NAMES}, {"attributes", PAIRS}, {"disabled", TRUTH}},
+     {ARG("principal"), {"roles", NAMES}, {"attributes", PAIRS}, {"disabled", TRUTH}, {"subject"}},
      .example = "ua --attributes carrier=UA --attributes carrier=DL"},
     {"principal drop", "Drop it", "DELETE", P, {ARG("principal")}},
 
@@ -150,7 +151,7 @@ const struct command commands[] = {
     {"mask list", "List a table's column masks", "GET", T "/masks", {TABLE},
      .list = "masks", "column mask roles value"},
     {"mask set", "Set one: null, constant, last4, hash or hidden", "PUT", T "/masks/{column}",
-     {TABLE, ARG("column"), ARG("mask"), {"value"}, {"roles", NAMES}},
+     {TABLE, ARG("column"), ARG("mask"), {"value"}, {"roles", NAMES}, {"replace", FLAG}},
      .example = "air.flights tailnum hash --roles airline"},
     {"mask drop", "Take one off", "DELETE", T "/masks/{column}", {TABLE, ARG("column")}},
 
