@@ -186,6 +186,8 @@ struct bytes stats_from_footer(struct arena *arena, const struct footer *footer,
 {
     struct buf packed = {.arena = arena};
 
+    if (!footer->is_trusted)
+        return bytes_of_text("");
     add_claims(&packed, footer->root, schema, false);
     stats_add_absent(&packed, footer->root, schema);
     return buf_bytes(&packed);

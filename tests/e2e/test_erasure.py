@@ -6,9 +6,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from client import refused
-from daemon import wait_until
 from tables import parquet
-from upkeep import HASTY, Site, await_idle, compact, fetch, upload, values
+from upkeep import HASTY, Site, await_erasure, await_idle, compact, fetch, reasons, upload, values
 
 COLUMNS = {"n": "int64!", "who": "string!", "note": "struct<text:string>"}
 # Each sorts last, so that it is in the statistics too.
@@ -27,18 +26,6 @@ def row(n, is_marked=False):
 
 def file_of(*rows):
     return parquet({name: [row[name] for row in rows] for name in COLUMNS})
-
-
-def await_erasure(table, is_reached=lambda erasure: erasure["state"] == "complete"):
-    def newest():
-        erasure = table.get("erasures")["erasures"][0]
-        return is_reached(erasure) and erasure
-
-    return wait_until(newest, "the erasure")
-
-
-def reasons(erasure):
-    return [hold["reason"] for hold in erasure["held_by"]]
 
 
 def places_with(site, marker):

@@ -36,11 +36,12 @@ def table(site):
     [first] = site.query(
         "SELECT added, table_id, mapping_id FROM files WHERE table_id = %s", number
     )
-    columns = "added, table_id, mapping_id, ordinal, size, rows, object, stats"
+    columns = "added, table_id, mapping_id, ordinal, size, rows, object, stats, measured"
     with site.daemon.connect() as database:
         with database.cursor().copy(f"COPY files ({columns}) FROM STDIN") as copy:
             for n in range(1, COUNT):
-                copy.write_row((*first, n, 20_000 + n, 1, b"%08d%08d" % (number, n), stats_of(n)))
+                key = b"%08d%08d" % (number, n)
+                copy.write_row((*first, n, 20_000 + n, 1, key, stats_of(n), b""))
         database.execute(
             "UPDATE commits SET next_ordinal = %s, total_files = %s WHERE version = %s",
             [COUNT, COUNT, first[0]],
@@ -80,6 +81,26 @@ def test_a_plan_loads_one_sieve_for_each_span_and_column(site, table):
     site.query("UPDATE sieves SET sieve = substr(sieve, 1, 99) RETURNING 1")
     with site.daemon.twin() as other:
         assert found(table.by(site.admin.at(other)), "n BETWEEN 500 AND 519")[0] == some
+
+
+def test_a_span_is_sealed_only_once_its_files_have_been_measured(site, table):
+    def next_to_seal():
+        return site.query("SELECT span FROM span_to_seal(%s, %s)", number, COUNT)
+
+    number = site.id_of(table)
+    table.call("maintenance/pause")
+    site.query("UPDATE spans SET spare = 0 WHERE table_id = %s AND span = 0 RETURNING 1", number)
+    assert next_to_seal() == [(0,)]
+    site.query(
+        "UPDATE files SET stats = '' WHERE table_id = %s AND ordinal = 0 RETURNING 1", number
+    )
+    assert next_to_seal() == []
+
+    table.call("maintenance/run")
+    table.call("maintenance/resume")
+    await_idle(table)
+    assert site.query("SELECT FROM spans WHERE table_id = %s AND spare = 0", number) == []
+    assert found(table, "n BETWEEN 500 AND 519")[2] == 20
 
 
 def test_sieves_keep_no_erased_value_and_do_not_outlive_their_files(site, table):

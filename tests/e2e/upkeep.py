@@ -76,6 +76,18 @@ def await_idle(table, seconds=120):
     return wait_until(is_idle, "maintenance to end", seconds)
 
 
+def await_erasure(table, is_reached=lambda erasure: erasure["state"] == "complete"):
+    def newest():
+        erasure = table.get("erasures")["erasures"][0]
+        return is_reached(erasure) and erasure
+
+    return wait_until(newest, "the erasure")
+
+
+def reasons(erasure):
+    return [hold["reason"] for hold in erasure["held_by"]]
+
+
 def compact(table):
     """Has a paused table compacted, and pauses it again."""
     table.call("maintenance/run")
