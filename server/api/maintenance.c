@@ -1,4 +1,4 @@
-/* A table's maintenance, and its erasures. */
+/* A table's maintenance. */
 #include "api/handlers.h"
 
 #include "maintain/controls.h"
@@ -32,6 +32,15 @@ static json_t *render_unreadable(const struct request *req, const struct upkeep_
     return items;
 }
 
+static json_t *render_undeleted(const struct request *req, const struct undeleted *undeleted)
+{
+    if (undeleted->count == 0)
+        return NULL;
+    return json_pack("{s:I, s:o, s:s, s:o}", "objects", (json_int_t)undeleted->count, "at",
+                     render_time(req, undeleted->failed_at), "cause", undeleted->cause, "retry_at",
+                     render_time(req, undeleted->retry_at));
+}
+
 static json_t *render_details(const struct request *req, const struct upkeep_status *status,
                               const struct snapshot *head)
 {
@@ -41,12 +50,13 @@ static json_t *render_details(const struct request *req, const struct upkeep_sta
                           : NULL;
 
     return json_pack(
-        "{s:s, s:I, s:{s:I, s:I, s:I, s:I}, s:b, s:o?, s:o?, s:o}", "state", state_of(status),
+        "{s:s, s:I, s:{s:I, s:I, s:I, s:I}, s:b, s:o?, s:o?, s:o?, s:o}", "state", state_of(status),
         "files", (json_int_t)head->files, "backlog", "new_files", (json_int_t)status->unseen_files,
         "files_to_measure", (json_int_t)status->files_to_measure, "inline_bytes",
         (json_int_t)head->inline_bytes, "objects_to_delete", (json_int_t)status->garbage,
         "may_delete", status->owns_store, "last_run", render_time_if(req, status->ran_at),
-        "last_error", failure, "unreadable_files", render_unreadable(req, status));
+        "last_error", failure, "failed_deletes", render_undeleted(req, &status->undeleted),
+        "unreadable_files", render_unreadable(req, status));
 }
 
 /* Beyond whether it is paused, all of it would tell a restricted caller about hidden rows. */
@@ -102,55 +112,4 @@ bool api_run_maintenance(struct request *req, struct error *err)
 
     return open_for_change(req, &table, err) && upkeep_force(&req->caller.db, table->id, err) &&
            describe(req, table, err);
-}
-
-static void add_hold(const struct request *req, json_t *holds, bool applies, const char *reason,
-                     int64_t until)
-{
-    if (applies)
-        json_array_append_new(
-            holds, json_pack("{s:s, s:o*}", "reason", reason, "until", render_time_if(req, until)));
-}
-
-static json_t *render_erasure(const struct request *req, const struct erasure_status *erasure,
-                              const struct upkeep_status *status)
-{
-    bool is_scrubbing = !erasure->is_scrubbed, is_deleting = erasure->objects > 0;
-    json_t *holds = json_array();
-
-    add_hold(req, holds, is_scrubbing && status->is_paused, "paused", 0);
-    add_hold(req, holds, is_scrubbing && status->is_failing,
-             status->unreadable_count ? "unreadable_files" : "error", 0);
-    add_hold(req, holds, erasure->leased_until != 0, "urls", erasure->leased_until);
-    add_hold(req, holds, erasure->backed_up_until != 0, "backup_window", erasure->backed_up_until);
-    add_hold(req, holds, is_deleting && !status->owns_store, "store_not_owned", 0);
-    return json_pack("{s:I, s:o, s:s, s:I, s:I, s:o}", "version", (json_int_t)erasure->version,
-                     "created_at", render_time(req, erasure->created_at), "state",
-                     is_scrubbing  ? "scrubbing"
-                     : is_deleting ? "deleting"
-                                   : "complete",
-                     "files", (json_int_t)erasure->files, "objects_to_delete",
-                     (json_int_t)erasure->objects, "held_by", holds);
-}
-
-bool api_list_erasures(struct request *req, struct error *err)
-{
-    struct db *db = &req->caller.db;
-    struct erasure_status *erasures;
-    struct upkeep_status status;
-    const struct table *table;
-    struct page page;
-
-    if (!request_table(req, PRIVILEGE_SELECT | PRIVILEGE_ALTER, &table, err) ||
-        !request_page(req, &page, err) ||
-        !upkeep_list_erasures(db, table->id, &page, &erasures, err) ||
-        !upkeep_read(db, table->id, &status, err) || !access_confirm(&req->caller, table, err))
-        return false;
-    if (table->restricted && page.count > 0)
-        return fail(err, ERR_FORBIDDEN, "under policies or masks, erasures take bypass_policies");
-
-    json_t *items = json_array();
-    for (size_t i = 0; i < page.count; i++)
-        json_array_append_new(items, render_erasure(req, &erasures[i], &status));
-    return reply_page(req, "erasures", items, &page);
 }

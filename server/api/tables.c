@@ -169,3 +169,20 @@ bool api_drop_table(struct request *req, struct error *err)
            drop_table(&req->caller, &name, &version, err) &&
            reply_json(req, json_pack("{s:I}", "version", (json_int_t)version));
 }
+
+handler api_purge_table;
+
+/* The version is required, or a request that is sent twice would take an older table too. */
+bool api_purge_table(struct request *req, struct error *err)
+{
+    int64_t dropped_in, version;
+    struct table_name name;
+
+    return request_table_name(req, &name, err) &&
+           request_read(req,
+                        MEMBERS({"version", .integer = &dropped_in, .min = 1, .max = JSON_SAFE_MAX,
+                                 .required = true}),
+                        err) &&
+           purge_table(&req->caller, &name, dropped_in, &version, err) &&
+           reply_json(req, json_pack("{s:I}", "version", (json_int_t)version));
+}

@@ -36,6 +36,8 @@ static const struct {
     [COUNTER_UPKEEP_FAILURES] = {"tarn_maintenance_failures_total",
                                  "Passes, and rounds of collection, that failed."},
     [COUNTER_OBJECTS_DELETED] = {"tarn_objects_deleted_total", "Objects collected."},
+    [COUNTER_DELETES_FAILED] = {"tarn_object_deletes_failed_total",
+                                "Times that the store kept an object that was to go."},
 };
 
 static _Atomic uint64_t counters[COUNTER_COUNT];

@@ -30,7 +30,8 @@ bool history_state(struct db *db, int32_t table, struct point at, struct snapsho
     struct row row;
 
     if (!db_query_row(db,
-                      "SELECT coalesce($2, version), operation <> 'drop', schema_version,"
+                      "SELECT coalesce($2, version), split_part(operation, ',', 1) <> 'drop',"
+                      " schema_version,"
                       " next_ordinal, edits, total_files, total_rows, total_bytes, inline_bytes,"
                       " horizon, last_revival FROM snapshot($1, $2, $3)"
                       " LEFT JOIN upkeep ON upkeep.table_id = $1",

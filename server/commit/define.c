@@ -84,18 +84,36 @@ bool rename_table(struct caller *caller, const struct table_name *from, const st
            access_open_table(caller, to, PRIVILEGE_ANY, table, err);
 }
 
-bool drop_table(struct caller *caller, const struct table_name *name, int64_t *version,
-                struct error *err)
+/* `sql` is a constant, which takes the principal, the table and its revision, and gives a version.
+ */
+static bool end_table(struct caller *caller, const char *sql, const struct table *table,
+                      int64_t *version, struct error *err)
 {
-    const struct table *table;
     struct row row;
 
-    if (!access_open_table(caller, name, PRIVILEGE_ALTER, &table, err) ||
-        !db_query_row(&caller->db, "SELECT drop_table($1, $2, $3)",
+    if (!db_query_row(&caller->db, sql,
                       PARAMS(param_integer(caller->principal->id), param_integer(table->id),
                              param_integer(table->revision)),
                       &row, err))
         return false;
     *version = row_bigint(&row);
     return true;
+}
+
+bool drop_table(struct caller *caller, const struct table_name *name, int64_t *version,
+                struct error *err)
+{
+    const struct table *table;
+
+    return access_open_table(caller, name, PRIVILEGE_ALTER, &table, err) &&
+           end_table(caller, "SELECT drop_table($1, $2, $3)", table, version, err);
+}
+
+bool purge_table(struct caller *caller, const struct table_name *name, int64_t dropped_in,
+                 int64_t *version, struct error *err)
+{
+    const struct table *table;
+
+    return access_open_dropped_table(caller, name, dropped_in, PRIVILEGE_ADMIN, &table, err) &&
+           end_table(caller, "SELECT request_purge($1, $2, $3)", table, version, err);
 }

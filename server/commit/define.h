@@ -1,4 +1,5 @@
-/* Creating, renaming and dropping namespaces and tables, in the caller's open transaction. */
+/* Creating, renaming, dropping and purging namespaces and tables, in the caller's open transaction.
+ */
 #ifndef TARN_COMMIT_DEFINE_H
 #define TARN_COMMIT_DEFINE_H
 
@@ -44,5 +45,8 @@ MUST_USE bool rename_table(struct caller *caller, const struct table_name *from,
                            struct error *err);
 MUST_USE bool drop_table(struct caller *caller, const struct table_name *name, int64_t *version,
                          struct error *err);
+/* Has the table that a version dropped removed for good, without waiting out its retention. */
+MUST_USE bool purge_table(struct caller *caller, const struct table_name *name, int64_t dropped_in,
+                          int64_t *version, struct error *err);
 
 #endif

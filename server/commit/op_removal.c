@@ -1,29 +1,7 @@
-/* The operations that take rows out of every version. */
+/* Gives up unreadable files, in every version. */
 #include "commit/operations.h"
 
 #include <inttypes.h>
-
-enum { TO_ERASE = PRIVILEGE_SELECT | PRIVILEGE_DELETE | PRIVILEGE_ALTER };
-
-bool op_erase(struct step *step, struct error *err)
-{
-    json_t *filter;
-
-    if (!json_read(step->json, MEMBERS({"filter", .any = &filter, .required = true}), err) ||
-        !transaction_open(step->tx, &step->name, TO_ERASE, &step->working, err))
-        return false;
-
-    struct working *w = step->working;
-    if (!check_sees_all(w, err))
-        return false;
-    if (w->table.schema != w->opened->schema || w->has_restored)
-        return fail(err, ERR_INVALID_REQUEST,
-                    "an erase must come before any restore or change of schema in its commit");
-    if (!w->erasures)
-        w->erasures = json_keep(step->arena, json_array());
-    json_array_append(w->erasures, filter);
-    return op_delete(step, err);
-}
 
 static bool remove_file(struct step *step, const json_t *number, struct error *err)
 {

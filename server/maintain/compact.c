@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/metrics.h"
 #include "catalog/moves.h"
 #include "stats/measure.h"
@@ -149,8 +150,11 @@ static void abandon_outputs(struct pass *pass, const struct merge *merge)
     for (size_t i = 0; i < merge->count; i++)
         keys[i] = merge->outputs[i].key;
     db_release(&pass->db);
-    if (merge->count && !keys_abandon(&pass->db, keys, merge->count, &err))
-        db_release(&pass->db); /* they expire by themselves */
+    if (merge->count == 0 || keys_abandon(&pass->db, keys, merge->count, &err))
+        return;
+    db_release(&pass->db); /* they expire by themselves */
+    log_event(LOG_WARNING, "outputs_not_abandoned", log_number("table_id", pass->table),
+              log_text("cause", err.detail));
 }
 
 static bool read_alone(struct pass *pass, const void *argument, struct error *err)

@@ -32,6 +32,25 @@ static bool list_unreadable(struct db *db, int32_t table, struct upkeep_status *
     return true;
 }
 
+static bool read_undeleted(struct db *db, int32_t table, struct undeleted *undeleted,
+                           struct error *err)
+{
+    struct row row;
+
+    if (!db_query(db,
+                  "SELECT count(*) OVER (), failed_at, retry_at, failure FROM garbage"
+                  " WHERE table_id = $1 AND failures > 0 ORDER BY failed_at DESC LIMIT 1",
+                  PARAMS(param_integer(table)), &row, err))
+        return false;
+    if (!row_next(&row))
+        return true;
+    undeleted->count = row_bigint(&row);
+    undeleted->failed_at = row_time(&row);
+    undeleted->retry_at = row_time(&row);
+    undeleted->cause = row_text(&row);
+    return true;
+}
+
 bool upkeep_read(struct db *db, int32_t table, struct upkeep_status *status, struct error *err)
 {
     struct row row;
@@ -59,7 +78,8 @@ bool upkeep_read(struct db *db, int32_t table, struct upkeep_status *status, str
     status->unseen_files = row_bigint(&row);
     status->files_to_measure = row_bigint(&row);
     status->garbage = row_bigint(&row);
-    return list_unreadable(db, table, status, err);
+    return read_undeleted(db, table, &status->undeleted, err) &&
+           list_unreadable(db, table, status, err);
 }
 
 bool upkeep_pause(struct db *db, int32_t table, bool is_paused, struct error *err)
@@ -70,27 +90,34 @@ bool upkeep_pause(struct db *db, int32_t table, bool is_paused, struct error *er
 
 bool upkeep_force(struct db *db, int32_t table, struct error *err)
 {
-    return db_query(db, "SELECT force_upkeep($1)", PARAMS(param_integer(table)), NULL, err);
+    return db_query(db, "SELECT force_upkeep($1), retry_deletions($1)",
+                    PARAMS(param_integer(table)), NULL, err);
 }
 
-bool upkeep_list_erasures(struct db *db, int32_t table, struct page *page,
+bool upkeep_list_erasures(struct db *db, struct param_array *tables, struct page *page,
                           struct erasure_status **erasures, struct error *err)
 {
     struct row rows;
 
     if (!db_query(db, "SELECT * FROM list_erasures($1, $2, $3)",
-                  PARAMS(param_integer(table), param_text(page->after), page_limit(page)), &rows,
+                  PARAMS(param_array(tables), param_text(page->after), page_limit(page)), &rows,
                   err))
         return false;
     *erasures = ARENA_ARRAY(db->arena, struct erasure_status, row_count(&rows));
     for (struct erasure_status *erasure = *erasures; page_next(page, &rows); erasure++) {
         erasure->version = row_bigint(&rows);
         erasure->created_at = row_time(&rows);
+        erasure->is_purge = row_boolean(&rows);
         erasure->is_scrubbed = row_boolean(&rows);
+        erasure->is_paused = row_boolean(&rows);
+        erasure->is_failing = row_boolean(&rows);
+        erasure->has_unreadable = row_boolean(&rows);
         erasure->files = row_bigint(&rows);
         erasure->objects = row_bigint(&rows);
         erasure->leased_until = time_or_none(&rows);
         erasure->backed_up_until = time_or_none(&rows);
+        erasure->retry_at = time_or_none(&rows);
+        erasure->owns_store = row_boolean(&rows);
     }
     return true;
 }

@@ -11,6 +11,12 @@ struct unreadable_file {
     const char *cause;
 };
 
+/* The objects that the store has failed to delete, and the latest of those failures. */
+struct undeleted {
+    int64_t count, failed_at, retry_at;
+    const char *cause;
+};
+
 /* A time that does not apply is 0. */
 struct upkeep_status {
     bool is_paused;
@@ -21,6 +27,7 @@ struct upkeep_status {
     int64_t ran_at, failed_at;
     const char *failure; /* the last, or NULL */
     int64_t unseen_files, files_to_measure, garbage;
+    struct undeleted undeleted;
     struct unreadable_file *unreadable; /* the first thousand */
     size_t unreadable_count;
 };
@@ -33,14 +40,17 @@ MUST_USE bool upkeep_force(struct db *db, int32_t table, struct error *err);
 
 struct erasure_status {
     int64_t version, created_at;
-    bool is_scrubbed;
-    int64_t files;   /* that have been rewritten or removed */
-    int64_t objects; /* that are still to be deleted */
+    bool is_purge, is_scrubbed;
+    bool is_paused, is_failing, has_unreadable; /* of a table that is still to be scrubbed */
+    int64_t files;                              /* that have been rewritten or removed */
+    int64_t objects;                            /* that are still to be deleted */
     int64_t leased_until, backed_up_until;
+    int64_t retry_at; /* of one that the store has failed to delete */
+    bool owns_store;
 };
 
-/* Newest first. */
-MUST_USE bool upkeep_list_erasures(struct db *db, int32_t table, struct page *page,
+/* Newest first. `tables` is an array of integer; what one commit erased in them counts as one. */
+MUST_USE bool upkeep_list_erasures(struct db *db, struct param_array *tables, struct page *page,
                                    struct erasure_status **erasures, struct error *err);
 
 #endif

@@ -1,15 +1,18 @@
 #include "maintain/keeper.h"
 
+#include <string.h>
+
 #include "base/log.h"
 #include "base/metrics.h"
 #include "base/ticker.h"
+#include "maintain/garbage.h"
 #include "maintain/marker.h"
 #include "maintain/pass.h"
 
 #define INTERVAL SECOND
 #define MARKER_INTERVAL (20 * SECOND)
 
-enum { ROWS_AT_ONCE = 10000, OBJECTS_AT_ONCE = 500 };
+enum { ROWS_AT_ONCE = 10000 };
 
 struct keeper {
     const struct planner *planner;
@@ -18,12 +21,27 @@ struct keeper {
 
     /* The collector's own. The times are monotonic. */
     int64_t marker_due, extracts_due;
-    bool is_failing;
+
+    /* How each thread's last round failed, if it did. */
+    struct error tending_failure, collection_failure;
 };
+
+/* `failure` is NULL after a round that went well. A cause that lasts is logged once. */
+static void note_round(const char *event, const struct error *failure, struct error *last)
+{
+    if (!failure) {
+        last->code = ERR_NONE;
+        return;
+    }
+    counter_add(COUNTER_UPKEEP_FAILURES, 1);
+    if (!last->code || strcmp(last->detail, failure->detail) != 0)
+        log_event(LOG_WARNING, event, log_text("cause", failure->detail));
+    *last = *failure;
+}
 
 static int64_t tend_tables(const struct tick *tick)
 {
-    const struct keeper *keeper = tick->argument;
+    struct keeper *keeper = tick->argument;
     struct worker *worker = worker_pool_spare(keeper->planner->workers);
     struct db db = {keeper->planner->database, tick->scratch};
     bool found = false;
@@ -38,6 +56,7 @@ static int64_t tend_tables(const struct tick *tick)
         if (!found || clock_monotonic() > until)
             break;
     }
+    note_round("scheduling_failed", ok ? NULL : &err, &keeper->tending_failure);
     if (ok && found)
         return 0;
     worker_stop(worker); /* DuckDB gives little memory back */
@@ -114,43 +133,44 @@ static bool expire_extracts(struct keeper *keeper, struct db *db, bool *has_more
 static bool delete_garbage(struct keeper *keeper, struct db *db, bool *has_more, struct error *err)
 {
     struct db beside = {db->pool, db->arena};
-    struct row rows;
+    struct garbage batch;
 
-    if (!db_begin(db, err) || !db_query(db, "SELECT object, parts FROM take_garbage($1)",
-                                        PARAMS(param_integer(OBJECTS_AT_ONCE)), &rows, err))
+    if (!keeper_owns_store(keeper))
+        return true;
+    if (!garbage_take(db, &batch, err))
         return false;
 
-    size_t count = row_count(&rows);
-    struct object_key *keys = ARENA_ARRAY(db->arena, struct object_key, count);
-    int32_t *parts = ARENA_ARRAY(db->arena, int32_t, count);
-    for (size_t i = 0; row_next(&rows); i++) {
-        row_fixed(&rows, &keys[i], sizeof(keys[i]));
-        parts[i] = row_integer(&rows);
-    }
-
-    bool ok = count == 0 || judge_marker(keeper, &beside, err);
+    bool ok = batch.count == 0 || judge_marker(keeper, &beside, err);
     db_release(&beside);
-    if (!ok || count == 0 || !keeper_owns_store(keeper))
+    if (!ok || batch.count == 0 || !keeper_owns_store(keeper))
         return ok;
-    if (!store_delete(keeper->planner->store, keys, parts, count, err) ||
-        !db_query(db, "DELETE FROM garbage WHERE object = ANY ($1)",
-                  PARAMS(keys_param(db->arena, keys, count)), NULL, err) ||
-        !db_commit(db, err))
-        return false;
-    counter_add(COUNTER_OBJECTS_DELETED, count);
-    *has_more |= count >= OBJECTS_AT_ONCE;
-    return true;
+    *has_more |= batch.has_more;
+    return garbage_delete(db, keeper->planner->store, batch, err);
 }
 
-static bool sweep(struct keeper *keeper, struct db *db, bool *has_more, struct error *err)
+static bool expire_uploads_and_keys(struct keeper *keeper, struct db *db, bool *has_more,
+                                    struct error *err)
 {
     struct param most = param_integer(ROWS_AT_ONCE);
 
     return expire(db, "SELECT expire_loose_objects($1)", PARAMS(most), has_more, err) &&
            expire(db, "SELECT expire_idempotency_keys($1, $2)",
-                  PARAMS(param_integer((int32_t)keeper->settings.key_ttl), most), has_more, err) &&
-           expire_extracts(keeper, db, has_more, err) &&
-           (!keeper_owns_store(keeper) || delete_garbage(keeper, db, has_more, err));
+                  PARAMS(param_integer((int32_t)keeper->settings.key_ttl), most), has_more, err);
+}
+
+/* Each step runs whatever became of the last. It gives the first failure. */
+static bool sweep(struct keeper *keeper, struct db *db, bool *has_more, struct error *err)
+{
+    bool (*const steps[])(struct keeper *, struct db *, bool *, struct error *) = {
+        expire_uploads_and_keys, expire_extracts, delete_garbage};
+    struct error later;
+    bool ok = true;
+
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        ok &= steps[i](keeper, db, has_more, ok ? err : &later);
+        db_release(db);
+    }
+    return ok;
 }
 
 static int64_t collect(const struct tick *tick)
@@ -163,10 +183,7 @@ static int64_t collect(const struct tick *tick)
     bool ok = keep_in_touch(keeper, &db, &err) &&
               (keeper->settings.is_off || sweep(keeper, &db, &has_more, &err));
     db_release(&db);
-    counter_add(COUNTER_UPKEEP_FAILURES, !ok);
-    if (!ok && !keeper->is_failing)
-        log_event(LOG_WARNING, "collection_failed", log_text("cause", err.detail));
-    keeper->is_failing = !ok;
+    note_round("collection_failed", ok ? NULL : &err, &keeper->collection_failure);
     return ok && has_more ? 0 : INTERVAL;
 }
 

@@ -50,6 +50,12 @@ static bool expire_history(struct pass *pass, struct error *err)
     return repeat_until_done(pass, "SELECT expire_history($1, $2)", err);
 }
 
+static void log_failure(const struct pass *pass, const struct error *failure)
+{
+    log_event(LOG_WARNING, "maintenance_failed", log_number("table_id", pass->table),
+              log_text("cause", failure->detail));
+}
+
 /* Each step has a turn of its own and runs whatever became of the last, so none starves another. */
 static bool run_steps(struct pass *pass, struct error *err)
 {
@@ -68,6 +74,8 @@ static bool run_steps(struct pass *pass, struct error *err)
         } else if (ok) {
             *err = failure;
             ok = false;
+        } else {
+            log_failure(pass, &failure); /* the table's status has room only for the first */
         }
     }
     return ok;
@@ -78,14 +86,16 @@ static bool tend(struct pass *pass, struct error *err)
     struct row row;
 
     if (!db_query(&pass->db,
-                  "SELECT CASE WHEN dropped_at IS NOT NULL THEN begin_purge(id) END, revision,"
-                  " file_size FROM tables WHERE id = $1",
+                  "SELECT CASE WHEN dropped_at IS NOT NULL THEN begin_purge(id) END, is_purged,"
+                  " revision, file_size FROM tables WHERE id = $1",
                   PARAMS(param_integer(pass->table)), &row, err))
         return false;
     if (!row_next(&row))
         return true;
     if (row_boolean(&row))
         return repeat_until_done(pass, "SELECT purge_table($1, $2)", err);
+    if (row_boolean(&row)) /* its last readers still have time */
+        return true;
     pass->revision = row_integer(&row);
     pass->file_size = row_bigint(&row);
     return history_state(&pass->db, pass->table, POINT_HEAD, &pass->head, err) &&
@@ -108,8 +118,7 @@ static bool make_pass(struct pass *pass, struct error *err)
     db_release(&pass->db);
     if (!ok) {
         counter_add(COUNTER_UPKEEP_FAILURES, 1);
-        log_event(LOG_WARNING, "maintenance_failed", log_number("table_id", pass->table),
-                  log_text("cause", failure.detail));
+        log_failure(pass, &failure);
     }
     return db_query(&pass->db, "SELECT end_pass($1, $2, $3, $4, $5, $6)",
                     PARAMS(param_integer(pass->table), param_bigint(row_bigint(&row)),

@@ -22,6 +22,7 @@ struct position {
     const struct erasure *erasure;
     struct walk *walk;
     const struct unit *unit;
+    struct error *unreadable; /* the first file that had to be passed over */
 };
 
 /* The schema in force when a file came has every column that any version reads from it. */
@@ -163,11 +164,16 @@ static bool scrub_batch(struct pass *pass, const void *argument, struct error *e
 
     if (!walk_next(at.walk, &pass->db, pass->arena, FILES_AT_ONCE, &units, &count, err))
         return false;
-    for (at.unit = units; at.unit < units + count; at.unit++)
-        if (!pass_run(pass, scrub_unit, &at, &cause))
-            return unit_report(&pass->db, pass->table, at.unit, &cause) ||
-                   unit_blame(at.unit, &cause, err);
-    return walk_is_done(at.walk) ||
+    for (at.unit = units; at.unit < units + count; at.unit++) {
+        if (pass_run(pass, scrub_unit, &at, &cause))
+            continue;
+        unit_report(&pass->db, pass->table, at.unit, &cause);
+        if (!unit_is_at_fault(cause.code))
+            return unit_blame(at.unit, &cause, err);
+        if (!at.unreadable->code)
+            unit_blame(at.unit, &cause, at.unreadable);
+    }
+    return walk_is_done(at.walk) || at.unreadable->code ||
            db_query(&pass->db, "UPDATE erasures SET slot = $3 WHERE table_id = $1 AND version = $2",
                     PARAMS(param_integer(pass->table), param_bigint(at.erasure->version),
                            param_bigint(walk_place(at.walk).slot)),
@@ -227,16 +233,19 @@ static bool scrub(struct pass *pass, const struct erasure *erasure, struct error
     const struct walk_spec spec = {
         pass->planner, pass->table, walk_origin(&all),  all, {erasure->schema->root}, rows,
         rows,          rows,        .needs_proof = true};
-    const struct position at = {
-        erasure, walk_new(pass->arena, &spec, (struct place){.slot = erasure->slot})};
+    struct error unreadable = {0};
+    const struct position at = {erasure,
+                                walk_new(pass->arena, &spec, (struct place){.slot = erasure->slot}),
+                                .unreadable = &unreadable};
 
-    while (!walk_is_done(at.walk)) {
-        if (pass_is_over(pass))
-            return true;
+    while (!walk_is_done(at.walk) && !pass_is_over(pass))
         if (!pass_run(pass, scrub_batch, &at, err))
             return false;
+    if (unreadable.code) {
+        *err = unreadable;
+        return false;
     }
-    return finish(pass, erasure, err);
+    return !walk_is_done(at.walk) || finish(pass, erasure, err);
 }
 
 static bool read_erasure(struct pass *pass, struct row *row, struct erasure *erasure,

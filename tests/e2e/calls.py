@@ -23,6 +23,7 @@ def request(operation, names):
         "renameNamespace": {"to": fresh},
         "createTable": {"name": f"{table}{fresh}", "columns": [{"name": "n", "type": "int8"}]},
         "renameTable": {"to": f"{table}{fresh}"},
+        "purgeTable": {"version": names.get("dropped", 1)},
         "signUploads": {"uploads": []},
         "readUploads": {"uploads": []},
         "append": {"rows": []},

@@ -25,11 +25,13 @@ def make_world(admin):
     full, empty = (
         admin.call("POST", "/v1/namespaces", {"name": unique("s")})["name"] for _ in "ab"
     )
+    dropped = admin.call("DELETE", admin.create(f"{full}.t", {"n": "int64"}).path)["version"]
     table, other = admin.create(f"{full}.t", {"n": "int64", "m": "int64"}), admin.principal()
     table.policy("true")
     table.mask("m", "null")
     [token] = admin.call("GET", f"/v1/principals/{other.name}/tokens")["tokens"]
     names = {"namespace": empty, "table": table.name, "principal": other.name, "id": token["id"]}
+    names["dropped"] = dropped
     return names | {"policy": "own", "column": "m", "stream": "s", "lock": "0" * 32}
 
 

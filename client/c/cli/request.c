@@ -103,6 +103,8 @@ static bool run_operation(struct run *run)
     cJSON *results = run_keep(run, cJSON_DetachItemFromObject(reply, "results"));
     move_member(cJSON_GetArrayItem(results, 0), "rows_added", reply);
     move_member(cJSON_GetArrayItem(results, 0), "rows_deleted", reply);
+    if (cJSON_HasObjectItem(cJSON_GetArrayItem(results, 0), "dropped_tables"))
+        move_member(cJSON_GetArrayItem(results, 0), "dropped_tables", reply);
     show_object(run, reply);
     return true;
 }

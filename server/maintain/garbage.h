@@ -1,0 +1,20 @@
+/* Deletes the objects that nothing needs. One that stays is tried again, and holds up no other. */
+#ifndef TARN_MAINTAIN_GARBAGE_H
+#define TARN_MAINTAIN_GARBAGE_H
+
+#include "db/db.h"
+#include "store/store.h"
+
+struct garbage {
+    struct deletion *deletions;
+    size_t count;
+    bool has_more;
+};
+
+/* Begins a transaction, which holds a batch of the objects that are due. */
+MUST_USE bool garbage_take(struct db *db, struct garbage *batch, struct error *err);
+/* Records what became of each, and commits. An object that stays is no failure; an outage is. */
+MUST_USE bool garbage_delete(struct db *db, const struct store *store, struct garbage batch,
+                             struct error *err);
+
+#endif
