@@ -6,17 +6,26 @@
 #include "access/tokens.h"
 #include "base/clock.h"
 
+static const char *copy_text(struct arena *arena, struct row *row)
+{
+    const char *text = row_text(row);
+
+    return text ? arena_strdup(arena, text) : NULL;
+}
+
 bool principal_read(struct arena *arena, struct row *row, struct principal *principal,
                     struct error *err)
 {
     principal->id = row_integer(row);
     principal->revision = row_integer(row);
-    principal->name = arena_strdup(arena, row_text(row));
+    principal->name = copy_text(arena, row);
     if (!json_parse(arena, row_bytea(row), &principal->roles, err) ||
         !json_parse(arena, row_bytea(row), &principal->attributes, err))
         return false;
     principal->created_at = row_time(row);
     principal->is_disabled = row_boolean(row);
+    principal->issuer = copy_text(arena, row);
+    principal->subject = copy_text(arena, row);
     return true;
 }
 
@@ -32,14 +41,16 @@ static bool find_by_token(struct db *db, struct digest digest, struct arena *hom
     struct row row;
 
     if (!db_query(db,
-                  "SELECT " PRINCIPAL_COLUMNS ", expires_at FROM principals, (SELECT principal_id,"
-                  " expires_at FROM tokens WHERE digest = $1 OFFSET 0) t WHERE id = principal_id",
+                  "SELECT " PRINCIPAL_COLUMNS ", is_replaced, expires_at FROM principals,"
+                  " (SELECT principal_id, is_replaced, expires_at FROM tokens"
+                  " WHERE digest = $1 OFFSET 0) t WHERE id = principal_id",
                   PARAMS(param_bytea(BYTES_OF(digest))), &row, err))
         return false;
     if (!row_next(&row))
         return fail(err, ERR_UNAUTHENTICATED, "the token is not valid");
     if (!principal_read(home, &row, principal, err))
         return false;
+    principal->token_is_replaced = row_boolean(&row);
     principal->token_expires_at = row_is_null(&row) ? 0 : row_time(&row);
     return true;
 }
@@ -104,6 +115,21 @@ bool caller_authenticate(struct caller *caller, struct oidc *oidc, const char *t
     }
     return caller->recent ? look_up_and_remember(caller, shown, err)
                           : look_up(caller, shown, caller->arena, err);
+}
+
+int64_t caller_grace_end(const struct caller *caller)
+{
+    const struct principal *bearer = caller->actor ? caller->actor : caller->principal;
+
+    return bearer && bearer->token_is_replaced ? bearer->token_expires_at : INT64_MAX;
+}
+
+bool caller_check_not_replaced(const struct caller *caller, struct error *err)
+{
+    return caller_grace_end(caller) == INT64_MAX ||
+           fail(err, ERR_FORBIDDEN,
+                "this token has been rotated already, so it cannot manage tokens or access; use "
+                "its successor");
 }
 
 void caller_note_table(struct caller *caller, const char *name)

@@ -13,7 +13,11 @@ struct principal {
     json_t *roles, *attributes;
     int64_t created_at;
     bool is_disabled;
-    int64_t token_expires_at; /* of the token that it came with; 0 for never */
+    const char *issuer, *subject; /* to which an issuer's user is bound; each may be NULL */
+
+    /* Of the token that it came with. */
+    int64_t token_expires_at; /* 0 for never */
+    bool token_is_replaced;   /* it has been rotated, and is in its grace period */
 };
 
 struct recent_access {
@@ -50,10 +54,16 @@ MUST_USE bool caller_confirm_token(struct caller *caller, struct oidc *oidc, con
 /* Sets the caller's principal. `oidc` may be NULL. */
 MUST_USE bool caller_authenticate(struct caller *caller, struct oidc *oidc, const char *token,
                                   struct error *err);
+/* When the caller's token ends, if it has been replaced. Otherwise INT64_MAX. */
+int64_t caller_grace_end(const struct caller *caller);
+/* Refuses a replaced token. Whatever manages access calls it, or a token could outlive its grace.
+ */
+MUST_USE bool caller_check_not_replaced(const struct caller *caller, struct error *err);
 void caller_note_table(struct caller *caller, const char *name);
 
 /* What principal_read takes. */
-#define PRINCIPAL_COLUMNS "id, revision, name, roles, attributes, created_at, disabled"
+#define PRINCIPAL_COLUMNS                                                                          \
+    "id, revision, name, roles, attributes, created_at, disabled, issuer, subject"
 MUST_USE bool principal_read(struct arena *arena, struct row *row, struct principal *principal,
                              struct error *err);
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "access/roles.h"
 #include "access/scope.h"
 
 /* Replaces `*on` with the name in its stored case. */
@@ -33,15 +34,16 @@ static bool open_scope(struct caller *caller, const char **on, int32_t *id, stru
 static bool change(struct caller *caller, struct grant *grant, unsigned given, unsigned taken,
                    struct error *err)
 {
-    struct name role;
+    struct role role;
     struct row row;
     int32_t scope;
 
-    if (!open_scope(caller, &grant->on, &scope, err) ||
-        !name_parse(caller->arena, "a role", bytes_of_text(grant->role), &role, err) ||
+    if (!open_scope(caller, &grant->on, &scope, err) || !caller_check_not_replaced(caller, err) ||
+        !role_parse(caller->arena, grant->role, &role, err) ||
         !db_query_row(&caller->db, "SELECT change_grant($1, $2, $3, $4, $5)",
-                      PARAMS(param_integer(scope), param_text(role.text), param_text(role.key),
-                             param_integer((int32_t)given), param_integer((int32_t)taken)),
+                      PARAMS(param_integer(scope), param_text(role.text),
+                             param_text(role.exact_key), param_integer((int32_t)given),
+                             param_integer((int32_t)taken)),
                       &row, err))
         return false;
     grant->privileges = (unsigned)row_integer(&row);
@@ -65,14 +67,14 @@ bool grants_list(struct caller *caller, const char *on, const char *role_text, s
                  struct grant **grants, struct error *err)
 {
     const char *within = on ? on : CATALOG_NAME;
-    struct name role = {0};
+    struct role role = {0};
     struct row rows;
     int32_t scope;
 
     if (!open_scope(caller, &within, &scope, err) ||
-        (role_text && !name_parse(caller->arena, "a role", bytes_of_text(role_text), &role, err)) ||
+        (role_text && !role_parse(caller->arena, role_text, &role, err)) ||
         !db_query(&caller->db, "SELECT * FROM list_grants($1, $2, $3, $4)",
-                  PARAMS(param_if(on != NULL, param_integer(scope)), param_text(role.key),
+                  PARAMS(param_if(on != NULL, param_integer(scope)), param_text(role.exact_key),
                          param_text(page->after), page_limit(page)),
                   &rows, err))
         return false;

@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-enum { MAX_TOKEN_BYTES = 16384, MIN_RSA_BITS = 2048, LEEWAY_SECONDS = 30 };
+enum { MAX_TOKEN_BYTES = 65536, MIN_RSA_BITS = 2048, LEEWAY_SECONDS = 30 };
 
 struct jwt_keys {
     struct jwt_key {
@@ -141,6 +141,14 @@ static bool is_for(const json_t *audience, const char *wanted)
     return is(audience, wanted);
 }
 
+/* A token that names its audience is for that one, whatever else it says. */
+static const json_t *audience_of(const json_t *claims, const char *stand_in)
+{
+    const json_t *audience = json_object_get(claims, "aud");
+
+    return audience || !stand_in ? audience : json_object_get(claims, stand_in);
+}
+
 bool jwt_claims(struct arena *arena, const struct jwt *jwt, struct jwt_rules rules, json_t **claims,
                 struct error *err)
 {
@@ -153,8 +161,11 @@ bool jwt_claims(struct arena *arena, const struct jwt *jwt, struct jwt_rules rul
         return fail(err, ERR_UNAUTHENTICATED, "the token's claims are not JSON");
     if (!is(json_object_get(*claims, "iss"), rules.issuer))
         return fail(err, ERR_UNAUTHENTICATED, "the token is from another issuer");
-    if (!is_for(json_object_get(*claims, "aud"), rules.audience))
-        return fail(err, ERR_UNAUTHENTICATED, "the token is for another audience");
+
+    const json_t *audience = audience_of(*claims, rules.audience_claim);
+    if (!is_for(audience, rules.audience))
+        return fail(err, ERR_UNAUTHENTICATED, "the token is for another audience%s",
+                    audience ? "" : ", or names none; see --oidc-audience-claim");
     if (json_number_value(json_object_get(*claims, "exp")) + LEEWAY_SECONDS < now)
         return fail(err, ERR_UNAUTHENTICATED, "the token has expired, or has no \"exp\"");
     return json_number_value(json_object_get(*claims, "nbf")) - LEEWAY_SECONDS <= now ||

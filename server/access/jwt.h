@@ -25,6 +25,7 @@ bool jwt_is_signed_by(const struct jwt *jwt, const struct jwt_keys *keys);
 struct jwt_rules {
     const char *issuer, *audience;
     int64_t now;
+    const char *audience_claim; /* stands in for "aud" in a token without it; may be NULL */
 };
 
 /* For a token whose signature has been checked. */

@@ -84,13 +84,13 @@ static bool find_column(struct arena *arena, const struct table *table, const ch
 {
     struct name checked;
 
-    return name_parse(arena, "a column", bytes_of_text(path), &checked, err) &&
+    return column_name_parse(arena, bytes_of_text(path), &checked, err) &&
            column_from_path(arena, table->schema->root, json_keep(arena, json_string(path)), column,
                             err);
 }
 
 bool masks_put(struct caller *caller, const struct table *table, struct mask_record *record,
-               struct error *err)
+               bool replaces, struct error *err)
 {
     struct mask mask = {.value = record->value};
     const struct column *column;
@@ -99,7 +99,12 @@ bool masks_put(struct caller *caller, const struct table *table, struct mask_rec
     if (!find_column(caller->arena, table, record->column, &column, err) ||
         !mask_kind_parse(record->kind, &mask.kind, err) ||
         !mask_fit(caller->arena, &mask, column, err) ||
-        !roles_of_rule(caller->arena, record->roles, &roles, err))
+        !roles_from_json(caller->arena, record->roles, ROLES_RESTRICTED, &roles, err))
+        return false;
+    if (!replaces && !db_query(&caller->db, "SELECT refuse_lifting_mask($1, $2, $3, $4)",
+                               PARAMS(param_integer(table->id), param_integer(column->id),
+                                      roles.keys, param_text(record->kind)),
+                               NULL, err))
         return false;
     record->column = column_path(caller->arena, column);
     return db_query(&caller->db, "SELECT put_mask($1, $2, $3, $4, $5, $6, $7)",

@@ -23,9 +23,11 @@ struct mask_record {
     json_t *value; /* or NULL */
 };
 
-/* These take a table opened for PRIVILEGE_ADMIN. Changes join the caller's transaction. */
+/* These take a table opened for PRIVILEGE_ADMIN, and a change one from access_lock_table. */
+
+/* Unless it `replaces`, it refuses to show more to a role that the new mask does not name. */
 MUST_USE bool masks_put(struct caller *caller, const struct table *table,
-                        struct mask_record *record, struct error *err);
+                        struct mask_record *record, bool replaces, struct error *err);
 /* Those on the table's present columns, in their order. */
 MUST_USE bool masks_list(struct caller *caller, const struct table *table,
                          struct mask_record **records, size_t *count, struct error *err);

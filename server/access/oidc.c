@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "access/claims.h"
 #include "access/jwt.h"
 #include "base/cache.h"
 #include "base/clock.h"
@@ -105,46 +106,6 @@ static bool check_signature(struct oidc *oidc, struct arena *arena, const struct
            fail(err, ERR_UNAUTHENTICATED, "the token is not signed by any key of the issuer's");
 }
 
-static json_t *find_claim(struct arena *arena, json_t *claims, const char *path)
-{
-    json_t *whole = json_object_get(claims, path);
-
-    for (char *rest = whole ? NULL : arena_strdup(arena, path); rest;)
-        claims = json_object_get(claims, strsep(&rest, "."));
-    return whole ? whole : claims;
-}
-
-static void add_role(json_t *roles, const json_t *claim)
-{
-    if (json_is_string(claim))
-        json_array_append_new(roles, json_sprintf(OIDC_PREFIX "%s", json_string_value(claim)));
-}
-
-static void map_claims(const struct oidc_settings *settings, struct arena *arena, json_t *claims,
-                       struct identity *identity)
-{
-    const json_t *roles = find_claim(arena, claims, settings->roles_claim);
-    const json_t *issued = json_object_get(claims, "iat");
-    double at = json_number_value(issued ? issued : json_object_get(claims, "exp"));
-
-    identity->issued_at = (int64_t)MAX(0, MIN(at, (double)JSON_SAFE_MAX));
-    identity->roles = json_keep(arena, json_array());
-    add_role(identity->roles, roles);
-    for (size_t i = 0; i < json_array_size(roles); i++)
-        add_role(identity->roles, json_array_get(roles, i));
-
-    identity->attributes = json_keep(arena, json_object());
-    if (!settings->attribute_claims)
-        return;
-    for (char *rest = arena_strdup(arena, settings->attribute_claims); rest;) {
-        const char *path = strsep(&rest, ",");
-        json_t *value = find_claim(arena, claims, path);
-
-        if (value && !json_is_object(value))
-            json_object_set(identity->attributes, path, value);
-    }
-}
-
 bool oidc_identify(struct oidc *oidc, struct arena *arena, const char *token,
                    struct identity *identity, struct error *err)
 {
@@ -152,16 +113,16 @@ bool oidc_identify(struct oidc *oidc, struct arena *arena, const char *token,
     struct jwt jwt;
     json_t *claims;
 
-    if (!jwt_parse(arena, token, &jwt, err) || !check_signature(oidc, arena, &jwt, err) ||
-        !jwt_claims(arena, &jwt,
-                    (struct jwt_rules){settings->issuer, settings->audience, clock_now()}, &claims,
-                    err))
+    if (!jwt_parse(arena, token, &jwt, err) || !check_signature(oidc, arena, &jwt, err))
         return false;
 
-    const char *name = json_string_value(find_claim(arena, claims, settings->name_claim));
-    if (!name || !*name)
-        return fail(err, ERR_UNAUTHENTICATED, "the token has no \"%s\"", settings->name_claim);
-    identity->name = arena_printf(arena, OIDC_PREFIX "%s", name);
-    map_claims(settings, arena, claims, identity);
-    return true;
+    struct jwt_rules rules = {settings->issuer, settings->audience, clock_now(),
+                              settings->audience_claim};
+    return jwt_claims(arena, &jwt, rules, &claims, err) &&
+           claims_identify(settings, arena, claims, identity, err);
+}
+
+bool oidc_has_prefix(const char *name)
+{
+    return strncasecmp(name, OIDC_PREFIX, strlen(OIDC_PREFIX)) == 0;
 }

@@ -155,11 +155,12 @@ bool policies_put(struct caller *caller, const struct table *table, const struct
                   struct error *err)
 {
     const char *using_rule = policy->using_rule, *check_rule = policy->check_rule;
+    enum role_use use = policy->restrictive ? ROLES_RESTRICTED : ROLES_ADMITTED;
     struct roles roles;
     struct name name;
 
     return name_parse(caller->arena, "a policy", bytes_of_text(policy->name), &name, err) &&
-           roles_of_rule(caller->arena, policy->roles, &roles, err) &&
+           roles_from_json(caller->arena, policy->roles, use, &roles, err) &&
            store_rule(caller, table, "using", &using_rule, err) &&
            store_rule(caller, table, "check", &check_rule, err) &&
            db_query(&caller->db, "SELECT put_policy($1, $2, $3, $4, $5, $6, $7, $8, $9)",

@@ -38,7 +38,7 @@ struct policy {
     const char *using_rule, *check_rule; /* without `check_rule`, the other one serves for both */
 };
 
-/* These take a table opened for PRIVILEGE_ADMIN. Changes join the caller's transaction. */
+/* These take a table opened for PRIVILEGE_ADMIN, and a change one from access_lock_table. */
 MUST_USE bool policies_put(struct caller *caller, const struct table *table,
                            const struct policy *policy, struct error *err);
 MUST_USE bool policies_find(struct caller *caller, const struct table *table, const char *name,

@@ -50,7 +50,7 @@ static bool check_attributes(struct arena *arena, json_t *attributes, struct err
 
 /* A principal's first five parameters, which are checked here. */
 static bool describe(struct arena *arena, const char *text, struct principal_spec spec,
-                     struct param params[5], struct error *err)
+                     enum role_use use, struct param params[5], struct error *err)
 {
     struct roles roles;
     struct name name;
@@ -58,7 +58,7 @@ static bool describe(struct arena *arena, const char *text, struct principal_spe
     spec.roles = spec.roles ? spec.roles : json_keep(arena, json_array());
     spec.attributes = spec.attributes ? spec.attributes : json_keep(arena, json_object());
     if (!name_parse(arena, "a principal", bytes_of_text(text), &name, err) ||
-        !roles_from_json(arena, spec.roles, &roles, err) ||
+        !roles_from_json(arena, spec.roles, use, &roles, err) ||
         !check_attributes(arena, spec.attributes, err))
         return false;
     params[0] = param_text(name.text);
@@ -71,10 +71,9 @@ static bool describe(struct arena *arena, const char *text, struct principal_spe
 
 bool principal_check_own(const char *name, struct error *err)
 {
-    return strncasecmp(name, OIDC_PREFIX, strlen(OIDC_PREFIX)) != 0 ||
-           fail(err, ERR_INVALID_REQUEST,
-                "a principal whose name begins with \"" OIDC_PREFIX
-                "\" is described by its issuer");
+    return !oidc_has_prefix(name) || fail(err, ERR_INVALID_REQUEST,
+                                          "a principal whose name begins with \"" OIDC_PREFIX
+                                          "\" is described by its issuer");
 }
 
 static bool insert(struct db *db, const char *name, struct principal_spec spec, const char **token,
@@ -83,35 +82,76 @@ static bool insert(struct db *db, const char *name, struct principal_spec spec, 
     struct param params[5 + 1] = {0};
     struct row row;
 
-    return principal_check_own(name, err) && describe(db->arena, name, spec, params, err) &&
+    return principal_check_own(name, err) &&
+           describe(db->arena, name, spec, ROLES_HELD, params, err) &&
            db_query_row(db, "SELECT create_principal($1, $2, $3, $4, $5)", params, &row, err) &&
            tokens_create(db, row_integer(&row), 0, &(struct token_record){0}, token, err);
+}
+
+/* The right to change principals. */
+static bool open_for_change(struct caller *caller, struct error *err)
+{
+    return access_open_catalog(caller, PRIVILEGE_ADMIN, err) &&
+           caller_check_not_replaced(caller, err);
 }
 
 bool principals_create(struct caller *caller, const char *name, struct principal_spec spec,
                        const char **token, struct error *err)
 {
-    return access_open_catalog(caller, PRIVILEGE_ADMIN, err) &&
-           insert(&caller->db, name, spec, token, err);
+    return open_for_change(caller, err) && insert(&caller->db, name, spec, token, err);
+}
+
+/* OpenID Connect allows a subject 255 bytes, as many as a name. */
+static bool check_subject(struct arena *arena, const char *subject, struct error *err)
+{
+    struct name name;
+
+    return !subject || name_parse(arena, "a subject", bytes_of_text(subject), &name, err);
+}
+
+static bool is_same(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+static bool check_binding(const struct principal *principal, const struct identity *identity,
+                          struct error *err)
+{
+    bool is_bound_to_it = is_same(principal->issuer, identity->issuer) &&
+                          is_same(principal->subject, identity->subject);
+
+    if (is_bound_to_it && principal->is_disabled)
+        return true; /* under any name; it is refused for being disabled */
+    if (strcmp(principal->name, identity->name) != 0)
+        return fail(err, ERR_UNAUTHENTICATED, "another user has this name, in another case");
+    return is_bound_to_it ||
+           fail(err, ERR_UNAUTHENTICATED,
+                "the name \"%s\" is bound to another subject or issuer; an admin can rebind it by "
+                "setting the principal's \"subject\"",
+                identity->name);
 }
 
 bool principals_admit(struct db *db, const struct identity *identity, struct arena *home,
                       struct principal *principal, struct error *err)
 {
-    struct param params[6 + 1] = {[5] = param_bigint(identity->issued_at)};
+    struct principal_spec spec = {identity->roles, identity->attributes};
+    struct param params[8 + 1] = {[5] = param_bigint(identity->issued_at),
+                                  param_text(identity->issuer),
+                                  param_text(identity->subject)};
     struct row row;
 
-    if (!describe(db->arena, identity->name,
-                  (struct principal_spec){identity->roles, identity->attributes}, params, err)) {
+    if (!describe(db->arena, identity->name, spec, ROLES_CLAIMED, params, err) ||
+        !check_subject(db->arena, identity->subject, err)) {
         err->code = ERR_UNAUTHENTICATED;
         return fail_within(err, "the token's claims");
     }
-    if (!db_query(db, "SELECT " PRINCIPAL_COLUMNS " FROM admit_principal($1, $2, $3, $4, $5, $6)",
+    if (!db_query(db,
+                  "SELECT " PRINCIPAL_COLUMNS " FROM admit_subject($1, $2, $3, $4, $5, $6, $7, $8)",
                   params, &row, err))
         return false;
     if (!row_next(&row))
-        return fail(err, ERR_UNAUTHENTICATED, "another user has this name, in another case");
-    return principal_read(home, &row, principal, err);
+        return fail(err, ERR_UNAUTHENTICATED, "the principal has just been dropped");
+    return principal_read(home, &row, principal, err) && check_binding(principal, identity, err);
 }
 
 static bool restore_first_admin(struct db *db, const char **token, struct error *err)
@@ -203,15 +243,29 @@ bool principals_list(struct caller *caller, struct page *page, struct principal 
     return true;
 }
 
+static bool rebind(struct db *db, const struct principal *principal, const char *subject,
+                   struct error *err)
+{
+    if (!oidc_has_prefix(principal->name))
+        return fail(err, ERR_INVALID_REQUEST, "only an issuer's user has a \"subject\"");
+    return check_subject(db->arena, subject, err) &&
+           db_query(db, "SELECT rebind_principal($1, $2)",
+                    PARAMS(param_integer(principal->id), param_text(subject)), NULL, err);
+}
+
 bool principals_update(struct caller *caller, const char *name, struct principal_spec spec,
                        struct principal *principal, struct error *err)
 {
     struct roles roles;
     struct row row;
 
-    return principals_find(caller, name, principal, err) &&
-           ((!spec.roles && !spec.attributes) || principal_check_own(name, err)) &&
-           roles_from_json(caller->arena, spec.roles, &roles, err) &&
+    if (!open_for_change(caller, err) || !find(caller, name, principal, err))
+        return false;
+    if ((spec.roles || spec.attributes) && !principal_check_own(name, err))
+        return false;
+    if (spec.subject && !rebind(&caller->db, principal, spec.subject, err))
+        return false;
+    return roles_from_json(caller->arena, spec.roles, ROLES_HELD, &roles, err) &&
            check_attributes(caller->arena, spec.attributes, err) &&
            db_query_row(&caller->db,
                         "SELECT " PRINCIPAL_COLUMNS " FROM update_principal($1, $2, $3, $4, $5)",
@@ -227,7 +281,7 @@ bool principals_drop(struct caller *caller, const char *name, struct error *err)
 {
     struct principal principal;
 
-    return principals_find(caller, name, &principal, err) &&
+    return open_for_change(caller, err) && find(caller, name, &principal, err) &&
            db_query(&caller->db, "SELECT drop_principal($1)", PARAMS(param_integer(principal.id)),
                     NULL, err);
 }

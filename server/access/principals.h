@@ -10,6 +10,7 @@
 struct principal_spec {
     json_t *roles, *attributes;
     const bool *is_disabled;
+    const char *subject; /* to which an update binds an issuer's user */
 };
 
 /* Only the token's digest is stored. */
@@ -25,7 +26,7 @@ MUST_USE bool principals_drop(struct caller *caller, const char *name, struct er
 
 /* Refuses the name of an issuer's user, whose roles, attributes and tokens are the issuer's. */
 MUST_USE bool principal_check_own(const char *name, struct error *err);
-/* The principal of an issuer's user, which is made when it is first seen. */
+/* The principal of an issuer's user, which is made and bound to it when it is first seen. */
 MUST_USE bool principals_admit(struct db *db, const struct identity *identity, struct arena *home,
                                struct principal *principal, struct error *err);
 /* Makes the caller another principal. That takes `impersonate`, or for a preview `admin`. */

@@ -1,33 +1,59 @@
 #include "access/roles.h"
 
+#include <string.h>
+
+#include "access/oidc.h"
 #include "base/text.h"
 
-enum { MAX_ROLES = 1000 };
+/* No folded key has capitals, so none is also an exact one. */
+#define EXACT_PREFIX "OIDC:"
 
-bool roles_from_json(struct arena *arena, const json_t *names, struct roles *roles,
-                     struct error *err)
+/* A group may be a whole LDAP name or a path. Its key must still fit an entry of an index. */
+enum { MAX_ROLES = 1000, MAX_GROUP_BYTES = 2048 };
+
+bool role_parse(struct arena *arena, const char *text, struct role *role, struct error *err)
+{
+    bool is_issuers = oidc_has_prefix(text);
+    size_t limit = is_issuers ? strlen(OIDC_PREFIX) + MAX_GROUP_BYTES : NAME_MAX_BYTES;
+    struct name name;
+
+    if (!name_parse_within(arena, "a role", bytes_of_text(text), limit, &name, err))
+        return false;
+    *role = (struct role){name.text, name.key, name.key};
+    if (is_issuers)
+        role->exact_key = arena_printf(arena, EXACT_PREFIX "%s", text + strlen(OIDC_PREFIX));
+    return true;
+}
+
+static void add_keys(struct param_array *keys, struct role role, enum role_use use)
+{
+    bool is_held = use == ROLES_HELD || use == ROLES_CLAIMED;
+
+    param_array_add(keys, param_text(use == ROLES_ADMITTED ? role.exact_key : role.folded_key));
+    if (is_held && role.exact_key != role.folded_key)
+        param_array_add(keys, param_text(role.exact_key));
+}
+
+bool roles_from_json(struct arena *arena, const json_t *names, enum role_use use,
+                     struct roles *roles, struct error *err)
 {
     struct param_array keys = param_array_new(arena, SQL_TEXT);
+    bool is_rule = use == ROLES_ADMITTED || use == ROLES_RESTRICTED;
     const char **texts;
-    struct name role;
+    struct role role;
 
-    if (json_array_size(names) > MAX_ROLES)
+    if (is_rule && names && json_array_size(names) == 0)
+        return fail(err, ERR_INVALID_REQUEST,
+                    "\"roles\" cannot be empty; leave it out for everyone");
+    if (use != ROLES_CLAIMED && json_array_size(names) > MAX_ROLES)
         return fail(err, ERR_INVALID_REQUEST, "\"roles\" holds at most %d", MAX_ROLES);
     if (!json_read_strings(arena, names, "roles", &texts, err))
         return false;
     for (; *texts; texts++) {
-        if (!name_parse(arena, "a role", bytes_of_text(*texts), &role, err))
+        if (!role_parse(arena, *texts, &role, err))
             return false;
-        param_array_add(&keys, param_text(role.key));
+        add_keys(&keys, role, use);
     }
     *roles = (struct roles){param_json(arena, names), param_if(names != NULL, param_array(&keys))};
     return true;
-}
-
-bool roles_of_rule(struct arena *arena, const json_t *names, struct roles *roles, struct error *err)
-{
-    if (names && json_array_size(names) == 0)
-        return fail(err, ERR_INVALID_REQUEST,
-                    "\"roles\" cannot be empty; leave it out for everyone");
-    return roles_from_json(arena, names, roles, err);
 }

@@ -1,20 +1,39 @@
-/* A list of roles, as principals and policies store it. */
+/*
+ * Roles, as principals, grants, policies and masks store them.
+ *
+ * Tarn's own roles match whatever their case. An issuer's do not, since `finance` and `Finance` can
+ * be two groups. So an issuer's role has two keys, and a principal holds both. What gives access
+ * goes by the exact key. What takes it away, a mask or a restrictive policy, goes by the folded
+ * one, so that a slip in spelling shows nobody more.
+ */
 #ifndef TARN_ACCESS_ROLES_H
 #define TARN_ACCESS_ROLES_H
 
 #include "base/json.h"
 #include "db/param.h"
 
-struct roles {
-    struct param names; /* JSON, as written */
-    struct param keys;  /* text[], folded */
+struct role {
+    const char *text;
+    const char *exact_key, *folded_key; /* the same, unless it is an issuer's */
 };
 
-/* Both parameters are NULL if `names` is. */
-MUST_USE bool roles_from_json(struct arena *arena, const json_t *names, struct roles *roles,
-                              struct error *err);
-/* For those whom a policy or a mask applies to, which cannot be nobody. */
-MUST_USE bool roles_of_rule(struct arena *arena, const json_t *names, struct roles *roles,
-                            struct error *err);
+MUST_USE bool role_parse(struct arena *arena, const char *text, struct role *role,
+                         struct error *err);
+
+enum role_use {
+    ROLES_HELD,       /* by one of Tarn's own principals */
+    ROLES_CLAIMED,    /* by a token, whose size is the only limit on their number */
+    ROLES_ADMITTED,   /* by a permissive policy */
+    ROLES_RESTRICTED, /* by a mask or a restrictive policy */
+};
+
+struct roles {
+    struct param names; /* JSON, as written */
+    struct param keys;  /* text[] */
+};
+
+/* Both parameters are NULL if `names` is. A policy or a mask cannot be for nobody. */
+MUST_USE bool roles_from_json(struct arena *arena, const json_t *names, enum role_use use,
+                              struct roles *roles, struct error *err);
 
 #endif

@@ -197,6 +197,22 @@ bool access_open_table(struct caller *caller, const struct table_name *name, uns
     return access_require(caller, *table, needed, err);
 }
 
+bool access_lock_table(struct caller *caller, const struct table_name *name,
+                       const struct table **table, struct error *err)
+{
+    const struct table *before;
+
+    if (!access_open_table(caller, name, PRIVILEGE_ADMIN, &before, err) ||
+        !caller_check_not_replaced(caller, err))
+        return false;
+    if (!db_query(&caller->db, "SELECT pg_advisory_xact_lock(table_locks(), $1)",
+                  PARAMS(param_integer(before->id)), NULL, err))
+        return false;
+    if (!access_open_table(caller, name, PRIVILEGE_ADMIN, table, err))
+        return false;
+    return (*table)->id == before->id || fail(err, ERR_STALE, "another table took the name");
+}
+
 bool access_open_dropped_table(struct caller *caller, const struct table_name *name,
                                int64_t dropped_in, unsigned needed, const struct table **table,
                                struct error *err)

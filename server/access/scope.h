@@ -47,6 +47,12 @@ MUST_USE bool access_open_namespace(struct caller *caller, struct name name, uns
                                     struct space *space, struct error *err);
 MUST_USE bool access_open_table(struct caller *caller, const struct table_name *name,
                                 unsigned needed, const struct table **table, struct error *err);
+/*
+ * Opens a table for a change to its policies or masks, and holds its lock until the caller's
+ * transaction ends. Such changes therefore queue, and each sees what the last one left.
+ */
+MUST_USE bool access_lock_table(struct caller *caller, const struct table_name *name,
+                                const struct table **table, struct error *err);
 /* For a table that the caller's own transaction has just made with this schema. */
 MUST_USE bool access_open_new_table(struct caller *caller, const struct table_name *name,
                                     const struct schema *schema, const struct table **table,

@@ -12,14 +12,17 @@ bool api_put_mask(struct request *req, struct error *err)
 {
     struct mask_record mask = {request_param(req, "column")};
     const struct table *table;
+    struct table_name name;
+    bool replaces = false;
 
-    return request_table(req, PRIVILEGE_ADMIN, &table, err) &&
+    return request_table_name(req, &name, err) &&
+           access_lock_table(&req->caller, &name, &table, err) &&
            request_read(req,
                         MEMBERS({"roles", .array = &mask.roles},
                                 {"mask", .string = &mask.kind, .required = true},
-                                {"value", .any = &mask.value}),
+                                {"value", .any = &mask.value}, {"replace", .boolean = &replaces}),
                         err) &&
-           masks_put(&req->caller, table, &mask, err) && reply_json(req, render(&mask));
+           masks_put(&req->caller, table, &mask, replaces, err) && reply_json(req, render(&mask));
 }
 
 bool api_list_masks(struct request *req, struct error *err)
@@ -41,8 +44,11 @@ bool api_list_masks(struct request *req, struct error *err)
 bool api_drop_mask(struct request *req, struct error *err)
 {
     const struct table *table;
+    struct table_name name;
 
-    return request_table(req, PRIVILEGE_ADMIN, &table, err) && request_read(req, NO_MEMBERS, err) &&
+    return request_table_name(req, &name, err) &&
+           access_lock_table(&req->caller, &name, &table, err) &&
+           request_read(req, NO_MEMBERS, err) &&
            masks_drop(&req->caller, table, request_param(req, "column"), err) &&
            reply_json(req, json_object());
 }

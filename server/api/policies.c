@@ -21,8 +21,10 @@ bool api_put_policy(struct request *req, struct error *err)
 {
     struct policy policy = {.name = request_param(req, "policy")};
     const struct table *table;
+    struct table_name name;
 
-    return request_table(req, PRIVILEGE_ADMIN, &table, err) &&
+    return request_table_name(req, &name, err) &&
+           access_lock_table(&req->caller, &name, &table, err) &&
            request_read(req,
                         MEMBERS({"roles", .array = &policy.roles},
                                 {"using", .string = &policy.using_rule, .required = true},
@@ -58,8 +60,11 @@ bool api_get_policy(struct request *req, struct error *err)
 bool api_drop_policy(struct request *req, struct error *err)
 {
     const struct table *table;
+    struct table_name name;
 
-    return request_table(req, PRIVILEGE_ADMIN, &table, err) && request_read(req, NO_MEMBERS, err) &&
+    return request_table_name(req, &name, err) &&
+           access_lock_table(&req->caller, &name, &table, err) &&
+           request_read(req, NO_MEMBERS, err) &&
            policies_drop(&req->caller, table, request_param(req, "policy"), err) &&
            reply_json(req, json_object());
 }

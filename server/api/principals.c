@@ -4,9 +4,10 @@
 
 static json_t *render(const struct request *req, const struct principal *principal)
 {
-    return json_pack("{s:s, s:O, s:O, s:b, s:o}", "name", principal->name, "roles",
+    return json_pack("{s:s, s:O, s:O, s:b, s:o, s:s*, s:s*}", "name", principal->name, "roles",
                      principal->roles, "attributes", principal->attributes, "disabled",
-                     principal->is_disabled, "created_at", render_time(req, principal->created_at));
+                     principal->is_disabled, "created_at", render_time(req, principal->created_at),
+                     "issuer", principal->issuer, "subject", principal->subject);
 }
 
 static bool describe(struct request *req, const char *name, struct error *err)
@@ -75,11 +76,11 @@ bool api_update_principal(struct request *req, struct error *err)
     json_t *body;
 
     if (!request_json(req, &body, err) ||
-        !json_read(body,
-                   MEMBERS({"roles", .array = &spec.roles},
-                           {"attributes", .object = &spec.attributes},
-                           {"disabled", .boolean = &is_disabled}),
-                   err))
+        !json_read(
+            body,
+            MEMBERS({"roles", .array = &spec.roles}, {"attributes", .object = &spec.attributes},
+                    {"disabled", .boolean = &is_disabled}, {"subject", .string = &spec.subject}),
+            err))
         return false;
     spec.is_disabled = json_is_boolean(json_object_get(body, "disabled")) ? &is_disabled : NULL;
     return principals_update(&req->caller, request_param(req, "principal"), spec, &principal,

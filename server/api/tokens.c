@@ -19,6 +19,9 @@ static bool open_owner(struct request *req, int32_t *id, struct error *err)
     const char *name = request_param(req, "principal");
     struct principal owner = *req->caller.principal;
 
+    if (!caller_check_not_replaced(&req->caller, err))
+        return false;
+
     bool ok = strcmp(text_fold(req->arena, name), text_fold(req->arena, owner.name)) == 0 ||
               principals_find(&req->caller, name, &owner, err);
     *id = owner.id;
@@ -32,7 +35,8 @@ bool api_create_token(struct request *req, struct error *err)
     const char *secret;
     int64_t ttl = 0;
 
-    if (!request_read(req,
+    if (!caller_check_not_replaced(&req->caller, err) ||
+        !request_read(req,
                       MEMBERS({"name", .string = &token.name},
                               {"ttl", .integer = &ttl, .min = 1, .max = TOKEN_MAX_SECONDS}),
                       err) ||
@@ -90,6 +94,7 @@ bool api_rotate_key(struct request *req, struct error *err)
     struct rotation rotation;
 
     return access_open_catalog(&req->caller, PRIVILEGE_ADMIN, err) &&
+           caller_check_not_replaced(&req->caller, err) &&
            request_read(req, MEMBERS({"grace", .integer = &grace, .max = DAY_SECONDS}), err) &&
            secrets_rotate(&req->caller.db, grace, &rotation, err) &&
            reply_json(req,

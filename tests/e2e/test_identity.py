@@ -45,7 +45,7 @@ def test_a_rotated_token_lasts_for_its_grace_and_has_one_successor(admin, daemon
     rotated = old.call("POST", f"{path}/{token['id']}/rotate", {"grace": 2})
     new = Client(daemon.url, rotated["token"])
     assert (status(old), status(new), rotated["expires_at"]) == (200, 200, None)
-    refused(old.send("POST", f"{path}/{token['id']}/rotate"), 400, "invalid_request", "already")
+    refused(new.send("POST", f"{path}/{token['id']}/rotate"), 400, "invalid_request", "already")
 
     wait_until(lambda: status(old) == 401, "the grace to end")
     refused(numbers.by(old).send("append", [{"n": 2}]), 401, "unauthenticated")

@@ -1,0 +1,11 @@
+/* Reads who a user is from the claims of a token that has been checked. Pure. */
+#ifndef TARN_ACCESS_CLAIMS_H
+#define TARN_ACCESS_CLAIMS_H
+
+#include "access/oidc.h"
+
+/* ERR_UNAUTHENTICATED if they give no name that can be trusted, or only some of the groups. */
+MUST_USE bool claims_identify(const struct oidc_settings *settings, struct arena *arena,
+                              json_t *claims, struct identity *identity, struct error *err);
+
+#endif
