@@ -15,15 +15,30 @@ enum { MAX_PARAMS = 40, MAX_STATEMENTS = 256 };
 /* Every session shares this advisory lock. */
 #define PRESENCE_LOCK "x'7461726f'::bigint"
 
-/*
- * Every statement here is a walk along an index. The planner is held to that, because a plan made
- * while a table was empty would otherwise still scan it once it had grown.
- */
+/* A session depends on nothing that the server, the database or the role may have set. */
 static const char session_setup[] =
+    /*
+     * A transaction stays open while a worker writes an extract, and the daemon has deadlines of
+     * its own. It is keepalives that free the locks of a daemon whose host has vanished.
+     */
+    "SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0;"
+    "SET idle_session_timeout = 0; SET lock_timeout = '10s';"
+    "SELECT set_config('transaction_timeout', '0', false)" /* from PostgreSQL 17 */
+    " WHERE current_setting('transaction_timeout', true) <> '0';"
+    "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4;"
+    /* What statements mean, and how values are spelled. */
     "SET search_path = tarn; SET default_transaction_isolation = 'read committed';"
-    "SET lock_timeout = '10s'; SET client_min_messages = error; SET jit = off;"
-    "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off;"
+    "SET standard_conforming_strings = on; SET array_nulls = on; SET transform_null_equals = off;"
+    "SET DateStyle = 'ISO, YMD'; SET IntervalStyle = postgres; SET TimeZone = 'UTC';"
+    "SET bytea_output = hex; SET extra_float_digits = 1;"
+    "SET exit_on_error = off; SET client_min_messages = error;"
+    /*
+     * Every statement here is a walk along an index. The planner is held to that, because a plan
+     * made while a table was empty would otherwise still scan it once it had grown.
+     */
+    "SET jit = off; SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off;"
     "SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;"
+    "SET enable_indexscan = on; SET enable_nestloop = on;"
     "SELECT set_config('synchronous_commit', 'on', false)"
     " WHERE current_setting('synchronous_commit') = 'off';"
     "SELECT pg_advisory_lock_shared(" PRESENCE_LOCK ")";
@@ -41,6 +56,8 @@ struct db_pool {
     pthread_mutex_t lock;
     struct connection *idle;
     _Atomic int64_t witnessed; /* a version, or -1 */
+    db_greeter *greet;         /* or NULL */
+    const void *greet_argument;
 };
 
 static void disconnect(struct connection *connection)
@@ -83,6 +100,12 @@ void db_pool_witness(struct db_pool *pool, int64_t version)
             break;
 }
 
+void db_pool_on_connect(struct db_pool *pool, db_greeter *greet, const void *argument)
+{
+    pool->greet = greet;
+    pool->greet_argument = argument;
+}
+
 static bool unavailable(const PGconn *pg, struct error *err)
 {
     log_event(LOG_ERROR, "database_unavailable", log_text("cause", PQerrorMessage(pg)));
@@ -108,6 +131,7 @@ static bool explain(const PGconn *pg, const PGresult *result, struct error *err)
         {"TN010", ERR_KEY_REUSED},
         {"TN011", ERR_INVALID_REQUEST},
         {"TN012", ERR_VERSION_EXPIRED},
+        {"TN020", ERR_UNAVAILABLE},
         {"55P03", ERR_BUSY, "another change has held a lock for too long; try again"},
         {"23505", ERR_STALE, "another request took the same name or key; try again"},
         {"40", ERR_STALE, "the request ran into another; try again"},
@@ -156,7 +180,7 @@ static bool check_history(struct db *db, struct error *err)
 
     if (witnessed < 0)
         return true;
-    if (!db_query_row(db, "SELECT has_kept($1)", PARAMS(param_bigint(witnessed)), &row, err))
+    if (!db_query_row(db, "SELECT confirm_history($1)", PARAMS(param_bigint(witnessed)), &row, err))
         return false;
     if (row_boolean(&row))
         return true;
@@ -164,6 +188,15 @@ static bool check_history(struct db *db, struct error *err)
               log_text("cause", "the database has gone back in time; if it has been restored, or "
                                 "has lost commits in a failover, run tarnd new-epoch"));
     _exit(EXIT_FAILURE);
+}
+
+static bool start_session(struct db *db, struct error *err)
+{
+    if (!check(db, PQexec(db->connection->pg, session_setup), err) || !check_history(db, err))
+        return false;
+    if (db->pool->greet)
+        db->pool->greet(db, db->pool->greet_argument);
+    return true;
 }
 
 static bool open_connection(struct db *db, struct error *err)
@@ -186,9 +219,7 @@ static bool open_connection(struct db *db, struct error *err)
     db->connection = or_abort(calloc(1, sizeof(struct connection)));
 
     PGconn *pg = db->connection->pg = or_abort(PQconnectdbParams(keys, values, true));
-    if (PQstatus(pg) == CONNECTION_OK
-            ? check(db, PQexec(pg, session_setup), err) && check_history(db, err)
-            : unavailable(pg, err))
+    if (PQstatus(pg) == CONNECTION_OK ? start_session(db, err) : unavailable(pg, err))
         return true;
     disconnect(db->connection);
     db->connection = NULL;
@@ -210,10 +241,8 @@ void db_release(struct db *db)
 
     if (!connection)
         return;
+    db_rollback(db);
     db->connection = NULL;
-    if (PQstatus(connection->pg) == CONNECTION_OK &&
-        PQtransactionStatus(connection->pg) != PQTRANS_IDLE)
-        PQclear(PQexec(connection->pg, "ROLLBACK"));
     if (connection->is_spent || PQtransactionStatus(connection->pg) != PQTRANS_IDLE) {
         disconnect(connection);
         return;
@@ -291,6 +320,14 @@ bool db_commit(struct db *db, struct error *err)
         return true;
     db_doubt_commit(db, err);
     return false;
+}
+
+void db_rollback(struct db *db)
+{
+    PGconn *pg = db->connection ? db->connection->pg : NULL;
+
+    if (PQstatus(pg) == CONNECTION_OK && PQtransactionStatus(pg) != PQTRANS_IDLE)
+        PQclear(PQexec(pg, "ROLLBACK"));
 }
 
 bool db_exclude_daemons(struct db *db, struct error *err)

@@ -11,7 +11,8 @@ struct db_pool;
 struct db_pool *db_pool_new(struct arena *arena, const char *uri);
 /*
  * Notes that a version has been committed. If a new connection finds a database without it, or in
- * a later epoch, then what the daemon has cached is wrong, and the process exits.
+ * a later epoch, then what the daemon has cached is wrong, and the process exits. A loss is first
+ * noted in the database, which keeps daemons from starting on it.
  */
 void db_pool_witness(struct db_pool *pool, int64_t version);
 
@@ -24,6 +25,11 @@ struct db {
     struct arena *arena;
     struct connection *connection;
 };
+
+typedef void db_greeter(struct db *db, const void *argument);
+
+/* Has each new connection passed to `greet` first. Call it before threads share the pool. */
+void db_pool_on_connect(struct db_pool *pool, db_greeter *greet, const void *argument);
 
 /* Rolls back any open transaction and returns the connection. The session can be used again. */
 void db_release(struct db *db);
@@ -43,6 +49,8 @@ MUST_USE bool db_script(struct db *db, const char *sql, struct error *err);
 MUST_USE bool db_connect(struct db *db, struct error *err);
 MUST_USE bool db_begin(struct db *db, struct error *err);
 MUST_USE bool db_commit(struct db *db, struct error *err);
+/* Ends any open transaction, and keeps the connection. */
+void db_rollback(struct db *db);
 /* Fails if another session of a daemon is open, and keeps new ones out until the transaction ends.
  */
 MUST_USE bool db_exclude_daemons(struct db *db, struct error *err);

@@ -1,5 +1,7 @@
 #include "db/migrate.h"
 
+#include <string.h>
+
 #include "base/crypto.h"
 #include "base/log.h"
 
@@ -35,6 +37,23 @@ static const char begin_migrating[] =
     "DO $$ BEGIN IF to_regnamespace('tarn') IS NULL THEN CREATE SCHEMA tarn; END IF; END $$;"
     "CREATE TABLE IF NOT EXISTS migrations (number integer PRIMARY KEY, digest bytea NOT NULL)";
 
+/* Any other cannot hold every name and message, or does not know them for text. */
+static bool check_encoding(struct db *db, struct error *err)
+{
+    struct row row;
+
+    if (!db_query_row(db, "SELECT current_setting('server_encoding')", NO_PARAMS, &row, err))
+        return false;
+
+    const char *encoding = row_text(&row);
+    return strcmp(encoding, "UTF8") == 0 ||
+           fail(err, ERR_INVALID_REQUEST,
+                "the database's encoding is %s, and must be UTF8; make one with \"createdb "
+                "--encoding=UTF8 --locale=C --template=template0\", and if this one holds a "
+                "catalog, move it there with pg_dump, pg_restore and tarnd new-epoch",
+                encoding);
+}
+
 static bool check_applied(struct db *db, size_t *applied, struct error *err)
 {
     struct row rows;
@@ -58,7 +77,8 @@ bool db_migrate(struct db *db, struct error *err)
 {
     size_t applied;
 
-    if (!db_script(db, begin_migrating, err) || !check_applied(db, &applied, err))
+    if (!check_encoding(db, err) || !db_script(db, begin_migrating, err) ||
+        !check_applied(db, &applied, err))
         return false;
     for (size_t i = applied; i < COUNT_OF(migrations); i++) {
         struct digest digest = digest_of(bytes_of_text(migrations[i]));

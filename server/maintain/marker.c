@@ -7,6 +7,7 @@
 #include "base/crypto.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "catalog/reservation.h"
 
 enum { QUIET_BEATS = 3, MAX_EVERY = 60 };
 
@@ -78,6 +79,8 @@ bool marker_keep(struct db *db, const struct store *store, int32_t every, enum s
     *standing = strcmp(judged, "owner") == 0     ? STANDING_OWNER
                 : strcmp(judged, "waiting") == 0 ? STANDING_WAITING
                                                  : STANDING_FOREIGN;
+    if (*standing == STANDING_FOREIGN)
+        reservation_restore(db, store); /* its block may be the original's */
     /* A full store is just when deleting must go on. */
     return !must_write || write_marker(store, db->arena, next, err) ||
            err->code == ERR_STORAGE_FULL;
@@ -115,6 +118,7 @@ bool marker_begin_epoch(struct db *db, const struct store *store, struct epoch *
     random_fill(&key, sizeof(key));
     if (!db_begin(db, err) || !db_exclude_daemons(db, err) ||
         !await_silence(store, db->arena, &old, err) ||
+        !db_script(db, "UPDATE catalog SET lost_version = NULL", err) ||
         !db_query_row(db, "SELECT * FROM begin_epoch($1, $2, $3)",
                       PARAMS(param_integer((int32_t)old.epoch), param_bytea(BYTES_OF(key)),
                              param_text(next.beat)),
