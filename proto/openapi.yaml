@@ -176,6 +176,35 @@ paths:
                   next: {$ref: "#/components/schemas/Next"}
         default: {$ref: "#/components/responses/Problem"}
 
+  /v1/dropped-tables/{table}/purge:
+    parameters: [{$ref: "#/components/parameters/table"}]
+    post:
+      operationId: purgeTable
+      x-needs: [admin]
+      summary: Remove a dropped table for good, without waiting out its retention. Needs `admin`.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [version]
+              additionalProperties: false
+              properties:
+                version: {$ref: "#/components/schemas/Version", description: The one that dropped it.}
+      responses:
+        "200":
+          description: It cannot be brought back. The table's erasures list the purge under this version.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [version]
+                properties:
+                  version: {$ref: "#/components/schemas/Version"}
+        default: {$ref: "#/components/responses/Problem"}
+
   /v1/tables/{table}:
     parameters: [{$ref: "#/components/parameters/table"}]
     get:

@@ -11,6 +11,7 @@
 #include "api/request.h"
 #include "base/files.h"
 #include "base/log.h"
+#include "catalog/reservation.h"
 #include "commit/leases.h"
 #include "db/cluster.h"
 #include "db/migrate.h"
@@ -63,7 +64,8 @@ static bool open_storage(struct arena *arena, const struct options *options,
         (!uri && !cluster_start(arena, options->data_dir, &uri, err)))
         return false;
     services->database = db_pool_new(arena, uri);
-    return prepare_database(options, services, err);
+    return prepare_database(options, services, err) &&
+           reservation_start(arena, services->database, services->store, err);
 }
 
 static bool start_threads(struct arena *arena, const struct options *options,

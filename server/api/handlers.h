@@ -12,6 +12,8 @@ handler api_append, api_get_stream, api_submit_draft;
 handler api_list_audit, api_audit_change;
 /* commits.c */
 handler api_commit;
+/* erasures.c */
+handler api_list_erasures;
 /* files.c */
 handler api_get_file, api_put_file;
 /* grants.c */
@@ -21,8 +23,7 @@ handler api_get_version, api_get_history, api_list_tags;
 /* locks.c */
 handler api_lock, api_renew_lock, api_unlock, api_list_locks, api_break_lock, api_wake_queue;
 /* maintenance.c */
-handler api_get_maintenance, api_pause_maintenance, api_resume_maintenance, api_run_maintenance,
-    api_list_erasures;
+handler api_get_maintenance, api_pause_maintenance, api_resume_maintenance, api_run_maintenance;
 /* masks.c */
 handler api_put_mask, api_list_masks, api_drop_mask;
 /* namespaces.c */
@@ -47,7 +48,7 @@ handler api_get_sharing_profile, api_list_shares, api_get_share, api_list_shared
 handler api_health, api_ready, api_metrics, api_openapi;
 /* tables.c */
 handler api_create_table, api_list_tables, api_list_dropped_tables, api_get_table, api_rename_table,
-    api_drop_table;
+    api_drop_table, api_purge_table;
 /* tokens.c */
 handler api_create_token, api_list_tokens, api_rotate_token, api_revoke_token, api_rotate_key;
 /* uploads.c */

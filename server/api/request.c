@@ -151,6 +151,7 @@ const char *request_origin(const struct request *req)
 bool request_signer(const struct request *req, int64_t limit, struct url_signer *signer,
                     struct error *err)
 {
+    limit = MIN(limit, caller_grace_end(&req->caller));
     *signer = (struct url_signer){&req->caller.secrets.seal, request_origin(req),
                                   MIN(clock_now() + req->services->url_life, limit)};
     return url_signer_begin(req->services->store, req->arena, signer, err);

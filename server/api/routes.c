@@ -63,6 +63,7 @@ static const struct route routes[] = {
     {"dropTable", "DELETE", TABLE, ROUTE_CHANGE, api_drop_table},
     {"listDroppedTables", "GET", "/v1/dropped-tables", ROUTE_READ, api_list_dropped_tables,
      .query = PAGED "namespace "},
+    {"purgeTable", "POST", "/v1/dropped-tables/{table}/purge", ROUTE_CHANGE, api_purge_table},
 
     {"createPrincipal", "POST", "/v1/principals", ROUTE_CHANGE, api_create_principal,
      .manages = true, .creates = true, .finish = api_add_token},

@@ -13,7 +13,7 @@ enum worker_status {
     WORKER_OUT_OF_MEMORY = 'm',
     WORKER_DISK_FULL = 'd',
     WORKER_BAD_SQL = 's',  /* or a file whose schema DuckDB reads otherwise than we do */
-    WORKER_BAD_TIME = 't', /* an INT96 or a time of day that DuckDB cannot hold */
+    WORKER_BAD_TIME = 't', /* a time of day that is not within a day */
     WORKER_BAD_FILE = 'f'
 };
 

@@ -168,9 +168,8 @@ static bool explain(enum worker_status status, struct error *err)
         return fail(err, ERR_UNREADABLE_FILE, "the rows cannot be read in the footer's schema");
     case WORKER_BAD_TIME:
         return fail(err, ERR_UNREADABLE_FILE,
-                    "a time is out of range: an INT96 timestamp must lie in the years 4713 BC to "
-                    "287564, and a time of day within its day; write timestamps as INT64 (in "
-                    "Spark, set spark.sql.parquet.outputTimestampType to TIMESTAMP_MICROS)");
+                    "a time of day is not between 00:00 and 24:00; write a span of time as a "
+                    "duration or an integer");
     default:
         return fail(
             err, ERR_UNREADABLE_FILE,

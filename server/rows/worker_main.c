@@ -114,8 +114,7 @@ static enum worker_status classify(duckdb_result *result)
 {
     const char *message = duckdb_result_error(result);
 
-    if (strstr(message, "Int96 timestamp is out of range") ||
-        strstr(message, "TIME values must be within a day"))
+    if (strstr(message, "TIME values must be within a day"))
         return WORKER_BAD_TIME;
     switch (duckdb_result_error_type(result)) {
     case DUCKDB_ERROR_OUT_OF_MEMORY:
