@@ -1,24 +1,37 @@
 #include "commit/inspect.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "access/masks.h"
 #include "access/policies.h"
-#include "base/files.h"
 #include "commit/produce.h"
 #include "objects/footer.h"
 #include "rows/check.h"
+#include "rows/scratch.h"
 #include "rows/stage.h"
 #include "stats/stats.h"
 #include "stats/verdict.h"
 
-#define STAGED_FILE "source"
+/* Parquet has control characters among its first bytes, even once curl has wrapped it in a form. */
+static bool is_text(struct bytes body)
+{
+    for (size_t i = 0; i < MIN(body.size, KIB); i++)
+        if (iscntrl(body.data[i]) && !isspace(body.data[i]))
+            return false;
+    return body.size > 0 && !bytes_start_with(body, "PAR1");
+}
 
 bool inspect_body(struct inspection *inspection, struct bytes body, struct error *err)
 {
     int64_t size = inspection->file->size = (int64_t)body.size;
     size_t needed;
 
+    if (is_text(body))
+        return fail(
+            err, ERR_INVALID_JSON,
+            "the body is text, but not JSON rows, which begin with { or [; send rows as JSON"
+            " objects, or convert CSV and the like to Parquet");
     if (footer_size(body, size, &needed, err))
         return footer_read(inspection->arena, body, size, &inspection->footer, err);
     if (err->code == ERR_INVALID_PARQUET) /* curl's -d mangles a file, and -F wraps it in a form */
@@ -77,6 +90,8 @@ bool inspect_fit(struct inspection *inspection, struct caller *caller, const str
     if (!masks_apply(caller, table, schema, &schema, err) ||
         !mapping_bind(inspection->arena, footer, schema->root, &inspection->needs_scan, err))
         return false;
+    if (footer->rows == 0)
+        return true; /* it is left out of the commit */
     inspection->needs_scan |= table->options.verify_rows || table->rules;
     file->rows = footer->rows;
     file->stats =
@@ -119,19 +134,43 @@ static bool measure(struct inspection *inspection, struct worker *worker, struct
     return true;
 }
 
+static bool has_int96(const struct field *field)
+{
+    for (size_t i = 0; i < field->count; i++)
+        if (has_int96(&field->children[i]))
+            return true;
+    return field->form == FORM_INT96;
+}
+
+/* Here it is the sender's fault, not the table's. And the pages may be sound after all. */
+static void explain_unreadable(const struct inspection *inspection, struct worker *worker,
+                               struct arena *scratch, struct error *err)
+{
+    const struct input raw =
+        INPUT_OF(inspection->written_in, scratch_name(scratch, "parquet"), inspection->footer.root);
+    struct error cause;
+
+    err->code = ERR_INVALID_PARQUET;
+    if (has_int96(inspection->footer.root) &&
+        worker_stage_raw(worker, scratch, inspection->planner->store, inspection->file->key,
+                         raw.sources->file, &cause) &&
+        !rows_check_int96(worker, scratch, &raw, &cause) && cause.code == ERR_SCHEMA_MISMATCH)
+        *err = cause;
+}
+
 static bool scan_parquet(struct job *job, struct worker *worker, struct arena *scratch,
                          struct error *err)
 {
     struct inspection *inspection = (struct inspection *)job;
-    const struct source source = {STAGED_FILE, mapping_of(inspection, scratch)};
+    const struct source source = {scratch_name(scratch, "parquet"), inspection->footer.root};
 
     if (worker_stage(worker, scratch, inspection->planner->store, inspection->file->key,
-                     STAGED_FILE, err) &&
+                     source.file, err) &&
         rows_check(worker, scratch, &(struct input){inspection->written_in, &source, 1}, err) &&
         measure(inspection, worker, scratch, &(struct input){inspection->current, &source, 1}, err))
         return true;
     if (err->code == ERR_UNREADABLE_FILE)
-        err->code = ERR_INVALID_PARQUET; /* here it is the sender's fault, not the table's */
+        explain_unreadable(inspection, worker, scratch, err);
     return false;
 }
 
@@ -139,16 +178,15 @@ static bool scan_inline(struct job *job, struct worker *worker, struct arena *sc
                         struct error *err)
 {
     struct inspection *inspection = (struct inspection *)job;
-    const struct input input =
-        INPUT_OF(inspection->current, STAGED_FILE, mapping_of(inspection, scratch));
+    struct source source = {.mapping = mapping_of(inspection, scratch)};
+    const struct input input = {inspection->current, &source, 1};
     struct db db = {inspection->planner->database, scratch};
 
-    bool ok =
-        file_append(worker_path(worker, scratch, STAGED_FILE), inspection->file->content, err) &&
-        (inspection->needs_parquet
-             ? produce_file(inspection->planner, worker, &db, (struct copy_order){&input},
-                            &inspection->allowed, inspection->arena, inspection->file, err)
-             : measure(inspection, worker, scratch, &input, err));
+    bool ok = scratch_give(worker, scratch, inspection->file->content, &source.file, err) &&
+              (inspection->needs_parquet
+                   ? produce_file(inspection->planner, worker, &db, (struct copy_order){&input},
+                                  &inspection->allowed, inspection->arena, inspection->file, err)
+                   : measure(inspection, worker, scratch, &input, err));
     db_release(&db);
     return ok;
 }

@@ -4,9 +4,8 @@
 
 #include "base/files.h"
 #include "rows/output.h"
+#include "rows/scratch.h"
 #include "stats/measure.h"
-
-#define OUTPUT "produced.parquet"
 
 bool measure_allowed(struct worker *worker, struct arena *arena, const struct input *input,
                      const struct predicate *allowed, int64_t *rows, struct bytes *stats,
@@ -51,8 +50,8 @@ bool produce_file(const struct planner *planner, struct worker *worker, struct d
                   struct copy_order order, const struct predicate *allowed, struct arena *results,
                   struct file *file, struct error *err)
 {
-    order.output = OUTPUT;
+    order.output = scratch_name(db->arena, "parquet");
     return rows_copy(worker, db->arena, &order, &file->rows, err) &&
-           produce_from(planner, worker, db, &INPUT_OF(order.input->schema, OUTPUT), allowed,
+           produce_from(planner, worker, db, &INPUT_OF(order.input->schema, order.output), allowed,
                         results, file, err);
 }

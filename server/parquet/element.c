@@ -250,11 +250,6 @@ bool element_type(const struct element *element, struct field *field, struct err
     case LOGICAL_INTEGER:
         return integer_type(element, field) || element_unsupported(element, err);
     case LOGICAL_TIME:
-        if (element->annotation.utc &&
-            element->annotation.unit == UNIT_NANOS) /* DuckDB rounds it */
-            return fail(err, ERR_UNSUPPORTED_PARQUET,
-                        "a TIME in nanoseconds that is adjusted to UTC is not supported");
-        return clock_type(element, field) || element_unsupported(element, err);
     case LOGICAL_TIMESTAMP:
         return clock_type(element, field) || element_unsupported(element, err);
     case LOGICAL_DECIMAL:

@@ -68,13 +68,13 @@ struct leaf {
     struct field *field;
     const struct element *element;
     bool repeated; /* it lies within a list or a map */
+    bool optional; /* it, or a group that holds it, may be NULL */
 };
 
 struct layout {
-    struct field *root;
+    struct field *root; /* it has room for one more child */
     struct leaf *leaves;
     size_t leaf_count;
-    bool ambiguous; /* it has a list in an old form that readers take in different ways */
 };
 
 struct element element_read(struct thrift *t, struct thrift_item item);

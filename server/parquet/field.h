@@ -10,8 +10,12 @@ enum field_form {
     FORM_NULL,   /* every value is NULL, so the type means nothing */
     FORM_MILLIS, /* a time or timestamp in milliseconds */
     FORM_INT96,  /* a timestamp as a day and its nanoseconds */
-    FORM_OTHER,  /* readers disagree on the type: float16, JSON, ENUM, old annotations */
+    FORM_OTHER,  /* readers disagree on it: float16, JSON, odd annotations, a pandas index */
     FORM_INLINE, /* not Parquet at all, but text in lines of JSON: see commit/json_rows.h */
+    /* Only the worker reads these rightly, so no client is sent a mapping that has one. */
+    FORM_JULIAN, /* dates that follow the Julian calendar before 1582-10-15 */
+    FORM_RANGE,  /* evenly spaced integers that have no pages: always the root's last field */
+    FORM_SPLIT,  /* fixed-length values in the BYTE_STREAM_SPLIT encoding */
     FORM_COUNT
 };
 
@@ -33,7 +37,21 @@ struct field {
     struct field *children;
     size_t count;
     struct claims claims;
-    int column; /* the id that mapping_bind gave it; 0 if the table leaves it out */
+    int column;          /* the id that mapping_bind gave it; 0 if the table leaves it out */
+    int64_t start, step; /* of FORM_RANGE */
+    bool needs_worker;   /* in a stored mapping: it, or a field in it, has a form of the worker's */
+
+    /* From the footer's key-value metadata. A stored mapping has none of these. */
+    bool is_instant;       /* it is `any_zone`, but its writer meant UTC */
+    int64_t legacy_before; /* 0, or seconds since 1970: earlier timestamps are in an old calendar */
+    const char *refusal;   /* NULL, or why no column can take its values, and the cure */
 };
+
+/* Keeps the file from readers that go by its footer alone, since some would misread this field. */
+static inline void field_dispute(struct field *field)
+{
+    if (field->form == FORM_USUAL)
+        field->form = FORM_OTHER;
+}
 
 #endif

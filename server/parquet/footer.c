@@ -4,6 +4,7 @@
 
 #include "expr/column.h"
 #include "parquet/chunk.h"
+#include "parquet/metadata.h"
 #include "parquet/writers.h"
 
 enum { MAGIC_SIZE = 4, TRAILER_SIZE = 8 };
@@ -17,6 +18,7 @@ struct reader {
     struct thrift t;
     struct chunk_reader chunks;
     struct layout layout;
+    struct metadata metadata;
     int64_t group_rows;
     bool has_groups, has_orders;
     struct bytes created_by;
@@ -109,22 +111,6 @@ static bool read_row_groups(struct reader *r, struct thrift_item item)
     return true;
 }
 
-static bool read_written_by_spark(struct thrift *t, struct thrift_item item)
-{
-    struct thrift_item pair;
-    bool spark = false;
-
-    for (size_t count = thrift_list(t, item, &pair); count; count--) {
-        for (struct thrift_item f = thrift_struct(t, pair); thrift_next(t, &f);) {
-            if (f.id == 1)
-                spark |= bytes_start_with(thrift_binary(t, f), "org.apache.spark.");
-            else
-                thrift_skip(t, f);
-        }
-    }
-    return spark;
-}
-
 /* Bounds mean something only where the footer names an order that we know. */
 static void read_column_orders(struct reader *r, struct thrift_item item)
 {
@@ -151,7 +137,7 @@ static bool read_member(struct reader *r, struct thrift_item f, struct footer *f
     case 4:
         return read_row_groups(r, f);
     case 5:
-        footer->from_spark = read_written_by_spark(&r->t, f);
+        metadata_read(&r->t, f, &r->metadata);
         return true;
     case 6:
         r->created_by = thrift_binary(&r->t, f);
@@ -199,9 +185,23 @@ bool footer_size(struct bytes tail, int64_t file_size, size_t *size, struct erro
     return true;
 }
 
-static bool read_footer(struct arena *arena, struct bytes tail, int64_t file_size,
-                        void (*on_statistics)(struct bytes), struct footer *footer,
-                        struct error *err)
+/* Some writers leave the total at 0. Some readers then see no rows, and others do. */
+static bool count_rows(const struct reader *r, struct footer *footer)
+{
+    struct field *root = r->layout.root;
+
+    if (r->t.failed || !root || !r->has_groups || (footer->rows && footer->rows != r->group_rows))
+        return damaged(r, "its count of rows is not its row groups'");
+    if (r->group_rows > 0 && root->count == 0)
+        return fail(r->err, ERR_UNSUPPORTED_PARQUET, "rows without columns are not supported");
+    for (size_t i = 0; footer->rows != r->group_rows && i < root->count; i++)
+        field_dispute(&root->children[i]);
+    footer->rows = r->group_rows;
+    return true;
+}
+
+bool footer_read(struct arena *arena, struct bytes tail, int64_t file_size, struct footer *footer,
+                 struct error *err)
 {
     size_t size;
 
@@ -211,38 +211,18 @@ static bool read_footer(struct arena *arena, struct bytes tail, int64_t file_siz
         return fail(err, ERR_INTERNAL, "too little of the file was read");
 
     struct reader r = {.arena = arena, .err = err};
-    r.chunks = (struct chunk_reader){&r.t, file_size - (int64_t)size, on_statistics};
+    r.chunks = (struct chunk_reader){&r.t, file_size - (int64_t)size};
     r.t.rest = (struct bytes){tail.data + tail.size - size, size - TRAILER_SIZE};
     *footer = (struct footer){.rows = -1};
     for (struct thrift_item f = {0}; thrift_next(&r.t, &f);)
         if (!read_member(&r, f, footer))
             return false;
-    if (r.t.failed || !r.layout.root || !r.has_groups || footer->rows != r.group_rows)
-        return damaged(&r, "its count of rows is not its row groups'");
+    if (!count_rows(&r, footer))
+        return false;
     distrust_bounds(&r, footer);
     footer->root = r.layout.root;
     footer->leaves = r.layout.leaves;
     footer->leaf_count = r.layout.leaf_count;
-    footer->ambiguous = r.layout.ambiguous;
+    metadata_apply(arena, &r.metadata, footer);
     return true;
-}
-
-bool footer_read(struct arena *arena, struct bytes tail, int64_t file_size, struct footer *footer,
-                 struct error *err)
-{
-    return read_footer(arena, tail, file_size, NULL, footer, err);
-}
-
-static void hide(struct bytes statistics)
-{
-    thrift_blank((uint8_t *)statistics.data, statistics.size); /* they are in our own copy */
-}
-
-bool footer_hide_statistics(struct arena *arena, struct bytes *tail, int64_t file_size,
-                            struct error *err)
-{
-    struct footer footer;
-
-    *tail = bytes_copy(arena, *tail);
-    return read_footer(arena, *tail, file_size, hide, &footer, err);
 }

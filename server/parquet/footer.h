@@ -11,9 +11,8 @@ struct footer {
     const struct leaf *leaves; /* for the rest of this folder */
     size_t leaf_count;
     int64_t rows;
-    bool from_spark;
-    bool is_trusted; /* its writer's claims may rule the file out: see parquet/writers.h */
-    bool ambiguous;  /* only reading the rows can show that the worker sees the same schema */
+    bool is_trusted;     /* its writer's claims may rule the file out: see parquet/writers.h */
+    bool int96_as_bytes; /* the caller may set it, for footer_for_worker */
 };
 
 /* `tail` is the end of a file: the last 12 bytes at least. Gives how much of it footer_read needs.
@@ -22,8 +21,5 @@ MUST_USE bool footer_size(struct bytes tail, int64_t file_size, size_t *size, st
 /* Refuses, with the cause, a file that is damaged or that the worker could not read. */
 MUST_USE bool footer_read(struct arena *arena, struct bytes tail, int64_t file_size,
                           struct footer *footer, struct error *err);
-/* Replaces `tail` with a copy of the same size in which no chunk has statistics. */
-MUST_USE bool footer_hide_statistics(struct arena *arena, struct bytes *tail, int64_t file_size,
-                                     struct error *err);
 
 #endif

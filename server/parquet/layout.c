@@ -10,7 +10,7 @@ struct builder {
     const struct element *next, *end;
     struct layout *layout;
     size_t fields;
-    int depth, repeats; /* of the field being built */
+    int depth, repeats, optionals; /* of the field being built */
     struct error *err;
 };
 
@@ -40,7 +40,7 @@ static bool allocate_children(struct builder *b, struct field *field, enum type_
                     SCHEMA_MAX_COLUMNS, SCHEMA_MAX_DEPTH);
     field->type.kind = kind;
     field->count = (size_t)count;
-    field->children = ARENA_ARRAY(b->arena, struct field, field->count);
+    field->children = ARENA_ARRAY(b->arena, struct field, field->count + (b->depth == 0));
     return true;
 }
 
@@ -63,7 +63,8 @@ static bool build_bare_list(struct builder *b, const struct element *repeated, s
 {
     if (!allocate_children(b, field, TYPE_LIST, 1))
         return false;
-    b->layout->ambiguous |= repeated->children > 0;
+    if (repeated->children > 0)
+        field_dispute(field); /* readers take such a list in different ways */
     field->children->name = "element";
     b->depth++;
     b->repeats++;
@@ -108,7 +109,7 @@ static bool build_value(struct builder *b, const struct element *element, struct
         if (element->physical == PHYSICAL_NONE)
             return fail(b->err, ERR_UNSUPPORTED_PARQUET, "an empty struct is not supported");
         *ARENA_PUSH(b->arena, b->layout->leaves, b->layout->leaf_count) =
-            (struct leaf){field, element, b->repeats > 0};
+            (struct leaf){field, element, b->repeats > 0, b->optionals > 0};
         return element_type(element, field, b->err);
     }
     if (logical == LOGICAL_LIST || logical == LOGICAL_MAP)
@@ -127,14 +128,20 @@ static bool build_field(struct builder *b, struct field *field)
         return false;
     if ((unsigned)element->repetition > REPETITION_REPEATED)
         return damaged(b, "a field is neither required, optional nor repeated");
-    if (!name_parse(b->arena, "a column", element->name, &name, b->err)) {
+    if (!column_name_parse(b->arena, element->name, &name, b->err)) {
         b->err->code = ERR_UNSUPPORTED_PARQUET;
         return false;
     }
     field->name = name.text;
     field->nullable = element->repetition == REPETITION_OPTIONAL;
-    if (element->repetition == REPETITION_REPEATED ? build_bare_list(b, element, field)
-                                                   : build_value(b, element, field))
+    b->optionals += field->nullable;
+
+    bool ok = element->repetition == REPETITION_REPEATED ? build_bare_list(b, element, field)
+                                                         : build_value(b, element, field);
+    b->optionals -= field->nullable;
+    if (element_is_disputed(element))
+        field_dispute(field);
+    if (ok)
         return true;
     return b->depth == 1 ? fail_within(b->err, "column \"%s\"", field->name) : false;
 }
@@ -148,9 +155,7 @@ bool layout_build(struct arena *arena, const struct element *elements, size_t co
     *layout = (struct layout){.root = ARENA_NEW(arena, struct field)};
     if (!root)
         return false;
-    if (root->children <= 0)
-        return fail(err, ERR_UNSUPPORTED_PARQUET, "a file without columns is not supported");
-    if (!build_children(&b, layout->root, TYPE_STRUCT, root->children))
+    if (!build_children(&b, layout->root, TYPE_STRUCT, MAX(root->children, 0)))
         return false;
     return b.next == b.end || damaged(&b, "some fields belong to no group");
 }

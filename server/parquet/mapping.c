@@ -5,7 +5,7 @@
 
 struct binder {
     struct arena *arena;
-    bool needs_scan;
+    bool is_empty, needs_scan;
     struct error *err;
 };
 
@@ -53,6 +53,7 @@ static bool leaf_fits(struct binder *b, const struct field *field, struct type t
 {
     if (type_is_clock(field->type)) {
         b->needs_scan |= field->form == FORM_INT96 || type_scale(field->type) != type_scale(type);
+        b->needs_scan |= field->legacy_before != 0;
         b->needs_scan |= field->form == FORM_MILLIS && field->claims.unbounded; /* may overflow */
         return field->any_zone ? is_timestamp(type) : type_family(field->type) == type_family(type);
     }
@@ -100,6 +101,8 @@ static bool bind_children(struct binder *b, struct field *parent, const struct c
         if (!bind_field(b, field, &within->children[place]))
             return false;
     }
+    if (b->is_empty)
+        return true;
     for (size_t i = 0; i < within->count; i++)
         if (!seen[i] && column_is_required(&within->children[i]))
             return fail(b->err, ERR_SCHEMA_MISMATCH,
@@ -119,9 +122,13 @@ static bool bind_field(struct binder *b, struct field *field, const struct colum
         b->needs_scan |= !column->nullable;
         return true;
     }
-    if (leaf_fits(b, field, column->type))
+    if (field->refusal && !claims_only_nulls(field) && (!b->is_empty || field->form == FORM_RANGE))
+        return fail(b->err, ERR_UNSUPPORTED_PARQUET, "the column \"%s\" %s",
+                    column_path(b->arena, column), field->refusal);
+    b->needs_scan |= field->form == FORM_JULIAN || field->form == FORM_SPLIT;
+    if (!field->refusal && leaf_fits(b, field, column->type))
         return true;
-    if (claims_only_nulls(field)) {
+    if (claims_only_nulls(field) || b->is_empty) {
         field->form = FORM_NULL; /* a writer with no value to go by picks any type */
         b->needs_scan = true;
         return true;
@@ -132,13 +139,27 @@ static bool bind_field(struct binder *b, struct field *field, const struct colum
                 type_name(b->arena, field->type));
 }
 
+/* A range that counts rows from 0, or that is not these rows', says nothing unless it is wanted. */
+static void drop_idle_range(struct arena *arena, struct field *root, const struct column *schema)
+{
+    const struct field *range = &root->children[mapping_stored_count(root)];
+
+    if (range == root->children + root->count ||
+        column_child(schema, text_fold(arena, range->name)))
+        return;
+    if (range->refusal || (range->start == 0 && range->step == 1))
+        root->count--;
+}
+
 bool mapping_bind(struct arena *arena, struct footer *footer, const struct column *schema,
                   bool *needs_scan, struct error *err)
 {
-    struct binder b = {arena, footer->ambiguous, err};
-    bool bound = bind_children(&b, footer->root, schema);
+    struct binder b = {arena, .is_empty = footer->rows == 0, .err = err};
 
-    *needs_scan = b.needs_scan;
+    drop_idle_range(arena, footer->root, schema);
+
+    bool bound = bind_children(&b, footer->root, schema);
+    *needs_scan = b.needs_scan && !b.is_empty;
     return bound;
 }
 
@@ -146,12 +167,13 @@ static void infer(struct arena *arena, const struct footer *footer, const struct
                   struct column *column)
 {
     column->type = field->type;
-    if (field->any_zone && footer->from_spark)
-        column->type.kind = TYPE_TIMESTAMPTZ; /* Spark's timestamps are instants */
+    if (field->is_instant)
+        column->type.kind = TYPE_TIMESTAMPTZ;
     for (size_t i = 0; i < field->count; i++) {
         const struct field *from = &field->children[i];
 
-        if (field == footer->root && is_pandas_index(from))
+        if (field == footer->root &&
+            (is_pandas_index(from) || (from->form == FORM_RANGE && from->refusal)))
             continue;
 
         struct column *child = ARENA_PUSH(arena, column->children, column->count);
@@ -166,9 +188,29 @@ bool mapping_infer_schema(struct arena *arena, const struct footer *footer,
 {
     struct column *root = ARENA_NEW(arena, struct column);
 
+    if (footer->root->count == 0)
+        return fail(err, ERR_UNSUPPORTED_PARQUET, "the file has no columns to make a table from");
     infer(arena, footer, footer->root, root);
     *schema = root;
     return schema_finish(arena, root, &(int){0}, err);
+}
+
+bool mapping_review(struct field *stored, const struct field *read)
+{
+    bool has_changed = false;
+
+    for (size_t i = 0; i < MIN(stored->count, read->count); i++) {
+        struct field *field = &stored->children[i];
+        enum field_form before = field->form, found = read->children[i].form;
+
+        if (found == FORM_JULIAN && before == FORM_USUAL)
+            field->form = FORM_JULIAN;
+        else if (found != FORM_USUAL)
+            field_dispute(field);
+        has_changed |= mapping_review(field, &read->children[i]);
+        has_changed |= field->form != before;
+    }
+    return has_changed;
 }
 
 static struct field inline_field(struct arena *arena, const struct column *column)
@@ -192,6 +234,11 @@ const struct field *mapping_of_inline(struct arena *arena, const struct column *
 bool mapping_is_inline(const struct field *root)
 {
     return root->children[0].form == FORM_INLINE;
+}
+
+size_t mapping_stored_count(const struct field *root)
+{
+    return root->count - (root->count > 0 && root->children[root->count - 1].form == FORM_RANGE);
 }
 
 const struct field *mapping_child(const struct field *parent, const struct column *column)

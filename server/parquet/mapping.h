@@ -7,18 +7,23 @@
 
 /*
  * Binds the footer's fields to the schema by name, whatever their case and order.
- * Sets `needs_scan` where only the rows can show that the file fits.
+ * Sets `needs_scan` where only the rows can show that the file fits. A file without rows fits
+ * whatever its types, and whichever columns it lacks.
  */
 MUST_USE bool mapping_bind(struct arena *arena, struct footer *footer, const struct column *schema,
                            bool *needs_scan, struct error *err);
 /* The schema of a table made from this file. Every column is nullable. */
 MUST_USE bool mapping_infer_schema(struct arena *arena, const struct footer *footer,
                                    const struct column **schema, struct error *err);
+/* Gives a stored mapping the forms that its file's footer shows and it lacks. False if none. */
+bool mapping_review(struct field *stored, const struct field *read);
 
 /* The mapping of inline rows that were written in this schema. */
 const struct field *mapping_of_inline(struct arena *arena, const struct column *schema);
 bool mapping_is_inline(const struct field *root);
 
+/* How many of the root's fields have pages in the file. */
+size_t mapping_stored_count(const struct field *root);
 /* The child of a bound field that holds this column, or NULL if the file lacks it. */
 const struct field *mapping_child(const struct field *parent, const struct column *column);
 /* A column that must be there and that the file lacks, or NULL. */

@@ -1,13 +1,15 @@
 /* The stored form of a mapping, which is also what a plan hands to a client that accepts it. */
 #include "parquet/mapping.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/json.h"
 
 static const char *const form_names[FORM_COUNT] = {
-    [FORM_USUAL] = "usual", [FORM_NULL] = "null",   [FORM_MILLIS] = "millis",
-    [FORM_INT96] = "int96", [FORM_OTHER] = "other", [FORM_INLINE] = "inline",
+    [FORM_USUAL] = "usual",   [FORM_NULL] = "null",   [FORM_MILLIS] = "millis",
+    [FORM_INT96] = "int96",   [FORM_OTHER] = "other", [FORM_INLINE] = "inline",
+    [FORM_JULIAN] = "julian", [FORM_RANGE] = "range", [FORM_SPLIT] = "split",
 };
 
 /* By hand, since every commit does it. */
@@ -26,6 +28,8 @@ static void write_fields(struct buf *out, const struct field *parent)
         }
         if (field->form != FORM_USUAL)
             buf_printf(out, ",\"form\":\"%s\"", form_names[field->form]);
+        if (field->form == FORM_RANGE)
+            buf_printf(out, ",\"start\":%" PRId64 ",\"step\":%" PRId64, field->start, field->step);
         if (field->count) {
             buf_text(out, ",\"children\":");
             write_fields(out, field);
@@ -58,6 +62,8 @@ static bool read_fields(struct arena *arena, json_t *fields, struct field *paren
                        MEMBERS({"name", .string = &field->name, .required = true},
                                {"type", .string = &type, .required = true},
                                {"id", .integer = &id, .max = INT32_MAX}, {"form", .string = &form},
+                               {"start", .integer = &field->start, INT64_MIN, INT64_MAX},
+                               {"step", .integer = &field->step, INT64_MIN, INT64_MAX},
                                {"children", .array = &children}),
                        err) ||
             !type_take(&type, &field->type, err) || !read_fields(arena, children, field, err))
@@ -66,6 +72,8 @@ static bool read_fields(struct arena *arena, json_t *fields, struct field *paren
         while (strcmp(form_names[field->form], form) != 0)
             if (++field->form == FORM_COUNT)
                 return fail(err, ERR_INTERNAL, "unknown form \"%s\"", form);
+        field->needs_worker |= field->form >= FORM_JULIAN;
+        parent->needs_worker |= field->needs_worker;
     }
     return true;
 }

@@ -1,6 +1,7 @@
 /* The numbers of fields are parquet.thrift's. Those that need no change are copied unread. */
 #include "parquet/rewrite.h"
 
+#include "parquet/element.h"
 #include "parquet/schema_write.h"
 #include "parquet/thrift_write.h"
 
@@ -10,9 +11,11 @@ enum { GROUP_CHUNKS = 1, CHUNK_METADATA = 3, METADATA_PATH = 3, METADATA_STATIST
 struct rewriter {
     struct thrift t;
     struct buf out;
+    struct bytes file;
     const struct footer *footer;
     struct written_schema schema;
-    bool keeps_statistics;
+    struct page_sink *pages; /* NULL unless it is for the worker */
+    struct error *err;
 };
 
 static void put_encoded(struct thrift_writer *to, int id, enum wire_type type,
@@ -22,14 +25,53 @@ static void put_encoded(struct thrift_writer *to, int id, enum wire_type type,
     buf_add(to->out, list.items);
 }
 
-static void rewrite_metadata(struct rewriter *r, struct thrift_item item, size_t leaf,
+/* The fields of a ColumnMetaData that say where its pages are. NULL for any other. */
+static int64_t *extent_member(struct chunk_extent *extent, int id)
+{
+    int64_t *const members[] = {[4] = &extent->codec,
+                                [7] = &extent->size,
+                                [9] = &extent->data_offset,
+                                [10] = &extent->index_offset,
+                                [11] = &extent->dictionary_offset};
+
+    return (size_t)id < COUNT_OF(members) ? members[id] : NULL;
+}
+
+/* Reads ahead, in a copy of the reader. */
+static struct chunk_extent peek_extent(struct thrift t, struct thrift_item item)
+{
+    struct chunk_extent extent = {0};
+
+    for (struct thrift_item f = thrift_struct(&t, item); thrift_next(&t, &f);) {
+        int64_t *member = extent_member(&extent, f.id);
+
+        if (member)
+            *member = thrift_integer(&t, f);
+        else
+            thrift_skip(&t, f);
+    }
+    return extent;
+}
+
+static void rewrite_metadata(struct rewriter *r, struct thrift_item item, size_t place,
                              struct thrift_writer to)
 {
+    const struct leaf *leaf = &r->footer->leaves[place];
+    bool is_moved = r->pages && leaf->field->form == FORM_SPLIT;
+    struct chunk_extent extent = is_moved ? peek_extent(r->t, item) : (struct chunk_extent){0};
+
+    if (is_moved && !chunk_unsplit(r->file, leaf, &extent, r->pages, r->err))
+        r->t = (struct thrift){.failed = true};
     for (struct thrift_item f = thrift_struct(&r->t, item); thrift_next(&r->t, &f);) {
-        if (f.id == METADATA_PATH) {
+        const int64_t *moved = is_moved ? extent_member(&extent, f.id) : NULL;
+
+        if (moved) {
             thrift_skip(&r->t, f);
-            put_encoded(&to, f.id, WIRE_BINARY, r->schema.paths[leaf]);
-        } else if (f.id == METADATA_STATISTICS && !r->keeps_statistics) {
+            thrift_put_integer(&to, f.id, (enum wire_type)f.type, *moved);
+        } else if (f.id == METADATA_PATH) {
+            thrift_skip(&r->t, f);
+            put_encoded(&to, f.id, WIRE_BINARY, r->schema.paths[place]);
+        } else if (f.id == METADATA_STATISTICS && r->pages) {
             thrift_skip(&r->t, f);
         } else {
             thrift_copy(&r->t, f, &to);
@@ -108,14 +150,14 @@ static void rewrite_member(struct rewriter *r, struct thrift_item f, struct thri
     }
 }
 
-static bool rewrite(struct rewriter *r, struct bytes file, struct bytes *ending, struct error *err)
+static bool rewrite(struct rewriter *r, struct bytes *ending)
 {
     struct thrift_writer to = {&r->out};
     size_t size;
 
-    if (!footer_size(file, (int64_t)file.size, &size, err))
+    if (!footer_size(r->file, (int64_t)r->file.size, &size, r->err))
         return false;
-    r->t.rest = bytes_skip(file, file.size - size);
+    r->t.rest = bytes_skip(r->file, r->file.size - size);
     for (struct thrift_item f = {0}; thrift_next(&r->t, &f);)
         rewrite_member(r, f, &to);
     thrift_end_struct(&to);
@@ -124,24 +166,23 @@ static bool rewrite(struct rewriter *r, struct bytes file, struct bytes *ending,
     buf_add(&r->out, BYTES_OF(length));
     buf_text(&r->out, "PAR1");
     *ending = buf_bytes(&r->out);
-    return !r->t.failed || fail(err, ERR_INVALID_PARQUET, "the Parquet footer cannot be decoded");
+    return !r->t.failed; /* footer_read has decoded it all, so only a chunk's pages can fail */
 }
 
 bool footer_for_worker(struct arena *arena, struct bytes file, const struct footer *footer,
-                       struct bytes *ending, struct error *err)
+                       struct page_sink *pages, struct bytes *ending, struct error *err)
 {
-    struct rewriter r = {.out.arena = arena, .footer = footer, schema_write(arena, footer, NULL)};
+    struct rewriter r = {
+        .out = {arena}, file, footer, schema_write(arena, footer, NULL), pages, err};
 
-    return rewrite(&r, file, ending, err);
+    return rewrite(&r, ending);
 }
 
 bool footer_with_names(struct arena *arena, struct bytes file, const struct footer *footer,
                        const struct column *names, struct bytes *ending, struct error *err)
 {
-    struct rewriter r = {.out.arena = arena,
-                         .footer = footer,
-                         schema_write(arena, footer, names),
-                         .keeps_statistics = true};
+    struct rewriter r = {
+        .out = {arena}, file, footer, schema_write(arena, footer, names), NULL, err};
 
-    return rewrite(&r, file, ending, err);
+    return rewrite(&r, ending);
 }

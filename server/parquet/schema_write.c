@@ -1,12 +1,13 @@
 #include "parquet/schema_write.h"
 
 #include "parquet/element.h"
+#include "parquet/mapping.h"
 #include "parquet/thrift_write.h"
 
 struct writer {
     struct buf elements, path;
     size_t count, depth, next_leaf;
-    const struct leaf *leaves;
+    const struct footer *footer;
     struct encoded_list *paths;
 };
 
@@ -64,10 +65,14 @@ static void put_element(struct writer *w, const struct element *element)
 }
 
 /* The annotations under which DuckDB reads a leaf as the type that element_type gave it. */
-static struct element leaf_for_worker(struct element leaf)
+static struct element leaf_for_worker(const struct footer *footer, struct element leaf)
 {
     struct annotation *note = &leaf.annotation;
 
+    if (leaf.physical == PHYSICAL_INT96 && footer->int96_as_bytes) {
+        leaf.physical = PHYSICAL_FIXED;
+        leaf.length = 12;
+    }
     if (note->logical == LOGICAL_ENUM || note->logical == LOGICAL_JSON)
         note->logical = LOGICAL_STRING;
     if (note->logical == LOGICAL_BSON)
@@ -119,9 +124,9 @@ static void put_field(struct writer *w, const struct field *field, const char *n
     bool is_list = field->type.kind == TYPE_LIST;
 
     if (field->count == 0) {
-        const struct element *leaf = w->leaves[w->next_leaf].element;
+        const struct element *leaf = w->footer->leaves[w->next_leaf].element;
 
-        descend(w, names ? *leaf : leaf_for_worker(*leaf), name, repetition);
+        descend(w, names ? *leaf : leaf_for_worker(w->footer, *leaf), name, repetition);
         w->paths[w->next_leaf++] =
             (struct encoded_list){bytes_copy(w->path.arena, buf_bytes(&w->path)), w->depth};
     } else if (field->type.kind == TYPE_STRUCT) {
@@ -150,8 +155,8 @@ static void put_children(struct writer *w, const struct field *parent, size_t co
 struct written_schema schema_write(struct arena *arena, const struct footer *footer,
                                    const struct column *names)
 {
-    struct writer w = {.elements.arena = arena, .path.arena = arena, .leaves = footer->leaves};
-    size_t count = footer->root->count;
+    struct writer w = {.elements.arena = arena, .path.arena = arena, .footer = footer};
+    size_t count = mapping_stored_count(footer->root);
     struct element root = group_of(LOGICAL_NONE, count);
 
     w.paths = ARENA_ARRAY(arena, struct encoded_list, footer->leaf_count);

@@ -1,6 +1,6 @@
 #include "parquet/thrift.h"
 
-enum { MAX_DEPTH = 32, UNKNOWN_FIELD = 15 };
+enum { MAX_DEPTH = 32 };
 
 static bool check(struct thrift *t, bool ok)
 {
@@ -155,16 +155,4 @@ static void skip(struct thrift *t, struct thrift_item item, int depth)
 void thrift_skip(struct thrift *t, struct thrift_item item)
 {
     skip(t, item, 0);
-}
-
-/* The field is a string that swallows the old ones. Its length is padded to a known width. */
-void thrift_blank(uint8_t *encoded, size_t size)
-{
-    size_t width = size < 128 ? 1 : 4;
-
-    if (size < width + 2)
-        return; /* too short to hold a number */
-    encoded[0] = UNKNOWN_FIELD << 4 | WIRE_BINARY;
-    for (size_t i = 0, length = size - width - 2; i < width; i++, length >>= 7)
-        encoded[1 + i] = (uint8_t)((length & 0x7f) | (i + 1 < width ? 0x80 : 0));
 }

@@ -48,7 +48,4 @@ struct bytes thrift_binary(struct thrift *t, struct thrift_item item);
 int thrift_choice(struct thrift *t, struct thrift_item item);
 void thrift_skip(struct thrift *t, struct thrift_item item);
 
-/* Turns an encoded struct, in place, into one whose only field is one that no reader knows. */
-void thrift_blank(uint8_t *encoded, size_t size);
-
 #endif

@@ -4,11 +4,14 @@
 #include "base/metrics.h"
 #include "expr/mask.h"
 #include "rows/output.h"
+#include "rows/scratch.h"
 #include "rows/select.h"
 #include "stats/measure.h"
 
-#define OUTPUT "extract.parquet"
 #define USE_INTERVAL (600 * SECOND) /* a plan writes no more often than this for one extract */
+
+/* Raise it when the worker comes to read a file otherwise: older extracts then go unused. */
+enum { RECIPE_VERSION = 2 };
 
 /* Comments and nullability are left out, so changing them keeps the extracts. */
 struct digest extract_recipe_digest(struct arena *arena, const struct extract_recipe *recipe)
@@ -16,10 +19,12 @@ struct digest extract_recipe_digest(struct arena *arena, const struct extract_re
     struct digest visible = predicate_digest(arena, recipe->visible);
     struct buf text = {.arena = arena};
 
+    buf_varint(&text, RECIPE_VERSION);
     buf_add(&text, BYTES_OF(recipe->table));
     buf_add(&text, BYTES_OF(visible));
     for (const struct column *c = recipe->schema; (c = column_next(c));) {
-        buf_printf(&text, "%d %s %s\n", c->id, type_name(arena, c->type), c->name.text);
+        buf_printf(&text, "%d %s ", c->id, type_name(arena, c->type));
+        buf_json_string(&text, c->name.text);
         if (c->mask) {
             buf_text(&text, mask_kind_name(c->mask->kind));
             buf_json_string(&text, c->mask->constant.text ? c->mask->constant.text : "");
@@ -154,7 +159,7 @@ static bool write_rows(const struct store *store, struct worker *worker, struct 
                        const struct input *staged, struct extract *extract, struct error *err)
 {
     const struct input input = {recipe->schema, staged->sources, staged->count};
-    struct copy_order order = {&input, .output = OUTPUT};
+    struct copy_order order = {&input, .output = scratch_name(arena, "parquet")};
     struct measurement measurement;
     int64_t written;
 
@@ -163,14 +168,14 @@ static bool write_rows(const struct store *store, struct worker *worker, struct 
     if (extract->rows == 0)
         return true;
     if (!rows_copy(worker, arena, &order, &written, err) ||
-        !stats_measure(worker, arena, &INPUT_OF(recipe->schema, OUTPUT), &PREDICATE_TRUE,
+        !stats_measure(worker, arena, &INPUT_OF(recipe->schema, order.output), &PREDICATE_TRUE,
                        &measurement, err))
         return false;
     if (written != extract->rows)
         return fail(err, ERR_UNREADABLE_FILE, "it does not hold the rows that its footer counts");
     extract->stats = measurement.stats;
-    return output_finish(worker, arena, OUTPUT, recipe->schema, err) &&
-           store_put_file(store, extract->object, worker_path(worker, arena, OUTPUT),
+    return output_finish(worker, arena, order.output, recipe->schema, err) &&
+           store_put_file(store, extract->object, worker_path(worker, arena, order.output),
                           &extract->size, err);
 }
 

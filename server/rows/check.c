@@ -1,5 +1,6 @@
 #include "rows/check.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 struct rule {
@@ -7,15 +8,17 @@ struct rule {
     const char *complaint;
 };
 
-struct checker {
-    struct buf sql;
-    struct rule *rules;
-    size_t count;
-};
-
 /* A value within a row. `open` and `close` turn a condition on it into one on the row. */
 struct place {
     const char *value, *open, *close;
+};
+
+struct checker {
+    struct buf sql;
+    void (*check)(struct checker *c, struct place at, const struct field *field,
+                  const struct column *column);
+    struct rule *rules;
+    size_t count;
 };
 
 static void forbid(struct checker *c, struct place at, const struct column *column,
@@ -35,6 +38,17 @@ static void check_clock(struct checker *c, struct place at, const struct field *
                         : from == 9 ? arena_printf(arena, "epoch_ns(%s)", at.value)
                                     : arena_printf(arena, "epoch_us(%s)::HUGEINT * 1000", at.value);
 
+    if (field->legacy_before)
+        forbid(c, at, column,
+               arena_printf(arena, "%s < %" PRId64 "::HUGEINT * 1000000000", nanos,
+                            field->legacy_before),
+               "has old timestamps in Spark's legacy calendar, which only Spark reads rightly;"
+               " write the file again with spark.sql.parquet.datetimeRebaseModeInWrite and"
+               " int96RebaseModeInWrite set to CORRECTED");
+    if (to == 6 && int96)
+        forbid(c, at, column, arena_printf(arena, "%s // 1000 >= 9223372036854775807", nanos),
+               "has an INT96 timestamp that is out of range: microseconds count only up to the"
+               " year 294247");
     if (to == 6 && (int96 || from == 9))
         forbid(c, at, column, arena_printf(arena, "%s %% 1000 <> 0", nanos),
                "has nanoseconds, which only a type ending in _ns keeps");
@@ -42,9 +56,6 @@ static void check_clock(struct checker *c, struct place at, const struct field *
         forbid(c, at, column, arena_printf(arena, "abs(%s) >= 9223372036854775807", nanos),
                "has a time outside the years 1678 to 2262, which nanoseconds cannot count");
 }
-
-static void check_field(struct checker *c, struct place at, const struct field *field,
-                        const struct column *column);
 
 static void check_children(struct checker *c, struct place at, const struct field *field,
                            const struct column *column)
@@ -68,7 +79,8 @@ static void check_children(struct checker *c, struct place at, const struct fiel
 
         if (child && kind != TYPE_LIST)
             inner.value = sql_member(arena, within.value, (size_t)(child - field->children));
-        check_field(c, inner, child, &column->children[i]);
+        if (child)
+            c->check(c, inner, child, &column->children[i]);
     }
 }
 
@@ -77,8 +89,6 @@ static void check_field(struct checker *c, struct place at, const struct field *
 {
     struct arena *arena = c->sql.arena;
 
-    if (!field)
-        return;
     if (field->nullable && !column->nullable)
         forbid(c, at, column, arena_printf(arena, "%s IS NULL", at.value),
                "is not nullable, but the file has nulls in it");
@@ -95,11 +105,23 @@ static void check_field(struct checker *c, struct place at, const struct field *
                "is a string, but the file has bytes in it that are not UTF-8");
 }
 
-bool rows_check(struct worker *worker, struct arena *arena, const struct input *input,
-                struct error *err)
+static void check_raw_int96(struct checker *c, struct place at, const struct field *field,
+                            const struct column *column)
+{
+    if (field->form == FORM_INT96)
+        forbid(c, at, column, arena_printf(c->sql.arena, "%s[12:12] >= unhex('80')", at.value),
+               "has an INT96 timestamp that is out of range: INT96 begins in 4713 BC, and Spark's"
+               " overflows after the year 287564; write timestamps as INT64, in Spark by setting"
+               " spark.sql.parquet.outputTimestampType to TIMESTAMP_MICROS");
+    else if (field->count > 0)
+        check_children(c, at, field, column);
+}
+
+static bool run_checker(struct worker *worker, struct checker c, const struct input *input,
+                        struct error *err)
 {
     const struct source *source = input->sources;
-    struct checker c = {.sql = {.arena = arena}};
+    struct arena *arena = c.sql.arena;
     const char *cell;
     int64_t broken;
 
@@ -109,10 +131,10 @@ bool rows_check(struct worker *worker, struct arena *arena, const struct input *
         const struct field *field = mapping_child(source->mapping, column);
 
         if (field)
-            check_field(&c,
-                        (struct place){
-                            arena_printf(arena, "f%td", field - source->mapping->children), "", ""},
-                        field, column);
+            c.check(&c,
+                    (struct place){arena_printf(arena, "f%td", field - source->mapping->children),
+                                   "", ""},
+                    field, column);
     }
     if (c.count == 0)
         return true;
@@ -125,4 +147,16 @@ bool rows_check(struct worker *worker, struct arena *arena, const struct input *
     return broken == 0 ||
            fail(err, ERR_SCHEMA_MISMATCH, "the column \"%s\" %s",
                 column_path(arena, c.rules[broken - 1].column), c.rules[broken - 1].complaint);
+}
+
+bool rows_check(struct worker *worker, struct arena *arena, const struct input *input,
+                struct error *err)
+{
+    return run_checker(worker, (struct checker){{arena}, check_field}, input, err);
+}
+
+bool rows_check_int96(struct worker *worker, struct arena *arena, const struct input *input,
+                      struct error *err)
+{
+    return run_checker(worker, (struct checker){{arena}, check_raw_int96}, input, err);
 }

@@ -9,5 +9,11 @@
  * ERR_SCHEMA_MISMATCH. */
 MUST_USE bool rows_check(struct worker *worker, struct arena *arena, const struct input *input,
                          struct error *err);
+/*
+ * Looks for an INT96 with a negative day, at which DuckDB fails as if the page were damaged. The
+ * file must come from worker_stage_raw.
+ */
+MUST_USE bool rows_check_int96(struct worker *worker, struct arena *arena,
+                               const struct input *input, struct error *err);
 
 #endif

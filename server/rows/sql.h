@@ -1,6 +1,6 @@
 /*
- * Writes DuckDB's SQL. Users' values are written only as numbers or hex, and their names only as
- * quoted identifiers of what is written out; a file's columns are read by position.
+ * Writes DuckDB's SQL. Users' values are written only as numbers or hex, and their names not at
+ * all: a struct's members are f0, f1 and so on, here and in the footers that the worker is given.
  */
 #ifndef TARN_ROWS_SQL_H
 #define TARN_ROWS_SQL_H

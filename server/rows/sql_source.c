@@ -1,6 +1,8 @@
 /* Reading files through their mappings. */
 #include "rows/sql.h"
 
+#include <inttypes.h>
+
 #include "expr/mask.h"
 
 static const char *const type_names[TYPE_COUNT] = {
@@ -37,10 +39,8 @@ void sql_type(struct buf *sql, const struct column *column)
     buf_text(sql, kind == TYPE_DECIMAL ? type_name(sql->arena, column->type) : type_names[kind]);
     for (size_t i = 0; i < column->count; i++) {
         buf_text(sql, i ? ", " : "");
-        if (kind == TYPE_STRUCT) {
-            buf_quoted(sql, '"', column->children[i].name.text);
-            buf_byte(sql, ' ');
-        }
+        if (kind == TYPE_STRUCT)
+            buf_printf(sql, "f%zu ", i);
         sql_type(sql, &column->children[i]);
     }
     if (column->count)
@@ -75,9 +75,7 @@ static void convert_child(struct buf *sql, const char *value, const struct field
 {
     const struct field *field = mapping_child(parent, column);
 
-    buf_text(sql, column_position(column) ? ", " : "");
-    buf_quoted(sql, '"', column->name.text);
-    buf_text(sql, " := ");
+    buf_printf(sql, "%sf%zu := ", column_position(column) ? ", " : "", column_position(column));
     convert(sql, field ? sql_member(sql->arena, value, (size_t)(field - parent->children)) : NULL,
             field, column);
 }
@@ -127,12 +125,32 @@ static void write_constant(struct buf *sql, struct constant constant, struct typ
     parse_text(sql, arena_printf(sql->arena, "decode(unhex('%s'))", buf_string(&hex)), type);
 }
 
+/*
+ * The same year, month and day in the Gregorian calendar, which has three leap days fewer in four
+ * centuries. Centuries are counted from 1 March of the year -6,000,000, so that none is negative.
+ */
+static void convert_julian(struct buf *sql, const char *day)
+{
+    const char *centuries = arena_printf(
+        sql->arena, "((4 * (%s - DATE '1970-01-01' + 2192219470) + 3) // 146100)", day);
+
+    buf_printf(sql,
+               "CASE WHEN %s < DATE '1582-10-15' AND isfinite(%s)"
+               " THEN %s + (45002 - (3 * %s + 3) // 4)::INTEGER ELSE %s END",
+               day, day, day, centuries, day);
+}
+
 /* Nothing here can lose a value: the file was checked before it was committed. */
 static void convert_leaf(struct buf *sql, const char *value, const struct field *field,
                          struct type type)
 {
     if (field->form == FORM_INLINE)
         parse_text(sql, value, field->type);
+    else if (field->form == FORM_JULIAN)
+        convert_julian(sql, value);
+    else if (field->form == FORM_RANGE)
+        buf_printf(sql, "(%" PRId64 " + file_row_number::HUGEINT * %" PRId64 ")::BIGINT",
+                   field->start, field->step);
     else if (field->form == FORM_INT96 && type_scale(type) == 9)
         buf_printf(sql, "make_timestamp_ns(%s::BIGINT)", sql_int96_nanos(sql->arena, value));
     else if (field->form == FORM_INT96)
@@ -141,9 +159,9 @@ static void convert_leaf(struct buf *sql, const char *value, const struct field 
     else if (field->type.kind == TYPE_BINARY && type.kind == TYPE_STRING)
         buf_printf(sql, "decode(%s)", value);
     else if (field->type.kind == TYPE_STRING && type.kind == TYPE_BINARY)
-        buf_printf(sql, "encode(%s::VARCHAR)", value);
+        buf_printf(sql, "encode(%s)", value);
     else
-        buf_printf(sql, "%s%s", value, field->type.kind == TYPE_TIME ? "::TIME" : "");
+        buf_text(sql, value);
 }
 
 static void convert_raw(struct buf *sql, const char *value, const struct field *field,
@@ -263,7 +281,7 @@ static void read_file(struct buf *sql, const struct source *source, size_t field
 
 void sql_from_fields(struct buf *sql, const struct source *source)
 {
-    read_file(sql, source, source->mapping->count);
+    read_file(sql, source, mapping_stored_count(source->mapping));
 }
 
 static void select_source(struct buf *sql, const struct column *schema, const struct source *source,
@@ -286,7 +304,7 @@ static void select_source(struct buf *sql, const struct column *schema, const st
             buf_text(sql, value);
         buf_printf(sql, " AS %s", sql_column(sql->arena, column));
     }
-    read_file(sql, source, root ? root->count : schema->count);
+    read_file(sql, source, root ? mapping_stored_count(root) : schema->count);
 }
 
 /* By halves, so that many sources nest no deeper than their log. */

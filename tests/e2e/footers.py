@@ -6,7 +6,8 @@ import struct
 TRUE, FALSE, BYTE, I32, I64, DOUBLE, BINARY, LIST, STRUCT = 1, 2, 3, 5, 6, 7, 8, 9, 12
 
 # Field numbers from parquet.thrift.
-SCHEMA, NUM_ROWS, ROW_GROUPS, COLUMN_ORDERS, ENCRYPTION = 2, 3, 4, 7, 8
+SCHEMA, NUM_ROWS, ROW_GROUPS, KEY_VALUES, COLUMN_ORDERS, ENCRYPTION = 2, 3, 4, 5, 7, 8
+CONVERTED_TYPE, SCALE, PRECISION, LOGICAL_TYPE = 6, 7, 8, 10
 ENCODINGS, CODEC, NUM_VALUES, DATA_OFFSET, STATISTICS = 2, 4, 5, 9, 12
 OLD_MAX, OLD_MIN, NULLS, MAX, MIN, MAX_IS_EXACT, NANS = 1, 2, 3, 5, 6, 7, 9
 
@@ -93,6 +94,26 @@ def with_statistics(data, fields, column=0, group=0):
     footer = Footer(data)
     statistics = {number: encode(value) for number, value in fields.items()}
     footer.metadata(column, group)[STATISTICS] = [STRUCT, statistics]
+    return bytes(footer)
+
+
+def without_annotations(data, *numbers):
+    """Takes these fields out of every element of the schema."""
+    footer = Footer(data)
+    for element in footer.root[SCHEMA][1][1]:
+        for number in numbers:
+            element.pop(number, None)
+    return bytes(footer)
+
+
+def with_only_logical_types(data):
+    return without_annotations(data, CONVERTED_TYPE, SCALE, PRECISION)
+
+
+def with_key_values(data, pairs):
+    footer = Footer(data)
+    items = [{1: [BINARY, k.encode()], 2: [BINARY, v.encode()]} for k, v in pairs.items()]
+    footer.root[KEY_VALUES] = [LIST, (STRUCT, items)]
     return bytes(footer)
 
 

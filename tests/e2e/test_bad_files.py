@@ -41,9 +41,17 @@ def altered(part, number, kind, value):
     return bytes(footer)
 
 
+def split_in_old_lz4():
+    footer = Footer(
+        parquet({"n": [Decimal(1)]}, column_encoding="BYTE_STREAM_SPLIT", use_dictionary=False)
+    )
+    footer.metadata()[footers.CODEC] = [I32, 5]
+    return bytes(footer)
+
+
 INVALID = {
     "nothing": (b"", "is empty"),
-    "CSV": (b"n\n1\n2\n3\n4\n5\n6\n7\n", "not a Parquet file"),
+    "a zip archive": (b"PK\3\4" + bytes(20), "not a Parquet file"),
     "only the magic": (b"PAR1", "cut short"),
     "the first half": (GOOD[: len(GOOD) // 2], "cut short"),
     "a hole in the middle": (GOOD[:100] + GOOD[600:], "part of the file is missing"),
@@ -65,15 +73,15 @@ UNSUPPORTED = {
     "LZO": (altered(Footer.metadata, footers.CODEC, I32, 3), 'column "n": the LZO codec'),
     "a codec yet to come": (altered(Footer.metadata, footers.CODEC, I32, 99), "codec"),
     "ALP": (altered(Footer.metadata, footers.ENCODINGS, LIST, (I32, [10])), "ALP"),
+    "split values in the old LZ4": (
+        split_in_old_lz4(),
+        "BYTE_STREAM_SPLIT on fixed-length values in the old LZ4 codec",
+    ),
     "a column in another file": (
         altered(Footer.chunk, 1, BINARY, b"other.parquet"),
         "another file",
     ),
     "a huge decimal": (parquet({"n": pa.array([Decimal(1)], pa.decimal256(39, 0))}), "38 digits"),
-    "a time that the worker would round": (
-        parquet({"n": pa.array([1], pa.time64("ns"))}, write_time_adjusted_to_utc=True),
-        "TIME in nanoseconds",
-    ),
     "INTERVAL": (altered(lambda f: f.element(1), 6, I32, 21), "INTERVAL"),
     "a name that is not text": (altered(lambda f: f.element(1), 4, BINARY, b"\xff"), "UTF-8"),
 }
@@ -137,10 +145,7 @@ def test_the_worker_reads_every_encoding_that_is_let_in(admin, space, encoding):
         except (OSError, pa.ArrowException):
             continue  # Parquet has no such encoding of this type
         table = admin.table(f"{space}.{unique(name)}")
-        response = table.send("append?create=true", data)
-        if not response.ok:
-            refused(response, 400, "unsupported_parquet", encoding)
-            continue
+        table.append(data, create=True)
         twin = admin.create(f"{table.name}2", [table.describe()["columns"][0] | {"name": "V"}])
         twin.append(data)
         assert rows(twin.read()) == rows(pa.table({"V": values})), (name, page)

@@ -13,7 +13,6 @@ from tables import rows
 FOLDER = Path(os.environ.get("PARQUET_TESTING_DIR", ROOT.parent / "shared" / "parquet-testing"))
 FILES = sorted(path.name for path in FOLDER.glob("*.parquet"))
 UNSUPPORTED = {
-    "byte_stream_split_extended.gzip.parquet": "BYTE_STREAM_SPLIT",
     "map_no_value.parquet": "a map without values",
 }
 

@@ -1,8 +1,29 @@
 /* A Parquet file, taken as far as an append takes it. */
+#include <fcntl.h>
+
+#include "base/clock.h"
+#include "base/files.h"
 #include "parquet/mapping.h"
+#include "parquet/rewrite.h"
 #include "stats/sieve.h"
 #include "stats/stats.h"
 #include "target.h"
+
+/* The worker's copy must hold the same rows. Only pages that are decoded can make it fail. */
+static void rewrite(struct arena *arena, struct bytes input)
+{
+    struct page_sink pages = {fd_keep(arena, open("/dev/null", O_WRONLY | O_CLOEXEC)),
+                              (int64_t)input.size, clock_monotonic() + SECOND};
+    struct footer footer, again;
+    struct bytes ending;
+    struct error err;
+
+    REQUIRE(footer_read(arena, input, (int64_t)input.size, &footer, &err));
+    if (!footer_for_worker(arena, input, &footer, &pages, &ending, &err))
+        return;
+    if (footer_read(arena, ending, pages.offset + (int64_t)ending.size, &again, &err))
+        REQUIRE(again.rows == footer.rows && again.leaf_count == footer.leaf_count);
+}
 
 void fuzz_one(struct arena *arena, struct bytes input, const char *text)
 {
@@ -28,5 +49,5 @@ void fuzz_one(struct arena *arena, struct bytes input, const char *text)
         sieve_build(arena, inferred->children, &stats, 1);
         REQUIRE(mapping_from_json(arena, mapping_to_json(arena, footer.root), &stored, &err));
     }
-    REQUIRE(footer_hide_statistics(arena, &input, size, &err));
+    rewrite(arena, input);
 }

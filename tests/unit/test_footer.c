@@ -1,6 +1,10 @@
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/files.h"
 #include "parquet/mapping.h"
+#include "parquet/rewrite.h"
+#include "rows/output.h"
 #include "stats/stats.h"
 #include "suites.h"
 
@@ -67,19 +71,74 @@ START_TEST(reads_the_schema_and_the_claims_in_the_tables_types)
 }
 END_TEST
 
-START_TEST(hides_the_statistics_and_nothing_else)
+static bool stage(struct arena *scratch, struct bytes file, struct bytes *staged)
 {
-    struct bytes file = sample(), hidden = file;
+    struct page_sink pages = {.fd = -1};
+    struct buf copy = {.arena = scratch};
+    struct footer footer;
+    struct bytes ending;
     struct error err;
 
-    ck_assert(footer_hide_statistics(arena, &hidden, (int64_t)file.size, &err));
-    ck_assert_uint_eq(hidden.size, file.size);
+    if (!footer_read(scratch, file, (int64_t)file.size, &footer, &err) ||
+        !footer_for_worker(scratch, file, &footer, &pages, &ending, &err))
+        return false;
+    buf_add(&copy, file);
+    buf_add(&copy, ending);
+    *staged = buf_bytes(&copy);
+    return true;
+}
 
-    struct footer before = read_whole(file), after = read_whole(hidden);
-    ck_assert_str_eq(mapping_to_json(arena, after.root), mapping_to_json(arena, before.root));
+START_TEST(the_worker_gets_the_types_without_names_or_statistics)
+{
+    struct bytes staged;
+
+    ck_assert(stage(arena, sample(), &staged));
+
+    struct footer before = read_whole(sample()), after = read_whole(staged);
+    ck_assert_str_eq(mapping_to_json(arena, after.root),
+                     "[{\"name\":\"f0\",\"type\":\"int64\"},"
+                     "{\"name\":\"f1\",\"type\":\"struct\",\"children\":["
+                     "{\"name\":\"f0\",\"type\":\"list\",\"children\":["
+                     "{\"name\":\"element\",\"type\":\"string\"}]},"
+                     "{\"name\":\"f1\",\"type\":\"decimal(2,1)\"}]}]");
     ck_assert(before.root->children->claims.has_bounds);
     ck_assert(!after.root->children->claims.has_bounds &&
               after.root->children->claims.nulls_unknown);
+}
+END_TEST
+
+static const struct {
+    const char *why, *n, *s, *complaint;
+} outputs[] = {
+    {"it has just these types", "int64", "struct<a:list<string>,b:decimal(2,1)>", NULL},
+    {"a type that would only fit", "decimal(30,0)", "struct<a:list<string>,b:decimal(2,1)>",
+     "\"n\" as decimal(30,0)"},
+    {"text for bytes, deep down", "int64", "struct<a:list<binary>,b:decimal(2,1)>",
+     "\"s.a.element\" as binary"},
+    {"another scale", "int64", "struct<a:list<string>,b:decimal(2,2)>", "\"s.b\" as decimal(2,2)"},
+    {"a member too many", "int64", "struct<a:list<string>>", "\"s\" as struct"},
+};
+
+START_TEST(checks_and_names_what_the_worker_wrote)
+{
+    const struct column *schema =
+        schema_of(arena_printf(arena, "[{'name':'n','type':'%s'}, {'name':'s','type':'%s'}]",
+                               outputs[_i].n, outputs[_i].s));
+    const struct worker worker = {.directory = mkdtemp(arena_strdup(arena, "/tmp/tarn-XXXXXX"))};
+    const char *path = worker_path(&worker, arena, "written");
+    struct bytes named;
+    struct error err;
+
+    ck_assert(file_append(path, sample(), &err));
+
+    bool fits = output_finish(&worker, arena, "written", schema, &err);
+    ck_assert(file_map(arena, path, &named, &err));
+    directory_remove(worker.directory);
+    ck_assert_msg(fits == !outputs[_i].complaint, "%s", outputs[_i].why);
+    if (fits)
+        ck_assert_str_eq(read_whole(named).root->children[1].children[1].name, "b");
+    else
+        ck_assert_msg(strstr(err.detail, outputs[_i].complaint), "%s", err.detail);
 }
 END_TEST
 
@@ -98,8 +157,7 @@ static bool is_taken(struct arena *scratch, struct bytes file)
     }
     return mapping_infer_schema(scratch, &footer, &schema, &err) &&
            mapping_bind(scratch, &footer, schema, &needs_scan, &err) &&
-           stats_from_footer(scratch, &footer, schema).data &&
-           footer_hide_statistics(scratch, &file, (int64_t)file.size, &err);
+           stats_from_footer(scratch, &footer, schema).data && stage(scratch, file, &file);
 }
 
 START_TEST(refuses_every_truncation)
@@ -158,7 +216,8 @@ END_TEST
 void add_footer_tests(TCase *tcase)
 {
     tcase_add_test(tcase, reads_the_schema_and_the_claims_in_the_tables_types);
-    tcase_add_test(tcase, hides_the_statistics_and_nothing_else);
+    tcase_add_test(tcase, the_worker_gets_the_types_without_names_or_statistics);
+    ADD_TABLE_TEST(tcase, checks_and_names_what_the_worker_wrote, outputs);
     tcase_add_test(tcase, refuses_every_truncation);
     tcase_add_test(tcase, survives_any_damage);
     ADD_TABLE_TEST(tcase, bounds_depth_and_length, bombs);

@@ -1,0 +1,76 @@
+#include "parquet/codec.h"
+
+#include <brotli/decode.h>
+#include <lz4.h>
+#include <snappy-c.h>
+#include <stdlib.h>
+#include <zlib.h>
+#include <zstd.h>
+
+enum { GZIP_OR_ZLIB = MAX_WBITS + 32, ZSTD_QUICK = 1 };
+
+/* A page may be several gzip members in a row. */
+static bool expand_gzip(struct bytes stored, uint8_t *page, size_t size)
+{
+    z_stream stream = {
+        .next_in = (Bytef *)stored.data, .avail_in = (uInt)stored.size, .avail_out = (uInt)size};
+    bool ok = inflateInit2(&stream, GZIP_OR_ZLIB) == Z_OK;
+
+    stream.next_out = page;
+    while (ok && stream.avail_out > 0)
+        ok = inflate(&stream, Z_FINISH) == Z_STREAM_END && inflateReset(&stream) == Z_OK;
+    inflateEnd(&stream);
+    return ok;
+}
+
+static bool expand(int64_t codec, struct bytes stored, uint8_t *page, size_t size)
+{
+    const char *from = (const char *)stored.data;
+    size_t written = size;
+
+    switch (codec) {
+    case CODEC_SNAPPY:
+        return snappy_uncompress(from, stored.size, (char *)page, &written) == SNAPPY_OK &&
+               written == size;
+    case CODEC_GZIP:
+        return expand_gzip(stored, page, size);
+    case CODEC_BROTLI:
+        return BrotliDecoderDecompress(stored.size, stored.data, &written, page) ==
+                   BROTLI_DECODER_RESULT_SUCCESS &&
+               written == size;
+    case CODEC_ZSTD:
+        return ZSTD_decompress(page, size, stored.data, stored.size) == size;
+    case CODEC_LZ4:
+        return LZ4_decompress_safe(from, (char *)page, (int)stored.size, (int)size) == (int)size;
+    default:
+        return false;
+    }
+}
+
+bool codec_expand(struct arena *arena, int64_t codec, struct bytes stored, size_t size,
+                  struct bytes *page)
+{
+    if (size == 0) { /* writers differ in how they store nothing */
+        *page = bytes_of_text("");
+        return true;
+    }
+    if (codec == CODEC_NONE) {
+        *page = stored;
+        return stored.size == size;
+    }
+
+    uint8_t *expanded = arena_alloc(arena, size);
+    *page = (struct bytes){expanded, size};
+    return stored.size <= INT32_MAX && expand(codec, stored, expanded, size);
+}
+
+struct bytes codec_compress_zstd(struct arena *arena, struct bytes page)
+{
+    size_t room = ZSTD_compressBound(page.size);
+    uint8_t *stored = arena_alloc(arena, room);
+    size_t size = ZSTD_compress(stored, room, page.data, page.size, ZSTD_QUICK);
+
+    if (ZSTD_isError(size))
+        abort(); /* with that much room, only for want of memory */
+    return (struct bytes){stored, size};
+}

@@ -1,0 +1,74 @@
+#include "parquet/flatbuffer.h"
+
+#include <string.h>
+
+enum { OFFSET_SIZE = 4, SLOT_SIZE = 2, VTABLE_HEADER_SIZE = 4 };
+
+static uint32_t load(struct bytes buffer, size_t offset, size_t size)
+{
+    struct bytes rest = bytes_skip(buffer, offset);
+    uint32_t number = 0;
+
+    if (rest.size >= size)
+        memcpy(&number, rest.data, size);
+    return number;
+}
+
+static struct flat follow(struct bytes buffer, size_t offset)
+{
+    uint32_t distance = load(buffer, offset, OFFSET_SIZE);
+
+    return distance ? (struct flat){buffer, offset + distance} : (struct flat){0};
+}
+
+/* A table begins with the distance back to its vtable, which has each field's place. 0 is none. */
+static size_t locate(struct flat table, size_t place)
+{
+    size_t vtable = table.offset - (size_t)(int32_t)load(table.buffer, table.offset, OFFSET_SIZE);
+    size_t slot = VTABLE_HEADER_SIZE + place * SLOT_SIZE;
+
+    if (slot >= load(table.buffer, vtable, SLOT_SIZE))
+        return 0;
+
+    size_t distance = load(table.buffer, vtable + slot, SLOT_SIZE);
+    return distance ? table.offset + distance : 0;
+}
+
+struct flat flat_root(struct bytes buffer)
+{
+    return follow(buffer, 0);
+}
+
+struct flat flat_member(struct flat table, size_t place)
+{
+    size_t offset = locate(table, place);
+
+    return offset ? follow(table.buffer, offset) : (struct flat){0};
+}
+
+struct bytes flat_string(struct flat table, size_t place)
+{
+    struct flat string = flat_member(table, place);
+    struct bytes rest = bytes_skip(string.buffer, string.offset + OFFSET_SIZE), text;
+
+    return bytes_take(&rest, flat_count(string), &text) ? text : (struct bytes){0};
+}
+
+uint32_t flat_integer(struct flat table, size_t place, size_t size, uint32_t otherwise)
+{
+    size_t offset = locate(table, place);
+
+    return offset ? load(table.buffer, offset, size) : otherwise;
+}
+
+size_t flat_count(struct flat vector)
+{
+    return load(vector.buffer, vector.offset, OFFSET_SIZE);
+}
+
+struct flat flat_element(struct flat vector, size_t index)
+{
+    if (index >= flat_count(vector))
+        return (struct flat){0};
+    return follow(vector.buffer, vector.offset + OFFSET_SIZE * (index + 1));
+}

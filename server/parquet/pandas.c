@@ -1,0 +1,118 @@
+/* pandas notes in JSON which fields are a frame's index, and how to make its column labels. */
+#include "parquet/metadata.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json_exact.h"
+#include "expr/column.h"
+
+static bool is_string(const json_t *value, const char *text)
+{
+    return json_is_string(value) && strcmp(json_string_value(value), text) == 0;
+}
+
+static bool read_integer(struct arena *arena, const json_t *object, const char *key,
+                         int64_t *number)
+{
+    const char *text = json_exact_number(arena, json_object_get(object, key));
+    char *end;
+
+    if (!text)
+        return false;
+    errno = 0;
+    *number = strtoll(text, &end, 10);
+    return errno == 0 && *end == '\0';
+}
+
+static bool has_field(struct arena *arena, const struct field *root, const struct name *name)
+{
+    for (size_t i = 0; i < root->count; i++)
+        if (strcmp(text_fold(arena, root->children[i].name), name->key) == 0)
+            return true;
+    return false;
+}
+
+/* Whether Python's range(start, stop, step) has just so many members. */
+static bool range_has(const struct field *range, int64_t stop, int64_t count)
+{
+    int128 last = range->start + (int128)(count - 1) * range->step, next = last + range->step;
+
+    return range->step > 0 ? last < stop && stop <= next : next <= stop && stop < last;
+}
+
+/* Evenly spaced integers are not written as a column at all. Without a name they number the rows.
+ */
+static void add_range(struct arena *arena, const json_t *index, struct footer *footer)
+{
+    const char *label = json_string_value(json_object_get(index, "name"));
+    struct field range = {.type = {TYPE_INT64}, FORM_RANGE};
+    struct error ignored;
+    struct name name;
+    int64_t stop;
+
+    if (!is_string(json_object_get(index, "kind"), "range") || !label ||
+        !column_name_parse(arena, bytes_of_text(label), &name, &ignored) ||
+        has_field(arena, footer->root, &name))
+        return;
+    if (!read_integer(arena, index, "start", &range.start) ||
+        !read_integer(arena, index, "stop", &stop) ||
+        !read_integer(arena, index, "step", &range.step))
+        return;
+    range.name = name.text;
+    range.claims.values = footer->rows;
+    if (footer->rows > 0 && range_has(&range, stop, footer->rows)) {
+        int128 last = range.start + (int128)(footer->rows - 1) * range.step;
+
+        range.claims.has_bounds = true;
+        range.claims.min.ordinal = MIN(range.start, last);
+        range.claims.max.ordinal = MAX(range.start, last);
+    } else if (footer->rows > 0 || (footer->leaf_count == 0 && range.start != stop)) {
+        range.refusal = "was a pandas index, which the file keeps only as a range that does not"
+                        " match its rows; call reset_index() on the frame before it is written";
+    }
+    footer->root->children[footer->root->count++] = range;
+}
+
+/* Labels that were numbers or tuples become those again, and then match no column's name. */
+static bool has_text_labels(const json_t *levels)
+{
+    const json_t *type = json_object_get(json_array_get(levels, 0), "pandas_type");
+
+    return json_array_size(levels) <= 1 &&
+           (!type || is_string(type, "unicode") || is_string(type, "string"));
+}
+
+static json_t *set_of_strings(struct arena *arena, const json_t *array)
+{
+    json_t *set = json_keep(arena, json_object()), *item;
+    size_t i;
+
+    json_array_foreach (array, i, item)
+        if (json_is_string(item))
+            json_object_set(set, json_string_value(item), json_true());
+    return set;
+}
+
+void pandas_apply(struct arena *arena, struct bytes json, struct footer *footer)
+{
+    struct json_reader reader = json_reader_of(arena, json);
+    struct field *root = footer->root;
+    struct error ignored;
+    json_t *notes;
+
+    if (reader.rest.size == 0 || !json_reader_take(&reader, arena, &notes, &ignored))
+        return;
+
+    const json_t *levels = json_object_get(notes, "index_columns");
+    const json_t *index_fields = set_of_strings(arena, levels);
+    bool is_relabelled = !has_text_labels(json_object_get(notes, "column_indexes"));
+
+    /* A reader that makes a frame moves an index out of the columns. */
+    for (size_t i = 0; i < root->count; i++)
+        if (is_relabelled || json_object_get(index_fields, root->children[i].name))
+            field_dispute(&root->children[i]);
+    if (json_array_size(levels) == 1)
+        add_range(arena, json_array_get(levels, 0), footer);
+}

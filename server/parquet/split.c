@@ -1,0 +1,197 @@
+#include "parquet/split.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "parquet/codec.h"
+#include "parquet/element.h"
+#include "parquet/thrift_write.h"
+
+#define PAGE_MAX_BYTES (64 * MIB)
+
+enum { ENCODING_PLAIN = 0, ENCODING_BYTE_STREAM_SPLIT = 9 };
+
+/* Fields of parquet.thrift's PageHeader, and of the two headers of data pages within it. */
+enum { PAGE_SIZE = 2, PAGE_STORED_SIZE = 3, PAGE_CRC = 4, PAGE_V1 = 5, PAGE_V2 = 8 };
+enum { V1_ENCODING = 2 };
+enum { V2_ENCODING = 4, V2_DEFINITION_SIZE = 5, V2_REPETITION_SIZE = 6, V2_IS_COMPRESSED = 7 };
+
+struct page {
+    struct bytes header;
+    int64_t size, stored_size, encoding;
+    bool is_v1, is_uncompressed;
+    uint64_t levels_size; /* of a v2 page, whose levels are never compressed */
+};
+
+static bool damaged(struct error *err)
+{
+    return fail(err, ERR_INVALID_PARQUET, "the rows cannot be read: a page is damaged");
+}
+
+static int encoding_field(struct thrift_item data_header)
+{
+    return data_header.id == PAGE_V1 ? V1_ENCODING : V2_ENCODING;
+}
+
+static void read_data_header(struct thrift *t, struct thrift_item item, struct page *page)
+{
+    page->is_v1 = item.id == PAGE_V1;
+    for (struct thrift_item f = thrift_struct(t, item); thrift_next(t, &f);) {
+        if (f.id == encoding_field(item))
+            page->encoding = thrift_integer(t, f);
+        else if (!page->is_v1 && (f.id == V2_DEFINITION_SIZE || f.id == V2_REPETITION_SIZE))
+            page->levels_size += (uint32_t)thrift_integer(t, f);
+        else if (!page->is_v1 && f.id == V2_IS_COMPRESSED)
+            page->is_uncompressed = !thrift_boolean(t, f);
+        else
+            thrift_skip(t, f);
+    }
+}
+
+static bool take_header(struct bytes *chunk, struct page *page)
+{
+    struct thrift t = {*chunk};
+
+    *page = (struct page){0};
+    for (struct thrift_item f = {0}; thrift_next(&t, &f);) {
+        if (f.id == PAGE_SIZE)
+            page->size = thrift_integer(&t, f);
+        else if (f.id == PAGE_STORED_SIZE)
+            page->stored_size = thrift_integer(&t, f);
+        else if (f.id == PAGE_V1 || f.id == PAGE_V2)
+            read_data_header(&t, f, page);
+        else
+            thrift_skip(&t, f);
+    }
+    return !t.failed && page->size >= 0 && page->levels_size <= (uint64_t)page->size &&
+           bytes_take(chunk, chunk->size - t.rest.size, &page->header);
+}
+
+static void write_data_header(struct thrift *t, struct thrift_item item, const struct page *page,
+                              struct thrift_writer to)
+{
+    for (struct thrift_item f = thrift_struct(t, item); thrift_next(t, &f);) {
+        if (f.id == encoding_field(item) && page->encoding == ENCODING_BYTE_STREAM_SPLIT) {
+            thrift_skip(t, f);
+            thrift_put_integer(&to, f.id, WIRE_I32, ENCODING_PLAIN);
+        } else if (!page->is_v1 && f.id == V2_IS_COMPRESSED) {
+            thrift_skip(t, f); /* which means that it is */
+        } else {
+            thrift_copy(t, f, &to);
+        }
+    }
+    thrift_end_struct(&to);
+}
+
+static void write_header(struct buf *out, const struct page *page, size_t stored_size)
+{
+    struct thrift t = {page->header};
+    struct thrift_writer to = {out};
+
+    for (struct thrift_item f = {0}; thrift_next(&t, &f);) {
+        if (f.id == PAGE_V1 || f.id == PAGE_V2)
+            write_data_header(&t, f, page, thrift_put_struct(&to, f.id));
+        else if (f.id == PAGE_STORED_SIZE || f.id == PAGE_CRC)
+            thrift_skip(&t, f);
+        else
+            thrift_copy(&t, f, &to);
+        if (f.id == PAGE_STORED_SIZE)
+            thrift_put_integer(&to, f.id, WIRE_I32, (int64_t)stored_size);
+    }
+    thrift_end_struct(&to);
+}
+
+/* In a v1 page each kind of level that the leaf has comes first, behind its length. */
+static bool skip_levels(const struct leaf *leaf, struct bytes *body)
+{
+    struct bytes taken;
+    uint32_t length;
+
+    for (int kinds = leaf->repeated ? 2 : leaf->optional; kinds > 0; kinds--) {
+        if (!bytes_take(body, sizeof(length), &taken))
+            return false;
+        memcpy(&length, taken.data, sizeof(length));
+        if (!bytes_take(body, length, &taken))
+            return false;
+    }
+    return true;
+}
+
+static bool join_streams(struct arena *arena, const struct leaf *leaf, const struct page *page,
+                         struct bytes *body)
+{
+    size_t width = (size_t)leaf->element->length;
+    struct bytes streams = *body;
+
+    if ((page->is_v1 && !skip_levels(leaf, &streams)) || width == 0 || streams.size % width != 0)
+        return false;
+
+    uint8_t *joined = arena_copy(arena, body->data, body->size);
+    uint8_t *next = joined + body->size - streams.size;
+    for (size_t value = 0, count = streams.size / width; value < count; value++)
+        for (size_t stream = 0; stream < width; stream++)
+            *next++ = streams.data[stream * count + value];
+    body->data = joined;
+    return true;
+}
+
+static bool unsplit_page(struct bytes *chunk, const struct leaf *leaf, int64_t codec,
+                         struct buf *out, struct error *err)
+{
+    struct bytes stored, levels, body;
+    struct page page;
+
+    if (!take_header(chunk, &page) || !bytes_take(chunk, (uint64_t)page.stored_size, &stored) ||
+        !bytes_take(&stored, page.levels_size, &levels))
+        return damaged(err);
+    if ((uint64_t)page.size > PAGE_MAX_BYTES)
+        return fail(
+            err, ERR_UNSUPPORTED_PARQUET,
+            "a BYTE_STREAM_SPLIT page of over %zu MiB is not supported; write smaller pages",
+            PAGE_MAX_BYTES / MIB);
+    if (!codec_expand(out->arena, page.is_uncompressed ? CODEC_NONE : codec, stored,
+                      (size_t)page.size - levels.size, &body))
+        return damaged(err);
+    if (page.encoding == ENCODING_BYTE_STREAM_SPLIT &&
+        !join_streams(out->arena, leaf, &page, &body))
+        return damaged(err);
+    stored = codec_compress_zstd(out->arena, body);
+    write_header(out, &page, levels.size + stored.size);
+    buf_add(out, levels);
+    buf_add(out, stored);
+    return true;
+}
+
+static bool move_page(struct arena *arena, struct bytes *chunk, const struct leaf *leaf,
+                      int64_t codec, struct page_sink *sink, struct error *err)
+{
+    struct buf out = {.arena = arena};
+
+    if (clock_monotonic() > sink->deadline)
+        return fail(err, ERR_WORKER_FAILED, "decoding the file's pages ran past --worker-timeout");
+    if (!unsplit_page(chunk, leaf, codec, &out, err))
+        return false;
+    sink->offset += (int64_t)out.size;
+    return fd_write_all(sink->fd, buf_bytes(&out)) ||
+           fail_errno(err, "cannot copy a file for the worker");
+}
+
+bool chunk_unsplit(struct bytes file, const struct leaf *leaf, struct chunk_extent *extent,
+                   struct page_sink *sink, struct error *err)
+{
+    bool has_dictionary =
+        extent->dictionary_offset > 0 && extent->dictionary_offset < extent->data_offset;
+    int64_t start = has_dictionary ? extent->dictionary_offset : extent->data_offset;
+    int64_t new_start = sink->offset;
+    struct bytes rest = bytes_skip(file, (size_t)start), chunk = {0};
+    struct arena *arena = arena_new();
+
+    /* An empty row group's chunk has no pages, whatever its size. */
+    bool ok = start == 0 || bytes_take(&rest, (uint64_t)extent->size, &chunk) || damaged(err);
+    for (; ok && chunk.size > 0; arena_reset(arena))
+        ok = move_page(arena, &chunk, leaf, extent->codec, sink, err);
+    arena_free(arena);
+    *extent = (struct chunk_extent){CODEC_ZSTD, sink->offset - new_start, new_start};
+    return ok;
+}

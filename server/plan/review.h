@@ -1,0 +1,16 @@
+/*
+ * Corrects the mappings that earlier builds stored. They took a field's form from its annotation
+ * alone, and so missed an old calendar, and files that some readers misread. Each file of theirs
+ * awaits measuring, so it is staged at least once more, and is reviewed then.
+ */
+#ifndef TARN_PLAN_REVIEW_H
+#define TARN_PLAN_REVIEW_H
+
+#include "plan/unit.h"
+
+/* For a piece that has just been staged as `source`. Corrects the source, and the file's row. */
+MUST_USE bool review_mapping(const struct planner *planner, const struct worker *worker,
+                             struct db *db, int32_t table, const struct piece *piece,
+                             struct source *source, struct error *err);
+
+#endif
