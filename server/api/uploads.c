@@ -1,5 +1,6 @@
 #include "api/handlers.h"
 
+#include "base/parallel.h"
 #include "objects/upload.h"
 
 enum { MAX_URLS = STORE_MAX_PARTS, MAX_READS = 100 };
@@ -20,6 +21,30 @@ static bool check_url_count(int64_t count, struct error *err)
                 MAX_URLS);
 }
 
+/* One of the uploads of a request, whose calls to the store are made side by side. */
+struct slot {
+    const struct store *store;
+    struct upload upload;
+    struct arena *arena; /* its own, as it may go to another thread */
+    int64_t size;
+};
+
+static struct slot *slots_new(struct request *req, size_t count)
+{
+    struct slot *slots = ARENA_ARRAY(req->arena, struct slot, count);
+
+    for (size_t i = 0; i < count; i++)
+        slots[i] = (struct slot){req->services->store, .arena = arena_child(req->arena)};
+    return slots;
+}
+
+static bool begin_parts(void *slots, size_t index, struct error *err)
+{
+    struct slot *slot = (struct slot *)slots + index;
+
+    return store_begin_parts(slot->store, slot->arena, slot->upload.key, &slot->upload.parts, err);
+}
+
 bool api_create_uploads(struct request *req, struct error *err)
 {
     int64_t count = 1, parts = 0, expires_at = clock_now() + req->services->upload_life;
@@ -37,14 +62,17 @@ bool api_create_uploads(struct request *req, struct error *err)
     const char **ids = ARENA_ARRAY(req->arena, const char *, (size_t)count + 1);
     if (!keys_reserve(&req->caller.db, keys, (size_t)count, (int32_t)parts, expires_at, err))
         return false;
-    for (int64_t i = 0; i < count; i++) {
-        struct upload upload = {keys[i], expires_at, table->schema->version, {(int32_t)parts}};
 
-        if (!store_begin_parts(req->services->store, req->arena, keys[i], &upload.parts, err))
-            return false;
+    struct slot *slots = slots_new(req, (size_t)count);
+    size_t width = parts ? store_concurrency(req->services->store) : 1;
+    for (int64_t i = 0; i < count; i++)
+        slots[i].upload =
+            (struct upload){keys[i], expires_at, table->schema->version, {(int32_t)parts}};
+    if (!parallel_for((size_t)count, width, begin_parts, slots, err))
+        return false;
+    for (int64_t i = 0; i < count; i++)
         ids[i] = upload_id(req->arena, &req->caller.secrets.seal, req->caller.principal->id,
-                           table->id, upload);
-    }
+                           table->id, slots[i].upload);
     return reply_ids(req, ids);
 }
 
@@ -123,22 +151,28 @@ bool api_add_upload_urls(struct request *req, struct error *err)
 }
 
 /* Once it is committed, a file is the table's, and only a plan says who may see it. */
-static bool open_written(struct request *req, const struct table *table, const char *id,
-                         struct upload *upload, int64_t *size, struct error *err)
+static bool open_uncommitted(struct request *req, const struct table *table, const char *id,
+                             struct upload *upload, struct error *err)
 {
-    const struct store *store = req->services->store;
-    struct bytes tail;
     size_t gone;
 
-    if (!upload_open(req->arena, &req->caller.secrets.seal, req->caller.principal->id, table->id,
-                     id, upload, err) ||
-        !keys_are_loose(&req->caller.db, &upload->key, 1, &gone, err))
-        return false;
-    if ((!upload->parts.count || store_join(store, upload->key, upload->parts, err)) &&
-        store_get_tail(store, req->arena, upload->key, 1, &tail, size, err))
+    return upload_open(req->arena, &req->caller.secrets.seal, req->caller.principal->id, table->id,
+                       id, upload, err) &&
+           keys_are_loose(&req->caller.db, &upload->key, 1, &gone, err);
+}
+
+static bool find_size(void *slots, size_t index, struct error *err)
+{
+    struct slot *slot = (struct slot *)slots + index;
+    const struct upload *upload = &slot->upload;
+    struct bytes tail;
+
+    if ((!upload->parts.count || store_join(slot->store, upload->key, upload->parts, err)) &&
+        store_get_tail(slot->store, slot->arena, upload->key, 1, &tail, &slot->size, err))
         return true;
-    return err->code == ERR_NOT_FOUND &&
-           fail(err, ERR_UPLOAD_INCOMPLETE, "nothing has been written to it");
+    if (err->code == ERR_NOT_FOUND)
+        error_set(err, ERR_UPLOAD_INCOMPLETE, "nothing has been written to it");
+    return fail_within(err, "uploads[%zu]", index);
 }
 
 bool api_read_uploads(struct request *req, struct error *err)
@@ -155,16 +189,20 @@ bool api_read_uploads(struct request *req, struct error *err)
         return false;
     if (json_array_size(uploads) > MAX_READS)
         return fail(err, ERR_INVALID_REQUEST, "one call reads at most %d uploads", MAX_READS);
-    for (size_t i = 0; ids[i]; i++) {
-        struct buf url = {.arena = req->arena};
-        struct upload upload;
-        int64_t size;
 
-        if (!open_written(req, table, ids[i], &upload, &size, err))
+    size_t count = json_array_size(uploads);
+    struct slot *slots = slots_new(req, count);
+    for (size_t i = 0; i < count; i++)
+        if (!open_uncommitted(req, table, ids[i], &slots[i].upload, err))
             return fail_within(err, "uploads[%zu]", i);
-        url_sign(&signer, URL_GET, upload.key, &url);
-        json_array_append_new(
-            files, json_pack("{s:s, s:I}", "url", buf_string(&url), "size", (json_int_t)size));
+    if (!parallel_for(count, store_concurrency(req->services->store), find_size, slots, err))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        struct buf url = {.arena = req->arena};
+
+        url_sign(&signer, URL_GET, slots[i].upload.key, &url);
+        json_array_append_new(files, json_pack("{s:s, s:I}", "url", buf_string(&url), "size",
+                                               (json_int_t)slots[i].size));
     }
     return reply_json(req, json_pack("{s:O, s:o}", "files", files, "expires_at",
                                      render_time(req, signer.expires_at)));

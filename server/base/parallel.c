@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "base/activity.h"
+
 #define STACK_BYTES MIB
 
 enum { MAX_HELPERS = 96 };
@@ -12,6 +14,7 @@ static atomic_int helpers_running;
 struct loop {
     parallel_step *step;
     void *argument;
+    struct activity *activity;
 
     pthread_mutex_t lock; /* over the rest */
     size_t next;
@@ -52,6 +55,7 @@ static void *help(void *argument)
     struct loop *loop = argument;
 
     pthread_setname_np(pthread_self(), "tarn-parallel");
+    activity_adopt(loop->activity);
     run_steps(loop);
     return NULL;
 }
@@ -74,8 +78,9 @@ static bool start_helper(struct loop *loop, pthread_t *thread)
 bool parallel_for(size_t count, size_t width, parallel_step *step, void *argument,
                   struct error *err)
 {
-    struct loop loop = {step, argument, .lock = PTHREAD_MUTEX_INITIALIZER, .end = count,
-                        .err = err};
+    struct loop loop = {
+        step,         argument,  activity_current(), .lock = PTHREAD_MUTEX_INITIALIZER,
+        .end = count, .err = err};
     pthread_t helpers[PARALLEL_MAX_WIDTH];
     size_t started = 0;
 

@@ -14,7 +14,7 @@ typedef bool parallel_step(void *argument, size_t index, struct error *err);
  * lowest index, as it would be in a loop.
  *
  * The calling thread does steps too. Its helpers come from an allowance that the whole process
- * shares, so under load a call is narrower, but never waits for another.
+ * shares, so under load a call is narrower, but never waits for another. They adopt its activity.
  */
 MUST_USE bool parallel_for(size_t count, size_t width, parallel_step *step, void *argument,
                            struct error *err);

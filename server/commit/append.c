@@ -33,6 +33,42 @@ bool append_move_stream(struct draft *draft, const struct table *table, json_t *
     return true;
 }
 
+static void expect_uploads(struct draft *draft, const struct table *table, const json_t *uploads)
+{
+    for (size_t i = 0; i < MIN(json_array_size(uploads), COMMIT_MAX_FILES); i++) {
+        const char *id = json_string_value(json_array_get(uploads, i));
+
+        if (id)
+            draft_expect_upload(draft, table, id);
+    }
+}
+
+/* Whatever is wrong with an operation, it will say so itself when its turn comes. */
+void append_look_ahead(struct draft *draft, const json_t *operations)
+{
+    const struct table *table = NULL;
+    const char *opened = "";
+    struct table_name name;
+    struct error later;
+
+    if (json_array_size(operations) < 2 || store_concurrency(draft->writer->planner->store) < 2)
+        return;
+    for (size_t i = 0; i < json_array_size(operations); i++) {
+        const json_t *operation = json_array_get(operations, i);
+        const json_t *uploads = json_object_get(operation, "uploads");
+        const char *text = json_string_value(json_object_get(operation, "table"));
+
+        if (!uploads || !text)
+            continue;
+        if ((!table || strcmp(text, opened) != 0) &&
+            (!table_name_parse(draft->caller->arena, text, &name, &later) ||
+             !access_open_table(draft->caller, &name, PRIVILEGE_APPEND, &table, &later)))
+            return;
+        opened = text;
+        expect_uploads(draft, table, uploads);
+    }
+}
+
 static bool add_uploads(struct draft *draft, const struct table *table, const struct schema *schema,
                         const json_t *uploads, struct error *err)
 {
@@ -43,6 +79,8 @@ static bool add_uploads(struct draft *draft, const struct table *table, const st
         return fail(err, ERR_INVALID_REQUEST, "\"uploads\" cannot be empty");
     if (!json_read_strings(arena, uploads, "uploads", &ids, err))
         return false;
+    if (ids[1])
+        expect_uploads(draft, table, uploads);
     for (size_t i = 0; ids[i]; i++)
         if (!draft_add_upload(draft, table, schema, ids[i], arena_printf(arena, "uploads[%zu]", i),
                               err))

@@ -20,6 +20,8 @@ struct append {
         "schema_version", .integer = &(append).schema_version, .min = 1, .max = INT32_MAX          \
     }
 
+/* Lets the uploads of all of a commit's operations be read together. Call it before the first. */
+void append_look_ahead(struct draft *draft, const json_t *operations);
 /* Takes a table opened for PRIVILEGE_APPEND. */
 MUST_USE bool append_add(struct draft *draft, const struct table *table, struct append *append,
                          struct error *err);

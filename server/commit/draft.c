@@ -2,7 +2,7 @@
 
 #include "commit/define.h"
 #include "commit/inspect.h"
-#include "objects/upload.h"
+#include "commit/read_ahead.h"
 
 /* Larger JSON appends become Parquet at once. */
 #define INLINE_MAX_BYTES (256 * (int64_t)KIB)
@@ -15,6 +15,7 @@ struct draft *draft_new(const struct writer *writer, struct caller *caller, stru
     struct draft *draft = ARENA_NEW(caller->arena, struct draft);
 
     *draft = (struct draft){writer, caller, latch, {.principal = caller->principal->id}};
+    draft->read_ahead = read_ahead_new(caller->arena, writer->planner->store);
     return draft;
 }
 
@@ -72,7 +73,7 @@ static bool check_may_scan(const struct draft *draft, const struct inspection *i
                            struct error *err)
 {
     return !inspection->needs_scan || !draft->caller->optimistic ||
-           fail(err, ERR_STALE, "a scan needs fresh access");
+           fail(err, ERR_UNCONFIRMED, "a scan needs fresh access");
 }
 
 static bool end_inspection(struct draft *draft, struct inspection *inspection,
@@ -125,16 +126,28 @@ static bool read_upload(struct draft *draft, struct inspection *inspection,
     size_t gone;
 
     inspection->file->key = upload->key;
-    if ((!upload->parts.count ||
-         store_join(inspection->planner->store, upload->key, upload->parts, err)) &&
-        inspect_object(inspection, err))
-        return true;
+    if (read_ahead_take(draft->read_ahead, upload, inspection->arena, &inspection->tail,
+                        &inspection->file->size, err))
+        return inspect_object(inspection, err);
+    if (err->code == ERR_NOT_FOUND)
+        error_set(err, ERR_UPLOAD_INCOMPLETE, "nothing has been PUT to this upload's URL");
 
     const struct error cause = *err;
     if (cause.code == ERR_UPLOAD_INCOMPLETE &&
         keys_are_loose(&draft->caller->db, &upload->key, 1, &gone, err))
         *err = cause;
     return false;
+}
+
+void draft_expect_upload(struct draft *draft, const struct table *table, const char *id)
+{
+    const struct caller *caller = draft->caller;
+    struct upload upload;
+    struct error later;
+
+    if (upload_open(caller->arena, &caller->secrets.seal, caller->principal->id, table->id, id,
+                    &upload, &later))
+        read_ahead_expect(draft->read_ahead, &upload);
 }
 
 bool draft_add_upload(struct draft *draft, const struct table *table, const struct schema *schema,

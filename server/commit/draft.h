@@ -28,6 +28,7 @@ struct draft {
     const char *context; /* NULL, or what names the files now being added if their scans fail */
 
     json_t *upload_ids; /* as a set */
+    struct read_ahead *read_ahead;
     struct inspection **scans;
     size_t scan_count;
     struct table_spec *creation;
@@ -40,6 +41,10 @@ MUST_USE bool draft_change(struct draft *draft, const struct table *table, struc
 /* For a file that needs no check. One without rows is left out. */
 MUST_USE bool draft_add_file(struct draft *draft, const struct table *table, struct file *file,
                              struct error *err);
+
+/* Lets an upload be read along with earlier ones. A bad id is left for draft_add_upload to refuse.
+ */
+void draft_expect_upload(struct draft *draft, const struct table *table, const char *id);
 
 /*
  * These take a table opened for PRIVILEGE_APPEND, and the schema that the writer says it used.

@@ -47,6 +47,7 @@ struct bucket_call {
     enum pace pace;
     bool writes_once;
     bool wants_xml;
+    bool is_cleanup; /* it is tried just once, even for a request that has been cancelled */
     const int *into; /* a file for a successful reply's body */
 
     bool was_repeated; /* an earlier try may have done the work */
@@ -61,8 +62,8 @@ struct bucket_call {
 };
 
 /*
- * Repeats what may pass, with growing pauses. A missing object or upload is ERR_NOT_FOUND, and one
- * that has been written ERR_ALREADY_WRITTEN.
+ * Repeats what may pass, with growing pauses, unless the thread's activity is cancelled. A missing
+ * object or upload is ERR_NOT_FOUND, and one that has been written ERR_ALREADY_WRITTEN.
  */
 MUST_USE bool bucket_call(struct bucket *bucket, struct arena *arena, struct bucket_call *call,
                           struct error *err);

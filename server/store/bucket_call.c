@@ -8,11 +8,13 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#include "base/activity.h"
 #include "base/clock.h"
 #include "base/metrics.h"
 
 #define FIRST_CEILING (100 * MILLISECOND)
 #define LAST_CEILING (4 * SECOND)
+#define NAP (50 * MILLISECOND)
 #define PATIENCE_IF_ANSWERED (20 * SECOND)
 #define PATIENCE_IF_UNREACHABLE (10 * SECOND)
 
@@ -20,10 +22,12 @@ enum { MIN_TRIES = 3 };
 
 static void note_outcome(struct bucket *bucket, const struct bucket_call *call, bool may_pass)
 {
+    if (!may_pass && !call->reply.status)
+        return; /* it failed on our side */
     bucket->is_unreachable = call->reply.status == 0;
     if (may_pass)
         atomic_compare_exchange_strong(&bucket->failing_since, &(int64_t){0}, clock_monotonic());
-    else if (call->reply.status)
+    else
         bucket->failing_since = 0;
 }
 
@@ -41,12 +45,17 @@ static bool has_patience(const struct bucket *bucket, const struct bucket_call *
            (call->reply.status ? PATIENCE_IF_ANSWERED : PATIENCE_IF_UNREACHABLE);
 }
 
-static void pause_below(int64_t ceiling)
+static bool pause_below(int64_t ceiling, struct error *err)
 {
     uint32_t jitter;
 
     random_fill(&jitter, sizeof(jitter));
-    usleep((useconds_t)(jitter % ceiling));
+    for (int64_t left = jitter % ceiling; left > 0; left -= NAP) {
+        if (!activity_check(activity_current(), err))
+            return false;
+        usleep((useconds_t)MIN(left, NAP));
+    }
+    return true;
 }
 
 bool bucket_call(struct bucket *bucket, struct arena *arena, struct bucket_call *call,
@@ -60,7 +69,7 @@ bool bucket_call(struct bucket *bucket, struct arena *arena, struct bucket_call 
                   bucket_judge(bucket, call, &may_pass, err);
 
         note_outcome(bucket, call, may_pass);
-        if (ok || !may_pass)
+        if (ok || !may_pass || call->is_cleanup)
             return ok;
         if (tries == 1)
             first_failure = clock_monotonic();
@@ -68,7 +77,8 @@ bool bucket_call(struct bucket *bucket, struct arena *arena, struct bucket_call 
             return false;
         counter_add(COUNTER_STORE_RETRIES, 1);
         call->was_repeated = true;
-        pause_below(ceiling);
+        if (!pause_below(ceiling, err))
+            return false;
         ceiling = MIN(2 * ceiling, LAST_CEILING);
     }
 }

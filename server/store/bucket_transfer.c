@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/activity.h"
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -25,6 +26,7 @@ enum { PROGRESS_BYTES = 1024 };
 
 struct transfer {
     struct bucket_call *call;
+    const struct activity *activity;
     CURL *curl;
     int tries;
     size_t sent;
@@ -50,6 +52,16 @@ static size_t send_payload(char *into, size_t size, size_t count, void *argument
     return size;
 }
 
+/* A buffer that grew by doubling would take up to four times a footer's size. */
+static void reserve_body(CURL *curl, struct buf *body)
+{
+    curl_off_t length;
+
+    if (curl_easy_getinfo(curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length) == CURLE_OK &&
+        length > 0)
+        buf_reserve(body, MIN((size_t)length, MAX_BODY));
+}
+
 static size_t receive(char *data, size_t size, size_t count, void *argument)
 {
     struct transfer *transfer = argument;
@@ -58,6 +70,8 @@ static size_t receive(char *data, size_t size, size_t count, void *argument)
     struct bytes bytes = {(const uint8_t *)data, size * count};
 
     curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &reply->status);
+    if (reply->status == 206 && reply->body.size == 0)
+        reserve_body(transfer->curl, &reply->body);
     if (!into || reply->status != 200)
         buf_add(&reply->body, bytes);
     else if (!fd_write_all(*into, bytes))
@@ -89,7 +103,8 @@ static int watch_progress(void *argument, curl_off_t to_receive, curl_off_t rece
         transfer->moved = received + sent;
         transfer->moved_at = now;
     }
-    return now - transfer->moved_at > allowed_silence(transfer);
+    return activity_is_cancelled(transfer->activity) ||
+           now - transfer->moved_at > allowed_silence(transfer);
 }
 
 static const char *header_value(CURL *curl, struct arena *arena, const char *name)
@@ -195,15 +210,17 @@ static bool sign(const struct bucket *bucket, const struct bucket_call *call, st
 bool bucket_transfer(struct bucket *bucket, struct arena *arena, struct bucket_call *call,
                      int tries, bool *may_pass, struct error *err)
 {
+    const struct activity *activity = call->is_cleanup ? NULL : activity_current();
     struct buf url = {.arena = arena};
 
     call->reply = (struct bucket_reply){.body.arena = arena};
-    if (!sign(bucket, call, &url, err))
+    if (!activity_check(activity, err) || !sign(bucket, call, &url, err))
         return false;
     if (call->into && (ftruncate(*call->into, 0) != 0 || lseek(*call->into, 0, SEEK_SET) != 0))
         return fail_errno(err, "cannot write a scratch file");
 
-    struct transfer transfer = {call, take_handle(bucket), tries, .moved_at = clock_monotonic()};
+    struct transfer transfer = {call, activity, take_handle(bucket), tries,
+                                .moved_at = clock_monotonic()};
     CURLcode code = perform(&transfer, buf_string(&url));
     return_handle(bucket, transfer.curl);
     if (code == CURLE_OK)
@@ -213,6 +230,8 @@ bool bucket_transfer(struct bucket *bucket, struct arena *arena, struct bucket_c
     call->reply.status = 0;
     if ((errno = transfer.local_errno))
         return fail_errno(err, "cannot use a scratch file");
+    if (!activity_check(activity, err))
+        return false;
     *may_pass = code != CURLE_PEER_FAILED_VERIFICATION;
     if (code == CURLE_ABORTED_BY_CALLBACK)
         return fail(err, ERR_UNAVAILABLE, "the store made no progress for %" PRId64 " seconds",

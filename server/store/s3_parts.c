@@ -101,13 +101,10 @@ bool s3_join(const struct store *store, struct object_key key, struct parts part
     return ok;
 }
 
-static bool abort_upload(const struct store *store, struct arena *arena, const char *name,
-                         const char *id, struct error *err)
+static struct bucket_call abort_call(struct arena *arena, const char *name, const char *id)
 {
-    struct bucket_call call = {"DELETE", name, upload_query(arena, id),
-                               .permission = "s3:AbortMultipartUpload on the prefix"};
-
-    return s3_call(store, &call, err) || err->code == ERR_NOT_FOUND;
+    return (struct bucket_call){"DELETE", name, upload_query(arena, id),
+                                .permission = "s3:AbortMultipartUpload on the prefix"};
 }
 
 /* By a listing, since a start that was repeated may have left an upload whose id nobody has. */
@@ -122,9 +119,12 @@ bool s3_abort_uploads(const struct store *store, struct arena *arena, const char
 
     if (!bucket_call(store->bucket, arena, &call, err))
         return false;
-    for (const char *id; (id = xml_next(call.reply.xml, "UploadId", &next));)
-        if (!abort_upload(store, arena, name, id, err))
+    for (const char *id; (id = xml_next(call.reply.xml, "UploadId", &next));) {
+        struct bucket_call removal = abort_call(arena, name, id);
+
+        if (!s3_call(store, &removal, err) && err->code != ERR_NOT_FOUND)
             return false;
+    }
     return true;
 }
 
@@ -179,12 +179,22 @@ static bool check_written(const struct writing *writing, struct object_key key, 
             fail(err, ERR_ALREADY_WRITTEN, "the object has been written"));
 }
 
+/* Should this fail too, the parts go when the key is collected. */
+static void abandon(const struct writing *writing)
+{
+    struct bucket_call call = abort_call(writing->arena, writing->name.hex, writing->parts.id);
+    struct error ignored;
+
+    call.pace = PACE_QUICK;
+    call.is_cleanup = true;
+    (void)!s3_call(writing->store, &call, &ignored);
+}
+
 static bool write_parts(struct writing *writing, struct object_key key, struct error *err)
 {
     const struct store *store = writing->store;
     struct arena *arena = writing->arena;
     const char *name = writing->name.hex;
-    struct error ignored;
 
     if (!s3_begin_parts(store, arena, key, &writing->parts.id, err))
         return false;
@@ -194,9 +204,7 @@ static bool write_parts(struct writing *writing, struct object_key key, struct e
         return true;
     if (err->code == ERR_NOT_FOUND)
         error_set(err, ERR_UNAVAILABLE, "the store dropped an upload that was being written");
-
-    /* Should this fail too, the parts go when the key is collected. */
-    (void)!abort_upload(store, arena, name, writing->parts.id, &ignored);
+    abandon(writing);
     return false;
 }
 

@@ -90,22 +90,6 @@ bool store_get_file(const struct store *store, struct object_key key, const char
                               : store->driver->get_into(store, key, fd, err));
 }
 
-bool store_delete(const struct store *store, const struct object_key *keys, const int32_t *parts,
-                  size_t count, struct error *err)
-{
-    for (size_t i = 0; i < count; i++) {
-        struct deletion deletion = {keys[i], parts[i]};
-
-        if (!store_delete_each(store, &deletion, 1, err))
-            return false;
-        if (deletion.error.code) {
-            *err = deletion.error;
-            return false;
-        }
-    }
-    return true;
-}
-
 bool store_delete_each(const struct store *store, struct deletion *deletions, size_t count,
                        struct error *err)
 {

@@ -1,7 +1,8 @@
 /*
  * Where objects' bytes are kept: a directory, or a bucket. Safe on any thread, and for any number
  * of daemons. An object is written once, is durable when the write returns, and never changes.
- * A store that is away gives ERR_UNAVAILABLE.
+ * A store that is away gives ERR_UNAVAILABLE. A call to a bucket stops if the thread's activity is
+ * cancelled; a write may then have landed or not, which matters to nobody until a commit names it.
  */
 #ifndef TARN_STORE_STORE_H
 #define TARN_STORE_STORE_H
@@ -70,8 +71,6 @@ struct deletion {
  */
 MUST_USE bool store_delete_each(const struct store *store, struct deletion *deletions, size_t count,
                                 struct error *err);
-MUST_USE bool store_delete(const struct store *store, const struct object_key *keys,
-                           const int32_t *parts, size_t count, struct error *err);
 
 /* The marker is one small document beside the objects, which can be replaced. Empty if absent. */
 MUST_USE bool store_read_marker(const struct store *store, struct arena *arena, struct bytes *text,

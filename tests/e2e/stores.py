@@ -87,33 +87,35 @@ class Minio:
 
 
 class Prefix:
-    def __init__(self, server, prefix):
-        self.s3, self.prefix = server.client(), prefix
+    def __init__(self, server, prefix, bucket=BUCKET):
+        self.s3, self.prefix, self.bucket = server.client(), prefix, bucket
         self.env = {
-            "TARN_STORE": f"s3://{BUCKET}/{prefix}",
+            "TARN_STORE": f"s3://{self.bucket}/{prefix}",
             "TARN_S3_ENDPOINT": server.url,
             "AWS_ACCESS_KEY_ID": KEY_ID,
             "AWS_SECRET_ACCESS_KEY": SECRET,
         }
 
     def names(self):
-        pages = self.s3.get_paginator("list_objects_v2").paginate(Bucket=BUCKET, Prefix=self.prefix)
+        pages = self.s3.get_paginator("list_objects_v2").paginate(
+            Bucket=self.bucket, Prefix=self.prefix
+        )
         keys = [item["Key"] for page in pages for item in page.get("Contents", [])]
         names = {key.removeprefix(self.prefix) for key in keys}
         return {name for name in names if not name.startswith(OWN_NAMES)}
 
     def unfinished(self):
-        uploads = self.s3.list_multipart_uploads(Bucket=BUCKET).get("Uploads", [])
+        uploads = self.s3.list_multipart_uploads(Bucket=self.bucket).get("Uploads", [])
         return [upload for upload in uploads if upload["Key"].startswith(self.prefix)]
 
     def read(self, name):
-        return self.s3.get_object(Bucket=BUCKET, Key=self.prefix + name)["Body"].read()
+        return self.s3.get_object(Bucket=self.bucket, Key=self.prefix + name)["Body"].read()
 
     def write(self, name, data):
-        self.s3.put_object(Bucket=BUCKET, Key=self.prefix + name, Body=data)
+        self.s3.put_object(Bucket=self.bucket, Key=self.prefix + name, Body=data)
 
     def delete(self, name):
-        self.s3.delete_object(Bucket=BUCKET, Key=self.prefix + name)
+        self.s3.delete_object(Bucket=self.bucket, Key=self.prefix + name)
 
     @staticmethod
     def name_of(key):
