@@ -36,6 +36,16 @@ static bool is_ndjson(const struct request *req)
     return type && (strcasestr(type, "ndjson") || strcasestr(type, "jsonl"));
 }
 
+/* No lines of NDJSON, unless it was meant for a file: one that is named so, or is to make a table.
+ */
+static bool is_empty_batch(const struct request *req, struct bytes body)
+{
+    const char *type = exchange_header(req->exchange, "Content-Type");
+
+    return body.size == 0 && !request_param(req, "create") &&
+           !(type && (strcasestr(type, "parquet") || strcasestr(type, "octet-stream")));
+}
+
 /* By the bytes, since curl calls every body a form. */
 static bool looks_like_json(struct bytes body)
 {
@@ -129,7 +139,7 @@ static bool draft_append(struct request *req, struct draft *draft, struct error 
 {
     json_t *members = json_keep(req->arena, json_object());
     struct bytes body = exchange_body(req->exchange);
-    bool create, is_json = is_ndjson(req) || looks_like_json(body);
+    bool create, is_json = is_ndjson(req) || is_empty_batch(req, body) || looks_like_json(body);
     struct append append = {.parquet = is_json ? (struct bytes){0} : body};
     const struct table *table;
     struct table_name name;

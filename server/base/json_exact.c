@@ -4,9 +4,15 @@
 #include <float.h>
 #include <string.h>
 
-/* No name holds a control character. */
+/*
+ * Wrappers are objects of one member, whose key begins with the escape character. No other key does
+ * in that way: in keys and in wrapped text, NUL and the escape become the escape and "0" or "1".
+ */
+#define ESCAPE '\001'
+#define ESCAPE_JSON "\\u0001"
+#define NUL_JSON "\\u0000"
 #define NUMBER_KEY "\001"
-#define NUMBER_KEY_JSON "\\u0001"
+#define TEXT_KEY "\001t"
 
 static size_t span(struct bytes text, size_t from, const char *characters)
 {
@@ -32,31 +38,101 @@ static size_t wide_number_size(struct bytes text)
     return size > plain || size > (digits == size ? 18 : DBL_DIG) ? sign + size : 0;
 }
 
-/* Gives the text itself if it has no wide number. */
-static struct bytes wrap_wide_numbers(struct arena *arena, struct bytes text)
-{
-    struct buf out = {.arena = arena};
-    size_t copied = 0, size;
+/* A string, with its quotes. */
+struct token {
+    struct bytes text;
+    bool has_nul, has_escape;
+};
 
-    for (size_t i = 0; i < text.size; i++) {
-        if (text.data[i] == '"') {
-            for (i++; i < text.size && text.data[i] != '"'; i++)
-                i += text.data[i] == '\\';
-        } else if (!isdigit(text.data[i]) && text.data[i] != '-' && !isupper(text.data[i])) {
+static struct token take_string(struct bytes text)
+{
+    struct token token = {0};
+    size_t size = 1;
+
+    for (; size < text.size && text.data[size] != '"'; size++) {
+        if (text.data[size] != '\\')
             continue;
-        } else if ((size = wide_number_size(bytes_skip(text, i)))) {
-            buf_add(&out, (struct bytes){text.data + copied, i - copied});
-            buf_printf(&out, "{\"" NUMBER_KEY_JSON "\":\"%.*s\"}", (int)size, text.data + i);
-            copied = i + size;
-            i = copied - 1;
-        } else {
-            i += span(text, i + 1, "0123456789.eE+-");
-        }
+        token.has_nul |= bytes_start_with(bytes_skip(text, size), NUL_JSON);
+        token.has_escape |= bytes_start_with(bytes_skip(text, size), ESCAPE_JSON);
+        size++;
     }
-    if (copied == 0)
-        return text;
-    buf_add(&out, bytes_skip(text, copied));
-    return buf_bytes(&out);
+    token.text = (struct bytes){text.data, MIN(size + 1, text.size)};
+    return token;
+}
+
+static void write_escaped(struct buf *out, struct bytes text)
+{
+    for (struct bytes piece; text.size; text = bytes_skip(text, piece.size)) {
+        bool is_special = bytes_start_with(text, NUL_JSON) || bytes_start_with(text, ESCAPE_JSON);
+        size_t size = is_special ? strlen(NUL_JSON) : 1 + (text.data[0] == '\\');
+
+        piece = (struct bytes){text.data, MIN(size, text.size)};
+        if (is_special)
+            buf_printf(out, ESCAPE_JSON "%c", piece.data[size - 1]);
+        else
+            buf_add(out, piece);
+    }
+}
+
+struct rewriter {
+    struct bytes text;
+    struct buf out;
+    size_t copied; /* of the text */
+};
+
+/* Copies up to `start`, and leaves out what the caller will write in its own way. */
+static struct buf *replace(struct rewriter *r, size_t start, size_t size)
+{
+    buf_add(&r->out, (struct bytes){r->text.data + r->copied, start - r->copied});
+    r->copied = start + size;
+    return &r->out;
+}
+
+/* These two give the size of what they have passed. */
+static size_t pass_string(struct rewriter *r, size_t start)
+{
+    struct token token = take_string(bytes_skip(r->text, start));
+    size_t size = token.text.size;
+
+    if (!token.has_nul && !token.has_escape)
+        return size;
+
+    size_t next = start + size + span(r->text, start + size, " \t\r\n");
+    if (next < r->text.size && r->text.data[next] == ':') {
+        write_escaped(replace(r, start, size), token.text);
+    } else if (token.has_nul) {
+        buf_text(replace(r, start, size), "{\"" ESCAPE_JSON "t\":");
+        write_escaped(&r->out, token.text);
+        buf_byte(&r->out, '}');
+    }
+    return size;
+}
+
+static size_t pass_number(struct rewriter *r, size_t start)
+{
+    size_t size = wide_number_size(bytes_skip(r->text, start));
+
+    if (size == 0)
+        return 1 + span(r->text, start + 1, "0123456789.eE+-");
+    buf_printf(replace(r, start, size), "{\"" ESCAPE_JSON "\":\"%.*s\"}", (int)size,
+               r->text.data + start);
+    return size;
+}
+
+/* Wraps what jansson would round or refuse. Gives the text itself if it has none of that. */
+static struct bytes wrap_values(struct arena *arena, struct bytes text)
+{
+    struct rewriter r = {text, {.arena = arena}};
+
+    for (size_t i = 0; i < text.size;) {
+        if (text.data[i] == '"')
+            i += pass_string(&r, i);
+        else if (isdigit(text.data[i]) || text.data[i] == '-' || isupper(text.data[i]))
+            i += pass_number(&r, i);
+        else
+            i++;
+    }
+    return r.copied ? buf_bytes(replace(&r, text.size, 0)) : text;
 }
 
 /* Skips some bytes, and then any space. Files that cat has joined have several byte-order marks. */
@@ -73,7 +149,7 @@ static void advance(struct json_reader *reader, size_t size)
 
 struct json_reader json_reader_of(struct arena *arena, struct bytes text)
 {
-    struct json_reader reader = {wrap_wide_numbers(arena, text), .line = 1};
+    struct json_reader reader = {wrap_values(arena, text), .line = 1};
 
     advance(&reader, 0);
     return reader;
@@ -96,4 +172,31 @@ const char *json_exact_number(struct arena *arena, const json_t *value)
         return json_number_text(arena, value);
     return json_object_size(value) == 1 ? json_string_value(json_object_get(value, NUMBER_KEY))
                                         : NULL;
+}
+
+bool json_exact_is_text(const json_t *value)
+{
+    return json_object_size(value) == 1 && json_is_string(json_object_get(value, TEXT_KEY));
+}
+
+struct bytes json_exact_text(struct arena *arena, const json_t *value)
+{
+    const char *escaped = json_string_value(json_object_get(value, TEXT_KEY));
+    struct buf text = {.arena = arena};
+
+    buf_reserve(&text, strlen(escaped));
+    for (; *escaped; escaped++)
+        buf_byte(&text, (uint8_t)(*escaped == ESCAPE && escaped[1] ? *++escaped != '0' : *escaped));
+    return buf_bytes(&text);
+}
+
+json_t *json_exact_key(const char *key)
+{
+    return strchr(key, ESCAPE) ? json_pack("{s:s}", TEXT_KEY, key) : json_string(key);
+}
+
+bool json_exact_check_no_nul(const json_t *value, struct error *err)
+{
+    return !json_exact_is_text(value) ||
+           fail(err, ERR_INVALID_JSON, "only a column's value may hold \\u0000");
 }

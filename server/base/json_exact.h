@@ -18,5 +18,13 @@ MUST_USE bool json_reader_take(struct json_reader *reader, struct arena *arena, 
                                struct error *err);
 /* A number's text. NULL for anything else. */
 const char *json_exact_number(struct arena *arena, const json_t *value);
+/* jansson's strings and keys end at a NUL, so a string that holds one is wrapped as well. */
+bool json_exact_is_text(const json_t *value);
+/* The whole of such a string. */
+struct bytes json_exact_text(struct arena *arena, const json_t *value);
+/* An object's key as a string, wrapped if need be. A new reference. */
+json_t *json_exact_key(const char *key);
+/* Fails for a wrapped string, which only a row's value may be. */
+MUST_USE bool json_exact_check_no_nul(const json_t *value, struct error *err);
 
 #endif

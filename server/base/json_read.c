@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/json_exact.h"
 #include "base/text.h"
 
 static bool read_integer(const struct member *member, const json_t *value, struct error *err)
@@ -28,6 +29,8 @@ static bool read_integer(const struct member *member, const json_t *value, struc
 
 static bool read_member(const struct member *member, json_t *value, struct error *err)
 {
+    if (!member->any && !json_exact_check_no_nul(value, err))
+        return fail_within(err, "%s", member->name);
     if (member->integer)
         return read_integer(member, value, err);
     if (member->any)

@@ -12,6 +12,7 @@ struct encoder {
     struct buf out;
     struct arena *scratch;      /* for one row */
     struct column_stats *stats; /* by column id */
+    bool *is_key;               /* the same */
     int64_t rows;
     struct error *err;
 };
@@ -25,14 +26,32 @@ static bool refuse(const struct encoder *e, const struct column *column, const c
 
 static bool is_object(const struct encoder *e, const json_t *json)
 {
-    return json_is_object(json) && !json_exact_number(e->scratch, json);
+    return json_is_object(json) && !json_exact_number(e->scratch, json) &&
+           !json_exact_is_text(json);
+}
+
+/* Bytes that become a bound must outlive the row. */
+static void note_value(struct encoder *e, struct constant constant, const struct column *column)
+{
+    struct column_stats *stats = &e->stats[column->id];
+    struct bytes *bytes = &constant.value.bytes;
+
+    bytes->size = MIN(bytes->size, STATS_BOUND_BYTES + 1);
+    stats_take_in(stats, constant, column->type);
+    if (bytes->data && stats->min.bytes.data == bytes->data)
+        stats->min.bytes = bytes_copy(e->out.arena, *bytes);
+    if (bytes->data && stats->max.bytes.data == bytes->data)
+        stats->max.bytes = bytes_copy(e->out.arena, *bytes);
 }
 
 static bool encode_constant(struct encoder *e, struct constant constant,
                             const struct column *column)
 {
-    stats_take_in(&e->stats[column->id], constant, column->type);
-    buf_json_string(&e->out, constant.text);
+    if (column->type.kind == TYPE_STRING)
+        buf_json_bytes(&e->out, constant.value.bytes);
+    else
+        buf_json_string(&e->out, constant.text);
+    note_value(e, constant, column);
     return e->out.size <= MAX_ENCODED_BYTES ||
            fail(e->err, ERR_TOO_LARGE, "with their defaults, the rows take more than %zu MiB",
                 MAX_ENCODED_BYTES / MIB);
@@ -79,6 +98,9 @@ static bool encode_members(struct encoder *e, json_t **members, const struct col
 
         if (!members[i] && column_is_required(column))
             return refuse(e, column, "it is missing, and is not nullable");
+        if (!members[i] && e->is_key[column->id] && !column->fallback.text)
+            return refuse(e, column,
+                          "it is missing, and is the upsert's key; write null to mean NULL");
         if (column->nullable && (members[i] ? json_is_null(members[i]) : !column->fallback.text)) {
             note_null(e, column);
             continue;
@@ -163,7 +185,7 @@ static bool encode_map(struct encoder *e, json_t *json, const struct column *col
 
     buf_byte(&e->out, '[');
     json_object_foreach (json, key, value)
-        if (!encode_entry(e, json_keep(e->scratch, json_string(key)), value, column, seen))
+        if (!encode_entry(e, json_keep(e->scratch, json_exact_key(key)), value, column, seen))
             return false;
     json_array_foreach (json, i, value)
         if (!encode_pair(e, value, column, seen))
@@ -178,10 +200,6 @@ static bool encode_leaf(struct encoder *e, const json_t *json, const struct colu
 
     if (!constant_from_json(e->scratch, json, column->type, &constant, e->err))
         return fail_within(e->err, "column \"%s\"", column_path(e->scratch, column));
-    if (type_is_bytes(column->type)) { /* it may become a bound, and outlive the row */
-        constant.value.bytes.size = MIN(constant.value.bytes.size, STATS_BOUND_BYTES + 1);
-        constant.value.bytes = bytes_copy(e->out.arena, constant.value.bytes);
-    }
     return encode_constant(e, constant, column);
 }
 
@@ -240,28 +258,62 @@ static bool encode_rows(struct encoder *e, const struct json_rows *rows,
     return !rows->single || encode_row(e, rows->single, schema);
 }
 
-bool json_rows_encode(struct arena *arena, const struct column *schema,
-                      const struct json_rows *rows, struct file *file, struct error *err)
+/* Gives a key that is newer than the schema that the rows were written for, or NULL. */
+static const struct column *mark_keys(struct encoder *e, const struct json_rows *rows,
+                                      const struct column *schema)
 {
-    struct encoder e = {{.arena = arena}, arena_child(arena), .err = err};
-    struct buf packed = {.arena = arena};
+    const struct column *absent = NULL;
+
+    for (size_t i = 0; i < rows->key_count; i++) {
+        const struct column *key = rows->keys[i];
+
+        if (column_counterpart(schema, key))
+            e->is_key[key->id] = true;
+        else if (!key->fallback.text)
+            absent = key;
+    }
+    return absent;
+}
+
+static bool encode_file(struct encoder *e, const struct column *schema,
+                        const struct json_rows *rows, struct buf *packed)
+{
     int last_id = 0;
 
     for (const struct column *c = schema; (c = column_next(c));)
         last_id = MAX(last_id, c->id);
-    e.stats = ARENA_ARRAY(arena, struct column_stats, (size_t)last_id + 1);
-    if (!encode_rows(&e, rows, schema))
+    e->stats = ARENA_ARRAY(e->out.arena, struct column_stats, (size_t)last_id + 1);
+    e->is_key = ARENA_ARRAY(e->out.arena, bool, (size_t)last_id + 1);
+
+    const struct column *absent = mark_keys(e, rows, schema);
+    if (!encode_rows(e, rows, schema))
         return false;
+    if (absent && e->rows)
+        return refuse(e, absent, "it is the upsert's key, and the rows' schema lacks it");
     for (const struct column *c = schema; (c = column_next(c));)
         if (!type_is_nested(c->type) && column_is_single(c))
-            stats_add(&packed, c, e.stats[c->id]);
-    *file = (struct file){
-        .size = (int64_t)e.out.size,
-        .rows = e.rows,
-        .is_inline = true,
-        .content = buf_bytes(&e.out),
-        .stats = buf_bytes(&packed),
-        .is_measured = true,
-    };
+            stats_add(packed, c, e->stats[c->id]);
     return true;
+}
+
+/* Only the outcome stays in `arena`: a commit may hold thousands of appends to a wide table. */
+bool json_rows_encode(struct arena *arena, const struct column *schema,
+                      const struct json_rows *rows, struct file *file, struct error *err)
+{
+    struct arena *work = arena_new();
+    struct encoder e = {{.arena = work}, arena_child(work), .err = err};
+    struct buf packed = {.arena = work};
+    bool ok = encode_file(&e, schema, rows, &packed);
+
+    if (ok)
+        *file = (struct file){
+            .size = (int64_t)e.out.size,
+            .rows = e.rows,
+            .is_inline = true,
+            .content = bytes_copy(arena, buf_bytes(&e.out)),
+            .stats = bytes_copy(arena, buf_bytes(&packed)),
+            .is_measured = true,
+        };
+    arena_free(work);
+    return ok;
 }

@@ -11,11 +11,14 @@
 #include "base/json_exact.h"
 #include "catalog/files.h"
 
-/* One of these is set. It decides how errors name a row. */
 struct json_rows {
+    /* One of these three is set. It decides how errors name a row. */
     const json_t *array;
     const struct json_reader *lines;
     json_t *single;
+
+    const struct column *const *keys; /* of an upsert: a row must give each that has no default */
+    size_t key_count;
 };
 
 /* Sets the file's content, size, rows and statistics. A bad value is ERR_INVALID_ROW. */

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "catalog/edits.h"
+#include "commit/alteration.h"
 #include "commit/define.h"
 #include "commit/follow.h"
 
@@ -59,7 +60,7 @@ static void keep_widest(struct arena *arena, struct column *parent, const struct
 {
     for (size_t i = 0; i < parent->count; i++) {
         struct column *column = &parent->children[i];
-        const struct column *since = column_by_id(later, column->id);
+        const struct column *since = column_counterpart(later, column);
 
         if (since) {
             column_widen(arena, column, since->type);
@@ -85,7 +86,8 @@ static bool restore_schema(struct step *step, int32_t version, struct error *err
             return false;
         keep_widest(step->arena, root, later->root);
     }
-    return adopt_schema(step, *old, root, err);
+    alteration_restart(step->working, old, root);
+    return alteration_settle(step->caller, step->working, err);
 }
 
 /* The rows that the files touched since the target had then, wherever compaction has put them. */
@@ -142,7 +144,7 @@ static bool restore_rows(struct step *step, const struct snapshot *target, struc
     working_forget_touches(w);
     if (!restore_committed(step, target, err) ||
         !history_keep(&step->caller->db, w->table.id, target->version, false, err) ||
-        !transaction_own_files(step->tx, w, &own, &count, err))
+        !transaction_own_files(step->tx, w, 0, &own, &count, err))
         return false;
     for (size_t i = 0; i < count; i++)
         working_set(w, &own[i], (struct row_set){0});

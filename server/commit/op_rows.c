@@ -148,25 +148,37 @@ static void narrow_to_keys(struct arena *arena, struct search *search,
     search->rows = predicate_join(arena, PREDICATE_ALL, terms, count + 1);
 }
 
+/* Without its key every row would have the key NULL, and replace the row that has that one. */
+static bool check_keys_given(const struct unit *files, const struct column *const *keys,
+                             size_t count, struct error *err)
+{
+    for (size_t i = 0; i < files->count; i++)
+        for (size_t j = 0; j < count; j++)
+            if (!mapping_child(files->pieces[i].mapping->root, keys[j]) && !keys[j]->fallback.text)
+                return fail(err, ERR_SCHEMA_MISMATCH,
+                            "a file lacks the column \"%s\", which is the upsert's key",
+                            keys[j]->name.text);
+    return true;
+}
+
 /* Deletes the rows that have the keys of the transaction's files from `first` on. */
 static bool delete_replaced(struct step *step, const struct column **columns, size_t column_count,
                             size_t first, struct error *err)
 {
     struct held_rows keys = {schema_select(step->arena, columns, column_count)};
     struct search search;
-    struct piece *pieces;
+    struct unit added = {0};
     struct bytes stats;
-    size_t count;
 
     latch_wait(step->tx->draft->latch);
     if (!draft_check(step->tx->draft, err) ||
-        !transaction_own_files(step->tx, step->working, &pieces, &count, err))
+        !transaction_own_files(step->tx, step->working, first, &added.pieces, &added.count, err))
         return false;
-    if (count == first)
+    if (added.count == 0)
         return true;
-    if (!begin_search(step, NULL, &search, err) ||
-        !search_collect_keys(&search, &(struct unit){pieces + first, count - first}, &keys, &stats,
-                             err))
+    if (!check_keys_given(&added, columns, column_count, err) ||
+        !begin_search(step, NULL, &search, err) ||
+        !search_collect_keys(&search, &added, &keys, &stats, err))
         return false;
     search.keys = &keys;
     narrow_to_keys(step->arena, &search, columns, column_count, stats);
@@ -204,6 +216,8 @@ bool op_upsert(struct step *step, struct error *err)
         !check_key(step, key, err) ||
         !schema_key_columns(step->arena, table->schema->root, key, "key", &columns, &count, err))
         return false;
+    append.rows.keys = columns;
+    append.rows.key_count = count;
     return count_own_files(step, &first, err) && append_add(step->tx->draft, table, &append, err) &&
            delete_replaced(step, columns, count, first, err);
 }

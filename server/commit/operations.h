@@ -33,9 +33,6 @@ MUST_USE bool delete_positions(struct step *step, const json_t *files, struct er
 /* The same for rows that may have moved since. Unless it is NULL, `missed` gets the dead ones. */
 MUST_USE bool delete_selected(struct step *step, struct selections rows, struct selections *missed,
                               struct error *err);
-/* op_schema.c: makes this the table's schema. `cluster_by` may still point into an older one. */
-MUST_USE bool adopt_schema(struct step *step, struct schema schema, struct column *root,
-                           struct error *err);
 /* op_history.c: for an operation that takes no notice of policies. */
 MUST_USE bool check_sees_all(const struct working *working, struct error *err);
 /* require.c: checks the requirements against what has been committed since they last were. */
@@ -47,8 +44,14 @@ MUST_USE bool transaction_open(struct transaction *tx, const struct table_name *
 MUST_USE bool transaction_enrol(struct transaction *tx, const struct table_name *name,
                                 const struct table *table, struct working **working,
                                 struct error *err);
-/* The transaction's own files of a table so far, whole, with their mappings. */
+/* Makes the changes of schema so far take effect: see alteration.h. */
+MUST_USE bool transaction_settle(struct transaction *tx, struct error *err);
+/* One of the transaction's own files of a table, whole, without its mapping. */
+struct piece transaction_own_piece(const struct working *working, const struct change *change,
+                                   size_t index);
+/* Those from `first` on, with their mappings. */
 MUST_USE bool transaction_own_files(struct transaction *tx, const struct working *working,
-                                    struct piece **pieces, size_t *count, struct error *err);
+                                    size_t first, struct piece **pieces, size_t *count,
+                                    struct error *err);
 
 #endif

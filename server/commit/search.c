@@ -48,6 +48,7 @@ static void start(struct probe *probe, struct arena *arena)
 {
     probe->job.run = run;
     probe->job.is_for_write = true;
+    probe->job.bytes = unit_bytes(probe->unit);
     probe->results = arena_child(arena);
     worker_pool_submit(planner_of(probe->search)->workers, &probe->job,
                        probe->search->tx->caller->principal->id, probe->search->tx->draft->latch);
@@ -185,8 +186,8 @@ static bool delete_from(const struct search *search, struct arena *arena, struct
     return true;
 }
 
-static struct walk *begin_walk(const struct search *search, struct snapshot from,
-                               struct snapshot to)
+static struct walk *begin_walk(const struct search *search, struct arena *arena,
+                               struct snapshot from, struct snapshot to)
 {
     const struct table *table = &search->working->table;
     const struct predicate *rows = &search->rows;
@@ -200,7 +201,21 @@ static struct walk *begin_walk(const struct search *search, struct snapshot from
                                    rows,
                                    .needs_proof = needs_proof(search)};
 
-    return walk_new(search->working->arena, &spec, (struct place){0});
+    return walk_new(arena, &spec, (struct place){0});
+}
+
+static bool may_hold(const struct search *search, struct arena *arena, const struct file *file)
+{
+    return stats_may_match(arena, &search->rows, file_statistics(file, needs_proof(search)));
+}
+
+/* Inline rows that the transaction wrote alike take one job, however many appends they came in. */
+static bool can_join(const struct unit *unit, const struct piece *piece)
+{
+    const struct file *first = &unit->pieces->file;
+
+    return unit->count < FILES_AT_ONCE && first->is_inline && piece->file.is_inline &&
+           !first->added && !piece->file.added && first->mapping == piece->file.mapping;
 }
 
 /* The files that no walk of the base finds: the transaction's own, and those that it has revived.
@@ -208,21 +223,28 @@ static struct walk *begin_walk(const struct search *search, struct snapshot from
 static bool find_unwalked(const struct search *search, struct db *db, size_t own_files,
                           struct unit **units, size_t *count, struct error *err)
 {
-    struct piece *own, *revived = NULL;
-    size_t all, revived_count;
+    const struct working *working = search->working;
+    struct piece *pieces = NULL, *revived = NULL;
+    size_t piece_count = 0, revived_count = 0;
+    struct change *change;
 
-    if (!transaction_own_files(search->tx, search->working, &own, &all, err) ||
-        !working_revived(search->working, db, &revived, &revived_count, err))
+    if (!draft_change(search->tx->draft, &working->table, &change, err) ||
+        (working->has_restored && !working_revived(working, db, &revived, &revived_count, err)))
         return false;
-    for (size_t i = 0; i < own_files + revived_count; i++) {
-        struct piece *piece = i < own_files ? &own[i] : &revived[i - own_files];
-
-        if (!catalog_mapping(planner_of(search)->catalog, db, piece->file.mapping, db->arena,
-                             &piece->mapping, err))
+    for (size_t i = 0; i < own_files; i++)
+        if (may_hold(search, db->arena, change->files[i]))
+            *ARENA_PUSH(db->arena, pieces, piece_count) = transaction_own_piece(working, change, i);
+    for (size_t i = 0; i < revived_count; i++)
+        if (may_hold(search, db->arena, &revived[i].file))
+            *ARENA_PUSH(db->arena, pieces, piece_count) = revived[i];
+    for (size_t i = 0; i < piece_count; i++) {
+        if (!catalog_mapping(planner_of(search)->catalog, db, pieces[i].file.mapping, db->arena,
+                             &pieces[i].mapping, err))
             return false;
-        if (stats_may_match(db->arena, &search->rows,
-                            file_statistics(&piece->file, needs_proof(search))))
-            *ARENA_PUSH(db->arena, *units, *count) = (struct unit){piece, 1};
+        if (*count && can_join(&(*units)[*count - 1], &pieces[i]))
+            (*units)[*count - 1].count++;
+        else
+            *ARENA_PUSH(db->arena, *units, *count) = (struct unit){&pieces[i], 1};
     }
     return true;
 }
@@ -242,12 +264,12 @@ static bool delete_unwalked(const struct search *search, struct arena *arena, si
     return ok && delete_from(search, arena, units, count, deleted, err);
 }
 
-bool search_delete(const struct search *search, size_t own_files, int64_t *deleted,
-                   struct error *err)
+static bool delete_all_found(const struct search *search, struct arena *arena, size_t own_files,
+                             int64_t *deleted, struct error *err)
 {
     const struct working *working = search->working;
-    struct walk *walk = begin_walk(search, walk_origin(&working->base), working->base);
-    struct arena *batch = arena_child(working->arena);
+    struct walk *walk = begin_walk(search, arena, walk_origin(&working->base), working->base);
+    struct arena *batch = arena_child(arena);
     struct unit *units;
     size_t count;
 
@@ -261,11 +283,21 @@ bool search_delete(const struct search *search, size_t own_files, int64_t *delet
     return true;
 }
 
+bool search_delete(const struct search *search, size_t own_files, int64_t *deleted,
+                   struct error *err)
+{
+    struct arena *arena = arena_new();
+    bool ok = delete_all_found(search, arena, own_files, deleted, err);
+
+    arena_free(arena);
+    return ok;
+}
+
 bool search_changes(const struct search *search, struct snapshot from, struct snapshot to,
                     bool may_scan, int64_t *version, struct error *err)
 {
     struct arena *batch = arena_child(search->working->arena);
-    struct walk *walk = begin_walk(search, from, to);
+    struct walk *walk = begin_walk(search, search->working->arena, from, to);
     struct probe *probe;
     struct unit *units;
     size_t count;

@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "base/activity.h"
+#include "commit/alteration.h"
 
-enum effect { APPENDS, DEFINES, EDITS };
+enum effect { APPENDS, ALTERS_SCHEMA, DEFINES, EDITS };
 
 enum {
     TO_DELETE =
@@ -25,14 +26,14 @@ static const struct kind {
     {"update", op_update, EDITS, TO_REPLACE, true},
     {"upsert", op_upsert, EDITS, TO_REPLACE},
     {"overwrite", op_overwrite, EDITS, TO_REPLACE},
-    {"add_column", op_add_column, DEFINES, PRIVILEGE_ALTER, true},
-    {"drop_column", op_drop_column, DEFINES, PRIVILEGE_ALTER, true},
-    {"rename_column", op_rename_column, DEFINES, PRIVILEGE_ALTER, true},
-    {"move_column", op_move_column, DEFINES, PRIVILEGE_ALTER, true},
-    {"widen_column", op_widen_column, DEFINES, PRIVILEGE_ALTER, true},
-    {"make_nullable", op_make_nullable, DEFINES, PRIVILEGE_ALTER, true},
-    {"set_comment", op_set_comment, DEFINES, PRIVILEGE_ALTER, true},
-    {"set_cluster_by", op_set_cluster_by, DEFINES, PRIVILEGE_ALTER, true},
+    {"add_column", op_add_column, ALTERS_SCHEMA, PRIVILEGE_ALTER, true},
+    {"drop_column", op_drop_column, ALTERS_SCHEMA, PRIVILEGE_ALTER, true},
+    {"rename_column", op_rename_column, ALTERS_SCHEMA, PRIVILEGE_ALTER, true},
+    {"move_column", op_move_column, ALTERS_SCHEMA, PRIVILEGE_ALTER, true},
+    {"widen_column", op_widen_column, ALTERS_SCHEMA, PRIVILEGE_ALTER, true},
+    {"make_nullable", op_make_nullable, ALTERS_SCHEMA, PRIVILEGE_ALTER, true},
+    {"set_comment", op_set_comment, ALTERS_SCHEMA, PRIVILEGE_ALTER, true},
+    {"set_cluster_by", op_set_cluster_by, ALTERS_SCHEMA, PRIVILEGE_ALTER, true},
     {"set_options", op_set_options, DEFINES, PRIVILEGE_ALTER},
     {"tag", op_tag, DEFINES, PRIVILEGE_ALTER},
     {"untag", op_untag, DEFINES, PRIVILEGE_ALTER},
@@ -86,7 +87,16 @@ bool transaction_open(struct transaction *tx, const struct table_name *name, uns
            transaction_enrol(tx, name, table, working, err);
 }
 
-bool transaction_own_files(struct transaction *tx, const struct working *working,
+struct piece transaction_own_piece(const struct working *working, const struct change *change,
+                                   size_t index)
+{
+    struct piece piece = {*change->files[index], {change->files[index]->rows}};
+
+    piece.file.ordinal = working->base.next_ordinal + (int64_t)index;
+    return piece;
+}
+
+bool transaction_own_files(struct transaction *tx, const struct working *working, size_t first,
                            struct piece **pieces, size_t *count, struct error *err)
 {
     struct caller *caller = tx->caller;
@@ -94,13 +104,12 @@ bool transaction_own_files(struct transaction *tx, const struct working *working
 
     if (!draft_change(tx->draft, &working->table, &change, err))
         return false;
-    *count = change->count;
+    *count = change->count - first;
     *pieces = ARENA_ARRAY(caller->db.arena, struct piece, *count);
     for (size_t i = 0; i < *count; i++) {
         struct piece *piece = &(*pieces)[i];
 
-        *piece = (struct piece){*change->files[i], {change->files[i]->rows}};
-        piece->file.ordinal = working->base.next_ordinal + (int64_t)i;
+        *piece = transaction_own_piece(working, change, first + i);
         if (!catalog_mapping(caller->catalog, &caller->db, piece->file.mapping, caller->db.arena,
                              &piece->mapping, err))
             return false;
@@ -160,6 +169,14 @@ static void note_kind(struct working *working, const struct kind *kind)
     working->is_edit |= kind->effect == EDITS;
 }
 
+bool transaction_settle(struct transaction *tx, struct error *err)
+{
+    for (size_t i = 0; i < tx->count; i++)
+        if (!alteration_settle(tx->caller, tx->tables[i], err))
+            return false;
+    return true;
+}
+
 bool transaction_apply(struct transaction *tx, json_t *json, json_t *results, struct error *err)
 {
     struct step step = {tx, tx->caller, tx->caller->arena, .json = json};
@@ -177,11 +194,15 @@ bool transaction_apply(struct transaction *tx, json_t *json, json_t *results, st
         return false;
     if (kind->needs_all_columns && step.working->table.masks)
         return fail(err, ERR_FORBIDDEN, "%s is not for those who have a column masked", kind->name);
+    if (kind->effect != ALTERS_SCHEMA && !transaction_settle(tx, err))
+        return false;
 
     bool applied = kind->apply(&step, err);
     latch_wait(tx->draft->latch); /* even after a failure, a scan may be using our memory */
     if (!applied || !draft_check(tx->draft, err) ||
         !draft_change(tx->draft, &step.working->table, &change, err))
+        return false;
+    if (!transaction_settle(tx, err))
         return false;
     note_kind(step.working, kind);
 

@@ -28,8 +28,9 @@ struct working {
     bool is_edit;      /* rows were read in order to delete some, so no other edit may come first */
     bool is_exclusive; /* it is changed other than by appends, which a lease can hold up */
     bool is_undropped, has_restored;
-    bool stays_dropped;    /* an erase has reached it; its name is another table's, or none's */
-    struct buf operations; /* their names, for the history; empty if it is only required */
+    bool stays_dropped; /* an erase has reached it; its name is another table's, or none's */
+    struct alteration *alteration; /* NULL until an operation changes the schema */
+    struct buf operations;         /* their names, for the history; empty if it is only required */
     struct tag_change *tags;
     size_t tag_count;
     json_t *erasures; /* their filters, or NULL */

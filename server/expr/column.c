@@ -1,6 +1,7 @@
 #include "expr/column.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void name_children(struct column *column)
@@ -14,52 +15,100 @@ static void name_children(struct column *column)
     }
 }
 
-struct numbering {
-    int count, last_id;
-};
-
-static bool finish(struct arena *arena, struct column *column, int depth,
-                   struct numbering *numbering, struct error *err)
+static const char *key_at(const struct column *parent, size_t rank)
 {
-    if (depth > SCHEMA_MAX_DEPTH)
-        return fail(err, ERR_INVALID_REQUEST, "types nest at most %d deep", SCHEMA_MAX_DEPTH);
-    if (column->type.kind == TYPE_STRUCT && column->count == 0) {
-        if (!column->parent)
-            return fail(err, ERR_INVALID_REQUEST, "a table needs at least one column");
-        return fail(err, ERR_INVALID_REQUEST, "the struct \"%s\" needs at least one field",
-                    column_path(arena, column));
+    return parent->children[parent->by_name[rank]].name.key;
+}
+
+static int compare_keys(const void *a, const void *b, void *siblings)
+{
+    const struct column *children = siblings;
+    uint16_t left = *(const uint16_t *)a, right = *(const uint16_t *)b;
+    int order = strcmp(children[left].name.key, children[right].name.key);
+
+    return order ? order : left - right;
+}
+
+void column_index(struct arena *arena, struct column *parent)
+{
+    parent->by_name = ARENA_ARRAY(arena, uint16_t, parent->count);
+    parent->capacity = 0;
+    for (size_t i = 0; i < parent->count; i++)
+        parent->by_name[i] = (uint16_t)i;
+    qsort_r(parent->by_name, parent->count, sizeof(uint16_t), compare_keys, parent->children);
+}
+
+size_t column_rank(const struct column *parent, const char *key)
+{
+    size_t low = 0, high = parent->count;
+
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+
+        if (strcmp(key_at(parent, middle), key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
     }
+    return low;
+}
+
+bool column_refuse_twin(struct arena *arena, const struct column *column, struct error *err)
+{
+    return fail(err, ERR_INVALID_REQUEST,
+                "the column \"%s\" is named twice; names match whatever their case",
+                column_path(arena, column));
+}
+
+bool column_refuse_empty(struct arena *arena, const struct column *column, struct error *err)
+{
+    if (!column->parent)
+        return fail(err, ERR_INVALID_REQUEST, "a table needs at least one column");
+    return fail(err, ERR_INVALID_REQUEST, "the struct \"%s\" needs at least one field",
+                column_path(arena, column));
+}
+
+static int depth_of(const struct column *column)
+{
+    return column->parent ? depth_of(column->parent) + 1 : 0;
+}
+
+bool column_finish(struct arena *arena, struct column *column, int *count, int *last_id,
+                   struct error *err)
+{
+    if (depth_of(column) > SCHEMA_MAX_DEPTH)
+        return fail(err, ERR_INVALID_REQUEST, "types nest at most %d deep", SCHEMA_MAX_DEPTH);
+    if (column->parent && ++*count > SCHEMA_MAX_COLUMNS)
+        return fail(err, ERR_INVALID_REQUEST,
+                    "a table has at most %d columns, nested ones included", SCHEMA_MAX_COLUMNS);
+    if (column->parent && !column->id)
+        column->id = ++*last_id;
+    if (column->count == 0)
+        return column->type.kind != TYPE_STRUCT || column_refuse_empty(arena, column, err);
     name_children(column);
     for (size_t i = 0; i < column->count; i++) {
-        struct column *child = &column->children[i];
-
-        if (++numbering->count > SCHEMA_MAX_COLUMNS)
-            return fail(err, ERR_INVALID_REQUEST,
-                        "a table has at most %d columns, nested ones included", SCHEMA_MAX_COLUMNS);
-        child->parent = column;
-        child->id = child->id ? child->id : ++numbering->last_id;
-        if (column_child(column, child->name.key) != child)
-            return fail(err, ERR_INVALID_REQUEST,
-                        "the column \"%s\" is named twice; names match whatever their case",
-                        column_path(arena, child));
-        if (!finish(arena, child, depth + 1, numbering, err))
+        column->children[i].parent = column;
+        if (!column_finish(arena, &column->children[i], count, last_id, err))
             return false;
     }
+    column_index(arena, column);
+    for (size_t rank = 1; rank < column->count; rank++)
+        if (strcmp(key_at(column, rank - 1), key_at(column, rank)) == 0)
+            return column_refuse_twin(arena, &column->children[column->by_name[rank]], err);
     return true;
 }
 
 bool schema_finish(struct arena *arena, struct column *root, int *last_id, struct error *err)
 {
-    struct numbering numbering = {.last_id = *last_id};
-    bool finished = finish(arena, root, 0, &numbering, err);
-
-    *last_id = numbering.last_id;
-    return finished;
+    return column_finish(arena, root, &(int){0}, last_id, err);
 }
 
 static void copy_children(struct arena *arena, struct column *column)
 {
     column->children = arena_copy(arena, column->children, column->count * sizeof(*column));
+    if (column->capacity) /* an edit may go on changing its index */
+        column->by_name = arena_copy(arena, column->by_name, column->count * sizeof(uint16_t));
+    column->capacity = 0;
     for (size_t i = 0; i < column->count; i++) {
         column->children[i].parent = column;
         copy_children(arena, &column->children[i]);
@@ -80,6 +129,7 @@ const struct column *schema_select(struct arena *arena, const struct column **co
 
     for (size_t i = 0; i < count; i++)
         *ARENA_PUSH(arena, root.children, root.count) = *columns[i];
+    column_index(arena, &root);
     return schema_copy(arena, &root);
 }
 
@@ -94,9 +144,20 @@ void column_widen(struct arena *arena, struct column *column, struct type type)
 
 const struct column *column_child(const struct column *parent, const char *key)
 {
+    size_t rank = column_rank(parent, key);
+
+    if (rank == parent->count || strcmp(key_at(parent, rank), key) != 0)
+        return NULL;
+    return &parent->children[parent->by_name[rank]];
+}
+
+const struct column *column_counterpart(const struct column *parent, const struct column *column)
+{
+    size_t start = column_position(column); /* where it usually is */
+
     for (size_t i = 0; i < parent->count; i++)
-        if (strcmp(parent->children[i].name.key, key) == 0)
-            return &parent->children[i];
+        if (parent->children[(start + i) % parent->count].id == column->id)
+            return &parent->children[(start + i) % parent->count];
     return NULL;
 }
 

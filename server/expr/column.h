@@ -15,6 +15,8 @@ struct column {
     const struct column *parent;
     struct column *children; /* a struct's fields, a list's element, or a map's key and value */
     size_t count;
+    uint16_t *by_name; /* the children's positions in the order of their keys */
+    size_t capacity;   /* of both arrays, once column_edit.h has made them this column's own */
     struct constant fallback; /* its default: what a row or a file that lacks it holds */
     const char *comment;
     const struct mask *mask; /* only in a schema as a caller is shown it: see mask.h */
@@ -27,6 +29,19 @@ struct column {
  */
 MUST_USE bool schema_finish(struct arena *arena, struct column *root, int *last_id,
                             struct error *err);
+/* The same for one column and what it holds, whose parent is set. `*count` has the table's columns.
+ */
+MUST_USE bool column_finish(struct arena *arena, struct column *column, int *count, int *last_id,
+                            struct error *err);
+/* These fail: for a name that a sibling has, and for a struct without fields. */
+MUST_USE bool column_refuse_twin(struct arena *arena, const struct column *column,
+                                 struct error *err);
+MUST_USE bool column_refuse_empty(struct arena *arena, const struct column *column,
+                                  struct error *err);
+/* Builds `by_name` anew. */
+void column_index(struct arena *arena, struct column *parent);
+/* Where in `by_name` the key is, or would go. */
+size_t column_rank(const struct column *parent, const char *key);
 /* A tree to change. It borrows the names and defaults. */
 struct column *schema_copy(struct arena *arena, const struct column *root);
 /* A schema of some top-level columns, in the order given. */
@@ -37,6 +52,8 @@ void column_widen(struct arena *arena, struct column *column, struct type type);
 
 /* Each gives NULL if there is none. */
 const struct column *column_child(const struct column *parent, const char *key);
+/* The child that has the id of a column of another schema. */
+const struct column *column_counterpart(const struct column *parent, const struct column *column);
 const struct column *column_by_id(const struct column *root, int id);
 /* Walks a tree, parents first, starting from its root. */
 const struct column *column_next(const struct column *column);

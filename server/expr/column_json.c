@@ -34,7 +34,8 @@ static bool take_field_name(const struct reader *reader, const char **text, stru
     struct bytes word = {(const uint8_t *)*text, strcspn(*text, " :,<>")};
     *text += word.size;
     *text += strspn(*text, " :");
-    return name_parse(reader->arena, "a field", word, name, reader->err);
+    return name_parse_within(reader->arena, "a field", word, COLUMN_NAME_MAX_BYTES, name,
+                             reader->err);
 }
 
 /* Takes a type's name and, for `list<T>`, `map<K,V>` and `struct<name:T,...>`, what it holds. */
@@ -144,6 +145,10 @@ static bool read_default(const struct reader *reader, const json_t *json, bool n
         reader->err->code = ERR_INVALID_REQUEST;
         return fail_within(reader->err, "default");
     }
+    if (!constant_is_usual(*fallback, column->type))
+        return fail(reader->err, ERR_INVALID_REQUEST,
+                    "default: it is out of range; a default holds no \\u0000, and no time beyond "
+                    "the years 1 to 9999");
     fallback->value.bytes = bytes_copy(reader->arena, fallback->value.bytes);
     fallback->text = arena_strdup(reader->arena, fallback->text);
     return true;
@@ -169,8 +174,7 @@ static bool read_column(const struct reader *reader, json_t *json, struct column
                            {"key", .any = &child}, {"value", .any = &child}),
                    reader->err))
         return false;
-    if (named &&
-        !name_parse(reader->arena, "a column", bytes_of_text(name), &column->name, reader->err))
+    if (named && !column_name_parse(reader->arena, bytes_of_text(name), &column->name, reader->err))
         return false;
     column->id = reader->source == SCHEMA_FROM_STORE ? (int)id : 0;
     return parse_type(reader, type, column, depth) && read_children(reader, json, column, depth) &&

@@ -11,9 +11,6 @@
 #include "expr/literal.h"
 #include "expr/moment.h"
 
-/* Days from 1970 to the years 1 and 10000, and the whole days that nanoseconds can count. */
-enum { FIRST_DAY = -719162, END_DAY = 2932897, NANOSECOND_DAYS = 106751 };
-
 static bool misfit(struct arena *arena, struct literal literal, struct type type, const char *why,
                    struct error *err)
 {
@@ -55,15 +52,22 @@ static int128 nanos_per_unit(struct type type)
     return type.kind == TYPE_DATE ? NANOS_PER_DAY : power_of_ten(9 - type_scale(type));
 }
 
+/* The worker cannot parse the one date that lies below -infinity. */
 static bool is_in_range(int128 ordinal, struct type type)
 {
-    if (type.kind != TYPE_DATE && !type_is_clock(type))
-        return ordinal >= type_min(type) && ordinal <= type_max(type);
+    return ordinal >= type_min(type) + (type.kind == TYPE_DATE) && ordinal <= type_max(type);
+}
 
-    int128 nanos = ordinal * nanos_per_unit(type);
-    if (type_scale(type) == 9)
-        return nanos >= -NANOSECOND_DAYS * NANOS_PER_DAY && nanos < NANOSECOND_DAYS * NANOS_PER_DAY;
-    return nanos >= FIRST_DAY * NANOS_PER_DAY && nanos < END_DAY * NANOS_PER_DAY;
+static struct moment moment_of(struct value value, struct type type)
+{
+    return (struct moment){value.ordinal * nanos_per_unit(type), type_family(type) != FAMILY_TIME,
+                           type_family(type) == FAMILY_TIMESTAMPTZ};
+}
+
+static bool is_infinite(struct value value, struct type type)
+{
+    return type_family(type) != FAMILY_TIME &&
+           (value.ordinal == type_max(type) || value.ordinal == -type_max(type));
 }
 
 static const char *spell(struct arena *arena, struct value value, struct type type)
@@ -89,10 +93,9 @@ static const char *spell(struct arena *arena, struct value value, struct type ty
         }
         break;
     default:
-        buf_moment(&text,
-                   (struct moment){value.ordinal * nanos_per_unit(type), family != FAMILY_TIME,
-                                   family == FAMILY_TIMESTAMPTZ},
-                   family != FAMILY_DATE);
+        if (is_infinite(value, type))
+            return value.ordinal < 0 ? "-infinity" : "infinity";
+        buf_moment(&text, moment_of(value, type), family != FAMILY_DATE);
     }
     return buf_string(&text);
 }
@@ -136,6 +139,15 @@ bool constant_from_json(struct arena *arena, const json_t *json, struct type typ
         return misfit(arena, literal, type, "would be rounded as", err);
     *constant = (struct constant){equal.start, spell(arena, equal.start, type)};
     return true;
+}
+
+bool constant_is_usual(struct constant constant, struct type type)
+{
+    if (type.kind == TYPE_STRING)
+        return strlen(constant.text) == constant.value.bytes.size;
+    if (type.kind != TYPE_DATE && !type_is_clock(type))
+        return true;
+    return !is_infinite(constant.value, type) && moment_is_usual(moment_of(constant.value, type));
 }
 
 json_t *constant_to_json(struct constant constant, struct type type)

@@ -75,6 +75,8 @@ bool filter_like(struct arena *arena, struct operand subject, struct operand pat
 
     if (pattern.kind != OPERAND_LITERAL || pattern.literal.kind != LITERAL_STRING)
         return fail(err, ERR_INVALID_FILTER, "LIKE takes a string");
+    if (pattern.literal.size)
+        return fail(err, ERR_INVALID_FILTER, "LIKE takes no \\u0000; use starts_with");
 
     const char *rest = pattern.literal.text;
     for (; *rest && *rest != '%' && *rest != '_'; rest++) {

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "base/json.h"
+#include "base/json_exact.h"
 
 /* A longer path would leave an error no room for its cause. */
 enum { SHOWN_DEPTH = 16 };
@@ -171,6 +171,8 @@ static bool read_filter(struct reader *r, json_t *json, struct filter *filter)
 bool filter_from_json(struct arena *arena, const struct column *schema, json_t *json,
                       struct filter *filter, struct error *err)
 {
+    if (!json_exact_check_no_nul(json, err))
+        return false;
     if (json_is_string(json))
         return filter_parse(arena, schema, json_string_value(json), DIALECT_QUERY, filter, err);
     if (read_filter(&(struct reader){arena, schema, .err = err}, json, filter))

@@ -141,7 +141,7 @@ bool is_reserved_word(const char *word)
 
 void buf_identifier(struct buf *buf, const char *name)
 {
-    if (name[word_size(name)] || isdigit((uint8_t)*name) || is_reserved_word(name))
+    if (!*name || name[word_size(name)] || isdigit((uint8_t)*name) || is_reserved_word(name))
         buf_quoted(buf, '"', name);
     else
         buf_text(buf, name);

@@ -16,8 +16,12 @@ bool literal_from_json(struct arena *arena, const json_t *json, struct literal *
 {
     const json_t *hex = json_object_size(json) == 1 ? json_object_get(json, "hex") : NULL;
     const char *number = json_exact_number(arena, json);
+    struct bytes whole =
+        json_exact_is_text(json) ? json_exact_text(arena, json) : (struct bytes){0};
 
-    if (json_is_null(json))
+    if (whole.data)
+        *literal = (struct literal){LITERAL_STRING, (const char *)whole.data, whole.size};
+    else if (json_is_null(json))
         *literal = (struct literal){LITERAL_NULL, "null"};
     else if (json_is_boolean(json))
         *literal = (struct literal){LITERAL_BOOLEAN, json_is_true(json) ? "true" : "false"};
@@ -107,7 +111,11 @@ static bool locate_moment(const char *text, struct type type, struct range *equa
     int128 unit = family == FAMILY_DATE ? NANOS_PER_DAY : power_of_ten(9 - type_scale(type));
     struct moment moment;
 
-    if (!moment_parse(text, &moment) || moment.has_date == (family == FAMILY_TIME) ||
+    if (family != FAMILY_TIME && strcasecmp(text + (*text == '-'), "infinity") == 0) {
+        *equal = place(*text == '-' ? -type_max(type) : type_max(type), true);
+        return true;
+    }
+    if (!moment_parse_any(text, &moment) || moment.has_date == (family == FAMILY_TIME) ||
         (moment.has_zone && family != FAMILY_TIMESTAMPTZ))
         return false;
 
@@ -131,6 +139,8 @@ static bool locate_bytes(struct arena *arena, struct literal literal, struct typ
 {
     struct bytes bytes = bytes_of_text(literal.text);
 
+    if (literal.size)
+        bytes.size = literal.size;
     if (type.kind == TYPE_UUID && !parse_uuid(arena, literal.text, &bytes))
         return false;
     if (literal.kind == LITERAL_HEX && !hex_decode(arena, bytes_of_text(literal.text), &bytes))
@@ -160,6 +170,8 @@ static const struct {
 static bool locate(struct arena *arena, struct literal literal, struct type type,
                    struct range *equal)
 {
+    if (literal.size && type.kind != TYPE_STRING && type.kind != TYPE_BINARY)
+        return false;
     switch (type_family(type)) {
     case FAMILY_BOOLEAN:
         return locate_boolean(literal.text, equal);

@@ -18,6 +18,7 @@ enum literal_kind {
 struct literal {
     enum literal_kind kind;
     const char *text;
+    size_t size; /* of a string that may hold a NUL; otherwise 0 */
 };
 
 /* A scalar, or {"hex": "00ff"}. */

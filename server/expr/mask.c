@@ -64,6 +64,8 @@ static bool put_on(struct arena *arena, struct column *column, const struct mask
         if (put_on(arena, &column->children[i], masks, count))
             column->children[kept++] = column->children[i];
     column->count = kept;
+    if (kept < all)
+        column_index(arena, column);
     return kept == all || (kept > 0 && column->type.kind == TYPE_STRUCT);
 }
 

@@ -1,8 +1,13 @@
 #include "expr/moment.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <string.h>
 #include <time.h>
+
+#define DIGITS "0123456789"
+
+enum { MAX_YEAR_DIGITS = 7 };
 
 static bool take_any(const char **text, const char *choices)
 {
@@ -22,14 +27,29 @@ static bool take_digits(const char **text, int count, int max, int *number)
     return *number <= max;
 }
 
+/* DuckDB writes "0044-03-15 (BC)" for the year -43, and so NDJSON does, with T for a space. */
+static bool take_era(const char **text)
+{
+    const char *era = *text;
+
+    if (!take_any(&era, " T") || strncmp(era, "(BC)", strlen("(BC)")) != 0)
+        return false;
+    *text = era + strlen("(BC)");
+    return true;
+}
+
 static bool take_date(const char **text, bool basic, int128 *nanos)
 {
-    int year, month, day;
+    int sign = **text == '-' ? -1 : 1, year, month, day;
 
-    if (!take_digits(text, 4, 9999, &year) || !(basic || take_any(text, "-")) ||
-        !take_digits(text, 2, 12, &month) || !(basic || take_any(text, "-")) ||
-        !take_digits(text, 2, 31, &day))
+    take_any(text, "+-");
+
+    size_t digits = basic ? 4 : strspn(*text, DIGITS);
+    if (digits < 4 || digits > MAX_YEAR_DIGITS || !take_digits(text, (int)digits, INT_MAX, &year) ||
+        !(basic || take_any(text, "-")) || !take_digits(text, 2, 12, &month) ||
+        !(basic || take_any(text, "-")) || !take_digits(text, 2, 31, &day))
         return false;
+    year = sign > 0 && year > 0 && take_era(text) ? 1 - year : sign * year;
 
     struct tm date = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
     *nanos += (int128)timegm(&date) * NANOS_PER_SECOND;
@@ -48,11 +68,11 @@ static bool take_fraction(const char **text, int128 *nanos)
     return *text > start;
 }
 
-static bool take_time(const char **text, bool basic, int128 *nanos)
+static bool take_time(const char **text, bool basic, int last_hour, int128 *nanos)
 {
     int hour, minute, second = 0;
 
-    if (!take_digits(text, 2, 23, &hour) || !(basic || take_any(text, ":")) ||
+    if (!take_digits(text, 2, last_hour, &hour) || !(basic || take_any(text, ":")) ||
         !take_digits(text, 2, 59, &minute))
         return false;
     if (basic ? isdigit((uint8_t)(*text)[0]) : take_any(text, ":")) {
@@ -82,22 +102,40 @@ static bool parse_zone(const char *text, int128 *nanos)
     return !*text;
 }
 
-bool moment_parse(const char *text, struct moment *moment)
+bool moment_parse_any(const char *text, struct moment *moment)
 {
-    size_t digits = strspn(text, "0123456789");
+    size_t digits = strspn(text, DIGITS);
     bool basic = digits == 8;
 
-    *moment = (struct moment){.has_date = basic || digits == 4};
+    *moment = (struct moment){.has_date = digits != 2};
     if (!moment->has_date)
-        return take_time(&text, false, &moment->nanos) && !*text;
+        return take_time(&text, false, 24, &moment->nanos) && !*text &&
+               moment->nanos <= NANOS_PER_DAY;
     if (!take_date(&text, basic, &moment->nanos))
         return false;
     if (!*text)
         return true;
-    if (!take_any(&text, "Tt ") || !take_time(&text, basic, &moment->nanos))
+    if (!take_any(&text, "Tt ") || !take_time(&text, basic, 23, &moment->nanos))
         return false;
     moment->has_zone = *text != '\0';
     return !moment->has_zone || parse_zone(text, &moment->nanos);
+}
+
+bool moment_is_usual(struct moment moment)
+{
+    enum { FIRST_DAY = -719162, END_DAY = 2932897 }; /* from 1970 to the years 1 and 10000 */
+
+    if (!moment.has_date)
+        return moment.nanos < NANOS_PER_DAY;
+    return moment.nanos >= FIRST_DAY * NANOS_PER_DAY && moment.nanos < END_DAY * NANOS_PER_DAY;
+}
+
+bool moment_parse(const char *text, struct moment *moment)
+{
+    size_t digits = strspn(text, DIGITS);
+
+    return (digits == 2 || digits == 4 || digits == 8) && !strchr(text, '(') &&
+           moment_parse_any(text, moment);
 }
 
 void buf_moment(struct buf *buf, struct moment moment, bool with_time)
@@ -108,8 +146,10 @@ void buf_moment(struct buf *buf, struct moment moment, bool with_time)
 
     gmtime_r(&seconds, &at);
     if (moment.has_date)
-        buf_printf(buf, "%04d-%02d-%02d%s", at.tm_year + 1900, at.tm_mon + 1, at.tm_mday,
+        buf_printf(buf, "%.4d-%02d-%02d%s", at.tm_year + 1900, at.tm_mon + 1, at.tm_mday,
                    with_time ? "T" : "");
+    else if (moment.nanos == NANOS_PER_DAY)
+        at.tm_hour = 24;
     if (with_time)
         buf_printf(buf, "%02d:%02d:%02d", at.tm_hour, at.tm_min, at.tm_sec);
     if (fraction % 1000)

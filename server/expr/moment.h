@@ -14,10 +14,14 @@ struct moment {
 
 /*
  * Takes `2013-01-31`, `13:45[:00[.5]]`, or both around `T` or a space, with `Z` or an offset.
- * A date, with its time, may also come without dashes and colons.
+ * A date, with its time, may also come without dashes and colons. A year may have a sign and up
+ * to seven digits.
  */
+MUST_USE bool moment_parse_any(const char *text, struct moment *moment);
+/* The same, for a year of four digits without a sign or an era. */
 MUST_USE bool moment_parse(const char *text, struct moment *moment);
-/* For the years 1 to 9999. */
+/* Whether every reader knows it: its year is from 1 to 9999, and a time alone is not 24:00. */
+bool moment_is_usual(struct moment moment);
 void buf_moment(struct buf *buf, struct moment moment, bool with_time);
 
 #endif

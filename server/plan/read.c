@@ -139,6 +139,8 @@ bool reading_advance(struct reading *r, struct caller *caller, struct latch *lat
     r->job.run = r->rows_wanted == 0 || r->next_unit == r->unit_count ? finish
                  : r->part_count == MAX_PARTS                         ? join_parts
                                                                       : read_unit;
+    r->job.bytes =
+        r->job.run == read_unit ? unit_bytes(&r->units[r->next_unit]) : (int64_t)r->bytes;
     worker_pool_submit(r->plan.view.planner->workers, &r->job, r->plan.view.principal, latch);
     return true;
 }

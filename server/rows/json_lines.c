@@ -39,17 +39,17 @@ static void write_leaf(struct buf *sql, const char *value, struct type type)
 /* `value` is NULL for a whole row. */
 static void write_object(struct buf *sql, const char *value, const struct column *parent)
 {
-    buf_text(sql, "to_json(struct_pack(");
+    buf_text(sql, "json_object(");
     for (size_t i = 0; i < parent->count; i++) {
         const struct column *column = &parent->children[i];
 
         buf_text(sql, i ? ", " : "");
-        buf_quoted(sql, '"', column->name.text);
-        buf_text(sql, " := ");
+        buf_quoted(sql, '\'', column->name.text);
+        buf_text(sql, ", ");
         write_json(sql, value ? sql_member(sql->arena, value, i) : sql_column(sql->arena, column),
                    column);
     }
-    buf_text(sql, "))");
+    buf_byte(sql, ')');
 }
 
 static void write_items(struct buf *sql, const char *value, const struct column *column)

@@ -105,7 +105,7 @@ static void select_output(struct buf *sql, const struct copy_order *order)
 
     for (size_t i = 0; i < schema->count; i++) {
         const struct column *column = &schema->children[i];
-        bool is_replaced = order->values && column_by_id(order->values->schema, column->id);
+        bool is_replaced = order->values && column_child(order->values->schema, column->name.key);
 
         buf_text(sql, i ? ", " : "SELECT ");
         buf_printf(sql, order->blanks ? "CASE WHEN " IS_IN_MASK " THEN %s.%s END" : "%s.%s",

@@ -198,7 +198,7 @@ def test_a_policy_follows_its_column_and_keeps_it(admin, numbers):
         ("drop_column", {"column": "m.key.x"}, "keys of a map"),
         ("make_nullable", {"column": "m.key"}, "keys of a map"),
         ("rename_column", {"column": "id", "to": "S"}, "named twice"),
-        ("rename_column", {"column": "id", "to": "a\nb"}, "control"),
+        ("rename_column", {"column": "id", "to": "a\x1bb"}, "control"),
         ("move_column", {"column": "id"}, '"first"'),
         ("move_column", {"column": "id", "after": "ID"}, "another column"),
         ("widen_column", {"column": "id", "to": "int16"}, "cannot be widened"),

@@ -93,7 +93,7 @@ REFUSED = [
     ("binary", '{"base64": "A"}', "not base64"),
     ("uuid", '"123"', "uuid"),
     ("date", '"2013-02-30"', "a date like"),
-    ("date", '"0000-01-01"', "out of range"),
+    ("date", '"5881581-01-01"', "out of range"),
     ("date", '"2013-01-31T12:00"', "rounded"),
     ("timestamp", '"2013-01-31T12:00:00Z"', "without a zone"),
     ("timestamp", '"2013-01-31T12:00:00.0000001"', "rounded"),
