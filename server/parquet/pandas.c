@@ -8,6 +8,8 @@
 #include "base/json_exact.h"
 #include "expr/column.h"
 
+#define MEMBER_MAX_BYTES (256 * KIB)
+
 static bool is_string(const json_t *value, const char *text)
 {
     return json_is_string(value) && strcmp(json_string_value(value), text) == 0;
@@ -95,19 +97,28 @@ static json_t *set_of_strings(struct arena *arena, const json_t *array)
     return set;
 }
 
+/* Most of the note describes the columns again, so only the member that is wanted is parsed. */
+static const json_t *find_member(struct arena *arena, struct bytes json, const char *label)
+{
+    const uint8_t *found = json.size ? memmem(json.data, json.size, label, strlen(label)) : NULL;
+    struct error ignored;
+    json_t *value;
+
+    if (!found)
+        return NULL;
+    json = bytes_skip(json, (size_t)(found - json.data) + strlen(label));
+    json.size = MIN(json.size, MEMBER_MAX_BYTES);
+
+    struct json_reader reader = json_reader_of(arena, json);
+    return reader.rest.size && json_reader_take(&reader, arena, &value, &ignored) ? value : NULL;
+}
+
 void pandas_apply(struct arena *arena, struct bytes json, struct footer *footer)
 {
-    struct json_reader reader = json_reader_of(arena, json);
-    struct field *root = footer->root;
-    struct error ignored;
-    json_t *notes;
-
-    if (reader.rest.size == 0 || !json_reader_take(&reader, arena, &notes, &ignored))
-        return;
-
-    const json_t *levels = json_object_get(notes, "index_columns");
+    const json_t *levels = find_member(arena, json, "\"index_columns\":");
     const json_t *index_fields = set_of_strings(arena, levels);
-    bool is_relabelled = !has_text_labels(json_object_get(notes, "column_indexes"));
+    bool is_relabelled = !has_text_labels(find_member(arena, json, "\"column_indexes\":"));
+    struct field *root = footer->root;
 
     /* A reader that makes a frame moves an index out of the columns. */
     for (size_t i = 0; i < root->count; i++)

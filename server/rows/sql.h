@@ -39,6 +39,9 @@ const char *sql_column(struct arena *arena, const struct column *column);
 /* A struct's field, by position. */
 const char *sql_member(struct arena *arena, const char *value, size_t position);
 void sql_type(struct buf *sql, const struct column *column);
+/* A field's `value` as its column shows it. Without a field, the column's default or NULL. */
+void sql_convert(struct buf *sql, const char *value, const struct field *field,
+                 const struct column *column);
 /* An INT96 field's nanoseconds since 1970. */
 const char *sql_int96_nanos(struct arena *arena, const char *value);
 

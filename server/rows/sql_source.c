@@ -1,10 +1,6 @@
 /* Reading files through their mappings. */
 #include "rows/sql.h"
 
-#include <inttypes.h>
-
-#include "expr/mask.h"
-
 static const char *const type_names[TYPE_COUNT] = {
     [TYPE_BOOLEAN] = "BOOLEAN",
     [TYPE_INT8] = "TINYINT",
@@ -65,172 +61,6 @@ const char *sql_int96_nanos(struct arena *arena, const char *value)
     return arena_printf(arena,
                         "((%s - DATE '1970-01-01')::HUGEINT * 86400000000000 + epoch_ns(%s))",
                         sql_member(arena, value, 0), sql_member(arena, value, 1));
-}
-
-static void convert(struct buf *sql, const char *value, const struct field *field,
-                    const struct column *column);
-
-static void convert_child(struct buf *sql, const char *value, const struct field *parent,
-                          const struct column *column)
-{
-    const struct field *field = mapping_child(parent, column);
-
-    buf_printf(sql, "%sf%zu := ", column_position(column) ? ", " : "", column_position(column));
-    convert(sql, field ? sql_member(sql->arena, value, (size_t)(field - parent->children)) : NULL,
-            field, column);
-}
-
-static void convert_members(struct buf *sql, const char *value, const struct field *field,
-                            const struct column *column)
-{
-    buf_text(sql, "struct_pack(");
-    for (size_t i = 0; i < column->count; i++)
-        convert_child(sql, value, field, &column->children[i]);
-    buf_byte(sql, ')');
-}
-
-static void convert_nested(struct buf *sql, const char *value, const struct field *field,
-                           const struct column *column)
-{
-    const char *item = arena_printf(sql->arena, "item%d", column->id);
-
-    if (column->type.kind == TYPE_STRUCT) {
-        buf_printf(sql, "CASE WHEN %s IS NOT NULL THEN ", value);
-        convert_members(sql, value, field, column);
-        buf_text(sql, " END");
-    } else if (column->type.kind == TYPE_LIST) {
-        buf_printf(sql, "list_transform(%s, lambda %s: ", value, item);
-        convert(sql, item, field->children, column->children);
-        buf_byte(sql, ')');
-    } else {
-        buf_printf(sql, "map_from_entries(list_transform(%s(%s), lambda %s: ",
-                   field->form == FORM_INLINE ? "" : "map_entries", value, item);
-        convert_members(sql, item, field, column);
-        buf_text(sql, "))");
-    }
-}
-
-/* Reads the text of an expr/constant.h. */
-static void parse_text(struct buf *sql, const char *text, struct type type)
-{
-    buf_printf(sql, type.kind == TYPE_BINARY ? "unhex(%s)::" : "%s::", text);
-    sql_type(sql, &(struct column){.type = type});
-}
-
-static void write_constant(struct buf *sql, struct constant constant, struct type type)
-{
-    struct buf hex = {.arena = sql->arena};
-
-    buf_hex(&hex, bytes_of_text(constant.text));
-    parse_text(sql, arena_printf(sql->arena, "decode(unhex('%s'))", buf_string(&hex)), type);
-}
-
-/*
- * The same year, month and day in the Gregorian calendar, which has three leap days fewer in four
- * centuries. Centuries are counted from 1 March of the year -6,000,000, so that none is negative.
- */
-static void convert_julian(struct buf *sql, const char *day)
-{
-    const char *centuries = arena_printf(
-        sql->arena, "((4 * (%s - DATE '1970-01-01' + 2192219470) + 3) // 146100)", day);
-
-    buf_printf(sql,
-               "CASE WHEN %s < DATE '1582-10-15' AND isfinite(%s)"
-               " THEN %s + (45002 - (3 * %s + 3) // 4)::INTEGER ELSE %s END",
-               day, day, day, centuries, day);
-}
-
-/* Nothing here can lose a value: the file was checked before it was committed. */
-static void convert_leaf(struct buf *sql, const char *value, const struct field *field,
-                         struct type type)
-{
-    if (field->form == FORM_INLINE)
-        parse_text(sql, value, field->type);
-    else if (field->form == FORM_JULIAN)
-        convert_julian(sql, value);
-    else if (field->form == FORM_RANGE)
-        buf_printf(sql, "(%" PRId64 " + file_row_number::HUGEINT * %" PRId64 ")::BIGINT",
-                   field->start, field->step);
-    else if (field->form == FORM_INT96 && type_scale(type) == 9)
-        buf_printf(sql, "make_timestamp_ns(%s::BIGINT)", sql_int96_nanos(sql->arena, value));
-    else if (field->form == FORM_INT96)
-        buf_printf(sql, "make_%s((%s // 1000)::BIGINT)", type_name(sql->arena, type),
-                   sql_int96_nanos(sql->arena, value));
-    else if (field->type.kind == TYPE_BINARY && type.kind == TYPE_STRING)
-        buf_printf(sql, "decode(%s)", value);
-    else if (field->type.kind == TYPE_STRING && type.kind == TYPE_BINARY)
-        buf_printf(sql, "encode(%s)", value);
-    else
-        buf_text(sql, value);
-}
-
-static void convert_raw(struct buf *sql, const char *value, const struct field *field,
-                        const struct column *column)
-{
-    if (!field && column->fallback.text) {
-        write_constant(sql, column->fallback, column->type);
-    } else if (!field || field->form == FORM_NULL) {
-        buf_text(sql, "NULL");
-    } else if (mapping_is_exact(field, column)) {
-        buf_text(sql, value);
-        return;
-    } else if (type_is_nested(column->type)) {
-        convert_nested(sql, value, field, column);
-        return;
-    } else {
-        convert_leaf(sql, value, field, column->type);
-    }
-    buf_text(sql, "::");
-    sql_type(sql, column);
-}
-
-/* HMAC-SHA-256, in hex. */
-static const char *keyed_hash(struct arena *arena, const struct digest *key, const char *message)
-{
-    const uint8_t pads[] = {0x5c, 0x36};
-    struct buf padded[COUNT_OF(pads)] = {{.arena = arena}, {.arena = arena}};
-
-    for (size_t pad = 0; pad < COUNT_OF(pads); pad++)
-        for (size_t i = 0; i < 64; i++)
-            buf_printf(&padded[pad], "%02x", pads[pad] ^ (i < sizeof(*key) ? key->bytes[i] : 0));
-    return arena_printf(arena, "sha256(unhex('%s') || unhex(sha256(unhex('%s') || %s)))",
-                        buf_string(&padded[0]), buf_string(&padded[1]), message);
-}
-
-static void write_mask(struct buf *sql, const char *raw, const struct column *column)
-{
-    const struct mask *mask = column->mask;
-    enum type_kind kind = column->type.kind;
-
-    if (mask->kind == MASK_CONSTANT) {
-        write_constant(sql, mask->constant, column->type);
-    } else if (mask->kind == MASK_LAST4) { /* a short value would be there whole */
-        buf_printf(sql, "('****' || right(%s, CASE WHEN length(%s) > 4 THEN 4 ELSE 0 END))", raw,
-                   raw);
-    } else if (mask->kind == MASK_HASH) {
-        const char *bytes =
-            arena_printf(sql->arena, kind == TYPE_BINARY ? "(%s)" : "encode((%s)::VARCHAR)", raw);
-
-        buf_printf(sql,
-                   kind == TYPE_STRING ? "%s"
-                   : kind == TYPE_UUID ? "left(%s, 32)"
-                                       : "unhex(%s)",
-                   keyed_hash(sql->arena, mask->key, bytes));
-    } else {
-        buf_text(sql, "NULL");
-    }
-    buf_text(sql, "::");
-    sql_type(sql, column);
-}
-
-static void convert(struct buf *sql, const char *value, const struct field *field,
-                    const struct column *column)
-{
-    struct buf raw = {.arena = sql->arena};
-
-    convert_raw(column->mask ? &raw : sql, value, field, column);
-    if (column->mask)
-        write_mask(sql, buf_string(&raw), column);
 }
 
 /* Inline rows are text at the leaves. A struct is keyed by position, and a map is a list of them.
@@ -299,7 +129,7 @@ static void select_source(struct buf *sql, const struct column *schema, const st
 
         buf_text(sql, ", ");
         if (root)
-            convert(sql, value, field, column);
+            sql_convert(sql, value, field, column);
         else
             buf_text(sql, value);
         buf_printf(sql, " AS %s", sql_column(sql->arena, column));
