@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "store/s3.h"
 #include "store/sigv4.h"
 #include "store/xml.h"
 #include "suites.h"
@@ -74,10 +75,29 @@ START_TEST(reads_the_leaves_of_whole_documents_only)
 }
 END_TEST
 
+static const struct {
+    const char *why;
+    size_t size;
+} large_objects[] = {
+    {"just past what one PUT takes", 5 * KIB *MIB + 1},
+    {"just past 10,000 of the smallest parts", 160000 * MIB + 1},
+    {"the largest object", 5 * MIB *MIB},
+};
+
+START_TEST(parts_stay_within_the_limits_of_s3)
+{
+    size_t size = large_objects[_i].size, part = s3_part_size(size);
+
+    ck_assert_msg(part >= 5 * MIB && part <= 5 * KIB * MIB && howmany(size, part) <= 10000, "%s",
+                  large_objects[_i].why);
+}
+END_TEST
+
 void add_s3_tests(TCase *tcase)
 {
     tcase_add_test(tcase, presigns_as_the_published_example);
     ADD_TABLE_TEST(tcase, signs_as_the_published_examples, published);
     tcase_add_test(tcase, escapes_all_but_unreserved_characters);
     tcase_add_test(tcase, reads_the_leaves_of_whole_documents_only);
+    ADD_TABLE_TEST(tcase, parts_stay_within_the_limits_of_s3, large_objects);
 }

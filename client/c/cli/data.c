@@ -8,12 +8,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/layout.h"
 #include "cli/show.h"
 
 enum { HEAD_ROWS = 10 };
 
-struct paths {
-    const char **items;
+struct found_files {
+    struct found_file *items;
     size_t count;
 };
 
@@ -23,7 +24,7 @@ static int by_name(const FTSENT **a, const FTSENT **b)
 }
 
 /* Within a directory, what begins with . or _ is a writer's own, as _SUCCESS is. */
-static bool visit(struct run *run, FTS *tree, FTSENT *entry, struct paths *paths)
+static bool visit(struct run *run, FTS *tree, FTSENT *entry, struct found_files *files)
 {
     const char *name = entry->fts_name, *suffix = strrchr(name, '.');
     bool is_given = entry->fts_level == 0;
@@ -33,23 +34,18 @@ static bool visit(struct run *run, FTS *tree, FTSENT *entry, struct paths *paths
     if (entry->fts_errno || entry->fts_info == FTS_SLNONE)
         return usage_error(run, "%s: %s", entry->fts_path,
                            strerror(entry->fts_errno ? entry->fts_errno : ENOENT));
-    if (!is_given && entry->fts_info == FTS_D && strchr(name, '='))
-        return usage_error(run,
-                           "%s is a partition, whose column its files may lack; append them by "
-                           "name if they have it, or else read the data set in Python",
-                           entry->fts_path);
     if (entry->fts_info == FTS_D || entry->fts_info == FTS_DP || entry->fts_info == FTS_DC)
         return true;
     if (is_given || !suffix || !strcasecmp(suffix, ".parquet") || !strcasecmp(suffix, ".parq") ||
         !strcasecmp(suffix, ".pq"))
-        *ARENA_PUSH(run->arena, paths->items, paths->count) =
-            arena_strdup(run->arena, entry->fts_path);
+        *ARENA_PUSH(run->arena, files->items, files->count) = (struct found_file){
+            arena_strdup(run->arena, entry->fts_path), (size_t)entry->fts_level};
     else
         show_note(run, arena_printf(run->arena, "passing over %s", entry->fts_path));
     return true;
 }
 
-static bool find_files(struct run *run, struct paths *paths)
+static bool find_files(struct run *run, struct found_files *files)
 {
     const cJSON *word;
     bool ok = true;
@@ -60,10 +56,10 @@ static bool find_files(struct run *run, struct paths *paths)
         if (!tree)
             return usage_error(run, "\"%s\": %m", word->valuestring);
         for (FTSENT *entry; ok && (entry = fts_read(tree));)
-            ok = visit(run, tree, entry, paths);
+            ok = visit(run, tree, entry, files);
         fts_close(tree);
     }
-    return ok && (paths->count > 0 || usage_error(run, "there is no Parquet file there"));
+    return ok && (files->count > 0 || usage_error(run, "there is no Parquet file there"));
 }
 
 static void prepare_transfers(struct run *run)
@@ -86,28 +82,44 @@ static void show_totals(struct run *run, struct tarn_totals totals)
     show_object(run, json);
 }
 
-static bool create_if_missing(struct run *run, const char *table, const char *path)
+static bool create_if_missing(struct run *run, const char *table, const char *table_path,
+                              const char *path)
 {
     struct bytes reply;
 
-    return request_text(run, "GET", request_path(run, "/v1/tables/{table}", false), NULL, &reply) ||
+    return request_text(run, "GET", table_path, NULL, &reply) ||
            (strcmp(run->error.code, "not_found") == 0 &&
             (tarn_create_like(run->tarn, table, path, &run->error) ||
              strcmp(run->error.code, "already_exists") == 0));
 }
 
+static bool has_flag(const struct run *run, const char *name)
+{
+    return cJSON_IsTrue(cJSON_GetObjectItem(run->values, name));
+}
+
 bool run_append(struct run *run)
 {
     const char *table = text_of(run->values, "table");
+    const char *table_path = request_path(run, "/v1/tables/{table}", false);
+    struct found_files files = {0};
     struct tarn_totals totals;
-    struct paths paths = {0};
 
     prepare_transfers(run);
-    if (!find_files(run, &paths) || !paths.items ||
-        (cJSON_IsTrue(cJSON_GetObjectItem(run->values, "create")) &&
-         !create_if_missing(run, table, paths.items[0])) ||
-        !tarn_append(run->tarn, table, paths.items, paths.count, text_of(run->values, "message"),
-                     &totals, &run->error))
+    if (!find_files(run, &files))
+        return false;
+    if (!has_flag(run, "as_is") &&
+        (!layout_check_formats(run, files.items, files.count) ||
+         !layout_check_partitions(run, table_path, files.items, files.count)))
+        return false;
+
+    const char **paths = ARENA_ARRAY(run->arena, const char *, files.count);
+    for (size_t i = 0; i < files.count; i++)
+        paths[i] = files.items[i].path;
+    if (has_flag(run, "create") && !create_if_missing(run, table, table_path, paths[0]))
+        return false;
+    if (!tarn_append(run->tarn, table, paths, files.count, text_of(run->values, "message"), &totals,
+                     &run->error))
         return false;
     show_totals(run, totals);
     return true;

@@ -1,0 +1,21 @@
+/*
+ * Tells when Parquet files do not hold a data set's rows by themselves, because the directories
+ * around them say which rows are deleted, or what a column's value is.
+ */
+#ifndef TARN_CLI_LAYOUT_H
+#define TARN_CLI_LAYOUT_H
+
+#include "cli/command.h"
+
+struct found_file {
+    const char *path;
+    size_t depth; /* how many of its directories were walked to find it */
+};
+
+/* Refuses files that belong to a table of Delta Lake, Iceberg or the like. */
+MUST_USE bool layout_check_formats(struct run *run, const struct found_file *files, size_t count);
+/* Refuses files that lack a column whose value is in their path, as in month=2/. */
+MUST_USE bool layout_check_partitions(struct run *run, const char *table_path,
+                                      const struct found_file *files, size_t count);
+
+#endif
