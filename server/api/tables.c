@@ -170,8 +170,6 @@ bool api_drop_table(struct request *req, struct error *err)
            reply_json(req, json_pack("{s:I}", "version", (json_int_t)version));
 }
 
-handler api_purge_table;
-
 /* The version is required, or a request that is sent twice would take an older table too. */
 bool api_purge_table(struct request *req, struct error *err)
 {

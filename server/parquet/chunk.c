@@ -3,7 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { CODEC_LZO = 3, CODEC_LAST = 7 };
+#include "parquet/codec.h"
+
 enum { ENCODING_BYTE_STREAM_SPLIT = 9, ENCODING_ALP = 10, ENCODING_UNKNOWN = 63 };
 
 struct statistics {
@@ -20,12 +21,8 @@ struct chunk {
 };
 
 /* Fields 1 and 2, the old bounds, were compared as signed whatever the type: never read. */
-static void read_statistics(const struct chunk_reader *reader, struct thrift_item item,
-                            struct statistics *stats)
+static void read_statistics(struct thrift *t, struct thrift_item item, struct statistics *stats)
 {
-    struct thrift *t = reader->t;
-    struct bytes start = t->rest;
-
     for (struct thrift_item f = thrift_struct(t, item); thrift_next(t, &f);) {
         switch (f.id) {
         case 3:
@@ -49,8 +46,6 @@ static void read_statistics(const struct chunk_reader *reader, struct thrift_ite
             thrift_skip(t, f);
         }
     }
-    if (reader->on_statistics && !t->failed)
-        reader->on_statistics((struct bytes){start.data, start.size - t->rest.size});
 }
 
 static uint64_t read_encodings(struct thrift *t, struct thrift_item item)
@@ -66,10 +61,8 @@ static uint64_t read_encodings(struct thrift *t, struct thrift_item item)
     return encodings;
 }
 
-static void read_metadata(const struct chunk_reader *reader, struct thrift_item item,
-                          struct chunk *chunk)
+static void read_metadata(struct thrift *t, struct thrift_item item, struct chunk *chunk)
 {
-    struct thrift *t = reader->t;
     int64_t *const integers[] = {
         [1] = &chunk->physical, [4] = &chunk->codec,       [5] = &chunk->values,
         [7] = &chunk->size,     [9] = &chunk->data_offset, [11] = &chunk->dictionary_offset,
@@ -79,12 +72,17 @@ static void read_metadata(const struct chunk_reader *reader, struct thrift_item 
         if (f.id == 2)
             chunk->encodings = read_encodings(t, f);
         else if (f.id == 12)
-            read_statistics(reader, f, &chunk->statistics);
+            read_statistics(t, f, &chunk->statistics);
         else if ((size_t)f.id < COUNT_OF(integers) && integers[f.id])
             *integers[f.id] = thrift_integer(t, f);
         else
             thrift_skip(t, f);
     }
+}
+
+static bool is_split(const struct chunk *chunk)
+{
+    return chunk->encodings >> ENCODING_BYTE_STREAM_SPLIT && chunk->physical == PHYSICAL_FIXED;
 }
 
 /* Whatever the worker could not read must stay out of a table. */
@@ -96,13 +94,13 @@ static const char *unsupported_feature(const struct chunk *chunk)
         return "a column kept in another file";
     if (chunk->codec == CODEC_LZO)
         return "the LZO codec";
-    if (chunk->codec < 0 || chunk->codec > CODEC_LAST)
+    if (chunk->codec < 0 || chunk->codec >= CODEC_COUNT)
         return "a codec newer than this server";
     if (chunk->encodings >> ENCODING_ALP)
         return chunk->encodings >> ENCODING_ALP == 1 ? "the ALP encoding"
                                                      : "an encoding newer than this server";
-    if (chunk->encodings >> ENCODING_BYTE_STREAM_SPLIT && chunk->physical == PHYSICAL_FIXED)
-        return "the BYTE_STREAM_SPLIT encoding of fixed-length values";
+    if (is_split(chunk) && chunk->codec == CODEC_OLD_LZ4)
+        return "BYTE_STREAM_SPLIT on fixed-length values in the old LZ4 codec (use LZ4_RAW)";
     return NULL;
 }
 
@@ -187,7 +185,7 @@ bool chunk_read(const struct chunk_reader *reader, struct thrift_item item, cons
         if (f.id == 1)
             chunk.external = thrift_binary(t, f).size > 0;
         else if (f.id == 3)
-            read_metadata(reader, f, &chunk);
+            read_metadata(t, f, &chunk);
         else
             thrift_skip(t, f);
     }
@@ -196,6 +194,8 @@ bool chunk_read(const struct chunk_reader *reader, struct thrift_item item, cons
         return true;
     if (!check_chunk(&chunk, leaf, reader->data_end, err))
         return fail_within(err, "column \"%s\"", leaf->field->name);
+    if (is_split(&chunk) && leaf->field->form != FORM_NULL)
+        leaf->field->form = FORM_SPLIT;
     if (chunk.values)
         add_claims(&chunk, leaf);
     return true;

@@ -7,8 +7,6 @@
 struct chunk_reader {
     struct thrift *t;
     int64_t data_end; /* every page lies before it */
-    /* If set, it is shown the bytes of each Statistics struct, which it may overwrite. */
-    void (*on_statistics)(struct bytes encoded);
 };
 
 /*

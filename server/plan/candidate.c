@@ -14,7 +14,7 @@ static enum decision decide(const struct view *view, struct arena *arena, const 
     const struct file *file = &c->unit.pieces->file;
     bool is_whole = c->unit.pieces->rows.count == file->rows, as_it_is = c->is_plain && is_whole;
 
-    if (file->is_inline)
+    if (file->is_inline || c->unit.pieces->mapping->root->needs_worker)
         return DECISION_EXTRACT;
     if (predicate_is_true(&view->sight.rows))
         return (c->is_plain || view->accepts_mappings) && (is_whole || view->accepts_deletes)

@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/log.h"
+#include "plan/review.h"
 #include "rows/stage.h"
 #include "stats/measure.h"
 
@@ -90,6 +91,9 @@ bool unit_stage(const struct planner *planner, struct worker *worker, struct db 
                                  worker_path(worker, db->arena, source->file), err)
                   : worker_stage(worker, db->arena, planner->store, first->file.key, source->file,
                                  err)))
+            return false;
+        if (first->file.awaits_measuring &&
+            !review_mapping(planner, worker, db, table, first, source, err))
             return false;
     }
     return true;
