@@ -36,7 +36,8 @@ static bool load(struct db *db, struct secrets *secrets, struct error *err)
     struct row rows;
 
     if (!db_query(db,
-                  "SELECT key, (SELECT value FROM secrets WHERE name = 'mask') FROM seal_keys"
+                  "SELECT key, (SELECT value FROM secrets WHERE name = 'mask'),"
+                  " (SELECT value FROM secrets WHERE name = 'shared_ids') FROM seal_keys"
                   " WHERE ends_at > now() ORDER BY signs_from <= now() DESC, id DESC LIMIT $1",
                   PARAMS(param_bigint(SEAL_MAX_KEYS)), &rows, err))
         return false;
@@ -45,6 +46,7 @@ static bool load(struct db *db, struct secrets *secrets, struct error *err)
     for (secrets->seal.count = 0; row_next(&rows); secrets->seal.count++) {
         row_fixed(&rows, &secrets->seal.keys[secrets->seal.count], sizeof(struct digest));
         row_fixed(&rows, &secrets->mask_key, sizeof(secrets->mask_key));
+        row_fixed(&rows, &secrets->shared_id_key, sizeof(secrets->shared_id_key));
     }
     return true;
 }

@@ -7,7 +7,7 @@
 
 struct secrets {
     struct seal_keys seal;
-    struct digest mask_key;
+    struct digest mask_key, shared_id_key; /* never rotated */
 };
 
 /* Safe on any thread. */

@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "api/plan_reply.h"
+#include "sharing/hints.h"
+#include "sharing/ids.h"
 #include "sharing/lines.h"
-#include "sharing/terms.h"
 
 #define VERSION_HEADER "Delta-Table-Version"
 #define CAPABILITIES "Delta-Sharing-Capabilities"
@@ -126,11 +127,13 @@ static bool reply_files(struct request *req, const struct sharing *s, struct err
     int32_t table = s->query.table->id;
     struct shared_file shared = {0};
     struct url_signer signer;
+    const char **ids;
 
-    if (!request_signer(req, INT64_MAX, &signer, err))
+    if (!sharing_file_ids(&req->caller, &s->plan, &ids, err) ||
+        !request_signer(req, INT64_MAX, &signer, err))
         return false;
     for (const struct planned_file *f = s->plan.files; f < s->plan.files + s->plan.count; f++) {
-        struct buf id = {.arena = req->arena}, url = {.arena = req->arena};
+        struct buf url = {.arena = req->arena};
         int64_t version = f->run_count               ? f->runs->version
                           : s->plan.snapshot.is_head ? 0
                                                      : s->plan.snapshot.version;
@@ -138,9 +141,8 @@ static bool reply_files(struct request *req, const struct sharing *s, struct err
 
         if (version != shared.version && !history_time(&req->caller.db, table, version, &time, err))
             return false;
-        file_id_write(request_office(req, table), &s->plan.view.sight, f, &id);
         url_sign(&signer, URL_GET, f->key, &url);
-        shared = (struct shared_file){buf_string(&id),
+        shared = (struct shared_file){ids[f - s->plan.files],
                                       buf_string(&url),
                                       f->size,
                                       f->rows,
@@ -165,8 +167,10 @@ static bool advance(struct request *req, struct error *err)
 
 static bool begin(struct request *req, struct sharing *s, struct error *err)
 {
-    return plan_begin(&req->services->planner, &req->caller, &s->query, &s->plan, err) &&
-           request_then(req, advance, s);
+    if (!plan_begin(&req->services->planner, &req->caller, &s->query, &s->plan, err))
+        return false;
+    sharing_prepare_ids(req->arena, &s->plan);
+    return request_then(req, advance, s);
 }
 
 static bool begin_changes(struct request *req, struct sharing *s, struct point start,
@@ -243,9 +247,8 @@ bool api_query_shared_table(struct request *req, struct error *err)
         (token &&
          !cursor_open(request_office(req, s->query.table->id), req->arena, token, &refresh, err)))
         return false;
-    s->query.hints = hints ? hints : json_keep(req->arena, json_array());
-    if (json_hints)
-        sharing_read_hints(req->arena, json_hints, s->query.hints);
+    s->query.bind_hints = sharing_bind_hints;
+    s->query.hints = body;
     if (start >= 0 && (version >= 0 || time))
         return fail(err, ERR_INVALID_REQUEST, "startingVersion goes with no version or timestamp");
     if (start >= 0)

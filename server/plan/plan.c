@@ -9,7 +9,7 @@
 /* After this long a page ends with what it has. */
 #define PAGE_TIME (2 * SECOND)
 
-enum { MIN_BATCH = 64, MAX_BATCH = 4096, MAX_HINTS = 64 };
+enum { MIN_BATCH = 64, MAX_BATCH = 4096 };
 
 /* How far a plan has come. It takes one batch of candidates at a time. */
 struct progress {
@@ -37,20 +37,6 @@ static bool find_range(struct db *db, const struct plan_query *query, struct wal
     return true;
 }
 
-static struct predicate bind_hints(struct arena *arena, const struct column *schema,
-                                   const json_t *hints, struct predicate filter)
-{
-    struct error ignored;
-
-    for (size_t i = 0; i < MIN(json_array_size(hints), MAX_HINTS); i++) {
-        struct predicate narrowed = filter;
-
-        if (predicate_narrow(arena, schema, json_array_get(hints, i), true, &narrowed, &ignored))
-            filter = narrowed;
-    }
-    return filter;
-}
-
 /* The filter is in the names of the version that is read. Policies are in today's. */
 static bool build_view(struct caller *caller, const struct plan_query *query,
                        int32_t schema_version, struct view *view, struct error *err)
@@ -69,10 +55,10 @@ static bool build_view(struct caller *caller, const struct plan_query *query,
     view->recipe.digest = extract_recipe_digest(caller->arena, &view->recipe);
     view->accepts_mappings = query->accepts_mappings && !table->restricted;
     view->accepts_deletes = query->accepts_deletes && !table->restricted;
-    view->filter = PREDICATE_TRUE;
+    view->filter = query->bind_hints ? query->bind_hints(caller->arena, schema->root, query->hints)
+                                     : PREDICATE_TRUE;
     if (!predicate_narrow(caller->arena, schema->root, query->filter, true, &view->filter, err))
         return false;
-    view->filter = bind_hints(caller->arena, schema->root, query->hints, view->filter);
 
     const struct predicate terms[] = {view->sight.rows,
                                       predicate_without_masked(caller->arena, &view->filter)};
@@ -276,6 +262,8 @@ static bool take(struct plan *plan, struct arena *arena, const struct candidate 
 
     struct planned_file *file = ARENA_PUSH(arena, plan->files, plan->count);
     *file = describe(arena, candidate);
+    if (plan->id_recipe && candidate->decision == DECISION_EXTRACT)
+        file->extract_id = extract_key(progress->batch, plan->id_recipe, &candidate->unit);
     if (progress->query.enough_rows &&
         (progress->rows += file->rows) >= progress->query.enough_rows)
         return end_at(plan, false, candidate->unit.place);

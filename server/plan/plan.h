@@ -15,7 +15,10 @@ struct plan_query {
     int64_t from;        /* of a feed: the last version that the reader has */
     bool splits_commits; /* of a whole feed: no file has the rows of two */
     json_t *filter;      /* or NULL */
-    json_t *hints;       /* NULL, or more filters, which are passed over if they make no sense */
+    /* NULL, or what makes one more filter of `hints`, once the reader's schema is known. */
+    struct predicate (*bind_hints)(struct arena *arena, const struct column *schema,
+                                   const json_t *hints);
+    const json_t *hints;
     int64_t enough_rows; /* unless it is 0, the plan may end once it has so many */
     bool accepts_mappings, accepts_deletes;
     size_t page_size;   /* 0 for the whole plan */
@@ -35,6 +38,7 @@ struct planned_file {
     int64_t size, rows;
     const struct mapping *mapping; /* set if the reader must apply it */
     struct bytes deleted;          /* likewise: a portable bitmap */
+    struct digest extract_id;      /* of an extract: its key under the plan's `id_recipe` */
 
     /* In a feed. */
     bool is_deletion;
@@ -45,6 +49,7 @@ struct planned_file {
 struct plan {
     struct snapshot snapshot;
     struct view view;
+    const struct extract_recipe *id_recipe; /* NULL, unless it is set after plan_begin */
     struct planned_file *files;
     size_t count;
     bool is_done, has_more;

@@ -28,18 +28,13 @@ static const char *const type_names[TYPE_COUNT] = {
 };
 
 static const struct {
-    const char *op, *symbol;
-    size_t least, most; /* children */
-} operators[] = {
-    {"and", " AND ", 2, SIZE_MAX},
-    {"or", " OR ", 2, SIZE_MAX},
-    {"equal", " = ", 2, 2},
-    {"lessThan", " < ", 2, 2},
-    {"lessThanOrEqual", " <= ", 2, 2},
-    {"greaterThan", " > ", 2, 2},
-    {"greaterThanOrEqual", " >= ", 2, 2},
-    {"not", "NOT ", 1, 1},
-    {"isNull", " IS NULL", 1, 1},
+    const char *value_type, *schema_type;
+    enum type_kind kind;
+} value_types[] = {
+    {"bool", "boolean", TYPE_BOOLEAN}, {"int", "integer", TYPE_INT32},
+    {"long", "long", TYPE_INT64},      {"float", "float", TYPE_FLOAT},
+    {"double", "double", TYPE_DOUBLE}, {"string", "string", TYPE_STRING},
+    {"date", "date", TYPE_DATE},       {"timestamp", "timestamp", TYPE_TIMESTAMPTZ},
 };
 
 bool sharing_allows_name(const char *name)
@@ -80,75 +75,20 @@ const char *sharing_schema(struct arena *arena, const struct column *root)
     return buf_string(&text);
 }
 
-static bool has(const json_t *object, const char *member, const char *text)
+enum type_kind sharing_value_type(const char *name)
 {
-    const char *found = json_string_value(json_object_get(object, member));
-
-    return found && strcmp(found, text) == 0;
+    for (size_t i = 0; i < COUNT_OF(value_types); i++)
+        if (strcmp(value_types[i].value_type, name) == 0)
+            return value_types[i].kind;
+    return TYPE_COUNT;
 }
 
-/* A number goes without quotes, so that it is never compared with a string column as text. */
-static bool write_literal(struct buf *out, const json_t *node)
+enum type_kind sharing_type_of(const struct column *column)
 {
-    const char *value = json_string_value(json_object_get(node, "value"));
+    const char *name = type_names[column->type.kind];
 
-    if (!value)
-        return false;
-    if (has(node, "valueType", "int") || has(node, "valueType", "long") ||
-        has(node, "valueType", "float") || has(node, "valueType", "double")) {
-        buf_text(out, value);
-        return !value[strspn(value, "0123456789+-.eE")];
-    }
-    buf_quoted(out, '\'', value);
-    return true;
-}
-
-static bool write_node(struct buf *out, const json_t *node, bool needs_parentheses)
-{
-    const char *name = json_string_value(json_object_get(node, "name"));
-    const json_t *children = json_object_get(node, "children");
-    size_t count = json_array_size(children), o = 0;
-
-    if (has(node, "op", "literal"))
-        return write_literal(out, node);
-    if (has(node, "op", "column") && name) {
-        buf_quoted(out, '"', name);
-        return true;
-    }
-    while (o < COUNT_OF(operators) && !has(node, "op", operators[o].op))
-        o++;
-    if (o == COUNT_OF(operators) || count < operators[o].least || count > operators[o].most)
-        return false;
-
-    bool is_prefix = has(node, "op", "not");
-    buf_text(out, needs_parentheses ? "(" : "");
-    for (size_t i = 0; i < count; i++) {
-        buf_text(out, i || is_prefix ? operators[o].symbol : "");
-        if (!write_node(out, json_array_get(children, i), true))
-            return false;
-    }
-    buf_text(out, count == 1 && !is_prefix ? operators[o].symbol : "");
-    buf_text(out, needs_parentheses ? ")" : "");
-    return true;
-}
-
-static void add_conditions(struct arena *arena, const json_t *node, json_t *filters)
-{
-    const json_t *children = json_object_get(node, "children");
-    struct buf text = {.arena = arena};
-
-    if (has(node, "op", "and"))
-        for (size_t i = 0; i < json_array_size(children); i++)
-            add_conditions(arena, json_array_get(children, i), filters);
-    else if (write_node(&text, node, false))
-        json_array_append_new(filters, json_string(buf_string(&text)));
-}
-
-void sharing_read_hints(struct arena *arena, const char *hints, json_t *filters)
-{
-    struct error ignored;
-    json_t *tree;
-
-    if (json_parse(arena, bytes_of_text(hints), &tree, &ignored))
-        add_conditions(arena, tree, filters);
+    for (size_t i = 0; name && i < COUNT_OF(value_types); i++)
+        if (strcmp(value_types[i].schema_type, name) == 0)
+            return value_types[i].kind;
+    return type_family(column->type) == FAMILY_EXACT ? TYPE_DECIMAL : column->type.kind;
 }

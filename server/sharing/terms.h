@@ -1,4 +1,4 @@
-/* Delta Sharing's words for names, schemas and predicates. Pure. */
+/* Delta Sharing's words for names, schemas and types. Pure. */
 #ifndef TARN_SHARING_TERMS_H
 #define TARN_SHARING_TERMS_H
 
@@ -9,7 +9,9 @@
 bool sharing_allows_name(const char *name);
 /* A table's "schemaString". */
 const char *sharing_schema(struct arena *arena, const struct column *root);
-/* Adds to `filters` the text of each condition of a "jsonPredicateHints" that can be read. */
-void sharing_read_hints(struct arena *arena, const char *hints, json_t *filters);
+/* What a hint's "valueType" stands for, or TYPE_COUNT. */
+enum type_kind sharing_value_type(const char *name);
+/* The same for a column that is not cast. A number that has no "valueType" is TYPE_DECIMAL. */
+enum type_kind sharing_type_of(const struct column *column);
 
 #endif
