@@ -3,21 +3,13 @@
 import pyarrow as pa
 
 from tarn._http import Json
-from tarn._types import arrow_field, default_of
-
-_PARTS = ("element", "key", "value")
+from tarn._layout import decoded, nulls_of
+from tarn._types import arrow_field, children_of, default_of
 
 
 def plain_mapping(columns: list[Json]) -> list[Json]:
     """Of a file that has the table's own names."""
-    return [
-        column | {"children": plain_mapping(column.get("fields") or _parts(column))}
-        for column in columns
-    ]
-
-
-def _parts(column: Json) -> list[Json]:
-    return [column[part] for part in _PARTS if part in column]
+    return [column | {"children": plain_mapping(children_of(column))} for column in columns]
 
 
 def field_for(column: Json, fields: list[Json]) -> Json | None:
@@ -42,6 +34,8 @@ def conform_members(
             index = names.index(field["name"])
             found = values.column(index) if is_batch else values.field(index)
             arrays.append(conform(found, column, field))
+        elif column.get("default") is None:
+            arrays.append(pa.nulls(len(values), arrow_field(column).type))
         else:
             arrays.append(pa.repeat(default_of(column), len(values)))
     return arrays
@@ -53,9 +47,8 @@ def conform(values: pa.Array, column: Json, field: Json) -> pa.Array:
         return pa.nulls(len(values), kind)
     if isinstance(values, pa.ExtensionArray):
         values = values.storage
-    if pa.types.is_dictionary(values.type):
-        values = values.dictionary_decode()
-    nulls = values.is_null() if values.null_count else None
+    values = decoded(values)
+    nulls = nulls_of(values)
 
     if column["type"] == "struct":
         members = conform_members(values, column["fields"], field["children"])

@@ -13,7 +13,8 @@ from pyroaring import BitMap
 from tarn._conform import conform, conform_members, field_for, plain_mapping
 from tarn._http import Connection, Json
 from tarn._predicate import may_match
-from tarn._types import arrow_schema
+from tarn._types import arrow_schema, children_of
+from tarn._writers import has_right_bounds
 
 _TAIL_BYTES = 64 * 1024  # what Arrow reads first
 _GAP_BYTES = 8 * 1024  # cheaper to fetch than to ask again
@@ -26,7 +27,13 @@ def _leaf_count(kind: pa.DataType) -> int:
 
 def _has_nanoseconds(fields: list[Json], columns: list[Json]) -> bool:
     """Whether INT96 must be read as nanoseconds, which cannot hold every year."""
-    return "int96" in str(fields) and "_ns'" in str(columns)
+    pairs = ((field_for(column, fields), column) for column in columns)
+    return any(
+        (field.get("form") == "int96" and column["type"].endswith("_ns"))
+        or _has_nanoseconds(field.get("children", []), children_of(column))
+        for field, column in pairs
+        if field
+    )
 
 
 class _Cursor(io.RawIOBase):
@@ -65,6 +72,8 @@ class PlannedFile:
         encoded = entry.get("deleted")
         self.deleted = BitMap.deserialize(base64.b64decode(encoded)) if encoded else BitMap()
 
+        self.int96_unit = "ns" if _has_nanoseconds(self.fields, self.columns) else "us"
+
         start = max(self.size - _TAIL_BYTES, 0)
         self.tail = {start: self.fetch(start, self.size)}
         opened = self._open(self.tail, None)
@@ -87,9 +96,7 @@ class PlannedFile:
             pa.PythonFile(_Cursor(self, blocks), "r"),
             metadata=metadata,
             pre_buffer=False,
-            coerce_int96_timestamp_unit="ns"
-            if _has_nanoseconds(self.fields, self.columns)
-            else "us",
+            coerce_int96_timestamp_unit=self.int96_unit,
         )
 
     def _bounds(self, group: int, name: str) -> pa.Array | None:
@@ -118,10 +125,11 @@ class PlannedFile:
 
     def groups(self, predicate: Json) -> Iterator[tuple[int, int]]:
         """The row groups that may match, each with the position of its first row."""
-        first = 0
+        first, is_trusted = 0, has_right_bounds(self.metadata.created_by or "")
         for group in range(self.metadata.num_row_groups):
             rows = self.metadata.row_group(group).num_rows
-            if rows and may_match(predicate, functools.partial(self._bounds, group)):
+            bounds_of = functools.partial(self._bounds, group)
+            if rows and (not is_trusted or may_match(predicate, bounds_of)):
                 yield group, first
             first += rows
 
@@ -138,8 +146,10 @@ class PlannedFile:
                 spans.append([start, end])
         return self.tail | {start: self.fetch(start, end) for start, end in spans}
 
-    def read(self, group: int, first: int, columns: list[Json]) -> Iterator[pa.RecordBatch]:
-        """The group's live rows. In a feed they have `_change` and `_version` too."""
+    def read(
+        self, group: int, first: int, columns: list[Json]
+    ) -> Iterator[tuple[pa.RecordBatch, list[pa.Array]]]:
+        """The group's live rows, each batch with its rows' changes and versions if in a feed."""
         fields = (field_for(column, self.fields) for column in columns)
         names = [field["name"] for field in fields if field and field["name"] in self.leaves]
         opened = self._open(self._fetch_chunks(group, names), self.metadata)
@@ -149,12 +159,12 @@ class PlannedFile:
             live = BitMap(range(first, first + len(found))) - self.deleted
             if len(live) < len(found):
                 batch = batch.take(pa.array(live.shift(-first).to_array(), pa.uint32()))
-            if "change" in self.entry:
-                start = first - self.deleted.range_cardinality(0, first)
-                batch = batch.append_column("_change", pa.repeat(self.entry["change"], len(batch)))
-                batch = batch.append_column("_version", self._versions(start, len(batch)))
+            yield batch, self._feed_columns(first, len(batch)) if "change" in self.entry else []
             first += len(found)
-            yield batch
+
+    def _feed_columns(self, first: int, count: int) -> list[pa.Array]:
+        start = first - self.deleted.range_cardinality(0, first)
+        return [pa.repeat(self.entry["change"], count), self._versions(start, count)]
 
     def _versions(self, start: int, count: int) -> pa.Array:
         runs, at = [pa.array([], pa.int64())], 0

@@ -2,6 +2,7 @@
 
 import collections
 import importlib
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, TypeVar
@@ -11,7 +12,7 @@ import pyarrow as pa
 from tarn._file import PlannedFile
 from tarn._http import Connection, Json
 from tarn._predicate import columns_named, matches
-from tarn._types import arrow_schema
+from tarn._types import arrow_schema, fold
 
 if TYPE_CHECKING:
     import duckdb
@@ -22,6 +23,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _PAGE_SIZE = 256
+_FEED_COLUMNS = {"_change": pa.string(), "_version": pa.int64()}
 _AHEAD = 4  # row groups in memory, and files that have been opened
 
 
@@ -55,12 +57,15 @@ class Scan:
         self._connection, self._path, self._verb, self._limit = connection, path, verb, limit
         request |= {"accept": ["mappings", "deletes", "predicate"], "page_size": _PAGE_SIZE}
         self._first_page = connection.call("POST", f"{path}/{verb}", request)
-        self._extras = ["_change", "_version"] if verb == "changes" else []
         self._names = [self._column(name)["name"] for name in columns or self._all_names()]
+        self._extras = [self._unused(name) for name in _FEED_COLUMNS] if verb == "changes" else []
         self.version: int = self._first_page["version"]
         self.schema: pa.Schema = arrow_schema([self._column(name) for name in self._names])
-        for name, kind in zip(self._extras, (pa.string(), pa.int64()), strict=False):
+        for name, kind in zip(self._extras, _FEED_COLUMNS.values(), strict=False):
             self.schema = self.schema.append(pa.field(name, kind))
+
+    def _unused(self, name: str) -> str:
+        return self._unused(f"_{name}") if name in self._names else name
 
     def _all_names(self) -> list[str]:
         return [column["name"] for column in self._first_page["columns"]]
@@ -68,7 +73,7 @@ class Scan:
     def _column(self, name: str) -> Json:
         columns: list[Json] = self._first_page["columns"]
         for column in columns:
-            if column["name"].casefold() == name.casefold():
+            if fold(column["name"]) == fold(name):
                 return column
         raise ValueError(f"the table has no column {name!r}; it has {self._all_names()}")
 
@@ -86,12 +91,18 @@ class Scan:
         wanted = [name for name in names if name not in self._extras]
         needed = dict.fromkeys([*wanted, *columns_named(predicate)] or self._names[:1])
         columns = [self._column(name) for name in needed]
+        fields = {field.name: field for field in self.schema}
+        schema = pa.schema([fields[name] for name in names])
+
+        def select(batch: pa.RecordBatch, extras: list[pa.Array]) -> pa.RecordBatch:
+            # An added column can have the name of one that only the filter reads.
+            arrays = dict(zip([*needed, *self._extras], [*batch.columns, *extras], strict=True))
+            chosen = pa.RecordBatch.from_arrays([arrays[name] for name in names], schema=schema)
+            return chosen if predicate == {"all": []} else chosen.filter(matches(predicate, batch))
 
         def read(work: tuple[PlannedFile, int, int]) -> list[pa.RecordBatch]:
-            batches = work[0].read(work[1], work[2], columns)
-            if predicate != {"all": []}:
-                batches = (batch.filter(matches(predicate, batch)) for batch in batches)
-            return [batch.select(names) for batch in batches if len(batch)]
+            batches = itertools.starmap(select, work[0].read(work[1], work[2], columns))
+            return [batch for batch in batches if len(batch)]
 
         with ThreadPoolExecutor(2 * _AHEAD, "tarn-scan") as threads:
             files = ahead(
@@ -118,8 +129,13 @@ class Scan:
         return pa.Table.from_batches(self, self.schema)
 
     def to_pandas(self, **options: object) -> "pd.DataFrame":
-        """The options are those of `pyarrow.Table.to_pandas`."""
-        return self.to_arrow().to_pandas(**options)
+        """The options are those of `pyarrow.Table.to_pandas`.
+
+        A column whose usual dtype would change a value gets one that does not.
+        """
+        from tarn._pandas import frame_of
+
+        return frame_of(self.to_arrow(), options)
 
     def to_polars(self) -> "pl.DataFrame":
         import polars as pl
@@ -139,7 +155,7 @@ class Scan:
                 if most is not None and (most := most - len(frame)) == 0:
                     return
 
-        schema = pl.DataFrame(self.schema.empty_table()).schema
+        schema = pl.DataFrame(pa.Table.from_batches([], self.schema)).schema
         plugins = importlib.import_module("polars.io.plugins")
         frame: pl.LazyFrame = plugins.register_io_source(source, schema=schema)
         return frame

@@ -1,11 +1,13 @@
 """Tarn's columns as Arrow's fields, and back."""
 
 import re
+import unicodedata
 import uuid
 
 import pyarrow as pa
 
 from tarn._http import Json
+from tarn._layout import is_list
 
 _SIMPLE = {
     "boolean": pa.bool_(),
@@ -38,6 +40,37 @@ _NAMES = {kind: name for name, kind in _SIMPLE.items()} | {
 }
 
 
+def fold(name: str) -> str:
+    """Names match whatever their case, and however their accents are composed."""
+    return unicodedata.normalize("NFC", name.casefold())
+
+
+def children_of(column: Json) -> list[Json]:
+    parts = [column[part] for part in ("element", "key", "value") if part in column]
+    return column.get("fields") or parts
+
+
+def fields_by_name(fields: pa.Schema | pa.StructType) -> dict[str, pa.Field]:
+    return {fold(field.name): field for field in fields}
+
+
+def lacking(name: str) -> pa.Field:
+    """Stands for a column that the table does not have."""
+    return pa.field(name, pa.null())
+
+
+def child_of(kind: pa.DataType, name: str) -> pa.Field:
+    """A struct's field, a list's `element`, or a map's `key` or `value`."""
+    if pa.types.is_struct(kind):
+        index = kind.get_field_index(name)
+        return (
+            kind.field(index) if index >= 0 else fields_by_name(kind).get(fold(name), lacking(name))
+        )
+    if pa.types.is_map(kind) and name in ("key", "value"):
+        return kind.key_field if name == "key" else kind.item_field
+    return kind.value_field if pa.types.is_list(kind) and name == "element" else lacking(name)
+
+
 def arrow_field(column: Json) -> pa.Field:
     name = column["type"]
     if name == "struct":
@@ -56,10 +89,8 @@ def arrow_schema(columns: list[Json]) -> pa.Schema:
 
 
 def default_of(column: Json) -> pa.Scalar:
-    """What a file that lacks the column holds."""
-    kind, value = arrow_field(column).type, column.get("default")
-    if value is None:
-        return pa.scalar(None, kind)
+    """Of a column that has one."""
+    kind, value = arrow_field(column).type, column["default"]
     if isinstance(value, dict):
         return pa.scalar(bytes.fromhex(value["hex"]), kind)
     if column["type"] == "uuid":
@@ -80,13 +111,16 @@ def _type_name(field: pa.Field, kind: pa.DataType) -> str:
         return f"decimal({kind.precision},{kind.scale})"
     if pa.types.is_fixed_size_binary(kind):
         return "binary"
-    if kind not in _NAMES:
+    if isinstance(kind, pa.JsonType):
+        return "string"
+    if isinstance(kind, pa.ExtensionType) or kind not in _NAMES:
         raise TypeError(f"Tarn has no type for the column {field.name!r}, which is {kind}")
     return _NAMES[kind]
 
 
 def column_of(field: pa.Field, is_named: bool = True) -> Json:
-    kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
+    is_encoded = pa.types.is_dictionary(field.type) or pa.types.is_run_end_encoded(field.type)
+    kind = field.type.value_type if is_encoded else field.type
     column: Json = {"nullable": field.nullable} | ({"name": field.name} if is_named else {})
     if comment := (field.metadata or {}).get(b"doc"):
         column["comment"] = comment.decode()
@@ -95,6 +129,6 @@ def column_of(field: pa.Field, is_named: bool = True) -> Json:
     if pa.types.is_map(kind):
         key, value = column_of(kind.key_field, False), column_of(kind.item_field, False)
         return column | {"type": "map", "key": key, "value": value}
-    if hasattr(kind, "value_field"):
+    if is_list(kind):
         return column | {"type": "list", "element": column_of(kind.value_field, False)}
     return column | {"type": _type_name(field, kind)}
