@@ -8,10 +8,10 @@ from urllib.parse import quote, urlencode
 
 import pyarrow as pa
 
+from tarn._data import reader_of
 from tarn._http import Connection, Json, table_path
 from tarn._scan import Scan
 from tarn._types import arrow_schema, column_of
-from tarn._upload import reader_of
 from tarn._write import Commit, Filter, Transaction
 
 
@@ -76,7 +76,9 @@ class Client:
 
     def create_table(self, name: str, schema: Any, **options: object) -> "Table":
         """`schema` is an Arrow schema, or data whose columns to take. No rows are added."""
-        fields = schema if isinstance(schema, pa.Schema) else reader_of(schema).schema
+        fields = (
+            schema if isinstance(schema, pa.Schema) else reader_of(schema, pa.schema([])).schema
+        )
         columns = [column_of(field) for field in fields]
         self.call("POST", "/v1/tables", {"name": name, "columns": columns, **options})
         return self.table(name)
@@ -164,6 +166,7 @@ class Table:
     ) -> Scan:
         """The rows inserted and deleted after `since`, in order, with `_change` and `_version`.
 
+        Where the scan has a column of such a name, the added one gets another `_` in front.
         The scan's `version` is the next call's `since`. `wait` is seconds to wait for a commit.
         """
         request = {"from": since, "to": to, "filter": filter, "wait": wait}

@@ -44,7 +44,10 @@ def _spell(value: object) -> object:
         return value.isoformat()
     if isinstance(value, Decimal | uuid.UUID):
         return str(value)
-    if hasattr(value, "tolist"):  # NumPy's
+    numpy_kind = getattr(getattr(value, "dtype", None), "kind", None)
+    if numpy_kind == "M" and hasattr(value, "astype"):  # as Python's, nanoseconds are an integer
+        return value.astype(str).tolist()
+    if numpy_kind != "m" and hasattr(value, "tolist"):  # a duration would lose its unit
         return value.tolist()
     raise TypeError(f"a {type(value).__name__} cannot be sent to Tarn")
 

@@ -1,53 +1,41 @@
-"""Turns what users have into Parquet, and uploads that."""
+"""Turns Arrow batches into Parquet, and uploads that."""
 
-import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from tarn._fit import fit
 from tarn._http import Connection, Json
-from tarn._types import arrow_schema
+from tarn._types import fields_by_name, fold, lacking
 
 _FILE_BYTES = 128 * 2**20
 _GROUP_BYTES = 64 * 2**20  # in memory
+_SLICE_ROWS = 65_536  # converted at a time
 _PART_BYTES = 16 * 2**20
 _PARTS_AT_ONCE = 4
 
 
-def reader_of(data: Any) -> pa.RecordBatchReader:
-    pandas = sys.modules.get("pandas")
-    if pandas and isinstance(data, pandas.DataFrame):
-        # An index with a name is data, and one without is only the rows' numbers.
-        data = pa.Table.from_pandas(data, preserve_index=any(data.index.names))
-    elif isinstance(data, dict):
-        data = pa.table(data)
-    elif hasattr(data, "collect_batches"):  # a Polars LazyFrame
-        data = data.collect()
-    if not hasattr(data, "__arrow_c_stream__"):
-        raise TypeError(f"data is Arrow, pandas, Polars or a list of dicts, not {type(data)}")
-    return pa.RecordBatchReader.from_stream(data)
+def _slices(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+    # Each slice converts a whole dictionary, so it is at least as long.
+    sizes = [len(c.dictionary) for c in batch.columns if pa.types.is_dictionary(c.type)]
+    step = max([_SLICE_ROWS, *sizes])
+    return (batch.slice(start, step) for start in range(0, len(batch), step))
 
 
-def _fit(group: pa.Table, table: pa.Schema) -> pa.Table:
-    """Python has no narrow integers, and pandas makes them floats for a NULL. No value changes."""
-    kinds = {field.name.casefold(): field.type for field in table}
-    for index, field in enumerate(group.schema):
-        kind = kinds.get(field.name.casefold(), field.type)
-        is_number = pa.types.is_integer(field.type) or pa.types.is_floating(field.type)
-        if is_number and (pa.types.is_integer(kind) or kind == pa.float64()):
-            try:
-                group = group.set_column(index, field.with_type(kind), group[index].cast(kind))
-            except pa.ArrowInvalid as failure:
-                raise ValueError(f"the column {field.name!r}: {failure}") from None
-    return group.replace_schema_metadata()
+def _fitted(reader: pa.RecordBatchReader, table: pa.Schema) -> Iterator[pa.RecordBatch]:
+    known, names = fields_by_name(table), reader.schema.names
+    kinds = [known.get(fold(name), lacking(name)).type for name in names]
+    for batch in (piece for whole in reader for piece in _slices(whole)):
+        arrays = list(map(fit, batch.columns, kinds, names))
+        fields = (f.with_type(a.type) for f, a in zip(reader.schema, arrays, strict=True))
+        yield pa.RecordBatch.from_arrays(arrays, schema=pa.schema(fields))
 
 
-def groups_of(reader: pa.RecordBatchReader, size: int = _GROUP_BYTES) -> Iterator[pa.Table]:
+def groups_of(reader: Iterable[pa.RecordBatch], size: int = _GROUP_BYTES) -> Iterator[pa.Table]:
     """The rows again, in tables of about `size` bytes."""
     batches: list[pa.RecordBatch] = []
     held = 0
@@ -86,14 +74,17 @@ def _upload_file(connection: Connection, table_path: str, path: Path) -> str:
     return str(upload["id"])
 
 
-def upload(connection: Connection, table_path: str, data: Any) -> list[str]:
-    """The ids of the uploads that hold the data. There are none if it has no rows."""
-    schema = arrow_schema(connection.call("GET", table_path)["columns"])
-    groups, ids = (_fit(group, schema) for group in groups_of(reader_of(data))), []
+def upload(
+    connection: Connection, table_path: str, reader: pa.RecordBatchReader, table: pa.Schema
+) -> list[str]:
+    """The ids of the uploads that hold the rows, in the types of `table`. No rows need none."""
+    groups, ids = groups_of(_fitted(reader, table)), []
     with tempfile.TemporaryDirectory(prefix="tarn-") as folder:
         path = Path(folder, "upload.parquet")
         for first in groups:
-            with pq.ParquetWriter(path, first.schema, compression="zstd") as writer:
+            with pq.ParquetWriter(
+                path, first.schema, compression="zstd", store_schema=False
+            ) as writer:
                 writer.write_table(first)
                 while path.stat().st_size < _FILE_BYTES and (more := next(groups, None)):
                     writer.write_table(more)

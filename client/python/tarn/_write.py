@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from types import TracebackType
 from typing import Any, Self
 
+from tarn._data import reader_of
 from tarn._http import Connection, Json, table_path
+from tarn._pending import columns_after, reuses_a_name
+from tarn._types import arrow_schema, fold
 from tarn._upload import upload
 
 Filter = str | Json
@@ -44,8 +47,20 @@ class Transaction:
     def _rows(self, table: str, data: Any) -> Json:
         if isinstance(data, list | tuple):
             return {"rows": list(data)}
-        ids = upload(self._connection, table_path(table), data)
-        return {"uploads": ids} if ids else {"rows": []}
+        path = table_path(table)
+        described = self._connection.call("GET", path)
+        earlier = (step for step in self._body["operations"] if fold(step["table"]) == fold(table))
+        columns = columns_after(described["columns"], earlier)
+        schema = arrow_schema(columns)
+        ids = upload(self._connection, path, reader_of(data, schema), schema)
+        if not ids:
+            return {"rows": []}
+        if not reuses_a_name(described["columns"], columns):
+            return {"uploads": ids}
+        # The server would match the upload by the names from before this transaction.
+        version = described["schema_version"]
+        self._body["require"].append({"table": table, "schema_version": version})
+        return {"uploads": ids, "schema_version": version + 1}
 
     def operation(self, op: str, table: str, **members: Any) -> Self:
         """Any operation of `/v1/commit`, such as `add_column` or `restore`."""
