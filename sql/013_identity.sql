@@ -83,8 +83,38 @@ UPDATE principals SET role_keys = role_keys || ARRAY(
     WHERE r.key LIKE 'oidc:%')
 WHERE EXISTS (SELECT FROM unnest(role_keys) k WHERE k LIKE 'oidc:%');
 
+-- A daemon of the first release that is still running must not add a grant that matches any case.
+ALTER TABLE grants ADD CONSTRAINT issuers_roles_are_exact CHECK (role_key NOT LIKE 'oidc:%');
+
 DROP FUNCTION respelled, exact_key;
 DROP TABLE sole_spellings;
+
+-- What `granted` gives, for a principal with hundreds of roles. That looks each role up, and a
+-- listing would do so for every table. Where grants are fewer than roles, this goes through them.
+CREATE FUNCTION granted_to_many(p principals, on_namespace integer, on_table integer)
+RETURNS integer STABLE LANGUAGE plpgsql AS $$
+DECLARE
+    roles integer := cardinality(p.role_keys);
+    seen bigint;
+    held integer;
+BEGIN
+    SELECT count(*), bit_or(privileges) FILTER (WHERE role_key = ANY (p.role_keys)) INTO seen, held
+    FROM (SELECT * FROM grants WHERE scope_id IN (0, on_namespace, on_table) LIMIT roles) few;
+    IF seen = roles THEN
+        RETURN (SELECT * FROM granted(p, on_namespace, on_table));
+    END IF;
+    RETURN held;
+END $$;
+
+CREATE OR REPLACE FUNCTION privileges(of_principal integer, on_namespace integer, on_table integer)
+RETURNS integer STABLE LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN coalesce((
+        SELECT CASE WHEN cardinality(p.role_keys) > 32
+                    THEN granted_to_many(p, on_namespace, on_table)
+                    ELSE (SELECT * FROM granted(p, on_namespace, on_table)) END
+        FROM principals p WHERE p.id = of_principal AND p.dropped_at IS NULL), 0);
+END $$;
 
 -- Refuses a mask that would show more to a role that it does not name, by taking the place of the
 -- column's present one. The caller holds the table's lock.

@@ -69,7 +69,7 @@ def test_history_lists_commits_newest_first(admin, numbers):
 def test_history_pages_keep_their_order_past_a_power_of_ten(admin, numbers, database):
     latest = admin.version()
     database.execute("SELECT setval('versions', %s)", [10 ** (len(str(latest)) + 1) - 3])
-    reserved = "SELECT block_to_reserve(10) IS NULL OR last_block IS NULL FROM catalog"
+    reserved = "SELECT block_to_reserve(10) IS NULL"
     wait_until(lambda: database.execute(reserved).fetchone()[0], "those versions to be reserved")
     versions = [numbers.append({"n": [n]})["version"] for n in range(4)]
     pages = admin.pages(f"{numbers.path}/history?page_size=1", "commits")

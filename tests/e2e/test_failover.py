@@ -79,13 +79,14 @@ def test_versions_that_nobody_saw_lost_are_not_given_out_again(program, postgres
             if kind == "dump":
                 load = f"pg_dump '{postgres.uri()}' | psql -q '{copy.uri()}'"
                 subprocess.run(load, shell=True, check=True, stdout=subprocess.DEVNULL)
-        given = []
+        given, skips = [], []
         for server in (postgres, first, second):
             with site_on(program, tmp_path, server) as site:
                 assert values(table.by(site.admin)) == [-1]
                 given += commit_some(table.by(site.admin))
-                assert bool(site.daemon.events("versions_skipped")) == (server is not postgres)
+                skips.append(len(site.daemon.events("versions_skipped")))
         assert given == sorted(set(given))
+        assert skips == [0, 1, 1]
 
 
 def test_a_daemon_sees_its_loss_though_another_has_committed_since(program, postgres, tmp_path):

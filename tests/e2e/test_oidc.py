@@ -219,6 +219,19 @@ def test_long_groups_and_many_groups_work(admin, by_subject, numbers, count, siz
     assert [page[0]["role"] for page in pages] == [role, role]
 
 
+def test_a_user_in_many_groups_has_their_grants_among_few_or_many(admin, by_subject, numbers):
+    groups = [f"g{n}" for n in range(20)]
+    table = numbers.by(by_subject(unique("sub"), groups=groups))
+    for others in (0, 2 * len(groups) + 1):
+        for n in range(others):
+            admin.grant(f"oidc:a{n}", numbers.name, "admin")
+        refused(table.send("plan"), 404, "not_found")
+        admin.grant("oidc:g9", numbers.name, "append")
+        table.insert({"n": 1})
+        refused(table.send("plan"), 403, "forbidden", "select")
+        admin.revoke("oidc:g9", numbers.name, "append")
+
+
 def test_a_group_past_the_limit_is_named_as_the_cause(by_subject):
     is_turned_away(by_subject(unique("sub"), groups=["g" * 2049]), "a role", "bytes long")
 

@@ -65,10 +65,11 @@ def test_a_slow_extract_outlasts_the_databases_timeouts(program, postgres, name,
             os.kill(worker, signal.SIGSTOP)
         reads = [threads.submit(values, table.by(reader)) for reader in (second, twin)]
         time.sleep(1.5)
-        assert not all(read.done() for read in reads)
+        were_slow = not any(read.done() for read in reads)
         for worker in workers:
             os.kill(worker, signal.SIGCONT)
         assert [read.result() for read in reads] == [[2], [2]]
+        assert were_slow
         assert not site.daemon.events("database_unavailable")
 
 
