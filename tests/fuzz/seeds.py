@@ -4,6 +4,7 @@ import json
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
 from pyroaring import BitMap
 
@@ -49,6 +50,11 @@ def footers():
     yield parquet(flat, store_schema=False, use_deprecated_int96_timestamps=True)
     yield parquet(nested, store_schema=False)
     yield parquet(nested, store_schema=False, use_compliant_nested_type=False, version="1.0")
+    yield parquet(nested | {"x": pa.array([1, 2], pa.duration("s"))})
+    yield pd.DataFrame({"s": ["a", "b"]}, pd.RangeIndex(5, 9, 2, name="d")).to_parquet()
+    split = {"column_encoding": "BYTE_STREAM_SPLIT", "use_dictionary": False, "store_schema": False}
+    for codec, page in (("none", "1.0"), ("none", "2.0"), ("gzip", "1.0"), ("snappy", "2.0")):
+        yield parquet({"d": flat["d"]}, compression=codec, data_page_version=page, **split)
 
 
 def tokens():
