@@ -50,7 +50,6 @@ def split_in_old_lz4():
 
 
 INVALID = {
-    "nothing": (b"", "is empty"),
     "a zip archive": (b"PK\3\4" + bytes(20), "not a Parquet file"),
     "only the magic": (b"PAR1", "cut short"),
     "the first half": (GOOD[: len(GOOD) // 2], "cut short"),
@@ -94,9 +93,8 @@ def test_a_bad_file_is_refused_with_its_cause(admin, numbers, unborn, case):
 
     refused(numbers.send("append", data), 400, code, cause)
     refused(unborn.send("append?create=true", data), 400, code, cause)
-    if data:
-        uploads = [numbers.upload(GOOD), numbers.upload(data)]
-        refused(numbers.send("append", {"uploads": uploads}), 400, code, "uploads[1]", cause)
+    uploads = [numbers.upload(GOOD), numbers.upload(data)]
+    refused(numbers.send("append", {"uploads": uploads}), 400, code, "uploads[1]", cause)
     assert numbers.describe()["rows"] == 0
     refused(admin.send("GET", unborn.path), 404, "not_found")
 

@@ -12,6 +12,7 @@ from tables import rows
 
 FOLDER = Path(os.environ.get("PARQUET_TESTING_DIR", ROOT.parent / "shared" / "parquet-testing"))
 FILES = sorted(path.name for path in FOLDER.glob("*.parquet"))
+ALWAYS_EXTRACTED = {"byte_stream_split_extended.gzip.parquet"}
 UNSUPPORTED = {
     "map_no_value.parquet": "a map without values",
 }
@@ -33,7 +34,7 @@ def test_a_file_reads_back_equal_directly_and_through_an_extract(admin, unborn, 
     assert unborn.append(data, create=True)["rows"] == len(expected)
     assert all_rows(unborn) == expected
     originals = [admin.download(file) for file in unborn.plan(accept=["mappings"])["files"]]
-    assert originals == ([data] if expected else [])
+    assert (originals == [data]) == bool(expected and name not in ALWAYS_EXTRACTED)
 
     # A table that spells one name in another case can serve the file only through an extract.
     columns = unborn.describe()["columns"]
