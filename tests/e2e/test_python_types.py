@@ -67,6 +67,17 @@ def test_every_type_goes_out_and_back_with_no_rows_and_with_no_values(client, sp
     assert table.scan().to_arrow().to_pylist() == [{"n": 1} | {f.name: None for f in fields}] * 2
 
 
+@pytest.mark.parametrize("way", WAYS_OUT)
+def test_odd_names_go_out_and_back(client, space, way):
+    row = {"": 1, "two\nlines": 2, "a": {"b": 3}, "a.b": 4, "*": 5, "^a$": 6}
+    if way == "duckdb":
+        del row[""]  # its columns cannot have that name
+    table = client.create_table(f"{space}.t", [row])
+    table.append(pa.Table.from_pylist([row]))
+    table.append(WAYS_OUT[way](table.scan()))
+    assert table.scan().to_arrow().to_pylist() == [row] * 2
+
+
 def test_a_column_keeps_arrows_dtype_in_pandas_where_that_holds_its_values(client, space):
     kinds = [*LEAVES, *(pa.list_(kind) for kind in LEAVES if kind != pa.uuid())]
     kinds += [pa.struct({"a": kind}) for kind in LEAVES if "timestamp[ns" not in str(kind)]

@@ -40,6 +40,14 @@ def ahead(
         yield pending.popleft().result()
 
 
+def _polars_frame(data: pa.Table | pa.RecordBatch) -> "pl.DataFrame":
+    import polars as pl
+
+    frame = pl.DataFrame(data)
+    frame.columns = data.schema.names  # Polars makes up a name for an empty one
+    return frame
+
+
 class Scan:
     """Exactly the matching rows of one version. It can be read any number of times."""
 
@@ -138,9 +146,7 @@ class Scan:
         return frame_of(self.to_arrow(), options)
 
     def to_polars(self) -> "pl.DataFrame":
-        import polars as pl
-
-        return pl.DataFrame(self.to_arrow())
+        return _polars_frame(self.to_arrow())
 
     def to_polars_lazy(self) -> "pl.LazyFrame":
         """It fetches only the columns that the query comes to need."""
@@ -150,12 +156,12 @@ class Scan:
             names: list[str] | None, keep: pl.Expr | None, most: int | None, _: int | None
         ) -> Iterator[pl.DataFrame]:
             for batch in self._batches(names or self.schema.names):
-                frame = pl.DataFrame(batch if most is None else batch.slice(0, most))
+                frame = _polars_frame(batch if most is None else batch.slice(0, most))
                 yield frame if keep is None else frame.filter(keep)
                 if most is not None and (most := most - len(frame)) == 0:
                     return
 
-        schema = pl.DataFrame(pa.Table.from_batches([], self.schema)).schema
+        schema = _polars_frame(pa.Table.from_batches([], self.schema)).schema
         plugins = importlib.import_module("polars.io.plugins")
         frame: pl.LazyFrame = plugins.register_io_source(source, schema=schema)
         return frame
