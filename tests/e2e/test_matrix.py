@@ -70,7 +70,11 @@ def test_who_may_act_as_another_on_a_call(admin, operation):
     call = calls.AUTHENTICATED[operation][2]
     request, user = calls.request(operation, make_world(admin)), admin.principal("*", ["admin"])
     engine, plain = admin.principal("*", ["impersonate"]), admin.principal("*", ["select"])
-    manages = "admin" in call["x-needs"] and operation not in ("listLocks", "breakLock")
+    manages = "admin" in call["x-needs"] and operation not in (
+        "listLocks",
+        "breakLock",
+        "purgeTable",
+    )
     manages |= operation == "getSharingProfile"  # it would give the actor's token
 
     refused(plain.acting_as(user.name).send(*request), 403, "forbidden")

@@ -243,7 +243,8 @@ def test_an_upgrade_doubts_and_then_measures_what_the_first_release_stored(progr
 
         with upgraded() as idle, site.daemon.connect("released") as new:
             table = table.by(Client(idle.url, site.admin.token))
-            assert (values(table, filter="n = -9"), backlog(table)) == ([-9, 1, 7], 1)
+            assert values(table, filter="n = -9") == [-9, 1, 7]
+            assert backlog(table) == 1
             assert new.execute("SELECT FROM sieves UNION ALL SELECT FROM spans").fetchall() == []
             dropped.by(table.client).do("undrop", version=drop)
         with upgraded(maintains=True) as busy:

@@ -6,6 +6,7 @@ import pytest
 
 from client import refused
 from daemon import wait_until
+from test_cli import Tool
 from upkeep import HASTY, Site, await_erasure, await_idle, reasons, status, values
 
 needs_directory = pytest.mark.local_store("a directory stands in for an object that will not go")
@@ -183,6 +184,17 @@ def test_a_purge_takes_one_dropped_table_for_good(site):
     assert allowed == [("admin", purged)]
     table.do("undrop")
     assert values(table) == [1]
+
+
+def test_the_tool_tells_what_an_erase_missed_and_purges(site, tmp_path):
+    tool, table = Tool(site.daemon, tmp_path), site.table({"old": "int64"})
+    version = drop(table)
+    site.admin.create(table.name, {"n": "int64"})
+    assert "missed" in tool.text(f"erase {table.name} 'n = 1'")
+    erased = tool.json(f"erase {table.name} 'old = 1' --dropped {version}")
+    assert erased["dropped_tables"] == [{"version": version, "rows_deleted": 0}]
+    tool.text(f"table purge {table.name} {version}")
+    assert dropped_versions(table) == []
 
 
 @needs_directory
