@@ -7,6 +7,9 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 DUCKDB := $(abspath $(or $(DUCKDB_DIR),.deps/duckdb))
+# Debian ships llhttp as C sources, in node-llhttp.
+LLHTTP_SOURCE ?= /usr/share/llhttp
+LLHTTP_INCLUDE ?= /usr/share/include/llhttp
 VENV := .deps/venv/bin
 PYTEST := tests/offline.sh $(VENV)/pytest
 MINIO = $(shell PATH=".deps/minio/bin:$$PATH" command -v minio)
@@ -24,7 +27,7 @@ CFLAGS ?= -O2 -g -fstack-protector-strong -D_FORTIFY_SOURCE=2
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wformat-security -Wno-missing-field-initializers $(WERROR)
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
-INCLUDES = $(eval INCLUDES := -Iserver -Iclient/c -isystem $(DUCKDB) \
+INCLUDES = $(eval INCLUDES := -Iserver -Iclient/c -isystem $(DUCKDB) -isystem $(LLHTTP_INCLUDE) \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) libcjson)))$(INCLUDES)
 C_OPTIONS = -std=gnu17 -D_GNU_SOURCE -pthread $(WARNINGS) $(INCLUDES)
 # Paths for each function. The default, three times this, spends minutes on a few loops.
@@ -33,6 +36,7 @@ LIBS = $(shell pkg-config --libs $(LIBRARIES)) -lroaring -pthread -lm
 
 MAINS := server/main.c server/rows/worker_main.c
 SERVER := $(filter-out $(MAINS),$(wildcard server/*.c server/*/*.c))
+LLHTTP := $(addprefix $(BUILD)/llhttp/,api.o http.o llhttp.o)
 WORKER := server/rows/worker_main.c server/base/arena.c server/base/bytes.c
 UNIT := $(wildcard tests/unit/*.c)
 LIBTARN := $(wildcard client/c/lib/*.c) server/base/arena.c server/base/bytes.c
@@ -175,7 +179,7 @@ test-programs: programs $(BUILD)/unit-tests
 tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(C_SOURCES))
 	@:
 
-$(BUILD)/tarnd: $(call objects,server/main.c $(SERVER))
+$(BUILD)/tarnd: $(call objects,server/main.c $(SERVER)) $(LLHTTP)
 	@echo "LINK $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
@@ -211,11 +215,12 @@ $(TRINO_TESTS): $(JAVA_FILES) | $(SPARK_JARS)
 	@rm -rf build/tarn-trino $@
 	@$(MAVEN_25) --projects '!spark' package
 
-$(BUILD)/unit-tests: $(call objects,$(UNIT) $(SERVER))
+$(BUILD)/unit-tests: $(call objects,$(UNIT) $(SERVER)) $(LLHTTP)
 	@echo "LINK $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(shell pkg-config --libs check)
 
-$(addprefix $(BUILD)/,$(FUZZERS)): $(BUILD)/%: $(call objects,tests/fuzz/%.c tests/fuzz/target.c $(SERVER))
+$(addprefix $(BUILD)/,$(FUZZERS)): $(BUILD)/%: $(call objects,tests/fuzz/%.c tests/fuzz/target.c $(SERVER)) \
+		$(LLHTTP)
 	@echo "LINK $@"
 	@$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS)
 
@@ -228,7 +233,7 @@ $(BUILD)/load: $(call objects,tests/bench/load.c server/base/arena.c server/base
 	@echo "LINK $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
-$(BUILD)/limit: $(call objects,tests/bench/limit.c $(SERVER))
+$(BUILD)/limit: $(call objects,tests/bench/limit.c $(SERVER)) $(LLHTTP)
 	@echo "LINK $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
@@ -236,6 +241,11 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	@echo "CC   $<"
 	@$(CC) $(C_OPTIONS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/llhttp/%.o: $(LLHTTP_SOURCE)/%.c
+	@mkdir -p $(@D)
+	@echo "CC   $<"
+	@$(CC) -O2 -I$(LLHTTP_INCLUDE) -c -o $@ $<
 
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
 	@echo "TIDY $<"

@@ -17,6 +17,8 @@ info:
     - The header `Tarn-Act-As: NAME`, percent-encoded, makes a call as that principal. It takes
       `impersonate`, or `admin` on the catalog where a call has `x-previews`. Calls that manage
       access refuse it.
+    - The header `Tarn-Timeout: SECONDS` gives a call a deadline, past which it fails with
+      `deadline_exceeded`. A call also stops if its connection is closed.
 security:
   - token: []
 
@@ -538,6 +540,60 @@ paths:
       parameters: [{$ref: "#/components/parameters/key"}]
       responses:
         "200": {$ref: "#/components/responses/Released"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/requests:
+    get:
+      operationId: listRequests
+      x-needs: [admin]
+      summary: What is running and queued. Needs `admin` on the catalog.
+      responses:
+        "200":
+          description: >
+            This daemon's requests, oldest first, and then those of other daemons that were a second
+            old when those last reported, which they do every second.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [requests]
+                properties:
+                  requests:
+                    type: array
+                    items:
+                      type: object
+                      required: [id, state, client, started_at, seconds, cancelled]
+                      properties:
+                        id: {type: string}
+                        state:
+                          enum: [queued, running, receiving, waiting_for_memory, waiting_for_worker,
+                                 waiting_for_lock, waiting_for_change, committing, replying]
+                        action: {type: string, description: The call's `operationId`.}
+                        principal: {type: string}
+                        table: {type: string, description: "Of a commit, its first."}
+                        client: {type: string, description: Its address.}
+                        started_at: {$ref: "#/components/schemas/Time"}
+                        seconds: {type: integer}
+                        cancelled: {type: boolean, description: It has been told to stop.}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/requests/{id}:
+    parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+    delete:
+      operationId: cancelRequest
+      x-needs: [admin]
+      summary: Stop a request, on whichever daemon it runs. Needs `admin` on the catalog.
+      parameters: [{$ref: "#/components/parameters/key"}]
+      responses:
+        "200":
+          description: The request fails with `cancelled`, unless it has got as far as its commit.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [cancelled]
+                properties:
+                  cancelled: {type: boolean, description: False if no such request is under way.}
         default: {$ref: "#/components/responses/Problem"}
 
   /v1/tables/{table}/maintenance:

@@ -74,6 +74,8 @@ static bool start_threads(struct arena *arena, const struct options *options,
     struct key_stock *keys = key_stock_new(arena, services->upload_life);
     struct worker_pool *workers;
 
+    services->budget = budget_new(arena, (size_t)options->max_buffered * MIB);
+    services->registry = registry_new(arena, services->database);
     services->vault = vault_new(arena);
     services->audit = audit_new(arena, services->database, options->audit_days);
     services->catalog = catalog_new(arena);
@@ -141,16 +143,17 @@ static bool open_port(struct arena *arena, const struct options *options, struct
 static bool run(struct arena *arena, const struct options *options, struct error *err)
 {
     struct services *services = ARENA_NEW(arena, struct services);
-    struct http_config http = {
-        .limits = {(size_t)options->max_connections, (size_t)options->max_body * MIB,
-                   (size_t)options->max_buffered * MIB, options->client_timeout * SECOND},
-        .handle = pipeline_accept,
-        .on_stop = pipeline_drain,
-        .argument = services};
+    struct http_config http = {.limits = {(size_t)options->max_connections,
+                                          (size_t)options->max_body * MIB,
+                                          options->client_timeout * SECOND},
+                               .handle = pipeline_accept,
+                               .on_stop = pipeline_drain,
+                               .argument = services};
 
     *services = (struct services){.public_url = options->public_url,
                                   .url_life = options->keeper.url_ttl * SECOND,
-                                  .upload_life = options->upload_ttl * SECOND};
+                                  .upload_life = options->upload_ttl * SECOND,
+                                  .request_life = options->request_timeout * SECOND};
     if (!open_port(arena, options, &http, services, err) ||
         (options->oidc.issuer && !oidc_new(arena, &options->oidc, &services->oidc, err)))
         return false;
@@ -159,6 +162,8 @@ static bool run(struct arena *arena, const struct options *options, struct error
     prepare_process(&http.stop_signals);
     if (!start_threads(arena, options, services, err))
         return false;
+    http.budget = services->budget;
+    http.scratch = worker_pool_directory(services->planner.workers);
     log_event(
         LOG_INFO, "listening",
         log_text("url", arena_printf(arena, "%s://%s", services->scheme, services->listen_address)),

@@ -20,7 +20,8 @@ struct options {
     struct keeper_settings keeper;
     int64_t upload_ttl, extract_ttl, max_body, cache_size, threads, workers, worker_memory,
         worker_timeout;
-    int64_t max_connections, max_buffered, client_timeout, worker_quota, extract_quota, audit_days;
+    int64_t max_connections, max_buffered, client_timeout, request_timeout, worker_quota,
+        extract_quota, audit_days;
     bool behind_proxy, new_admin_token, help, version;
 };
 

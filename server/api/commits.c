@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "api/admission.h"
+#include "base/log.h"
 #include "base/metrics.h"
 #include "commit/transaction.h"
 
@@ -84,6 +86,7 @@ static bool commit_appends(struct request *req, const struct commit_body *body, 
 
     if (!commit_annotate(&draft->commit, req->arena, body->message, body->labels, err))
         return false;
+    append_look_ahead(draft, body->operations);
     json_array_foreach (body->operations, i, operation) {
         int64_t rows_before = draft->rows;
 
@@ -107,9 +110,13 @@ static bool run_transaction(struct request *req, const struct commit_body *body,
     if (!commit_annotate(commit, req->arena, body->message, body->labels, err) ||
         !transaction_require(tx, body->requirements, err))
         return false;
+    append_look_ahead(tx->draft, body->operations);
     json_array_foreach (body->operations, i, operation)
         if (!transaction_apply(tx, operation, results, err))
             return fail_within(err, "operations[%zu]", i);
+    /* Publishing checks the grants again, but knows nothing of tokens. */
+    if (tx->draft->latch->awaited == ACTIVITY_AWAITS_WORKER && !request_confirm_caller(req, err))
+        return false;
     if (!transaction_publish(tx, err))
         return false;
     counter_add(COUNTER_COMMITS, 1);
@@ -119,51 +126,48 @@ static bool run_transaction(struct request *req, const struct commit_body *body,
     return true;
 }
 
-/* The request's memo is the lease that the daemon took for it. One that is left will lapse. */
-static bool release_own_lease(struct request *req, struct error *err)
-{
-    const struct lease *lease = req->memo;
-    bool was_held;
-
-    req->memo = NULL;
-    if (lease && !lease_release(&req->caller, lease->id, &was_held, err))
-        return false;
-    watcher_nudge(req->services->writer.leases);
-    return true;
-}
-
-static bool start_over(struct request *req, struct error *err)
-{
-    return lease_result(&req->caller, req->memo, err) &&
-           fail(err, ERR_STALE, "the table keeps changing; try again");
-}
-
 /* The lease lasts long enough for the work that has just been lost, a few times over. */
 static bool queue_for_turn(struct request *req, const struct commit_body *body,
                            const struct transaction *tx, int64_t micros, struct error *err)
 {
-    struct lease_request request = {transaction_contested(tx),
-                                    MIN(MIN_OWN_TTL + 3 * micros / SECOND, LEASE_MAX_TTL),
-                                    body->wait};
+    struct lease_request wanted = {transaction_contested(tx),
+                                   MIN(MIN_OWN_TTL + 3 * micros / SECOND, LEASE_MAX_TTL),
+                                   body->wait};
 
-    if (request.tables.count == 0 || !release_own_lease(req, err))
+    if (wanted.tables.count == 0) { /* no lease would help, but another try may */
+        err->code = err->code == ERR_LOST_RACE ? ERR_STALE : err->code;
+        return false;
+    }
+    if (++req->attempts >= REQUEST_MAX_ATTEMPTS)
         return false;
     counter_add(COUNTER_COMMITS_QUEUED, 1);
-    req->memo = ARENA_NEW(req->arena, struct lease);
-    req->cleanup = release_own_lease;
-    return lease_ask(req->services->writer.leases, &req->caller, &request, req->memo, &req->latch,
-                     err) &&
-           request_then(req, start_over, NULL);
+    return request_ask_lease(req, &wanted, err);
+}
+
+/* A table that has changed under two attempts is as good as contested. */
+static bool was_in_anothers_way(const struct request *req, enum error_code code)
+{
+    return code == ERR_LOST_RACE || code == ERR_LOCKED || (code == ERR_STALE && req->attempts > 0);
+}
+
+/* What was in the way may be this very request, sent again under its key. */
+static bool was_replayed(struct request *req)
+{
+    struct error err;
+
+    req->reply = NULL;
+    if (!request_recall(req, &err))
+        log_event(LOG_WARNING, "key_not_recalled", log_text("cause", err.detail));
+    return req->reply != NULL;
 }
 
 static bool transact(struct request *req, struct error *err)
 {
     struct transaction *tx = transaction_new(&req->services->writer, &req->caller);
     const struct commit_body *body = req->state;
-    const struct lease *own = req->memo;
+    const struct lease *own = req->lease;
     int64_t started_at = clock_monotonic();
     struct lease_id lock;
-    struct error ignored;
 
     if (body->lock && !lease_id_parse(req->arena, body->lock, &lock, err))
         return false;
@@ -174,13 +178,13 @@ static bool transact(struct request *req, struct error *err)
     if (run_transaction(req, body, tx, err))
         return true;
     db_release(&req->caller.db);
-
-    /* What was in the way may be this very request, sent again under its key. */
-    req->reply = NULL;
-    if (request_recall(req, &ignored) && req->reply)
+    if (was_replayed(req))
         return true;
-    return !body->lock && (err->code == ERR_STALE || err->code == ERR_LOCKED) &&
-           queue_for_turn(req, body, tx, clock_monotonic() - started_at, err);
+    if (!body->lock && was_in_anothers_way(req, err->code))
+        return queue_for_turn(req, body, tx, clock_monotonic() - started_at, err);
+    if (err->code == ERR_LOST_RACE) /* under the client's lock, to a change of access */
+        err->code = ERR_STALE;
+    return false;
 }
 
 bool api_commit(struct request *req, struct error *err)
@@ -189,10 +193,12 @@ bool api_commit(struct request *req, struct error *err)
 
     if (!read_body(req, body, err))
         return false;
+    req->entry.table =
+        json_string_value(json_object_get(json_array_get(body->operations, 0), "table"));
     if (only_appends(body))
         return commit_appends(req, body, err);
     if (req->caller.optimistic)
-        return fail(err, ERR_STALE, "a transaction needs fresh access");
+        return fail(err, ERR_UNCONFIRMED, "a transaction needs fresh access");
     req->latch.pool = req->services->transactions;
     req->latch.resume.owner = (uint32_t)req->caller.principal->id;
     return request_then(req, transact, body);

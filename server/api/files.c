@@ -45,11 +45,18 @@ bool api_get_file(struct request *req, struct error *err)
                                          offset, offset + size - 1, total));
     exchange_add_header(exchange, "Accept-Ranges", "bytes");
     exchange_add_header(exchange, "ETag", entity_tag(req->arena, grant.key));
-    exchange_reply(exchange, range == RANGE_PART ? HTTP_STATUS_PARTIAL : HTTP_STATUS_OK,
+    exchange_reply(exchange, range == RANGE_PART ? HTTP_STATUS_PARTIAL_CONTENT : HTTP_STATUS_OK,
                    "application/vnd.apache.parquet", (struct bytes){0});
     exchange->reply_file.offset = offset;
     exchange->reply_file.size = size;
     return true;
+}
+
+bool api_check_put_url(struct request *req, struct error *err)
+{
+    struct url_grant grant;
+
+    return open_url(req, URL_PUT, &grant, err);
 }
 
 bool api_put_file(struct request *req, struct error *err)

@@ -15,7 +15,7 @@ handler api_commit;
 /* erasures.c */
 handler api_list_erasures;
 /* files.c */
-handler api_get_file, api_put_file;
+handler api_get_file, api_check_put_url, api_put_file;
 /* grants.c */
 handler api_grant, api_revoke, api_list_grants;
 /* history.c */
@@ -38,6 +38,8 @@ handler api_create_principal, api_add_token, api_list_principals, api_get_princi
     api_update_principal, api_drop_principal, api_get_caller;
 /* rows.c */
 handler api_get_rows;
+/* running.c */
+handler api_list_requests, api_cancel_request;
 /* shared_tables.c */
 handler api_get_shared_version, api_get_shared_metadata, api_query_shared_table,
     api_get_shared_changes;

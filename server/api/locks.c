@@ -31,29 +31,35 @@ static bool reply_lease(struct request *req, struct lease_id id, int64_t expires
                                      "expires_at", render_time(req, expires_at)));
 }
 
-static bool report_outcome(struct request *req, struct error *err)
+/* From here on the lease is the client's. */
+static bool hand_over(struct request *req)
 {
-    const struct lease *lease = req->state;
+    const struct lease *lease = req->lease;
 
-    return lease_result(&req->caller, lease, err) && reply_lease(req, lease->id, lease->expires_at);
+    req->lease = NULL;
+    return reply_lease(req, lease->id, lease->expires_at);
 }
 
+/* It runs twice: to ask, and with the lease, for a caller that has been checked again. */
 bool api_lock(struct request *req, struct error *err)
 {
-    struct lease_request request = {param_array_new(req->arena, SQL_INTEGER), LEASE_USUAL_SECONDS,
-                                    LEASE_USUAL_SECONDS, req->key};
-    struct lease *lease = ARENA_NEW(req->arena, struct lease);
+    struct lease_request wanted = {param_array_new(req->arena, SQL_INTEGER), LEASE_USUAL_SECONDS,
+                                   LEASE_USUAL_SECONDS, req->key};
     json_t *tables;
 
-    return request_read(req,
-                        MEMBERS({"tables", .array = &tables, .required = true},
-                                {"ttl", .integer = &request.ttl, .min = 1, .max = LEASE_MAX_TTL},
-                                {"wait", .integer = &request.wait, .max = LEASE_MAX_WAIT}),
-                        err) &&
-           open_tables(req, tables, &request.tables, err) &&
-           lease_ask(req->services->writer.leases, &req->caller, &request, lease, &req->latch,
-                     err) &&
-           request_then(req, report_outcome, lease);
+    if (!request_read(req,
+                      MEMBERS({"tables", .array = &tables, .required = true},
+                              {"ttl", .integer = &wanted.ttl, .min = 1, .max = LEASE_MAX_TTL},
+                              {"wait", .integer = &wanted.wait, .max = LEASE_MAX_WAIT}),
+                      err))
+        return false;
+    if (!open_tables(req, tables, &wanted.tables, err))
+        return false;
+    if (!req->lease)
+        return request_ask_lease(req, &wanted, err);
+    if (!bytes_equal(req->lease->tables, param_array(&wanted.tables).bytes))
+        return fail(err, ERR_BUSY, "a table was replaced during the wait; try again");
+    return hand_over(req);
 }
 
 bool api_renew_lock(struct request *req, struct error *err)

@@ -1,49 +1,19 @@
 #include "api/pipeline.h"
 
-#include <event2/http.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "access/principals.h"
+#include "api/admission.h"
 #include "api/handlers.h"
 #include "api/routes.h"
 #include "base/log.h"
 #include "http/problem.h"
 
-#define ACT_AS "Tarn-Act-As"
-
-enum { MAX_ATTEMPTS = 10, MAX_KEY_BYTES = 255 };
+enum { MAX_KEY_BYTES = 255 };
 
 struct pipeline {
     struct request req;
     struct error error;
-    int64_t started_at;
 };
-
-static bool authenticate(struct request *req, struct error *err)
-{
-    const char *token = request_token(req);
-
-    if (!token)
-        return fail(err, ERR_UNAUTHENTICATED, "send the header \"Authorization: Bearer TOKEN\"");
-    return caller_authenticate(&req->caller, req->services->oidc, token, err);
-}
-
-static bool act_as(struct request *req, struct error *err)
-{
-    const char *header = exchange_header(req->exchange, ACT_AS);
-    size_t size;
-
-    if (!header)
-        return true;
-    if (req->route->manages)
-        return fail(err, ERR_FORBIDDEN, "access is managed only in one's own name");
-
-    char *name = or_abort(evhttp_uridecode(header, false, &size));
-    arena_defer(req->arena, free, name);
-    return principals_act_as(&req->caller, strlen(name) == size ? name : "", req->route->previews,
-                             err);
-}
 
 static bool read_key(struct request *req, struct error *err)
 {
@@ -69,7 +39,8 @@ static bool run_change(struct request *req, struct error *err)
         return false;
     return req->reply ||
            (req->route->handle(req, err) && idempotency_record(db, &req->key, req->reply, err) &&
-            api_audit_change(req, err) && db_commit(db, err));
+            api_audit_change(req, err) && activity_check(req->latch.activity, err) &&
+            db_commit(db, err));
 }
 
 /* An optimistic attempt skips the key's look-up too: the committer refuses a key that is taken. */
@@ -80,19 +51,18 @@ static bool run_append(struct request *req, struct error *err)
     return req->reply || req->route->handle(req, err);
 }
 
-static bool attempt(struct request *req, struct error *err)
+bool request_attempt(struct request *req, struct error *err)
 {
     enum route_kind kind = req->route->kind;
-    const char *encoding = exchange_header(req->exchange, "Content-Encoding");
 
-    if (encoding && strcasecmp(encoding, "identity") != 0)
-        return fail(err, ERR_INVALID_REQUEST,
-                    "a body cannot have a Content-Encoding; send it as it is");
-    if (kind != ROUTE_PUBLIC &&
-        !vault_read(req->services->vault, &req->caller.db, &req->caller.secrets, err))
-        return false;
-    if (kind != ROUTE_PUBLIC && kind != ROUTE_SIGNED &&
-        (!authenticate(req, err) || !act_as(req, err)))
+    /* The committer checks the principal again, but not whoever acts as it. */
+    if (kind == ROUTE_APPEND && !req->caller.recent &&
+        !exchange_header(req->exchange, ACT_AS_HEADER)) {
+        req->caller.recent = &req->services->recent;
+        req->caller.optimistic = true;
+    }
+    req->reply = NULL;
+    if (!request_authenticate(req, err))
         return false;
     if (kind == ROUTE_CHANGE)
         return run_change(req, err);
@@ -101,25 +71,64 @@ static bool attempt(struct request *req, struct error *err)
     return (kind != ROUTE_QUEUE || read_key(req, err)) && req->route->handle(req, err);
 }
 
-static bool begin(struct request *req, struct error *err)
+/* Nothing has been changed by an attempt that is repeated. */
+static bool should_repeat(struct request *req, enum error_code code)
 {
-    if (!route_find(req, err))
+    if (code == ERR_CANCELLED || code == ERR_DEADLINE)
         return false;
-    /* The committer checks the principal again, but not whoever acts as it. */
-    req->caller.optimistic =
-        req->route->kind == ROUTE_APPEND && !exchange_header(req->exchange, ACT_AS);
-    req->caller.recent = req->caller.optimistic ? &req->services->recent : NULL;
-    return attempt(req, err);
+    if (req->caller.optimistic)
+        return code != ERR_COMMIT_UNKNOWN && code != ERR_BUSY && code != ERR_UNAVAILABLE;
+    return code == ERR_STALE && ++req->attempts < REQUEST_MAX_ATTEMPTS;
 }
 
-/* Nothing has been changed by an attempt that is repeated. */
-static bool should_repeat(struct pipeline *pipeline)
+static void start_over(struct request *req)
 {
-    enum error_code code = pipeline->error.code;
+    req->caller.optimistic = false;
+    request_then(req, request_attempt, NULL);
+}
 
-    if (pipeline->req.caller.optimistic)
-        return code != ERR_COMMIT_UNKNOWN && code != ERR_BUSY && code != ERR_UNAVAILABLE;
-    return code == ERR_STALE && ++pipeline->req.attempts < MAX_ATTEMPTS;
+/*
+ * Before each step: is the caller still there, and still allowed? The step after a wait for a
+ * worker goes on with what it had opened, so that is confirmed. Other waits end in a new attempt.
+ */
+static bool may_go_on(struct request *req, struct error *err)
+{
+    enum activity_state awaited = req->latch.awaited;
+
+    req->latch.awaited = ACTIVITY_RUNNING;
+    if (awaited == ACTIVITY_AWAITS_COMMIT)
+        return true; /* it may have landed, and that must be reported */
+    if (!activity_check(req->latch.activity, err))
+        return false;
+    if (awaited != ACTIVITY_AWAITS_WORKER)
+        return true;
+    if (!request_confirm_caller(req, err))
+        return false;
+    if (access_confirm_opened(&req->caller, err))
+        return true;
+    if (err->code != ERR_STALE)
+        return false;
+    start_over(req); /* not counted: a long plan may see many changes, and keeps its extracts */
+    return true;
+}
+
+/* Leaves ERR_NONE and the next step, or ERR_NONE and a reply, or the error to reply with. */
+static void take_step(struct request *req, struct error *err)
+{
+    bool ok = may_go_on(req, err);
+    handler *step = req->next;
+
+    req->next = NULL;
+    err->code = ok ? ERR_NONE : err->code;
+    if (ok && step(req, err))
+        err->code = ERR_NONE;
+    else if (!err->code)
+        error_set(err, ERR_INTERNAL, "a step failed without a cause");
+    if (err->code && should_repeat(req, err->code)) {
+        err->code = ERR_NONE;
+        start_over(req);
+    }
+    db_release(&req->caller.db);
 }
 
 static bool render(struct request *req, struct error *err)
@@ -142,9 +151,9 @@ static void report(const struct pipeline *pipeline)
 {
     const struct request *req = &pipeline->req;
     const struct error *err = &pipeline->error;
-    int64_t micros = clock_monotonic() - pipeline->started_at;
+    int64_t micros = clock_monotonic() - req->entry.started_at;
     int status = req->exchange->status;
-    bool our_fault = status >= HTTP_STATUS_FIRST_SERVER_ERROR;
+    bool our_fault = status >= HTTP_STATUS_INTERNAL_SERVER_ERROR;
 
     api_audit_request(req, err->code);
     api_count_request(req->route, status, micros);
@@ -159,56 +168,63 @@ static void report(const struct pipeline *pipeline)
               log_text("cause", our_fault ? err->detail : NULL));
 }
 
+/* A lease that cannot be given up lapses soon. */
+static void leave_queue(struct request *req)
+{
+    struct error err;
+
+    if (!request_drop_lease(req, &err))
+        log_event(LOG_WARNING, "lease_not_released", log_text("cause", err.detail));
+}
+
 static void finish(struct pipeline *pipeline)
 {
     struct request *req = &pipeline->req;
     bool is_sharing = bytes_start_with(bytes_of_text(req->exchange->target), SHARING_PATH "/");
-    struct error ignored;
 
-    if (req->cleanup)
-        req->cleanup(req, &ignored);
+    activity_move(req->latch.activity, ACTIVITY_REPLYING);
+    activity_adopt(NULL); /* what is left is done whatever has been cancelled */
+    leave_queue(req);
     if (pipeline->error.code || !render(req, &pipeline->error))
         (is_sharing ? exchange_reply_sharing_error : exchange_reply_problem)(req->exchange,
                                                                              &pipeline->error);
     db_release(&req->caller.db);
     exchange_add_header(req->exchange, "Cache-Control", "no-store");
     report(pipeline);
+    registry_remove(req->services->registry, &req->entry);
     http_respond(req->exchange);
 }
 
-/* Runs a request's steps on the task pool. Between two steps it holds no thread or connection. */
+/* Takes steps until the request is over, which is true, or has gone to wait somewhere. */
+static bool take_steps(struct request *req, struct error *err)
+{
+    while (!err->code && req->next) {
+        const struct task_pool *here = req->latch.pool;
+
+        take_step(req, err);
+        /* Even after a failure: the work that was handed out still uses the request's memory. */
+        if (latch_park(&req->latch))
+            return false;
+        if (req->latch.pool != here) {
+            activity_move(req->latch.activity, ACTIVITY_QUEUED);
+            task_pool_submit(req->latch.pool, &req->latch.resume);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Between two runs a request holds no thread or connection. */
 static void run(void *argument)
 {
     struct pipeline *pipeline = argument;
     struct request *req = &pipeline->req;
 
-    for (;;) {
-        if (pipeline->error.code && should_repeat(pipeline)) {
-            pipeline->error.code = ERR_NONE;
-            req->caller.optimistic = false;
-            req->reply = NULL;
-            request_then(req, attempt, NULL);
-        }
-        if (pipeline->error.code || !req->next)
-            break;
-
-        const struct task_pool *here = req->latch.pool;
-        handler *step = req->next;
-        req->next = NULL;
-        if (step(req, &pipeline->error))
-            pipeline->error.code = ERR_NONE;
-        else if (!pipeline->error.code)
-            error_set(&pipeline->error, ERR_INTERNAL, "a step failed without a cause");
-        db_release(&req->caller.db);
-        /* Even after a failure: the work that was handed out still uses the request's memory. */
-        if (latch_park(&req->latch))
-            return;
-        if (req->latch.pool != here) {
-            task_pool_submit(req->latch.pool, &req->latch.resume);
-            return;
-        }
-    }
-    finish(pipeline);
+    activity_move(req->latch.activity, ACTIVITY_RUNNING);
+    activity_adopt(req->latch.activity);
+    if (take_steps(req, &pipeline->error))
+        finish(pipeline);
+    activity_adopt(NULL);
 }
 
 /* Who is asking is not known yet, so requests take turns by their tokens. */
@@ -228,15 +244,16 @@ void pipeline_accept(struct exchange *exchange, void *argument)
     struct arena *arena = exchange->arena;
     struct pipeline *pipeline = ARENA_NEW(arena, struct pipeline);
 
-    pipeline->started_at = clock_monotonic();
     pipeline->req = (struct request){
         arena,
         services,
         exchange,
         .caller = {arena, {services->database, arena}, services->catalog},
-        .latch = {services->tasks, {run, pipeline, owner_of(exchange)}},
-        .next = begin,
+        .latch = {services->tasks, {run, pipeline, owner_of(exchange)}, &exchange->activity},
+        .entry = {exchange, clock_monotonic()},
+        .next = request_admit,
     };
+    registry_add(services->registry, &pipeline->req.entry);
     task_pool_submit(services->tasks, &pipeline->req.latch.resume);
 }
 

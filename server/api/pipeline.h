@@ -1,4 +1,4 @@
-/* The way of every request: route, authenticate, replay or handle, render, log. */
+/* The way of every request: admit, authenticate, replay or handle, render, log. */
 #ifndef TARN_API_PIPELINE_H
 #define TARN_API_PIPELINE_H
 

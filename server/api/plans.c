@@ -158,23 +158,24 @@ bool api_plan(struct request *req, struct error *err)
 /* Access may have changed during the wait, so the request starts over. */
 static bool after_wait(struct request *req, struct error *err)
 {
-    const struct version_watch *awaited = req->memo;
+    const struct version_watch *awaited = req->state;
 
-    if (awaited->watch.error.code)
+    if (awaited->watch.error.code) {
         *err = awaited->watch.error;
-    else
-        error_set(err, ERR_STALE, "the table keeps changing; try again");
-    return false;
+        return false;
+    }
+    return request_then(req, request_attempt, NULL);
 }
 
 static bool await_commit(struct request *req, const struct plan_query *query, int64_t seconds)
 {
-    struct version_watch *awaited = req->memo = ARENA_NEW(req->arena, struct version_watch);
+    struct version_watch *awaited = ARENA_NEW(req->arena, struct version_watch);
 
     *awaited = (struct version_watch){
         {clock_monotonic() + seconds * SECOND}, query->table->id, query->from};
     watcher_add(req->services->versions, &awaited->watch, &req->latch, ACTIVITY_AWAITS_CHANGE);
-    return request_then(req, after_wait, NULL);
+    req->has_polled = true;
+    return request_then(req, after_wait, awaited);
 }
 
 bool api_changes(struct request *req, struct error *err)
@@ -200,7 +201,7 @@ bool api_changes(struct request *req, struct error *err)
         query->at = POINT_VERSION(to);
     if (!begin(req, planning, common, err))
         return false;
-    return wait == 0 || req->memo || planning->plan.snapshot.version > query->from ||
+    return wait == 0 || req->has_polled || planning->plan.snapshot.version > query->from ||
            await_commit(req, query, wait);
 }
 

@@ -4,8 +4,6 @@
 
 #include "api/routes.h"
 
-#define MAX_JSON_BYTES (16 * MIB)
-
 enum { DEFAULT_PAGE_SIZE = 1000 };
 
 const char *request_param(const struct request *req, const char *name)
@@ -36,8 +34,14 @@ bool request_json(struct request *req, json_t **body, struct error *err)
 {
     struct bytes text;
 
-    return json_body(req, &text, err) &&
-           json_parse(req->arena, text.size ? text : bytes_of_text("{}"), body, err);
+    if (!req->json_body) {
+        if (!json_body(req, &text, err) ||
+            !json_parse(req->arena, text.size ? text : bytes_of_text("{}"), body, err))
+            return false;
+        req->json_body = *body;
+    }
+    *body = req->json_body;
+    return true;
 }
 
 bool request_exact_body(struct request *req, const struct exact_body **body, struct error *err)
@@ -163,6 +167,38 @@ bool request_recall(struct request *req, struct error *err)
         return false;
     if (req->reply)
         exchange_add_header(req->exchange, "Idempotent-Replayed", "true");
+    return true;
+}
+
+static bool after_queueing(struct request *req, struct error *err)
+{
+    return lease_result(req->lease, err) && request_then(req, request_attempt, NULL);
+}
+
+bool request_ask_lease(struct request *req, struct lease_request *wanted, struct error *err)
+{
+    if (!request_drop_lease(req, err))
+        return false;
+    req->lease = ARENA_NEW(req->arena, struct lease);
+    return lease_ask(req->services->writer.leases, &req->caller, wanted, req->lease, &req->latch,
+                     err) &&
+           request_then(req, after_queueing, NULL);
+}
+
+bool request_drop_lease(struct request *req, struct error *err)
+{
+    const struct lease *lease = req->lease;
+
+    if (!lease)
+        return true;
+    req->lease = NULL;
+
+    /* A client that has left may be sending the request again, and have been given the lease. */
+    bool may_be_shared = req->key.is_set && req->route->kind == ROUTE_QUEUE &&
+                         (!lease->is_granted || activity_is_cancelled(req->latch.activity));
+    if (!lease_abandon(&req->caller.db, lease->id, may_be_shared, err))
+        return false;
+    watcher_nudge(req->services->writer.leases);
     return true;
 }
 

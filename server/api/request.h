@@ -3,12 +3,17 @@
 #define TARN_API_REQUEST_H
 
 #include "access/audit.h"
+#include "api/registry.h"
+#include "base/budget.h"
 #include "base/json_exact.h"
 #include "commit/draft.h"
+#include "commit/leases.h"
 #include "http/exchange.h"
 #include "maintain/keeper.h"
 #include "plan/plan.h"
 #include "store/url.h"
+
+#define MAX_JSON_BYTES (16 * MIB)
 
 /* Everything that outlives a request. */
 struct services {
@@ -18,6 +23,8 @@ struct services {
     struct task_pool *tasks;
     struct task_pool *transactions; /* they block, so they have threads of their own */
     struct watcher *versions;       /* for long polls */
+    struct budget *budget;
+    struct registry *registry;
     const struct store *store;
     struct vault *vault;
     struct oidc *oidc; /* or NULL */
@@ -27,7 +34,7 @@ struct services {
     struct keeper *keeper;
     const char *public_url; /* NULL to go by the Host header */
     const char *scheme, *listen_address;
-    int64_t url_life, upload_life;
+    int64_t url_life, upload_life, request_life;
 };
 
 /* A body that may hold rows. */
@@ -49,6 +56,8 @@ struct request {
     size_t param_count;
     struct caller caller;
     struct idempotency key;
+    struct registry_entry entry;
+    struct error body_failure;
 
     /*
      * A handler that has handed work to `latch` names the one to go on with, and returns true.
@@ -58,23 +67,27 @@ struct request {
     handler *next;
     void *state;
 
-    /* ERR_STALE starts a request over. These last from one attempt to the next. */
-    int attempts;
-    void *memo;
+    /* These last from one attempt to the next. */
+    int attempts; /* that have failed */
+    json_t *json_body;
     const struct exact_body *exact_body;
-    handler *cleanup; /* runs before the reply, whatever that is; its failure is ignored */
+    struct lease *lease; /* asked for; it is given up before the reply, unless this is NULL again */
+    bool has_polled;
 
     json_t *reply;
     int64_t version_read; /* of a plan, for the audit log */
 };
 
-enum { MAX_PAGE_SIZE = 10000 };
+enum { MAX_PAGE_SIZE = 10000, REQUEST_MAX_ATTEMPTS = 10 };
+
+/* The step that authenticates and calls the route's handler. Going back to it starts afresh. */
+handler request_attempt;
 
 /* NULL if the query lacks it. */
 const char *request_param(const struct request *req, const char *name);
 MUST_USE bool request_flag(const struct request *req, const char *name, bool *value,
                            struct error *err);
-/* The body as JSON, whatever its Content-Type. An empty one is `{}`. */
+/* The body as JSON, whatever its Content-Type. An empty one is `{}`. Do not change it. */
 MUST_USE bool request_json(struct request *req, json_t **body, struct error *err);
 MUST_USE bool request_exact_body(struct request *req, const struct exact_body **body,
                                  struct error *err);
@@ -97,6 +110,11 @@ MUST_USE bool request_signer(const struct request *req, int64_t limit, struct ur
                              struct error *err);
 /* Sets the reply, if one is stored under the request's idempotency key. */
 MUST_USE bool request_recall(struct request *req, struct error *err);
+
+/* Gives up any lease that the request has, and joins the queue for another. */
+MUST_USE bool request_ask_lease(struct request *req, struct lease_request *wanted,
+                                struct error *err);
+MUST_USE bool request_drop_lease(struct request *req, struct error *err);
 
 /* Each is true, for `return reply_json(...)`. They take over the reference. */
 bool request_then(struct request *req, handler *next, void *state);

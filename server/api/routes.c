@@ -23,7 +23,7 @@ static const struct route routes[] = {
     {"getRows", "GET", TABLE "/rows", ROUTE_READ, api_get_rows, .previews = true,
      .query = "filter columns limit format version as_of tag "},
     {"getFile", "GET", URL_PATH "{token}", ROUTE_SIGNED, api_get_file},
-    {"putFile", "PUT", URL_PATH "{token}", ROUTE_SIGNED, api_put_file},
+    {"putFile", "PUT", URL_PATH "{token}", ROUTE_SIGNED, api_put_file, .admit = api_check_put_url},
     {"createUploads", "POST", TABLE "/uploads", ROUTE_CHANGE, api_create_uploads,
      .finish = api_add_upload_urls},
     {"signUploads", "POST", TABLE "/uploads/sign", ROUTE_READ, api_sign_uploads,
@@ -40,6 +40,10 @@ static const struct route routes[] = {
     {"unlock", "DELETE", "/v1/locks/{lock}", ROUTE_CHANGE, api_unlock, .finish = api_wake_queue},
     {"listLocks", "GET", TABLE "/locks", ROUTE_READ, api_list_locks},
     {"breakLock", "DELETE", TABLE "/locks", ROUTE_CHANGE, api_break_lock, .finish = api_wake_queue},
+
+    {"listRequests", "GET", "/v1/requests", ROUTE_READ, api_list_requests, .manages = true},
+    {"cancelRequest", "DELETE", "/v1/requests/{id}", ROUTE_CHANGE, api_cancel_request,
+     .manages = true},
 
     {"getMaintenance", "GET", TABLE "/maintenance", ROUTE_READ, api_get_maintenance},
     {"pauseMaintenance", "POST", TABLE "/maintenance/pause", ROUTE_CHANGE, api_pause_maintenance},

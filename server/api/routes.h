@@ -22,6 +22,7 @@ struct route {
     bool manages;      /* it is about access itself, so nobody may act as another on it */
     bool previews;     /* an admin may act as anyone on it */
     const char *query; /* the parameters that it takes, each followed by a space */
+    handler *admit;    /* checks a signed URL before a large body is read */
     handler *finish;   /* adds to the reply what must not be stored for a replay */
 };
 

@@ -56,8 +56,8 @@ bool api_metrics(struct request *req, struct error *err)
     (void)err;
     render_requests(&out);
     counters_render(&out);
-    gauge_render("tarn_buffered_bytes", "Requests and replies in memory.",
-                 http_buffered(req->exchange), &out);
+    gauge_render("tarn_buffered_bytes", "Requests, their parsed JSON, and replies.",
+                 budget_used(req->services->budget), &out);
     gauge_render("tarn_stats_cache_bytes", "Statistics segments in memory.",
                  cache_size(req->services->planner.segments), &out);
     gauge_render("tarn_store_owned", "Whether this database may delete objects.",

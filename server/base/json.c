@@ -23,6 +23,19 @@ void json_limit_trees(void)
     json_set_alloc_funcs(allocate, free);
 }
 
+size_t json_memory_bound(struct bytes text)
+{
+    /* What jansson allocates for an object, an array, a member's key and a value. */
+    static const uint16_t costs[UINT8_MAX + 1] = {
+        ['{'] = 320, ['['] = 240, [':'] = 112, [','] = 96};
+    enum { COPIES_OF_THE_TEXT = 4 };
+    size_t tree = text.size;
+
+    for (size_t i = 0; i < text.size; i++)
+        tree += costs[text.data[i]];
+    return MIN(tree, JSON_MAX_TREE) + COPIES_OF_THE_TEXT * text.size;
+}
+
 static void release(void *value)
 {
     json_decref(value);

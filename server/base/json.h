@@ -17,6 +17,9 @@
 /* Enforces that. Call it before any JSON is made. */
 void json_limit_trees(void);
 
+/* The most that it takes to parse this text, and to make rows or a filter of it. */
+size_t json_memory_bound(struct bytes text);
+
 /* Hands a reference to the arena. */
 json_t *json_keep(struct arena *arena, json_t *value);
 /* Skips a byte-order mark, and refuses repeated keys and numbers that would lose digits. */

@@ -34,7 +34,8 @@ bool lease_ask(struct watcher *watcher, struct caller *caller, struct lease_requ
     const struct idempotency *key = &request->key;
     struct watch *watch = &lease->watch;
 
-    *lease = (struct lease){.watch.deadline = clock_monotonic() + request->wait * SECOND};
+    *lease = (struct lease){.watch.deadline = clock_monotonic() + request->wait * SECOND,
+                            .tables = param_array(&request->tables).bytes};
     if (key->is_set)
         memcpy(&lease->id, &key->key, sizeof(lease->id));
     else
@@ -53,13 +54,10 @@ bool lease_ask(struct watcher *watcher, struct caller *caller, struct lease_requ
     return true;
 }
 
-bool lease_result(struct caller *caller, const struct lease *lease, struct error *err)
+bool lease_result(const struct lease *lease, struct error *err)
 {
     if (lease->is_granted)
         return true;
-    if (!db_query(&caller->db, "DELETE FROM leases WHERE id = $1 AND NOT is_granted",
-                  PARAMS(param_bytea(BYTES_OF(lease->id))), NULL, err))
-        return false;
     if (lease->watch.error.code) {
         *err = lease->watch.error;
         return false;
@@ -68,6 +66,12 @@ bool lease_result(struct caller *caller, const struct lease *lease, struct error
         return fail(err, ERR_UNAVAILABLE, "the wait for a lock was cut short; try again");
     return fail(err, ERR_LOCKED,
                 "another writer held a lock on the table for longer than you would \"wait\"");
+}
+
+bool lease_abandon(struct db *db, struct lease_id id, bool keeps_granted, struct error *err)
+{
+    return db_query(db, "DELETE FROM leases WHERE id = $1 AND NOT ($2 AND is_granted)",
+                    PARAMS(param_bytea(BYTES_OF(id)), param_boolean(keeps_granted)), NULL, err);
 }
 
 bool lease_renew(struct caller *caller, struct lease_id id, int64_t ttl, int64_t *expires_at,

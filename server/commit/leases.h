@@ -15,6 +15,7 @@ struct lease_id {
 struct lease {
     struct watch watch; /* first, so that a watch is its lease */
     struct lease_id id;
+    struct bytes tables; /* as they were asked for */
     bool is_granted, is_next;
     int64_t expires_at;
 };
@@ -31,7 +32,10 @@ watch_poll leases_poll;
 MUST_USE bool lease_ask(struct watcher *watcher, struct caller *caller,
                         struct lease_request *request, struct lease *lease, struct latch *latch,
                         struct error *err);
-MUST_USE bool lease_result(struct caller *caller, const struct lease *lease, struct error *err);
+MUST_USE bool lease_result(const struct lease *lease, struct error *err);
+/* Leaves the queue, and gives the lease back unless `keeps_granted`. It needs no valid caller. */
+MUST_USE bool lease_abandon(struct db *db, struct lease_id id, bool keeps_granted,
+                            struct error *err);
 /* With a `ttl` of 0 it keeps the one that it has. */
 MUST_USE bool lease_renew(struct caller *caller, struct lease_id id, int64_t ttl,
                           int64_t *expires_at, struct error *err);

@@ -165,7 +165,7 @@ static bool amend(struct db *db, struct working *w, int64_t version, struct erro
                     NULL, err);
 }
 
-bool transaction_publish(struct transaction *tx, struct error *err)
+static bool write_transaction(struct transaction *tx, struct error *err)
 {
     struct commit *commit = &tx->draft->commit;
     struct db *db = &tx->caller->db;
@@ -179,5 +179,14 @@ bool transaction_publish(struct transaction *tx, struct error *err)
         if (tx->tables[i]->is_exclusive && !amend(db, tx->tables[i], commit->version, err))
             return false;
     return (!tx->unlocks || lease_release(tx->caller, *tx->lease, &was_held, err)) &&
-           db_commit(db, err);
+           activity_check(activity_current(), err) && db_commit(db, err);
+}
+
+bool transaction_publish(struct transaction *tx, struct error *err)
+{
+    if (write_transaction(tx, err))
+        return true;
+    if (err->code == ERR_STALE) /* it was true when it was read, so another has come between */
+        err->code = ERR_LOST_RACE;
+    return false;
 }

@@ -31,7 +31,8 @@ MUST_USE bool transaction_require(struct transaction *tx, const json_t *requirem
 /* Adds the outcome to `results`. */
 MUST_USE bool transaction_apply(struct transaction *tx, json_t *operation, json_t *results,
                                 struct error *err);
-/* ERR_STALE and ERR_LOCKED say that another writer was in the way. The draft has the version. */
+/* ERR_LOST_RACE and ERR_LOCKED say that another writer was in the way. The draft has the version.
+ */
 MUST_USE bool transaction_publish(struct transaction *tx, struct error *err);
 /* The ids of the tables that a lease would keep other writers from. */
 struct param_array transaction_contested(const struct transaction *tx);

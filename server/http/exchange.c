@@ -10,6 +10,11 @@ const char *exchange_header(const struct exchange *exchange, const char *name)
     return NULL;
 }
 
+struct bytes exchange_body(const struct exchange *exchange)
+{
+    return body_bytes(exchange->body);
+}
+
 void exchange_add_header(struct exchange *exchange, const char *name, const char *value)
 {
     *ARENA_PUSH(exchange->arena, exchange->reply_headers, exchange->reply_header_count) =

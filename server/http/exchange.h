@@ -1,51 +1,53 @@
-/* One request and its reply. It belongs to the handler from its arrival until http_respond. */
+/*
+ * One request and its reply. It belongs to the handler from its arrival until http_respond.
+ *
+ * A small body arrives with the head. Any other is left on the wire until the handler has seen who
+ * is asking, and calls http_receive.
+ */
 #ifndef TARN_HTTP_EXCHANGE_H
 #define TARN_HTTP_EXCHANGE_H
 
-#include "base/bytes.h"
+#include <llhttp.h> /* for the names of statuses */
 
-enum http_status {
-    HTTP_STATUS_OK = 200,
-    HTTP_STATUS_CREATED = 201,
-    HTTP_STATUS_PARTIAL = 206,
-    HTTP_STATUS_FIRST_SERVER_ERROR = 500
-};
+#include "base/tasks.h"
+#include "http/body.h"
 
 struct header {
     const char *name, *value;
 };
 
 struct exchange {
-    struct arena *arena; /* freed once the reply has been sent */
+    struct arena *arena;      /* freed once the reply has been sent */
+    struct activity activity; /* cancelled if the client leaves */
 
     const char *client; /* its address */
     const char *method;
     const char *target; /* the path and query, not decoded */
     struct header *headers;
     size_t header_count;
+    struct body *body;
+    bool is_body_pending;
 
     int status;
     struct header *reply_headers;
     size_t reply_header_count;
     struct bytes reply_body;
-    /* Sent instead of the body if `size` is not 0. The descriptor must live as long as the arena.
-     */
+    /* Sent instead of the body if `size` is not 0. The descriptor lives as long as the arena. */
     struct {
         int fd;
         int64_t offset, size;
     } reply_file;
-
-    struct transport *transport;
 };
 
 /* NULL if the request has none. */
 const char *exchange_header(const struct exchange *exchange, const char *name);
-struct bytes exchange_body(struct exchange *exchange);
+struct bytes exchange_body(const struct exchange *exchange);
 /* The value is borrowed, and must never hold a client's text. */
 void exchange_add_header(struct exchange *exchange, const char *name, const char *value);
 void exchange_reply(struct exchange *exchange, int status, const char *type, struct bytes body);
-/* The bytes of requests and replies that the whole server holds. */
-size_t http_buffered(const struct exchange *exchange);
+
+/* Has a pending body read. The latch resumes once it is whole, or with the cause in `failure`. */
+void http_receive(struct exchange *exchange, struct latch *latch, struct error *failure);
 /* Hands the exchange back, exactly once, from any thread. */
 void http_respond(struct exchange *exchange);
 

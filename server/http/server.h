@@ -5,14 +5,15 @@
 #include <signal.h>
 
 #include "base/error.h"
-#include "http/exchange.h"
-#include "http/guard.h"
+#include "http/connection.h"
 #include "http/tls.h"
 
 struct http_config {
     int listener;
-    struct guard_limits limits;
-    struct tls *tls; /* or NULL */
+    struct connection_limits limits;
+    struct budget *budget;
+    const char *scratch; /* a directory for large bodies */
+    struct tls *tls;     /* or NULL */
     void (*handle)(struct exchange *exchange, void *argument);
     void (*on_stop)(void *argument); /* should end the waits of those who have not been answered */
     void *argument;

@@ -75,7 +75,7 @@ bool tls_new(struct arena *arena, const char *certificate_file, const char *key_
 }
 
 /* Between the renewal of one file and of the other they do not match, and the old pair serves. */
-struct bufferevent *tls_accept(struct tls *tls, struct event_base *base)
+struct bufferevent *tls_accept(struct tls *tls, struct event_base *base, int fd)
 {
     struct error err;
 
@@ -87,7 +87,7 @@ struct bufferevent *tls_accept(struct tls *tls, struct event_base *base)
     }
 
     struct bufferevent *stream =
-        or_abort(bufferevent_openssl_socket_new(base, -1, or_abort(SSL_new(tls->context)),
+        or_abort(bufferevent_openssl_socket_new(base, fd, or_abort(SSL_new(tls->context)),
                                                 BUFFEREVENT_SSL_ACCEPTING, BEV_OPT_CLOSE_ON_FREE));
     bufferevent_openssl_set_allow_dirty_shutdown(stream, true);
     return stream;

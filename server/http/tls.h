@@ -12,6 +12,6 @@ struct tls;
 MUST_USE bool tls_new(struct arena *arena, const char *certificate_file, const char *key_file,
                       struct tls **tls, struct error *err);
 /* For a connection that is being accepted. */
-struct bufferevent *tls_accept(struct tls *tls, struct event_base *base);
+struct bufferevent *tls_accept(struct tls *tls, struct event_base *base, int fd);
 
 #endif

@@ -93,15 +93,6 @@ static void close_if_empty(struct job_queue *queue, unsigned kind, struct lane *
     free(lane);
 }
 
-static bool has_room(const struct job_queue *queue, unsigned kind)
-{
-    const size_t *running = queue->running;
-    size_t same_purpose = running[kind] + running[kind ^ KIND_LARGE];
-    size_t same_size = running[kind] + running[kind ^ KIND_WRITE];
-
-    return same_purpose < queue->share && (!(kind & KIND_LARGE) || same_size < queue->share);
-}
-
 /* Of equals, the one that has waited longest. NULL if the kind has no job. */
 static struct lane *least_served(struct job_queue *queue, unsigned kind, int64_t now)
 {
@@ -123,7 +114,8 @@ struct job *job_queue_take(struct job_queue *queue, int64_t now)
 {
     for (unsigned step = 1; step <= KINDS; step++) {
         unsigned kind = (queue->last_kind + step) % KINDS;
-        struct lane *lane = has_room(queue, kind) ? least_served(queue, kind, now) : NULL;
+        struct lane *lane =
+            queue->running[kind] < queue->share ? least_served(queue, kind, now) : NULL;
 
         if (!lane)
             continue;

@@ -4,8 +4,7 @@
  * Jobs are of four kinds: for a read or a write, and small or large. The kinds take turns.
  * Within one, the principal that has had the least of the workers' time lately goes first.
  *
- * Reads never fill every worker, and neither do writes or large jobs. So a write waits for no
- * read, nor a small job for a large one.
+ * No kind gets the last worker, so a crowd of one kind keeps no job of another waiting.
  */
 #ifndef TARN_ROWS_JOB_QUEUE_H
 #define TARN_ROWS_JOB_QUEUE_H
@@ -14,7 +13,7 @@
 
 struct job_queue;
 
-/* Reads, writes and large jobs may each have `share` workers. There should be one more. */
+/* Each kind may have `share` workers. There should be one more. */
 struct job_queue *job_queue_new(struct arena *arena, size_t share);
 void job_queue_add(struct job_queue *queue, struct job *job);
 /* NULL if no job may start now. */

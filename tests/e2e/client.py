@@ -116,6 +116,10 @@ class Client:
         body = {"tables": [table.name for table in tables], **members}
         return self.call("POST", "/v1/locks", body)["id"]
 
+    def requests(self, **wanted):
+        listed = self.call("GET", "/v1/requests")["requests"]
+        return [request for request in listed if wanted.items() <= request.items()]
+
     def try_put(self, upload, data, part=None):
         url = (upload if part is None else upload["parts"][part])["url"]
         return self.send("PUT", url, data, headers=upload["headers"])

@@ -1,4 +1,7 @@
+import contextlib
+import socket
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -83,6 +86,23 @@ def unborn(admin, space):
 @pytest.fixture
 def numbers(make_table):
     return make_table({"n": "int64"})
+
+
+@pytest.fixture
+def connect():
+    """Opens a bare connection to a daemon, and sends it some bytes."""
+    with contextlib.ExitStack() as stack:
+
+        def opened(daemon, data=b""):
+            address = urlsplit(daemon.url)
+            wire = stack.enter_context(
+                socket.create_connection((address.hostname, address.port), 60)
+            )
+            with contextlib.suppress(ConnectionError):
+                wire.sendall(data)
+            return wire
+
+        yield opened
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ import contract
 from client import refused, unique
 from daemon import ROOT
 from tables import parquet
+from wire import head
 
 
 @pytest.mark.parametrize(
@@ -120,10 +121,11 @@ def test_the_ways_that_curl_sends_a_file(admin, numbers, tmp_path, arguments, ro
     ("sent", "code"),
     [
         (b"nonsense\r\n\r\n", "invalid_request"),
-        (b"BREW /healthz HTTP/1.1\r\nConnection: close\r\n\r\n", "method_not_allowed"),
+        (b"BREW /healthz HTTP/1.1\r\n\r\n", "invalid_request"),
+        (b"PROPFIND /healthz HTTP/1.1\r\nConnection: close\r\n\r\n", "method_not_allowed"),
         (b"GET /healthz HTTP/1.1\r\nX: " + b"x" * 65_520, "invalid_request"),
         (b"POST /v1/commit HTTP/1.1\r\nContent-Length: many\r\n\r\n", "invalid_request"),
-        (b"POST /v1/commit HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\nFFFFFFF\r\n", "too_large"),
+        (head(None, "TOKEN") + b"FFFFFFF\r\n", "too_large"),
     ],
     ids=lambda value: repr(value)[:30],
 )
@@ -132,11 +134,11 @@ def test_bad_http_gets_a_problem_document_too(daemon, sent, code):
     with socket.create_connection((address.hostname, address.port), timeout=60) as wire:
         wire.sendall(b"HEAD /healthz HTTP/1.1\r\n\r\n")
         assert wire.recv(4096).startswith(b"HTTP/1.1 200")
-        wire.sendall(sent)
+        wire.sendall(sent.replace(b"TOKEN", daemon.token.encode()))
         received = b"".join(iter(lambda: wire.recv(4096), b""))
-    head, _, body = received.partition(b"\r\n\r\n")
+    headers, _, body = received.partition(b"\r\n\r\n")
     assert json.loads(body)["code"] == code
-    assert f"Content-Length: {len(body)}\r\n".encode() in head
+    assert f"Content-Length: {len(body)}\r\n".encode() in headers
 
 
 def test_curl_is_told_that_a_body_is_too_large(daemon, numbers):

@@ -2,15 +2,11 @@
 
 import contextlib
 import functools
-import http.client
-import json
 import re
 import resource
-import socket
 import struct
 from pathlib import Path
 from random import Random
-from urllib.parse import urlsplit
 
 import pytest
 
@@ -18,35 +14,10 @@ from client import refused
 from daemon import wait_until
 from races import await_lock_waiters, locked
 from tables import parquet
+from wire import answer, head
 
 pytestmark = pytest.mark.sanitized
 MIB = 2**20
-
-
-@pytest.fixture
-def connect():
-    with contextlib.ExitStack() as stack:
-
-        def opened(daemon, data=b""):
-            address = urlsplit(daemon.url)
-            wire = stack.enter_context(
-                socket.create_connection((address.hostname, address.port), 60)
-            )
-            with contextlib.suppress(ConnectionError):
-                wire.sendall(data)
-            return wire
-
-        yield opened
-
-
-def head(size):
-    return f"POST /v1/commit HTTP/1.1\r\nHost: x\r\nContent-Length: {size}\r\n\r\n".encode()
-
-
-def answer(wire):
-    response = http.client.HTTPResponse(wire)
-    response.begin()
-    return response.status, json.load(response).get("code"), response.getheader("Retry-After")
 
 
 def nested(depth):
@@ -85,27 +56,29 @@ def test_an_oversized_body_is_refused_before_it_is_sent(daemon, connect):
 def test_bodies_share_one_budget_and_small_requests_pass(admin, daemon, connect, numbers):
     with daemon.twin("--max-body", "4", "--max-buffered", "4") as small:
         client = admin.at(small)
-        holder = connect(small, head(4 * MIB) + bytes(3 * MIB))
+        holder = connect(small, head(4 * MIB, admin.token) + bytes(3 * MIB))
         wait_until(lambda: client.metric("tarn_buffered_bytes") > 3 * MIB, "the budget to fill")
-        assert answer(connect(small, head(3 * MIB) + bytes(2 * MIB))) == (429, "rate_limited", "1")
+        start = head(3 * MIB, admin.token)
+        assert answer(connect(small, start + bytes(2 * MIB))) == (429, "rate_limited", "1")
         numbers.by(client).insert({"n": 1})
         holder.close()
         wait_until(lambda: client.metric("tarn_buffered_bytes") < MIB, "the budget to empty")
-        assert answer(connect(small, head(3 * MIB) + bytes(3 * MIB)))[0] == 401
+        assert answer(connect(small, start + bytes(3 * MIB)))[1] == "invalid_json"
 
 
-def test_a_slow_client_is_cut_off_and_a_steady_or_idle_one_is_not(daemon, connect):
+def test_a_slow_client_is_cut_off_and_a_steady_or_idle_one_is_not(admin, daemon, connect):
     with daemon.twin("--client-timeout", "1") as strict:
         idle = connect(strict, b"GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n")
         assert answer(idle)[0] == 200
-        slow = [connect(strict, data) for data in (b"", b"POST /v1", head(MIB) + bytes(MIB - 1))]
-        steady = connect(strict, head(30 * 20_000))
+        starts = (b"", b"POST /v1", head(MIB, admin.token) + bytes(MIB - 1))
+        slow = [connect(strict, data) for data in starts]
+        steady = connect(strict, head(30 * 20_000, admin.token))
         for _ in range(30):
             steady.sendall(b" " * 20_000)
             idle.settimeout(0.1)
             with pytest.raises(TimeoutError):
                 idle.recv(1)
-        assert answer(steady)[0] == 401
+        assert answer(steady)[0] == 400
         assert [answer(wire) for wire in slow] == [(408, "too_slow", None)] * 3
 
 
@@ -140,12 +113,11 @@ def test_1000_slow_or_oversized_requests_leave_a_capped_daemon_serving(
         used = int(re.search(r"VmData:\s+(\d+)", status.read_text())[1]) * 1024
         resource.prlimit(capped.process.pid, resource.RLIMIT_DATA, (used + 200 * MIB,) * 2)
 
-        chunked = b"POST /v1/commit HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n\r\n"
         kinds = [
             b"GET /healthz HTTP/1.1\r\nX-Slow: " + b"x" * 60_000,
-            head(30 * MIB) + bytes(4 * MIB),
+            head(30 * MIB, admin.token) + bytes(4 * MIB),
             head(10**10) + bytes(4 * MIB),
-            chunked + (b"100000\r\n" + bytes(MIB) + b"\r\n") * 4,
+            head(None, admin.token) + (b"100000\r\n" + bytes(MIB) + b"\r\n") * 4,
         ]
         for n in range(1000):
             connect(capped, kinds[n % len(kinds)])

@@ -22,6 +22,7 @@ void add_base_tests(TCase *tcase);
 void add_compaction_tests(TCase *tcase);
 void add_filter_tests(TCase *tcase);
 void add_footer_tests(TCase *tcase);
+void add_job_queue_tests(TCase *tcase);
 void add_range_tests(TCase *tcase);
 void add_rows_tests(TCase *tcase);
 void add_s3_tests(TCase *tcase);

@@ -162,6 +162,11 @@ const struct command commands[] = {
      .list = "locks", "principal state expires_at"},
     {"lock break", "End it", "DELETE", T "/locks", {TABLE}},
 
+    {"request list", "List what is running and queued", "GET", "/v1/requests",
+     .list = "requests", "id state seconds principal action table"},
+    {"request cancel", "Stop one", "DELETE", "/v1/requests/{id}", {ARG("id")},
+     .example = "3f9a1c07be42-118"},
+
     {"maintenance pause", "Pause a table's maintenance", "POST", T "/maintenance/pause", {TABLE}},
     {"maintenance resume", "Resume it", "POST", T "/maintenance/resume", {TABLE}},
     {"maintenance run", "Do all that can be done, now", "POST", T "/maintenance/run", {TABLE}},
