@@ -35,15 +35,18 @@ ANALYZER := -Xclang -analyzer-config -Xclang max-nodes=75000
 LIBS = $(shell pkg-config --libs $(LIBRARIES)) -lroaring -pthread -lm
 
 MAINS := server/main.c server/rows/worker_main.c
-SERVER := $(filter-out $(MAINS),$(wildcard server/*.c server/*/*.c))
+NEEDS_DUCKDB := server/rows/worker_functions.c
+SERVER := $(filter-out $(MAINS) $(NEEDS_DUCKDB),$(wildcard server/*.c server/*/*.c))
+WORKER := server/rows/worker_main.c $(NEEDS_DUCKDB) $(addprefix server/base/,arena.c bytes.c error.c) \
+	$(addprefix server/expr/,matcher.c matcher_index.c type.c value.c)
 LLHTTP := $(addprefix $(BUILD)/llhttp/,api.o http.o llhttp.o)
-WORKER := server/rows/worker_main.c server/base/arena.c server/base/bytes.c
 UNIT := $(wildcard tests/unit/*.c)
 LIBTARN := $(wildcard client/c/lib/*.c) server/base/arena.c server/base/bytes.c
 CLI := $(wildcard client/c/cli/*.c) server/parquet/thrift.c
 CLIENT_LIBS = $(shell pkg-config --libs libcurl libcjson libcrypto) -pthread -lm
 FUZZERS := footer filter tokens rows
-C_SOURCES := $(MAINS) $(SERVER) $(UNIT) $(wildcard client/c/*/*.c tests/bench/*.c tests/fuzz/*.c)
+C_SOURCES := $(MAINS) $(NEEDS_DUCKDB) $(SERVER) $(UNIT) \
+	$(wildcard client/c/*/*.c tests/bench/*.c tests/fuzz/*.c)
 C_FILES := $(C_SOURCES) $(wildcard server/*.h server/*/*.h client/c/*.h client/c/*/*.h tests/*/*.h)
 JAVA_FILES := $(shell find client tests/trino -name '*.java' -o -name pom.xml)
 SPARK_JARS := build/tarn-spark-4.jar build/tarn-spark-3.5.jar

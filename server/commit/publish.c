@@ -184,6 +184,8 @@ static bool write_transaction(struct transaction *tx, struct error *err)
 
 bool transaction_publish(struct transaction *tx, struct error *err)
 {
+    if (!transaction_settle(tx, err))
+        return false;
     if (write_transaction(tx, err))
         return true;
     if (err->code == ERR_STALE) /* it was true when it was read, so another has come between */

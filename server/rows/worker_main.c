@@ -15,6 +15,7 @@
 
 #include "base/bytes.h"
 #include "rows/protocol.h"
+#include "rows/worker_functions.h"
 
 static _Noreturn void give_up(const char *what)
 {
@@ -102,6 +103,8 @@ static duckdb_connection open_duckdb(long mebibytes)
         duckdb_open_ext(NULL, &database, config, NULL) != DuckDBSuccess ||
         duckdb_connect(database, &connection) != DuckDBSuccess)
         give_up("cannot open DuckDB");
+    if (!worker_add_functions(connection))
+        give_up("cannot add its functions to DuckDB");
     if (duckdb_query(connection, setup_script(arena, mebibytes), &result) != DuckDBSuccess)
         give_up(duckdb_result_error(&result));
     duckdb_destroy_result(&result);

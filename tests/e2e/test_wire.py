@@ -17,7 +17,7 @@ ROW = b'{"n": 7}'
 @pytest.mark.parametrize(
     "chunks",
     [
-        b'8;name=value;q="a b"\r\n' + ROW + b"\r\n0;last\r\n\r\n",
+        b'8;q="a b";name=value\r\n' + ROW + b"\r\n0;last\r\n\r\n",
         b"08\r\n" + ROW + b"\r\n0\r\nChecksum: 1\r\nIdempotency-Key:\r\n\r\n",
         b"".join(b"1\r\n%c\r\n" % byte for byte in ROW) + b"0\r\n\r\n",
     ],

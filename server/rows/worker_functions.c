@@ -1,0 +1,178 @@
+#include "rows/worker_functions.h"
+
+#include "expr/matcher.h"
+
+enum { UUID_BYTES = 16 };
+
+/* A search sends one predicate for file after file, so the last one is kept. */
+struct known {
+    struct arena *arena;
+    struct bytes hex;
+    size_t width;
+    const struct matcher *matcher;
+};
+
+struct vector {
+    duckdb_type type; /* of a decimal, the integer that holds it */
+    void *data;
+    uint64_t *validity; /* NULL if no value is NULL */
+    uint8_t uuid[UUID_BYTES];
+};
+
+static struct vector vector_of(duckdb_data_chunk chunk, idx_t place)
+{
+    duckdb_vector vector = duckdb_data_chunk_get_vector(chunk, place);
+    duckdb_logical_type logical = duckdb_vector_get_column_type(vector);
+    duckdb_type type = duckdb_get_type_id(logical);
+
+    if (type == DUCKDB_TYPE_DECIMAL)
+        type = duckdb_decimal_internal_type(logical);
+    duckdb_destroy_logical_type(&logical);
+    return (struct vector){type, duckdb_vector_get_data(vector),
+                           duckdb_vector_get_validity(vector)};
+}
+
+static struct bytes bytes_at(const struct vector *vector, idx_t row)
+{
+    duckdb_string_t *text = (duckdb_string_t *)vector->data + row;
+
+    return (struct bytes){(const uint8_t *)duckdb_string_t_data(text), text->value.inlined.length};
+}
+
+static uint128 bits_at(const struct vector *vector, idx_t row)
+{
+    duckdb_hugeint number = ((const duckdb_hugeint *)vector->data)[row];
+
+    return (uint128)number.upper << 64 | number.lower;
+}
+
+/* DuckDB holds a uuid as a number with its top bit flipped. The bytes last until the next call. */
+static struct bytes uuid_at(struct vector *vector, idx_t row)
+{
+    uint128 bits = bits_at(vector, row) ^ (uint128)1 << 127;
+
+    for (size_t i = UUID_BYTES; i--; bits >>= 8)
+        vector->uuid[i] = (uint8_t)bits;
+    return BYTES_OF(vector->uuid);
+}
+
+#define ORDINAL_AT(type) ((struct value){((const type *)vector->data)[row]})
+
+static struct value value_at(struct vector *vector, idx_t row)
+{
+    switch (vector->type) {
+    case DUCKDB_TYPE_VARCHAR:
+    case DUCKDB_TYPE_BLOB:
+        return (struct value){.bytes = bytes_at(vector, row)};
+    case DUCKDB_TYPE_UUID:
+        return (struct value){.bytes = uuid_at(vector, row)};
+    case DUCKDB_TYPE_FLOAT:
+        return value_of_double(((const float *)vector->data)[row]);
+    case DUCKDB_TYPE_DOUBLE:
+        return value_of_double(((const double *)vector->data)[row]);
+    case DUCKDB_TYPE_HUGEINT:
+        return (struct value){(int128)bits_at(vector, row)};
+    case DUCKDB_TYPE_BOOLEAN:
+    case DUCKDB_TYPE_UTINYINT:
+        return ORDINAL_AT(uint8_t);
+    case DUCKDB_TYPE_USMALLINT:
+        return ORDINAL_AT(uint16_t);
+    case DUCKDB_TYPE_UINTEGER:
+        return ORDINAL_AT(uint32_t);
+    case DUCKDB_TYPE_UBIGINT:
+        return ORDINAL_AT(uint64_t);
+    case DUCKDB_TYPE_TINYINT:
+        return ORDINAL_AT(int8_t);
+    case DUCKDB_TYPE_SMALLINT:
+        return ORDINAL_AT(int16_t);
+    case DUCKDB_TYPE_INTEGER:
+    case DUCKDB_TYPE_DATE:
+        return ORDINAL_AT(int32_t);
+    default: /* BIGINT, and every time and timestamp: sql_predicate sends no other type */
+        return ORDINAL_AT(int64_t);
+    }
+}
+
+static uint8_t nibble(uint8_t digit)
+{
+    return (uint8_t)(digit <= '9' ? digit - '0' : digit - 'a' + 10);
+}
+
+static const struct matcher *recall(struct known *known, struct bytes hex, size_t width)
+{
+    if (known->width == width && bytes_equal(known->hex, hex))
+        return known->matcher;
+    arena_reset(known->arena);
+
+    uint8_t *written = arena_alloc(known->arena, hex.size / 2);
+    for (size_t i = 0; i < hex.size / 2; i++)
+        written[i] = (uint8_t)(nibble(hex.data[2 * i]) << 4 | nibble(hex.data[2 * i + 1]));
+    known->hex = bytes_copy(known->arena, hex);
+    known->width = width;
+    known->matcher = matcher_read(known->arena, (struct bytes){written, hex.size / 2}, width);
+    return known->matcher;
+}
+
+static void test_rows(const struct matcher *matcher, duckdb_data_chunk input, size_t width,
+                      bool *results)
+{
+    struct arena *arena = arena_new();
+    struct vector *vectors = ARENA_ARRAY(arena, struct vector, width);
+    struct cell *cells = ARENA_ARRAY(arena, struct cell, width);
+    idx_t rows = duckdb_data_chunk_get_size(input);
+
+    for (size_t i = 0; i < width; i++)
+        vectors[i] = vector_of(input, i + 1);
+    for (idx_t row = 0; row < rows; row++) {
+        for (size_t i = 0; i < width; i++) {
+            const uint64_t *validity = vectors[i].validity;
+
+            cells[i].is_null = validity && !(validity[row / 64] >> row % 64 & 1);
+            if (!cells[i].is_null)
+                cells[i].value = value_at(&vectors[i], row);
+        }
+        results[row] = matcher_test(matcher, cells);
+    }
+    arena_free(arena);
+}
+
+static void matches(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output)
+{
+    size_t width = duckdb_data_chunk_get_column_count(input) - 1;
+    const struct vector predicate = vector_of(input, 0);
+
+    if (duckdb_data_chunk_get_size(input) == 0)
+        return;
+
+    const struct matcher *matcher =
+        recall(duckdb_scalar_function_get_extra_info(info), bytes_at(&predicate, 0), width);
+    if (matcher)
+        test_rows(matcher, input, width, duckdb_vector_get_data(output));
+    else
+        duckdb_scalar_function_set_error(info, "the predicate is damaged");
+}
+
+bool worker_add_functions(duckdb_connection connection)
+{
+    static struct known known;
+    duckdb_scalar_function function = duckdb_create_scalar_function();
+    duckdb_logical_type text = duckdb_create_logical_type(DUCKDB_TYPE_VARCHAR),
+                        any = duckdb_create_logical_type(DUCKDB_TYPE_ANY),
+                        boolean = duckdb_create_logical_type(DUCKDB_TYPE_BOOLEAN);
+
+    known.arena = arena_new();
+    duckdb_scalar_function_set_name(function, "matches");
+    duckdb_scalar_function_add_parameter(function, text);
+    duckdb_scalar_function_set_varargs(function, any);
+    duckdb_scalar_function_set_return_type(function, boolean);
+    duckdb_scalar_function_set_special_handling(function); /* it is called for NULLs too */
+    duckdb_scalar_function_set_extra_info(function, &known, NULL);
+    duckdb_scalar_function_set_function(function, matches);
+
+    bool added = duckdb_register_scalar_function(connection, function) == DuckDBSuccess;
+    duckdb_destroy_logical_type(&text);
+    duckdb_destroy_logical_type(&any);
+    duckdb_destroy_logical_type(&boolean);
+    duckdb_destroy_scalar_function(&function);
+    return added;
+}
