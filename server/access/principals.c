@@ -2,51 +2,12 @@
 
 #include <string.h>
 
+#include "access/attributes.h"
 #include "access/roles.h"
 #include "access/scope.h"
 #include "access/tokens.h"
-#include "expr/literal.h"
 
 #define FIRST_ADMIN "admin"
-
-enum { MAX_ATTRIBUTES = 100 };
-
-static bool is_attribute_value(struct arena *arena, const json_t *value)
-{
-    struct literal literal;
-
-    if (!json_is_array(value))
-        return literal_from_json(arena, value, &literal);
-    for (size_t i = 0; i < json_array_size(value); i++)
-        if (!literal_from_json(arena, json_array_get(value, i), &literal))
-            return false;
-    return true;
-}
-
-static bool check_attributes(struct arena *arena, json_t *attributes, struct error *err)
-{
-    json_t *seen = json_keep(arena, json_object()), *value;
-    const char *text;
-    struct name name;
-
-    if (json_object_size(attributes) > MAX_ATTRIBUTES)
-        return fail(err, ERR_INVALID_REQUEST, "\"attributes\" holds at most %d", MAX_ATTRIBUTES);
-    json_object_foreach (attributes, text, value) {
-        if (!name_parse(arena, "an attribute", bytes_of_text(text), &name, err))
-            return false;
-        if (json_object_get(seen, name.key))
-            return fail(err, ERR_INVALID_REQUEST,
-                        "the attribute \"%s\" is given twice; names match whatever their case",
-                        text);
-        if (!is_attribute_value(arena, value))
-            return fail(
-                err, ERR_INVALID_REQUEST,
-                "the attribute \"%s\" must be a string, a number, a boolean or a list of them",
-                text);
-        json_object_set(seen, name.key, json_true());
-    }
-    return true;
-}
 
 /* A principal's first five parameters, which are checked here. */
 static bool describe(struct arena *arena, const char *text, struct principal_spec spec,
@@ -59,7 +20,7 @@ static bool describe(struct arena *arena, const char *text, struct principal_spe
     spec.attributes = spec.attributes ? spec.attributes : json_keep(arena, json_object());
     if (!name_parse(arena, "a principal", bytes_of_text(text), &name, err) ||
         !roles_from_json(arena, spec.roles, use, &roles, err) ||
-        !check_attributes(arena, spec.attributes, err))
+        !attributes_check(arena, spec.attributes, err))
         return false;
     params[0] = param_text(name.text);
     params[1] = param_text(name.key);
@@ -266,7 +227,7 @@ bool principals_update(struct caller *caller, const char *name, struct principal
     if (spec.subject && !rebind(&caller->db, principal, spec.subject, err))
         return false;
     return roles_from_json(caller->arena, spec.roles, ROLES_HELD, &roles, err) &&
-           check_attributes(caller->arena, spec.attributes, err) &&
+           attributes_check(caller->arena, spec.attributes, err) &&
            db_query_row(&caller->db,
                         "SELECT " PRINCIPAL_COLUMNS " FROM update_principal($1, $2, $3, $4, $5)",
                         PARAMS(param_integer(principal->id), roles.names, roles.keys,
