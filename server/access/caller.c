@@ -142,13 +142,3 @@ void caller_note_table(struct caller *caller, const char *name)
     if (caller->table_count < MOST)
         *ARENA_PUSH(caller->arena, caller->tables, caller->table_count) = name;
 }
-
-bool caller_confirm_token(struct caller *caller, struct oidc *oidc, const char *token,
-                          struct error *err)
-{
-    struct caller again = {.arena = caller->arena, .db = caller->db};
-
-    bool ok = caller_authenticate(&again, oidc, token, err);
-    caller->db = again.db; /* it may have taken a connection */
-    return ok;
-}

@@ -48,9 +48,6 @@ struct caller {
     bool optimistic;
 };
 
-/* Whether the token that the caller came with is still good: not expired, revoked or disabled. */
-MUST_USE bool caller_confirm_token(struct caller *caller, struct oidc *oidc, const char *token,
-                                   struct error *err);
 /* Sets the caller's principal. `oidc` may be NULL. */
 MUST_USE bool caller_authenticate(struct caller *caller, struct oidc *oidc, const char *token,
                                   struct error *err);
