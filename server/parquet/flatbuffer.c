@@ -1,7 +1,5 @@
 #include "parquet/flatbuffer.h"
 
-#include <string.h>
-
 enum { OFFSET_SIZE = 4, SLOT_SIZE = 2, VTABLE_HEADER_SIZE = 4 };
 
 static uint32_t load(struct bytes buffer, size_t offset, size_t size)
@@ -9,8 +7,8 @@ static uint32_t load(struct bytes buffer, size_t offset, size_t size)
     struct bytes rest = bytes_skip(buffer, offset);
     uint32_t number = 0;
 
-    if (rest.size >= size)
-        memcpy(&number, rest.data, size);
+    for (size_t i = 0; rest.size >= size && i < size; i++)
+        number |= (uint32_t)rest.data[i] << 8 * i;
     return number;
 }
 
