@@ -25,6 +25,7 @@
 #define LEASE_INTERVAL (10 * MILLISECOND)
 #define VERSION_INTERVAL (50 * MILLISECOND)
 
+enum { THREADS_PER_SLOT = 8 };
 enum { EXIT_USAGE = 2, EXIT_FILES_LOST = 3 };
 
 static bool save_token(struct arena *arena, const char *path, const char *token, struct error *err)
@@ -68,6 +69,16 @@ static bool open_storage(struct arena *arena, const struct options *options,
            reservation_start(arena, services->database, services->store, err);
 }
 
+/* No principal gets the last slot, unless that is all there is. */
+static void start_transaction_threads(struct arena *arena, size_t slots, struct services *services)
+{
+    size_t threads = THREADS_PER_SLOT * slots, share = MAX(slots - 1, 1);
+
+    services->transaction_slots = ARENA_NEW(arena, sem_t);
+    sem_init(services->transaction_slots, 0, (unsigned)slots);
+    services->transactions = task_pool_new(arena, "tarn-edit", threads, threads - share);
+}
+
 static bool start_threads(struct arena *arena, const struct options *options,
                           struct services *services, struct error *err)
 {
@@ -82,8 +93,7 @@ static bool start_threads(struct arena *arena, const struct options *options,
     services->recent =
         (struct recent_access){cache_new(arena, RECENT_BUDGET), cache_new(arena, RECENT_BUDGET)};
     services->tasks = task_pool_new(arena, "tarn-request", (size_t)options->threads, 1);
-    services->transactions =
-        task_pool_new(arena, "tarn-edit", howmany((size_t)options->threads, 2), 1);
+    start_transaction_threads(arena, howmany((size_t)options->threads, 2), services);
     services->versions = watcher_new(arena, services->database, VERSION_INTERVAL, history_poll);
     if (!worker_pool_new(arena, arena_printf(arena, "%s/scratch", options->data_dir),
                          (size_t)options->workers,

@@ -161,9 +161,8 @@ static bool was_replayed(struct request *req)
     return req->reply != NULL;
 }
 
-static bool transact(struct request *req, struct error *err)
+static bool transact(struct request *req, struct transaction *tx, struct error *err)
 {
-    struct transaction *tx = transaction_new(&req->services->writer, &req->caller);
     const struct commit_body *body = req->state;
     const struct lease *own = req->lease;
     int64_t started_at = clock_monotonic();
@@ -187,6 +186,17 @@ static bool transact(struct request *req, struct error *err)
     return false;
 }
 
+static bool transact_in_slot(struct request *req, struct error *err)
+{
+    struct transaction *tx = transaction_new(&req->services->writer, &req->caller);
+
+    transaction_take_slot(tx, req->services->transaction_slots);
+
+    bool ok = transact(req, tx, err);
+    transaction_free_slot(tx);
+    return ok;
+}
+
 bool api_commit(struct request *req, struct error *err)
 {
     struct commit_body *body = ARENA_NEW(req->arena, struct commit_body);
@@ -201,5 +211,5 @@ bool api_commit(struct request *req, struct error *err)
         return fail(err, ERR_UNCONFIRMED, "a transaction needs fresh access");
     req->latch.pool = req->services->transactions;
     req->latch.resume.owner = (uint32_t)req->caller.principal->id;
-    return request_then(req, transact, body);
+    return request_then(req, transact_in_slot, body);
 }

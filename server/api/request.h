@@ -22,7 +22,8 @@ struct services {
     struct recent_access recent;
     struct task_pool *tasks;
     struct task_pool *transactions; /* they block, so they have threads of their own */
-    struct watcher *versions;       /* for long polls */
+    sem_t *transaction_slots;
+    struct watcher *versions; /* for long polls */
     struct budget *budget;
     struct registry *registry;
     const struct store *store;

@@ -171,6 +171,7 @@ static bool write_transaction(struct transaction *tx, struct error *err)
     struct db *db = &tx->caller->db;
     bool was_held;
 
+    tx->holds_locks = true;
     qsort(tx->tables, tx->count, sizeof(struct working *), compare_ids);
     if (!db_begin(db, err) || !lock_and_verify(tx, err) || !recheck_requirements(tx, err) ||
         !batch_write(db, &commit, 1, true, err) || !draft_result(tx->draft, err))

@@ -22,9 +22,21 @@ struct transaction {
     bool lease_is_clients;        /* it must still hold, and no other will be asked for */
     bool unlocks;
     bool is_persistent; /* it has been redone too often, and may scan with the tables locked */
+    bool holds_locks;   /* it is being published */
+    sem_t *slots;
 };
 
 struct transaction *transaction_new(const struct writer *writer, struct caller *caller);
+/*
+ * There are more threads for transactions than slots, and only one with a slot computes or uses the
+ * database. So those that wait long for workers keep no other from starting.
+ */
+void transaction_take_slot(struct transaction *tx, sem_t *slots);
+/* Also releases the caller's connection. */
+void transaction_free_slot(struct transaction *tx);
+/* Waits for the jobs that have been started on the draft's latch. */
+void transaction_wait(struct transaction *tx);
+
 /* Checks an array of requirements. Call it before any operation. */
 MUST_USE bool transaction_require(struct transaction *tx, const json_t *requirements,
                                   struct error *err);

@@ -12,9 +12,11 @@ import tempfile
 from pathlib import Path
 
 import commits
+import crowds
 import listing
 import overheads
 import plans
+import uploads
 from client import unique
 from daemon import ROOT
 from postgres import Postgres
@@ -27,6 +29,9 @@ PARTS = {
     "listing": listing.on_both_stores,
     "tables": overheads.many_tables,
     "restricted": plans.restricted,
+    "crowd": crowds.delete_among_plans,
+    "json": crowds.large_json,
+    "uploads": uploads.behind_latency,
     "idle": overheads.idle,
 }
 SETTINGS = ["shared_buffers=2GB", "max_wal_size=8GB", "max_connections=200"]

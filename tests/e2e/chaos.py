@@ -1,6 +1,7 @@
 """Writers, deleters and readers on two daemons, faults to throw at them, and a checker.
 
 Every commit adds or deletes the same numbers in two tables, and is sent until its key settles it.
+But a doomed delete loses its client, token or grant while it waits, and must delete nothing.
 """
 
 import collections
@@ -9,8 +10,10 @@ import io
 import itertools
 import os
 import signal
+import socket
 import threading
 import time
+from datetime import UTC, datetime
 from random import Random
 
 import pyarrow.parquet as pq
@@ -21,10 +24,14 @@ from daemon import Daemon, wait_until
 from relay import Relay
 from stores import free_port
 from tables import parquet
+from wire import answer, post
 
 TABLES = ("s.a", "s.b")
 # Everything expires within the run, so that collection is part of it.
 OPTIONS = ["--compact-after", "0", "--url-ttl", "2", "--upload-ttl", "15", "--extract-ttl", "3"]
+
+
+Doomed = collections.namedtuple("Doomed", "wire rights token is_queued unlock")
 
 
 class Retry(Exception):
@@ -170,12 +177,57 @@ class World(contextlib.ExitStack):
         time.sleep(random.uniform(0.2, 2))
         self.to_store.is_down = False
 
+    @contextlib.contextmanager
+    def doomed_delete(self, random, ttl=None):
+        """It would delete every row. It waits behind a lock, as the deleters then do too."""
+        name = f"doomed-{next(self.numbers)}"
+        rights = {"role": name, "on": "s", "privileges": ["select", "delete"]}
+        self.call(random, "POST", "/v1/principals", {"name": name, "roles": [name]}, key=name)
+        self.call(random, "POST", "/v1/grants", rights)
+        wanted = {"tables": TABLES, "ttl": 120, "wait": 120}
+        lock = self.call(random, "POST", "/v1/locks", wanted, key=f"{name}-lock")["id"]
+        token = self.call(random, "POST", f"/v1/principals/{name}/tokens", {"ttl": ttl})
+        deletes = [{"op": "delete", "table": table, "filter": "true"} for table in TABLES]
+        request = post(Client("", token["token"]), "/v1/commit", {"operations": deletes})
+
+        def is_queued():
+            queue = self.call(random, "GET", "/v1/tables/s.a/locks")["locks"]
+            return name in [each["principal"] for each in queue]
+
+        with socket.create_connection(("127.0.0.1", random.choice(self.ports)), 120) as wire:
+            wire.sendall(request)
+            wait_until(is_queued, "the doomed delete to queue")
+            yield Doomed(wire, rights, token, is_queued, lambda: self.unlock(random, lock))
+
+    def unlock(self, random, lock):
+        self.call(random, "DELETE", f"/v1/locks/{lock}")
+
+    def disconnect_client(self, random):
+        with self.doomed_delete(random) as doomed:
+            doomed.wire.close()
+            wait_until(lambda: not doomed.is_queued(), "it to leave the queue", 20)
+            doomed.unlock()
+
+    def expire_token(self, random):
+        with self.doomed_delete(random, ttl=5) as doomed:
+            expiry = datetime.fromisoformat(doomed.token["expires_at"])
+            wait_until(lambda: datetime.now(UTC) > expiry, "the token to expire")
+            doomed.unlock()
+            assert answer(doomed.wire)[:2] == (401, "unauthenticated")
+
+    def revoke_grant(self, random):
+        with self.doomed_delete(random) as doomed:
+            self.call(random, "POST", "/v1/grants/revoke", doomed.rights)
+            doomed.unlock()
+            assert answer(doomed.wire)[:2] == (404, "not_found")
+
     def run(self, seed, fault_count, threads):
         random = Random(seed)
         actions = [self.write] * 3 + [self.delete, self.read]
         users = [threads.submit(self.keep_doing, a, random.random()) for a in actions]
         kinds = [self.kill_daemon, self.kill_worker, self.crash_postgres]
         kinds += [self.drop_reply, self.fail_store]
+        kinds += [self.disconnect_client, self.expire_token, self.revoke_grant]
         try:
             while self.faults.total() < fault_count:
                 for fault in random.sample(kinds, len(kinds)):

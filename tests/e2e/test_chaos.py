@@ -8,7 +8,7 @@ import pytest
 from chaos import World
 from postgres import Postgres
 
-FAULTS = int(os.environ.get("TARN_TEST_FAULTS", "15"))
+FAULTS = int(os.environ.get("TARN_TEST_FAULTS", "24"))
 pytestmark = pytest.mark.sanitized
 
 
@@ -22,7 +22,7 @@ def test_nothing_is_lost_repeated_torn_or_left_behind(program, minio, tmp_path, 
         assert world.findings() == []
 
         deletes = sum(bool(deleted) for _, _, deleted in world.commits)
-        assert min(deletes, len(world.reads), *world.faults.values()) >= FAULTS // 5
+        assert min(deletes, len(world.reads), *world.faults.values()) >= FAULTS // 8
         print(f"{dict(world.faults)}: {len(world.commits)} commits, {deletes} of them deletes,")
         print(f"{len(world.reads)} reads, and {live} objects in the end")
 

@@ -212,6 +212,19 @@ def test_a_delete_does_not_wait_for_plans_that_fill_the_workers(
         plan.result()
 
 
+def test_an_edit_does_not_wait_for_transactions_that_wait_for_workers(
+    admin, daemon, make_table, table, numbers, threads
+):
+    users = [admin.principal(table.name, WRITER) for _ in range(6)]
+    with stalled_worker(admin, daemon, make_table, "--workers", "1") as (own, worker):
+        deletes = [threads.submit(table.by(u.at(own)).do, "delete", filter="n = 1") for u in users]
+        watcher = admin.at(own)
+        wait_until(lambda: len(watcher.requests(state="waiting_for_worker")) == 6, "all to wait")
+        assert threads.submit(numbers.by(watcher).do, "tag", name="free").result(30)
+        os.kill(worker, signal.SIGCONT)
+        assert sum(delete.result()["rows_deleted"] for delete in deletes) == 1
+
+
 def test_a_queued_job_is_cancelled_without_waiting_for_its_turn(
     admin, daemon, make_table, table, user, threads
 ):
