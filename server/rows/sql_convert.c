@@ -100,6 +100,20 @@ static void convert_leaf(struct buf *sql, const char *value, const struct field 
         buf_text(sql, value);
 }
 
+/* A cast goes through lists by itself. Each lambda within another doubles the time to plan. */
+static bool needs_only_a_cast(const struct field *field, const struct column *column)
+{
+    if (column->mask ||
+        (field->form != FORM_USUAL && field->form != FORM_OTHER && field->form != FORM_INLINE))
+        return false;
+    if (column->type.kind == TYPE_LIST)
+        return needs_only_a_cast(field->children, column->children);
+    if (type_is_nested(column->type) || column->type.kind == TYPE_BINARY)
+        return false;
+    return type_equal(field->type, column->type) ||
+           (type_family(field->type) == FAMILY_EXACT && type_family(column->type) == FAMILY_EXACT);
+}
+
 static void convert_raw(struct buf *sql, const char *value, const struct field *field,
                         const struct column *column)
 {
@@ -110,6 +124,8 @@ static void convert_raw(struct buf *sql, const char *value, const struct field *
     } else if (mapping_is_exact(field, column)) {
         buf_text(sql, value);
         return;
+    } else if (needs_only_a_cast(field, column)) {
+        buf_text(sql, value);
     } else if (type_is_nested(column->type)) {
         convert_nested(sql, value, field, column);
         return;
