@@ -310,7 +310,12 @@ def test_pausing_holds_the_backlog_until_it_is_resumed(site):
     assert not table.call("maintenance/resume")["paused"]
     done = await_idle(table)
     assert (done["files"], done["last_error"]) == (1, None)
-    assert done["backlog"] == {"new_files": 0, "inline_bytes": 0, "objects_to_delete": 0}
+    assert done["backlog"] == {
+        "new_files": 0,
+        "files_to_measure": 0,
+        "inline_bytes": 0,
+        "objects_to_delete": 0,
+    }
 
 
 def test_a_restricted_principal_learns_only_whether_it_is_paused(site):
