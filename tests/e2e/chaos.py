@@ -178,7 +178,7 @@ class World(contextlib.ExitStack):
         self.to_store.is_down = False
 
     @contextlib.contextmanager
-    def doomed_delete(self, random, ttl=None):
+    def doomed_delete(self, random, ttl=600):
         """It would delete every row. It waits behind a lock, as the deleters then do too."""
         name = f"doomed-{next(self.numbers)}"
         rights = {"role": name, "on": "s", "privileges": ["select", "delete"]}
