@@ -5,20 +5,11 @@
 #include "access/policies.h"
 #include "expr/column_edit.h"
 
-static int count_within(const struct column *column)
-{
-    int count = (int)column->count;
-
-    for (size_t i = 0; i < column->count; i++)
-        count += count_within(&column->children[i]);
-    return count;
-}
-
 static void begin(struct working *w, const struct schema *from, struct column *root)
 {
     struct alteration *a = w->alteration = ARENA_NEW(w->arena, struct alteration);
 
-    *a = (struct alteration){.root = root, .column_count = count_within(root)};
+    *a = (struct alteration){.root = root, .size = column_size(root)};
     a->schema = (struct schema){w->opened->schema->version + 1, root,
                                 .last_column_id = w->table.schema->last_column_id,
                                 .comment = from->comment};
@@ -53,6 +44,7 @@ void alteration_cluster(struct working *w, const struct column *const *columns, 
 bool alteration_drop(struct working *w, struct column *column, struct error *err)
 {
     struct alteration *a = w->alteration;
+    struct schema_size dropped = column_size(column);
 
     if (column->parent->count == 1)
         return column_refuse_empty(w->arena, column->parent, err);
@@ -61,7 +53,8 @@ bool alteration_drop(struct working *w, struct column *column, struct error *err
             return fail(err, ERR_INVALID_REQUEST,
                         "the table is clustered by \"%s\"; use set_cluster_by first",
                         column->name.text);
-    a->column_count -= 1 + count_within(column);
+    a->size.columns -= dropped.columns;
+    a->size.weight -= dropped.weight;
     a->may_break_policies = true;
     column_remove(w->arena, column);
     return true;

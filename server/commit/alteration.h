@@ -12,7 +12,7 @@
 struct alteration {
     struct schema schema;
     struct column *root; /* the schema's */
-    int column_count;
+    struct schema_size size;
     int *cluster_ids; /* columns move, so `cluster_by` is good only once settled */
     bool is_settled, may_break_policies;
 };

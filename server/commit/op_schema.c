@@ -73,7 +73,7 @@ bool op_add_column(struct step *step, struct error *err)
                     "a new column must be nullable or have a \"default\", for the rows before it");
     column.parent = parent;
     return find_place(step->arena, parent, first, after, &place, err) &&
-           column_finish(step->arena, &column, &a->column_count, &a->schema.last_column_id, err) &&
+           column_finish(step->arena, &column, &a->size, &a->schema.last_column_id, err) &&
            column_insert(step->arena, column, place, err);
 }
 

@@ -202,8 +202,6 @@ bool transaction_apply(struct transaction *tx, json_t *json, json_t *results, st
     if (!applied || !draft_check(tx->draft, err) ||
         !draft_change(tx->draft, &step.working->table, &change, err))
         return false;
-    if (!transaction_settle(tx, err))
-        return false;
     note_kind(step.working, kind);
 
     json_t *result =

@@ -73,22 +73,65 @@ static int depth_of(const struct column *column)
     return column->parent ? depth_of(column->parent) + 1 : 0;
 }
 
-bool column_finish(struct arena *arena, struct column *column, int *count, int *last_id,
-                   struct error *err)
+static int collections_above(const struct column *column)
 {
+    int count = 0;
+
+    while ((column = column->parent))
+        count += column->type.kind != TYPE_STRUCT;
+    return count;
+}
+
+struct schema_size column_size(const struct column *column)
+{
+    struct schema_size size = {0};
+
+    if (column->parent)
+        size = (struct schema_size){1, INT64_C(1) << collections_above(column)};
+    for (size_t i = 0; i < column->count; i++) {
+        struct schema_size child = column_size(&column->children[i]);
+
+        size.columns += child.columns;
+        size.weight += child.weight;
+    }
+    return size;
+}
+
+static bool admit(struct column *column, struct schema_size *size, int *last_id, struct error *err)
+{
+    int collections = collections_above(column);
+
     if (depth_of(column) > SCHEMA_MAX_DEPTH)
         return fail(err, ERR_INVALID_REQUEST, "types nest at most %d deep", SCHEMA_MAX_DEPTH);
-    if (column->parent && ++*count > SCHEMA_MAX_COLUMNS)
+    if (++size->columns > SCHEMA_MAX_COLUMNS)
         return fail(err, ERR_INVALID_REQUEST,
                     "a table has at most %d columns, nested ones included", SCHEMA_MAX_COLUMNS);
-    if (column->parent && !column->id)
-        column->id = ++*last_id;
+    size->weight += INT64_C(1) << collections;
+    if (column->id)
+        return true;
+    if (collections > SCHEMA_MAX_COLLECTION_DEPTH)
+        return fail(err, ERR_INVALID_REQUEST, "lists and maps nest at most %d deep",
+                    SCHEMA_MAX_COLLECTION_DEPTH);
+    if (size->weight > SCHEMA_MAX_WEIGHT && collections > 0)
+        return fail(err, ERR_INVALID_REQUEST,
+                    "too many columns lie deep in lists and maps: each of those doubles the weight "
+                    "of what it holds, and a table weighs at most %d columns",
+                    SCHEMA_MAX_WEIGHT);
+    column->id = ++*last_id;
+    return true;
+}
+
+bool column_finish(struct arena *arena, struct column *column, struct schema_size *size,
+                   int *last_id, struct error *err)
+{
+    if (column->parent && !admit(column, size, last_id, err))
+        return false;
     if (column->count == 0)
         return column->type.kind != TYPE_STRUCT || column_refuse_empty(arena, column, err);
     name_children(column);
     for (size_t i = 0; i < column->count; i++) {
         column->children[i].parent = column;
-        if (!column_finish(arena, &column->children[i], count, last_id, err))
+        if (!column_finish(arena, &column->children[i], size, last_id, err))
             return false;
     }
     column_index(arena, column);
@@ -100,7 +143,7 @@ bool column_finish(struct arena *arena, struct column *column, int *count, int *
 
 bool schema_finish(struct arena *arena, struct column *root, int *last_id, struct error *err)
 {
-    return column_finish(arena, root, &(int){0}, last_id, err);
+    return column_finish(arena, root, &(struct schema_size){0}, last_id, err);
 }
 
 static void copy_children(struct arena *arena, struct column *column)

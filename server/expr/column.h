@@ -7,6 +7,16 @@
 
 enum { SCHEMA_MAX_COLUMNS = 4096, SCHEMA_MAX_DEPTH = 24, COMMENT_MAX_BYTES = 4096 };
 
+/*
+ * DuckDB takes twice as long to plan a column for each list or map that holds it. That factor is
+ * the column's weight. These two bind only new columns, since older tables may be past them.
+ */
+enum { SCHEMA_MAX_COLLECTION_DEPTH = 8, SCHEMA_MAX_WEIGHT = 8 * SCHEMA_MAX_COLUMNS };
+
+struct schema_size {
+    int64_t columns, weight;
+};
+
 struct column {
     int id; /* never reused within a table; the root's is 0 */
     struct name name;
@@ -29,10 +39,12 @@ struct column {
  */
 MUST_USE bool schema_finish(struct arena *arena, struct column *root, int *last_id,
                             struct error *err);
-/* The same for one column and what it holds, whose parent is set. `*count` has the table's columns.
+/* The same for one column and what it holds, whose parent is set. It adds to the table's `size`.
  */
-MUST_USE bool column_finish(struct arena *arena, struct column *column, int *count, int *last_id,
-                            struct error *err);
+MUST_USE bool column_finish(struct arena *arena, struct column *column, struct schema_size *size,
+                            int *last_id, struct error *err);
+/* Of a column and what it holds. A root does not count itself. */
+struct schema_size column_size(const struct column *column);
 /* These fail: for a name that a sibling has, and for a struct without fields. */
 MUST_USE bool column_refuse_twin(struct arena *arena, const struct column *column,
                                  struct error *err);

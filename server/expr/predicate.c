@@ -82,6 +82,32 @@ struct predicate predicate_join(struct arena *arena, enum predicate_kind kind,
     return kept == 1 ? junction.terms[0] : junction;
 }
 
+static const struct predicate *test_of(const struct predicate *term, const struct column *column)
+{
+    for (size_t i = 0; term->kind == PREDICATE_ALL && i < term->count; i++)
+        if (test_of(&term->terms[i], column))
+            return &term->terms[i];
+    return term->kind == PREDICATE_WITHIN && term->column == column ? term : NULL;
+}
+
+struct predicate predicate_outline(struct arena *arena, const struct predicate *any)
+{
+    const struct predicate *first = any->terms;
+    struct predicate *tests = ARENA_ARRAY(arena, struct predicate, any->count), *common = NULL;
+    size_t count = 0;
+
+    for (size_t i = 0; first->kind == PREDICATE_ALL && i < first->count; i++) {
+        const struct predicate *test;
+        size_t found = 0;
+
+        while (found < any->count && (test = test_of(&any->terms[found], first->terms[i].column)))
+            tests[found++] = *test;
+        if (found == any->count)
+            *ARENA_PUSH(arena, common, count) = predicate_join(arena, PREDICATE_ANY, tests, found);
+    }
+    return predicate_join(arena, PREDICATE_ALL, common, count);
+}
+
 static void write_value(struct buf *out, struct value value)
 {
     buf_zigzag(out, value.ordinal);

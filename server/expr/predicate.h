@@ -52,6 +52,11 @@ MUST_USE bool predicate_narrow(struct arena *arena, const struct column *schema,
 /* ALL or ANY of the terms, with constants folded and tests of one column merged. */
 struct predicate predicate_join(struct arena *arena, enum predicate_kind kind,
                                 const struct predicate *terms, size_t count);
+/*
+ * For an ANY: a predicate that holds of no fewer rows, with one test for each column that all of
+ * its terms test. `a = 1 AND b = 5 OR a = 3 AND b = 7` gives `a IN (1, 3) AND b IN (5, 7)`.
+ */
+struct predicate predicate_outline(struct arena *arena, const struct predicate *any);
 bool predicate_is_true(const struct predicate *predicate);
 /* Predicates with the same digest select the same rows. */
 struct digest predicate_digest(struct arena *arena, const struct predicate *predicate);

@@ -6,34 +6,38 @@
 
 static void write_json(struct buf *sql, const char *value, const struct column *column);
 
+/* Whether DuckDB's own JSON for it is ours. Leaving it alone saves most of the time to plan. */
+static bool is_native(const struct column *column)
+{
+    struct type type = column->type;
+
+    if (type.kind == TYPE_LIST)
+        return is_native(column->children);
+    if (type_family(type) == FAMILY_EXACT)
+        return type.kind != TYPE_DECIMAL && type_max(type) <= JSON_SAFE_MAX;
+    return type.kind == TYPE_BOOLEAN || type.kind == TYPE_STRING;
+}
+
+/* NULL stays NULL. Text is left for what holds it to quote. */
 static void write_leaf(struct buf *sql, const char *value, struct type type)
 {
-    switch (type_family(type)) {
-    case FAMILY_EXACT: /* what a double would round goes as a string */
-        if (type.kind == TYPE_DECIMAL)
-            buf_printf(sql, "to_json(%s::VARCHAR)", value);
-        else
-            buf_printf(sql,
-                       "CASE WHEN abs(%s::HUGEINT) <= %" PRId64
-                       " THEN to_json(%s) ELSE to_json(%s::VARCHAR) END",
-                       value, JSON_SAFE_MAX, value, value);
-        break;
-    case FAMILY_FLOAT:
+    if (type.kind == TYPE_INT64 || type.kind == TYPE_UINT64) /* a double would round some */
+        buf_printf(sql,
+                   "CASE WHEN abs(%s::DOUBLE) <= %" PRId64
+                   " THEN to_json(%s) ELSE to_json(%s::VARCHAR) END",
+                   value, JSON_SAFE_MAX, value, value);
+    else if (type_family(type) == FAMILY_FLOAT)
         buf_printf(sql,
                    "CASE WHEN isfinite(%s) THEN %s::VARCHAR::JSON WHEN isnan(%s) THEN"
                    " to_json('NaN') ELSE to_json(replace(%s::VARCHAR, 'inf', 'Infinity')) END",
                    value, value, value, value);
-        break;
-    case FAMILY_BINARY:
-        buf_printf(sql, "json_object('hex', lower(hex(%s)))", value);
-        break;
-    case FAMILY_TIMESTAMP:
-    case FAMILY_TIMESTAMPTZ:
-        buf_printf(sql, "to_json(replace(replace(%s::VARCHAR, ' ', 'T'), '+00', 'Z'))", value);
-        break;
-    default:
-        buf_printf(sql, type.kind == TYPE_BOOLEAN ? "to_json(%s)" : "to_json(%s::VARCHAR)", value);
-    }
+    else if (type.kind == TYPE_BINARY)
+        buf_printf(sql, "CASE WHEN %s IS NOT NULL THEN json_object('hex', lower(hex(%s))) END",
+                   value, value);
+    else if (type_family(type) == FAMILY_TIMESTAMP || type_family(type) == FAMILY_TIMESTAMPTZ)
+        buf_printf(sql, "replace(replace(%s::VARCHAR, ' ', 'T'), '+00', 'Z')", value);
+    else
+        buf_printf(sql, "%s::VARCHAR", value);
 }
 
 /* `value` is NULL for a whole row. */
@@ -75,14 +79,17 @@ static void write_items(struct buf *sql, const char *value, const struct column 
 
 static void write_json(struct buf *sql, const char *value, const struct column *column)
 {
-    buf_printf(sql, "CASE WHEN %s IS NOT NULL THEN ", value);
-    if (column->type.kind == TYPE_STRUCT)
+    if (is_native(column)) {
+        buf_text(sql, value);
+    } else if (column->type.kind == TYPE_STRUCT) {
+        buf_printf(sql, "CASE WHEN %s IS NOT NULL THEN ", value);
         write_object(sql, value, column);
-    else if (type_is_nested(column->type))
+        buf_text(sql, " END");
+    } else if (type_is_nested(column->type)) {
         write_items(sql, value, column);
-    else
+    } else {
         write_leaf(sql, value, column->type);
-    buf_text(sql, " END");
+    }
 }
 
 /* Measured first: a small Parquet file can hold more text than the disk does. */

@@ -1,122 +1,82 @@
-/* Predicates as DuckDB's SQL. DuckDB orders NaN, zeros, strings and uuids as expr/value.h does. */
+/* A predicate as a call of the worker's matches(), with the values that it tests as arguments. */
 #include "rows/sql.h"
 
-static void write_clock(struct buf *sql, int64_t ticks, const struct column *column)
-{
-    int scale = type_scale(column->type);
-    int64_t unit = (int64_t)power_of_ten(scale), seconds = ticks / unit;
+#include "base/json.h"
+#include "expr/matcher.h"
 
-    if (type_family(column->type) == FAMILY_TIME)
-        buf_printf(sql, "'%02d:%02d:%02d.%0*d'", (int)(seconds / 3600), (int)(seconds / 60 % 60),
-                   (int)(seconds % 60), scale, (int)(ticks % unit));
-    else if (ticks == INT64_MAX || ticks == -INT64_MAX)
-        buf_printf(sql, "'%sinfinity'", ticks < 0 ? "-" : "");
-    else
-        buf_printf(sql, "make_%s(%lld)",
-                   scale == 9 ? "timestamp_ns" : type_name(sql->arena, column->type),
-                   (long long)ticks);
-    buf_text(sql, "::");
-    sql_type(sql, column);
+struct call {
+    struct buf predicate, arguments;
+    json_t *cells; /* each argument's place among them, by its SQL */
+};
+
+static size_t cell_of(struct call *call, const char *value)
+{
+    const json_t *known = json_object_get(call->cells, value);
+    size_t cell = json_object_size(call->cells);
+
+    if (known)
+        return (size_t)json_integer_value(known);
+    json_object_set_new_nocheck(call->cells, value, json_integer((json_int_t)cell));
+    buf_printf(&call->arguments, ", %s", value);
+    return cell;
 }
 
-static void write_value(struct buf *sql, struct value value, const struct column *column)
+/* The cast settles the unit and the scale in which the worker finds the value. */
+static const char *tested_value(struct arena *arena, const struct column *column)
 {
-    if (type_is_bytes(column->type)) {
-        buf_text(sql, "unhex('");
-        buf_hex(sql, value.bytes);
-        buf_text(sql, "')");
-    } else if (type_family(column->type) == FAMILY_FLOAT) {
-        buf_printf(sql, "'%.17g'::DOUBLE", value_to_double(value));
-    } else if (type_is_clock(column->type)) {
-        write_clock(sql, (int64_t)value.ordinal, column);
-    } else if (column->type.kind == TYPE_DATE) {
-        buf_printf(sql, "(DATE '1970-01-01' + %d)", (int)value.ordinal);
+    struct buf sql = {.arena = arena};
+
+    if (type_is_nested(column->type))
+        return arena_printf(arena, "CASE WHEN %s IS NOT NULL THEN true END",
+                            sql_column(arena, column));
+    buf_printf(&sql, "%s::", sql_column(arena, column));
+    sql_type(&sql, column);
+    return buf_string(&sql);
+}
+
+/* DuckDB compares the two columns, and the matcher tests the outcome. */
+static void write_comparison(struct call *call, const struct predicate *test)
+{
+    struct arena *arena = call->predicate.arena;
+    struct range outcome = {{.ordinal = !test->negated}, {.ordinal = !test->negated + 1}};
+    const char *value =
+        arena_printf(arena, "(%s %s %s)", sql_column(arena, test->column),
+                     comparison_symbol(test->comparison), sql_column(arena, test->other));
+
+    matcher_write_test(&call->predicate, cell_of(call, value), (struct range_set){&outcome, 1},
+                       false);
+}
+
+static void write_condition(struct call *call, const struct predicate *predicate)
+{
+    struct buf *out = &call->predicate;
+
+    if (predicate->kind == PREDICATE_WITHIN) {
+        matcher_write_test(out, cell_of(call, tested_value(out->arena, predicate->column)),
+                           predicate->values, predicate->nulls);
+    } else if (predicate->kind == PREDICATE_COMPARE) {
+        write_comparison(call, predicate);
     } else {
-        buf_byte(sql, '\'');
-        buf_decimal(sql, value.ordinal, column->type.scale);
-        buf_text(sql, "'::");
-        sql_type(sql, column);
+        matcher_write_junction(out,
+                               predicate->kind == PREDICATE_ALL ? CONDITION_ALL : CONDITION_ANY,
+                               predicate->count);
+        for (size_t i = 0; i < predicate->count; i++)
+            write_condition(call, &predicate->terms[i]);
     }
-}
-
-/* The end of a range of strings need not be UTF-8, so they are compared as bytes. */
-static const char *comparable(struct arena *arena, const struct column *column)
-{
-    const char *value = sql_column(arena, column);
-
-    switch (column->type.kind) {
-    case TYPE_STRING:
-        return arena_printf(arena, "encode(%s)", value);
-    case TYPE_UUID:
-        return arena_printf(arena, "unhex(replace(%s::VARCHAR, '-', ''))", value);
-    case TYPE_FLOAT:
-        return arena_printf(arena, "%s::DOUBLE", value);
-    default:
-        return value;
-    }
-}
-
-static void write_bound(struct buf *sql, const char *subject, const char *symbol,
-                        struct value value, const struct column *column)
-{
-    if (!value_is_finite(value)) {
-        buf_printf(sql, "%s IS NOT NULL", subject);
-        return;
-    }
-    buf_printf(sql, "%s %s ", subject, symbol);
-    write_value(sql, value, column);
-}
-
-/* A binary search, so that a long list costs each row little and nests no deeper than its log. */
-static void write_ranges(struct buf *sql, const char *subject, const struct range *ranges,
-                         size_t count, const struct column *column)
-{
-    size_t half = count / 2;
-
-    if (count == 1) {
-        write_bound(sql, subject, ">=", ranges->start, column);
-        buf_text(sql, " AND ");
-        write_bound(sql, subject, "<", ranges->end, column);
-        return;
-    }
-    buf_text(sql, "CASE WHEN ");
-    write_bound(sql, subject, "<", ranges[half].start, column);
-    buf_text(sql, " THEN ");
-    write_ranges(sql, subject, ranges, half, column);
-    buf_text(sql, " ELSE ");
-    write_ranges(sql, subject, ranges + half, count - half, column);
-    buf_text(sql, " END");
-}
-
-static void write_within(struct buf *sql, const struct predicate *test)
-{
-    if (test->nulls)
-        buf_printf(sql, "%s IS NULL OR ", sql_column(sql->arena, test->column));
-    if (test->values.count)
-        write_ranges(sql, comparable(sql->arena, test->column), test->values.ranges,
-                     test->values.count, test->column);
-    else
-        buf_text(sql, "false");
 }
 
 void sql_predicate(struct buf *sql, const struct predicate *predicate)
 {
-    bool all = predicate->kind == PREDICATE_ALL;
+    struct arena *scratch = arena_new();
+    struct call call = {{.arena = scratch}, {.arena = scratch}, json_keep(scratch, json_object())};
 
-    buf_byte(sql, '(');
-    if (predicate->kind == PREDICATE_WITHIN) {
-        write_within(sql, predicate);
-    } else if (predicate->kind == PREDICATE_COMPARE) {
-        buf_printf(sql, "%s(%s %s %s)", predicate->negated ? "NOT " : "",
-                   sql_column(sql->arena, predicate->column),
-                   comparison_symbol(predicate->comparison),
-                   sql_column(sql->arena, predicate->other));
+    write_condition(&call, predicate);
+    if (call.arguments.size == 0) {
+        buf_text(sql, predicate_is_true(predicate) ? "true" : "false");
     } else {
-        buf_text(sql, all ? "true" : "false");
-        for (size_t i = 0; i < predicate->count; i++) {
-            buf_text(sql, all ? " AND " : " OR ");
-            sql_predicate(sql, &predicate->terms[i]);
-        }
+        buf_text(sql, "matches('");
+        buf_hex(sql, buf_bytes(&call.predicate));
+        buf_printf(sql, "'%s)", buf_string(&call.arguments));
     }
-    buf_byte(sql, ')');
+    arena_free(scratch);
 }

@@ -12,6 +12,9 @@
 /* The last segment's sieve is rebuilt only once it lacks this many files. Those are kept. */
 enum { MAX_UNSEEN = 32 };
 
+/* Each term may pass over a whole sieve. A longer OR is left to the files' own statistics. */
+enum { MAX_TERMS_APART = 64 };
+
 struct lookup {
     struct cache *cache;
     struct db *db;
@@ -133,6 +136,12 @@ static bool prune_by_any(struct lookup *lookup, const struct predicate *any, str
     struct file_set given[SPAN_SEGMENTS], some[SPAN_SEGMENTS];
     size_t size = lookup->segments * sizeof(*files);
 
+    if (any->count > MAX_TERMS_APART) {
+        struct predicate outline = predicate_outline(lookup->db->arena, any);
+
+        if (!predicate_is_true(&outline))
+            return prune(lookup, &outline, files);
+    }
     memcpy(given, files, size);
     memset(files, 0, size);
     for (size_t i = 0; i < any->count; i++) {

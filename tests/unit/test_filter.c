@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "expr/matcher.h"
 #include "suites.h"
 
 static const struct column *schema(void)
@@ -144,8 +145,136 @@ START_TEST(stores_a_policy_by_column_id)
 }
 END_TEST
 
+enum { CELLS = 3, VALUES = 200, ROWS = 300 };
+
+/* What a condition means, worked out plainly for every row as it is written. */
+struct sample {
+    struct cell rows[ROWS][CELLS];
+    struct buf written;
+};
+
+/* The last cell holds bytes. */
+static struct value value_at(size_t cell, uint64_t number)
+{
+    if (cell < CELLS - 1)
+        return (struct value){(int128)number - VALUES / 2};
+    return (struct value){.bytes = bytes_of_text(arena_printf(arena, "v%03d", (int)number))};
+}
+
+static struct range_set random_values(size_t cell)
+{
+    const struct type type = {cell < CELLS - 1 ? TYPE_INT64 : TYPE_STRING};
+    uint64_t count = random_below(8) ? 1 : random_below(60), widest = random_below(4) ? 0 : 20;
+    struct range_set set = {0};
+
+    while (count--) {
+        uint64_t first = random_below(VALUES);
+        struct value last = value_at(cell, first + random_below(widest + 1));
+        struct value end =
+            last.bytes.size ? value_after(arena, last.bytes) : (struct value){last.ordinal + 1};
+
+        range_set_add(arena, &set, (struct range){value_at(cell, first), end});
+    }
+    range_set_normalize(&set, type);
+    return set;
+}
+
+static void write_test(struct sample *sample, bool negated, bool *truths)
+{
+    size_t cell = random_below(CELLS);
+    struct range_set set = random_values(cell);
+    bool nulls = random_below(10) == 0;
+
+    if (negated != (random_below(10) == 0))
+        set = range_set_complement(arena, set);
+    matcher_write_test(&sample->written, cell, set, nulls);
+    for (size_t row = 0; row < ROWS; row++) {
+        const struct cell *got = &sample->rows[row][cell];
+
+        truths[row] = got->is_null && nulls;
+        for (size_t i = 0; !got->is_null && i < set.count; i++)
+            truths[row] |= value_compare(set.ranges[i].start, got->value) <= 0 &&
+                           value_compare(got->value, set.ranges[i].end) < 0;
+    }
+}
+
+/* An ANY of ALLs of narrow tests or, if `negated`, its opposite. */
+static void write_junction(struct sample *sample, bool is_outer, bool negated, bool *truths)
+{
+    bool is_all = is_outer == negated, term[ROWS];
+    size_t count = is_outer ? random_below(150) : 1 + random_below(3);
+
+    matcher_write_junction(&sample->written, is_all ? CONDITION_ALL : CONDITION_ANY, count);
+    for (size_t row = 0; row < ROWS; row++)
+        truths[row] = is_all;
+    while (count--) {
+        if (is_outer && random_below(20))
+            write_junction(sample, false, negated, term);
+        else
+            write_test(sample, negated, term);
+        for (size_t row = 0; row < ROWS; row++)
+            truths[row] = is_all ? truths[row] && term[row] : truths[row] || term[row];
+    }
+}
+
+START_TEST(the_index_changes_no_outcome)
+{
+    struct sample *sample = ARENA_NEW(arena, struct sample);
+    size_t outcomes[2] = {0};
+    bool truths[ROWS];
+
+    for (size_t row = 0; row < ROWS; row++)
+        for (size_t i = 0; i < CELLS; i++)
+            sample->rows[row][i] =
+                (struct cell){value_at(i, random_below(VALUES)), random_below(15) == 0};
+    for (int round = 0; round < 200; round++) {
+        sample->written = (struct buf){.arena = arena};
+        write_junction(sample, true, round % 2, truths);
+
+        const struct matcher *matcher = matcher_read(arena, buf_bytes(&sample->written), CELLS);
+        ck_assert_ptr_nonnull(matcher);
+        for (size_t row = 0; row < ROWS; row++) {
+            if (matcher_test(matcher, sample->rows[row]) != truths[row])
+                ck_abort_msg("round %d, row %zu", round, row);
+            outcomes[truths[row]]++;
+        }
+    }
+    ck_assert_uint_gt(MIN(outcomes[false], outcomes[true]), 10000);
+}
+END_TEST
+
+START_TEST(a_damaged_predicate_is_refused)
+{
+    struct buf written = {.arena = arena};
+
+    matcher_write_junction(&written, CONDITION_ANY, 1);
+    matcher_write_test(&written, CELLS - 1, random_values(CELLS - 1), false);
+    ck_assert_ptr_nonnull(matcher_read(arena, buf_bytes(&written), CELLS));
+    ck_assert_ptr_null(matcher_read(arena, buf_bytes(&written), CELLS - 1));
+    while (written.size--)
+        ck_assert_ptr_null(matcher_read(arena, buf_bytes(&written), CELLS));
+}
+END_TEST
+
+START_TEST(an_outline_keeps_what_every_term_tests)
+{
+    const struct column *schema = schema_of(
+        "[{'name':'a','type':'int32'},{'name':'b','type':'int32'},{'name':'c','type':'int32'}]");
+    struct predicate any = predicate_of(schema, "a = 1 AND b = 5 AND c = 0 OR b = 7 AND a = 3"),
+                     outline = predicate_outline(arena, &any),
+                     expected = predicate_of(schema, "a IN (1, 3) AND b IN (5, 7)");
+    struct digest got = predicate_digest(arena, &outline),
+                  wanted = predicate_digest(arena, &expected);
+
+    ck_assert_mem_eq(&got, &wanted, sizeof(got));
+}
+END_TEST
+
 void add_filter_tests(TCase *tcase)
 {
+    tcase_add_test(tcase, the_index_changes_no_outcome);
+    tcase_add_test(tcase, a_damaged_predicate_is_refused);
+    tcase_add_test(tcase, an_outline_keeps_what_every_term_tests);
     ADD_TABLE_TEST(tcase, means_the_same, synonyms);
     ADD_TABLE_TEST(tcase, names_a_mistake_and_its_position, mistakes);
     ADD_TABLE_TEST(tcase, bounds_depth_and_size, endless);
