@@ -170,7 +170,7 @@ static bool delete_replaced(struct step *step, const struct column **columns, si
     struct unit added = {0};
     struct bytes stats;
 
-    latch_wait(step->tx->draft->latch);
+    transaction_wait(step->tx);
     if (!draft_check(step->tx->draft, err) ||
         !transaction_own_files(step->tx, step->working, first, &added.pieces, &added.count, err))
         return false;

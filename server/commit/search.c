@@ -137,7 +137,7 @@ static bool probe_units(const struct search *search, struct arena *arena, const 
                 started++;
             }
         }
-        latch_wait(search->tx->draft->latch);
+        transaction_wait(search->tx);
         for (; done < next; done++)
             if ((*probes)[done].job.error.code)
                 return unit_blame(&units[done], &(*probes)[done].job.error, err);
@@ -345,7 +345,7 @@ bool search_collect_keys(const struct search *search, const struct unit *files,
     struct probe probe = {.work = copy_keys, search, files, .keys = *keys};
 
     start(&probe, search->working->arena);
-    latch_wait(search->tx->draft->latch);
+    transaction_wait(search->tx);
     *keys = probe.keys;
     *stats = probe.produced.stats;
     *err = probe.job.error;

@@ -198,7 +198,7 @@ bool transaction_apply(struct transaction *tx, json_t *json, json_t *results, st
         return false;
 
     bool applied = kind->apply(&step, err);
-    latch_wait(tx->draft->latch); /* even after a failure, a scan may be using our memory */
+    transaction_wait(tx); /* even after a failure, a scan may be using our memory */
     if (!applied || !draft_check(tx->draft, err) ||
         !draft_change(tx->draft, &step.working->table, &change, err))
         return false;

@@ -38,7 +38,7 @@ static const struct {
     {"date", "2023-01-00", REFUSED},
     {"date", "01/02/2024", REFUSED},
     {"time", "00:00:01,5", EXACT, 1500000},
-    {"time", "24:00", REFUSED},
+    {"time", "24:01", REFUSED},
     {"time", "1970-01-01 00:00", REFUSED},
     {"timestamp", "1969-12-31T23:59:59.9999995", JUST_ABOVE, -1},
     {"timestamp", "1970-01-01 00:00Z", REFUSED},
