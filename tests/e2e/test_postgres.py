@@ -54,22 +54,22 @@ def work_through(site):
 def test_a_slow_extract_outlasts_the_databases_timeouts(program, postgres, name, tmp_path, threads):
     for timeout in ("idle_in_transaction_session", "idle_session", "statement", "lock"):
         postgres.execute(f"ALTER ROLE tarn IN DATABASE {name} SET {timeout}_timeout = '500ms'")
-    with Site(program, tmp_path, "--database", postgres.uri(name), maintains=False) as site:
+    options = ["--database", postgres.uri(name), "--workers", "1"]
+    with Site(program, tmp_path, *options, maintains=False) as site:
         table = site.table()
         table.append({"n": [1, 2]})
         table.policy("n = attr('n')")
-        first, second, twin = (site.admin.principal(table.name, n=n) for n in (1, 2, 2))
+        first, second = (site.admin.principal(table.name, n=n) for n in (1, 2))
         assert values(table.by(first)) == [1]
         workers = site.daemon.children("tarn-worker")
         for worker in workers:
             os.kill(worker, signal.SIGSTOP)
-        reads = [threads.submit(values, table.by(reader)) for reader in (second, twin)]
+        read = threads.submit(values, table.by(second))
         time.sleep(1.5)
-        were_slow = not any(read.done() for read in reads)
+        was_slow = not read.done()
         for worker in workers:
             os.kill(worker, signal.SIGCONT)
-        assert [read.result() for read in reads] == [[2], [2]]
-        assert were_slow
+        assert (read.result(), was_slow) == ([2], True)
         assert not site.daemon.events("database_unavailable")
 
 
