@@ -15,9 +15,9 @@ def commit(table, count):
     for upload in uploads:
         table.client.put(upload, FILE)
     start = time.monotonic()
-    reply = table.call("append", {"uploads": [upload["id"] for upload in uploads]})
+    table.call("append", {"uploads": [upload["id"] for upload in uploads]})
     seconds = time.monotonic() - start
-    assert reply["files"] == count
+    assert table.history()[0]["files"] == count
     return {"seconds": seconds}
 
 

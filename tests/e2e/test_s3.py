@@ -165,6 +165,10 @@ def test_while_the_store_is_away_what_needs_it_gets_503(site, link):
             refused(response, 503, "unavailable", "store")
             assert response.headers["Retry-After"]
         table.insert({"n": 2})
+        retries = site.admin.metric("tarn_store_retries_total")
+        refused(table.send("append", DATA), 503, "unavailable", "store")
+        more = site.admin.metric("tarn_store_retries_total") - retries
+        assert 2 <= more <= 4, "in a long outage it gets three tries, and the marker may too"
     finally:
         link.is_down = False
     table.call("append", {"uploads": [upload]})

@@ -138,7 +138,7 @@ def test_the_parts_that_a_killed_daemon_left_are_collected(site, front):
 
         with front.rule("CompleteMultipartUpload", kill), suppress(requests.ConnectionError):
             table.by(site.admin.at(doomed)).append(data)
-        doomed.process.wait()
+        doomed.process.wait(10)
     assert len(site.store.unfinished()) == 1
     expire_loose_objects(site)
     wait_until(lambda: not site.store.unfinished(), "the parts to go")
