@@ -106,7 +106,7 @@ static bool schema_has(struct thrift *t, struct thrift_item schema, const char *
 /* What is no Parquet file lacks nothing: appending it will say what is wrong. */
 static bool content_lacks(struct bytes content, const char *column)
 {
-    struct bytes trailer = bytes_skip(content, content.size - TRAILER_SIZE);
+    struct bytes trailer = {content.data + content.size - TRAILER_SIZE, TRAILER_SIZE};
     uint32_t length;
 
     memcpy(&length, trailer.data, sizeof(length));
