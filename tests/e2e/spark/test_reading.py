@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 
 import model
+from daemon import ROOT
 from engine import Sql
 from relay import Relay
 from tables import every_type, parquet, rows
@@ -204,6 +205,13 @@ def test_filters_that_are_pushed_lose_no_row_and_delete_no_other(sql):
             kept = {row["row"] for row in written} - {row for of, row in expected if of == i}
             assert set(table.values("row")) == kept, text
             table.do("restore", version=version)
+
+
+def test_no_row_group_is_skipped_by_bounds_that_may_be_wrong(sql):
+    """This footer's maximum is 'sean'."""
+    data = (ROOT / "tests/e2e/inputs/pyarrow-10-dictionary.parquet").read_bytes()
+    sql.table().append(data, create=True)
+    assert sql("SELECT a FROM t WHERE a = 'zzz'") == [("zzz",)]
 
 
 def test_only_the_needed_files_columns_and_row_groups_are_fetched(sql, daemon):

@@ -9,7 +9,7 @@ import pytest
 import model
 import test_parquet_testing as collection
 from cluster import Failure
-from daemon import Directory
+from daemon import ROOT, Directory
 from relay import Relay
 from stores import free_port
 from tables import every_type, parquet, rows
@@ -231,3 +231,10 @@ def test_urls_that_expire_are_signed_again(sql, request, program, tmp_path, stor
             routes = {event["route"] for event in site.daemon.events("request")}
             assert "/v1/tables/{table}/sign" in routes
             assert "http" not in str(sql("EXPLAIN ANALYZE VERBOSE SELECT max(n) FROM t"))
+
+
+def test_no_row_group_is_skipped_by_bounds_that_may_be_wrong(sql):
+    """This footer's maximum is 'sean'."""
+    data = (ROOT / "tests/e2e/inputs/pyarrow-10-dictionary.parquet").read_bytes()
+    sql.table().append(data, create=True)
+    assert sql("SELECT a FROM t WHERE a = 'zzz'") == [("zzz",)]

@@ -53,6 +53,12 @@ def test_a_user_gets_no_more_than_its_grants(sql, admin, flights):
         sql.by(Client("", name="nobody"))("TABLE t")
 
 
+def test_a_schema_cannot_be_given_an_owner(sql):
+    with pytest.raises(Failure, match="no owner"):
+        sql(f"CREATE SCHEMA {sql.space}_other AUTHORIZATION someone")
+    sql(f"CREATE SCHEMA {sql.space}_other")
+
+
 def test_a_token_that_cannot_impersonate_serves_only_its_own_user(sql, admin, flights):
     own = sql.attach(admin.principal(flights.name, carrier="DL"), sql.space)
     assert own("SELECT delay FROM t") == [(3,)]

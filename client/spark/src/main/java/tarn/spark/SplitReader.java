@@ -6,11 +6,17 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.Iterator;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.mapred.FileSplit;
 import org.apache.hadoop.mapreduce.TaskAttemptID;
 import org.apache.hadoop.mapreduce.task.TaskAttemptContextImpl;
+import org.apache.parquet.HadoopReadOptions;
+import org.apache.parquet.filter2.predicate.FilterPredicate;
+import org.apache.parquet.format.converter.ParquetMetadataConverter;
+import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.ParquetInputFormat;
+import org.apache.parquet.hadoop.util.HadoopInputFile;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetReadSupport;
 import org.apache.spark.sql.execution.datasources.parquet.VectorizedParquetRecordReader;
@@ -22,6 +28,7 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 import org.apache.spark.unsafe.types.UTF8String;
 import tarn.client.PlannedFile;
 import tarn.client.RemoteFile;
+import tarn.client.Writers;
 
 /** Runs Spark's own Parquet reader on a split, and gives its live rows in the table's columns. */
 final class SplitReader implements Closeable {
@@ -74,8 +81,10 @@ final class SplitReader implements Closeable {
         (needsPositions ? stored.add(POSITION, DataTypes.LongType) : stored)
             .json()
             .replace("$", "\\u0024"));
-    RowGroupFilter.of(predicate, conversion)
-        .ifPresent(filter -> ParquetInputFormat.setFilterPredicate(settings, filter));
+    Optional<FilterPredicate> filter = RowGroupFilter.of(predicate, conversion);
+    if (filter.isPresent() && Writers.isTrusted(createdBy(settings))) {
+      ParquetInputFormat.setFilterPredicate(settings, filter.get());
+    }
     try {
       parquet.initialize(
           new FileSplit(RemoteFileSystem.PATH, split.start(), split.length(), new String[0]),
@@ -88,6 +97,18 @@ final class SplitReader implements Closeable {
     positions = needsPositions ? parquet.resultBatch().column(stored.size()) : null;
     live = file.deleted().isEmpty() ? null : new int[reading.batchRows()];
     batch = assemble(conversion.members(parquet.resultBatch()::column, live).iterator());
+  }
+
+  /** The file keeps its last block, so Spark's reader need not fetch a usual footer again. */
+  private static String createdBy(Configuration settings) throws IOException {
+    try (ParquetFileReader reader =
+        ParquetFileReader.open(
+            HadoopInputFile.fromPath(RemoteFileSystem.PATH, settings),
+            HadoopReadOptions.builder(settings)
+                .withMetadataFilter(ParquetMetadataConverter.SKIP_ROW_GROUPS)
+                .build())) {
+      return reader.getFileMetaData().getCreatedBy();
+    }
   }
 
   private ColumnarBatch assemble(Iterator<ColumnVector> columns) {

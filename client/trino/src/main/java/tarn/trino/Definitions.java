@@ -13,6 +13,7 @@ import io.trino.spi.connector.ConnectorTableMetadata;
 import io.trino.spi.connector.SaveMode;
 import io.trino.spi.connector.SchemaNotFoundException;
 import io.trino.spi.connector.SchemaTableName;
+import io.trino.spi.security.PrincipalType;
 import io.trino.spi.security.TrinoPrincipal;
 import io.trino.spi.type.Type;
 import java.util.ArrayList;
@@ -45,6 +46,10 @@ abstract class Definitions extends Lookups {
   @Override
   public void createSchema(
       ConnectorSession session, String name, Map<String, Object> properties, TrinoPrincipal owner) {
+    if (owner.getType() != PrincipalType.USER
+        || !owner.getName().equalsIgnoreCase(session.getUser())) {
+      throw Errors.unsupported("A Tarn schema has no owner; grant privileges on it in Tarn");
+    }
     definer(session).post("/v1/namespaces", Json.object("name", name));
   }
 

@@ -18,6 +18,7 @@ import org.apache.parquet.io.PrimitiveColumnIO;
 import org.apache.parquet.schema.MessageType;
 import org.joda.time.DateTimeZone;
 import tarn.client.Column;
+import tarn.client.Writers;
 
 /** Picks a split's row groups by their statistics, dictionaries and Bloom filters. */
 final class RowGroups {
@@ -41,7 +42,10 @@ final class RowGroups {
       return List.of();
     }
     Map<ColumnDescriptor, Domain> domains = new HashMap<>();
+    boolean isTrusted = Writers.isTrusted(footer.getFileMetaData().getCreatedBy());
     constraint
+        // Arrow's count of a field's nulls can leave out those of its struct.
+        .filter((ref, domain) -> isTrusted && (ref.path().size() == 1 || !domain.isNullAllowed()))
         .getDomains()
         .orElseThrow()
         .forEach((ref, domain) -> find(file, root, ref).ifPresent(at -> domains.put(at, domain)));
