@@ -29,6 +29,16 @@
         <hadoop.version>3.3.4</hadoop.version>
         <parquet.version>1.13.1</parquet.version>
       </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <excludes><exclude>**/EvolvingTable.java</exclude></excludes>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 

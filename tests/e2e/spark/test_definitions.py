@@ -3,7 +3,7 @@
 import pytest
 
 from client import Client, unique
-from engine import Sql
+from engine import LINE, Sql
 
 
 def columns(table):
@@ -116,3 +116,99 @@ def test_a_replacement_may_share_no_column(sql):
     assert (columns(sql.table()), sql("SELECT * FROM t")) == ([("n", "int32", True)], [(2,)])
     sql("REPLACE TABLE t (s STRING) COMMENT 'New'")
     assert (columns(sql.table()), sql("SELECT * FROM t")) == ([("s", "string", True)], [])
+
+
+@pytest.mark.skipif(LINE == "3.5", reason="Spark 3.5 has no such clauses")
+def test_schema_evolution_adds_and_widens_columns_only_when_asked(sql):
+    def merge(source, clause="WITH SCHEMA EVOLUTION"):
+        return sql(
+            f"""MERGE {clause} INTO t USING (SELECT {source}) s ON t.k = s.k
+                WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *""",
+            "TABLE t",
+        )
+
+    sql("CREATE TABLE t (k BIGINT, n INT, p STRUCT<x: DOUBLE>)")
+    assert merge("1 k, 1 n, struct(0.5 x) p, 'a' s", clause="") == [(1, 1, (0.5,))]
+    assert merge("2 k, 3000000000 n, struct(1.5 x, 7 y) p, 'b' s") == [
+        (1, 1, (0.5, None), None),
+        (2, 3_000_000_000, (1.5, 7), "b"),
+    ]
+    sql("INSERT WITH SCHEMA EVOLUTION INTO t BY NAME SELECT 3 k, true b")
+    assert [kind for _, kind, _ in columns(sql.table())] == [
+        *("int64", "int64", "struct", "string", "boolean")
+    ]
+    before = sql("TABLE t")
+    with pytest.raises(Exception, match="int64"):
+        merge("1 k, 0.5D n, p, s, b FROM t WHERE k = 1")
+    for statement, words in [
+        ("UPDATE t WITH (branch = 'b') SET n = 0", "option 'branch'"),
+        ("DELETE FROM t WITH (branch = 'b') WHERE k = 1", "option 'branch'"),
+        ("DELETE FROM t WITH (branch = 'b')", "option 'branch'"),
+        ("INSERT INTO t WITH (branch = 'b') TABLE t", "option 'branch'"),
+        ("CREATE TABLE u (s VARCHAR(3) COLLATE UTF8_LCASE)", "no type for"),
+    ]:
+        with pytest.raises(Exception, match=words):
+            sql(statement)
+    assert sql("TABLE t") == before
+
+
+def test_an_option_that_is_not_carried_out_is_refused_unless_it_is_harmless(sql):
+    sql("CREATE TABLE t PARTITIONED BY (day) AS SELECT id AS day FROM range(2)")
+    name, row, version = f"{sql.prefix}.t", sql.frame("SELECT 1L AS day"), sql.client.version()
+
+    def read(options):
+        return sql.spark.read.options(**options).table(name).collect()
+
+    def append(options):
+        row.writeTo(name).options(**options).append()
+
+    def overwrite(options):
+        row.write.options(**options).insertInto(name, overwrite=True)
+
+    def replace(options):
+        row.write.options(**options).saveAsTable(name, mode="overwrite")
+
+    for act, option, value in [
+        (read, "readChangeFeed", "true"),
+        (read, "startingVersion", "1"),
+        (read, "endingVersion", "1"),
+        (read, "afterVersion", "1"),
+        (read, "snapshot-id", "1"),
+        (read, "as-of-timestamp", "1"),
+        (read, "start-snapshot-id", "1"),
+        (read, "branch", "audit"),
+        (read, "tag", "old"),
+        (append, "branch", "audit"),
+        (append, "dataChange", "false"),
+        (append, "isolation-level", "serializable"),
+        (append, "delta.appendOnly", "true"),
+        (overwrite, "replaceWhere", "day = 1"),
+        (overwrite, "partitionOverwriteMode", "DYNAMIC"),
+        (overwrite, "overwrite-mode", "dynamic"),
+        (overwrite, "overwriteSchema", "true"),
+        (replace, "replaceWhere", "day = 1"),
+        (replace, "partitionOverwriteMode", "dynamic"),
+    ]:
+        with pytest.raises(Exception, match=f"(?i)option '{option}'"):
+            act({option: value})
+    with pytest.raises(Exception, match=r"(?i)too.many"):
+        row.selectExpr("*", "1 AS new").writeTo(name).option("mergeSchema", "true").append()
+    assert sql.table().history()[0]["version"] <= version
+
+    harmless = {"readChangeFeed": "false", "branch": "main", "mergeSchema": "true", "team": "x"}
+    append(harmless | {"partitionOverwriteMode": "dynamic", "overwriteSchema": "true"})
+    assert len(read(harmless | {"split-size": "1000"})) == 3
+    overwrite(harmless | {"partitionOverwriteMode": "static"})
+    replace(harmless | {"overwriteSchema": "true", "userMetadata": "Anew"})
+    assert (sql("TABLE t"), sql.table().history()[0]["message"]) == ([(1,)], "Anew")
+
+
+def test_a_write_takes_a_message_and_labels_and_is_made_once_for_its_number(sql):
+    table = sql.create({"id": "int64"})
+    for attempt, number in enumerate([0, 0, 5, 4]):
+        writer = sql.spark.range(attempt, attempt + 1).writeTo(f"{sql.prefix}.t")
+        writer.option("txnAppId", "nightly").option("txnVersion", number)
+        writer.option("userMetadata", "Load").option("snapshot-property.Job", "7").append()
+    last = table.history()[0]
+    assert (sorted(table.values("id")), last["message"]) == ([0, 2], "Load")
+    assert last["labels"] == {"Job": "7"}

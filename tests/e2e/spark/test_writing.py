@@ -157,6 +157,44 @@ def test_a_stream_gives_the_table_and_then_its_appends_and_stops_at_a_delete(sql
     assert sorted(sink.values("n")) == [1, 3, 4, 4]
 
 
+def test_a_stream_starts_at_a_version_and_can_skip_the_commits_that_delete(sql, tmp_path):
+    source, sink = sql.create({"n": "int64"}, "source"), sql.create({"n": "int64"})
+    source.insert({"n": 1})
+    first = source.insert({"n": 2})
+    source.do("update", filter="n = 1", set={"n": 3})
+    source.do("upsert", key=["n"], rows=[{"n": 2}, {"n": 4}])
+    source.insert({"n": 5})
+    copy(sql, tmp_path / "a", startingVersion=first, skipChangeCommits=True, maxFilesPerTrigger=1)
+    for option, value in [
+        ("readChangeFeed", "true"),
+        ("startingVersion", "latest"),
+        ("startingTimestamp", "2024-01-01"),
+        ("versionAsOf", first),
+    ]:
+        with pytest.raises(Exception, match=f"(?i)option '{option}'|time.travel|travels"):
+            copy(sql, tmp_path / option, **{option: value})
+    assert sorted(sink.values("n")) == [2, 5]
+
+
+def test_a_streams_columns_are_matched_by_name_and_cast(sql, tmp_path):
+    sql("CREATE TABLE source AS SELECT -1 AS a, 300 AS b, struct(3 AS x, 4 AS y) AS p")
+    point = "p STRUCT<x: BIGINT, y: INT>"
+    sql(f"CREATE TABLE t (b FLOAT, {point}, s STRING DEFAULT 'd', a BIGINT)")
+    copy(sql, tmp_path / "fits")
+    assert sql("TABLE t") == [(300.0, (3, 4), "d", -1)]
+    for number, (columns, words) in enumerate(
+        [
+            ("a INT, b INT", "no column for the stream's 'p'"),
+            (f"a INT, b TINYINT, {point}", "OVERFLOW"),
+            (f"a INT, b DATE, {point}", "'b' is DATE"),
+            ("a INT, b INT, p STRUCT<y: INT, x: INT>", "'p' is STRUCT"),
+        ]
+    ):
+        sql("DROP TABLE t", f"CREATE TABLE t ({columns})")
+        with pytest.raises(Exception, match=words):
+            copy(sql, tmp_path / str(number))
+
+
 def test_a_complete_stream_replaces_its_rows(sql, tmp_path):
     source, sink = sql.create({"n": "int64"}, "source"), sql.create({"count": "int64"})
     for count in (1, 2):

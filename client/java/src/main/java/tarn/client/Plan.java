@@ -42,7 +42,8 @@ public record Plan(
                     file.get("rows").asLong(),
                     file.has("mapping") ? mappings.get(file.get("mapping").asInt()) : plain,
                     Bitmaps.decode(file.path("deleted").textValue()),
-                    file.path("change").asText().equals("delete")));
+                    file.path("change").asText().equals("delete"),
+                    file.at("/commits/0/version").asLong()));
     ObjectNode next = Tarn.next(page) == null ? null : Json.object("cursor", Tarn.next(page));
     return new Plan(page.get("version").asLong(), columns, page.get("predicate"), files, next);
   }

@@ -9,6 +9,7 @@ import org.roaringbitmap.RoaringBitmap;
  * @param rows without those that are deleted
  * @param deleted the positions to skip
  * @param isDeletion in a feed, whether these rows went rather than came
+ * @param version in a feed, the commit that changed the first of them
  */
 public record PlannedFile(
     String id,
@@ -17,7 +18,8 @@ public record PlannedFile(
     long rows,
     Field fields,
     RoaringBitmap deleted,
-    boolean isDeletion)
+    boolean isDeletion,
+    long version)
     implements Serializable {
 
   /** Without the URL, which is as good as a token while it lasts. */

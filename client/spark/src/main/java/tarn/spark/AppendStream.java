@@ -1,5 +1,6 @@
 package tarn.spark;
 
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
@@ -35,12 +36,27 @@ final class AppendStream implements MicroBatchStream, SupportsTriggerAvailableNo
   private final Reading reading;
   private final long after;
   private final boolean ignoresDeletes;
+  private final boolean skipsChanges;
   private Version last; // with Trigger.AvailableNow, where to stop
 
   AppendStream(Reading reading, CaseInsensitiveStringMap options) {
     this.reading = reading;
-    this.after = options.getLong("afterVersion", WHOLE);
-    this.ignoresDeletes = options.getBoolean("ignoreDeletes", false);
+    this.after = start(options);
+    this.ignoresDeletes =
+        options.getBoolean("ignoreDeletes", false) || options.getBoolean("ignoreChanges", false);
+    this.skipsChanges = options.getBoolean("skipChangeCommits", false);
+  }
+
+  /** Spark asks again when it retries the first batch, so "latest" would lose what came between. */
+  private static long start(CaseInsensitiveStringMap options) {
+    String first = options.get("startingVersion");
+    if (first == null) {
+      return options.getLong("afterVersion", WHOLE);
+    }
+    if (!first.matches("\\d{1,18}") || options.containsKey("afterVersion")) {
+      throw Options.refused("startingVersion", "give it a number, and no afterVersion");
+    }
+    return Math.max(Long.parseLong(first) - 1, 0);
   }
 
   @Override
@@ -76,16 +92,34 @@ final class AppendStream implements MicroBatchStream, SupportsTriggerAvailableNo
     long from = ((Version) start).number;
     long to = ((Version) end).number;
     Plan plan =
-        from == WHOLE
-            ? reading.plan("plan", Json.object("version", to))
-            : reading.plan("changes", Json.object("from", from, "to", to));
+        from == WHOLE ? reading.plan("plan", Json.object("version", to)) : changes(from, to);
     List<PlannedFile> gained = plan.files().stream().filter(file -> !file.isDeletion()).toList();
-    if (gained.size() < plan.files().size() && !ignoresDeletes) {
+    if (gained.size() < plan.files().size() && skipsChanges) {
+      gained = appendedAround(plan, from, to);
+    } else if (gained.size() < plan.files().size() && !ignoresDeletes) {
       throw new IllegalStateException(
-          "rows of %s were deleted or updated after version %d; with the option ignoreDeletes, the stream has only the new rows"
+          "rows of %s were deleted or updated after version %d; with the option ignoreDeletes or skipChangeCommits, the stream has only the new rows"
               .formatted(reading.table(), from));
     }
     return Partition.pack(gained, plan.predicate());
+  }
+
+  private Plan changes(long from, long to) {
+    return reading.plan("changes", Json.object("from", from, "to", to));
+  }
+
+  /** A file can hold the rows of several commits, so those between the deletes are planned anew. */
+  private List<PlannedFile> appendedAround(Plan feed, long from, long to) {
+    List<PlannedFile> appended = new ArrayList<>();
+    long done = from;
+    for (PlannedFile file : feed.files()) {
+      if (file.isDeletion() && file.version() > done) {
+        appended.addAll(changes(done, file.version() - 1).files());
+        done = file.version();
+      }
+    }
+    appended.addAll(changes(done, to).files());
+    return appended;
   }
 
   @Override

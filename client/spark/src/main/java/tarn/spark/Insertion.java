@@ -3,7 +3,7 @@ package tarn.spark;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.write.BatchWrite;
 import org.apache.spark.sql.connector.write.DataWriterFactory;
@@ -15,21 +15,30 @@ import org.apache.spark.sql.connector.write.WriteBuilder;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
 import org.apache.spark.sql.connector.write.streaming.StreamingDataWriterFactory;
 import org.apache.spark.sql.connector.write.streaming.StreamingWrite;
+import org.apache.spark.sql.types.StructType;
 import tarn.client.Json;
 import tarn.client.Tarn;
+import tarn.spark.WriteOptions.Turn;
 
 /** INSERT, INSERT OVERWRITE, and the sink of a stream. */
 final class Insertion implements SupportsOverwriteV2 {
   private final TarnTable table;
   private final String queryId;
-  private final Consumer<List<String>> stage;
+  private final StructType given;
+  private final WriteOptions options;
+  private final BiConsumer<List<String>, ObjectNode> stage;
   private JsonNode overwritten;
 
-  /** Unless it is null, {@code stage} takes the uploads in place of a commit. */
-  Insertion(TarnTable table, LogicalWriteInfo info, Consumer<List<String>> stage) {
+  /** Unless it is null, {@code stage} takes the uploads and the remarks in place of a commit. */
+  Insertion(TarnTable table, LogicalWriteInfo info, BiConsumer<List<String>, ObjectNode> stage) {
     this.table = table;
     this.queryId = info.queryId();
+    this.given = info.schema();
+    this.options = new WriteOptions(info.options());
     this.stage = stage;
+    if (options.turn().isPresent() && stage != null) {
+      throw Options.refused("txnAppId", "create the table first, and append to it or overwrite it");
+    }
   }
 
   @Override
@@ -39,6 +48,12 @@ final class Insertion implements SupportsOverwriteV2 {
 
   @Override
   public WriteBuilder overwrite(Predicate[] predicates) {
+    if (stage == null) {
+      options.refuseNewSchema();
+    }
+    if (stage == null && !table.clusterBy().isEmpty()) {
+      options.refuseDynamicOverwrite();
+    }
     overwritten = table.exactFilter(predicates);
     return this;
   }
@@ -53,7 +68,7 @@ final class Insertion implements SupportsOverwriteV2 {
 
       @Override
       public StreamingWrite toStreaming() {
-        return new Sink();
+        return new Sink(Alignment.of(given, table.root(), options.mergesSchema()));
       }
     };
   }
@@ -65,25 +80,36 @@ final class Insertion implements SupportsOverwriteV2 {
     List<ObjectNode> operations =
         List.of(operation.setAll(Json.object("filter", overwritten, "stream", stream)));
     if (overwritten != null && overwritten.isObject()) {
-      table.commit(operations, table.sameSchema());
+      table.commit(options.remarks(), operations, table.sameSchema());
     } else if (overwritten != null || !uploads.isEmpty()) {
-      table.commit(operations);
+      table.commit(options.remarks(), operations);
+    }
+  }
+
+  /** The table's stream stands one past the last turn that it holds. */
+  private void publishOnce(List<String> uploads, Turn turn) {
+    String path = Tarn.tablePath(table.name()) + "/streams/" + Tarn.escape(turn.stream());
+    long position = table.tarn().get(path).get("position").asLong(0);
+    if (position <= turn.number()) {
+      publish(uploads, Json.object("id", turn.stream(), "from", position, "to", turn.number() + 1));
     }
   }
 
   private final class Once implements BatchWrite {
     @Override
     public DataWriterFactory createBatchWriterFactory(PhysicalWriteInfo info) {
-      return TaskWriter.Factory.of(table);
+      return TaskWriter.Factory.of(table, Alignment.NONE);
     }
 
     @Override
     public void commit(WriterCommitMessage[] messages) {
       List<String> uploads = Uploaded.sum(messages).uploads();
-      if (stage == null) {
-        publish(uploads, null);
+      if (stage != null) {
+        stage.accept(uploads, options.remarks());
+      } else if (options.turn().isPresent()) {
+        publishOnce(uploads, options.turn().get());
       } else {
-        stage.accept(uploads);
+        publish(uploads, null);
       }
     }
 
@@ -91,23 +117,21 @@ final class Insertion implements SupportsOverwriteV2 {
     public void abort(WriterCommitMessage[] messages) {}
   }
 
-  /** The table's stream, named for the query, stands one past the last epoch that it holds. */
   private final class Sink implements StreamingWrite {
+    private final Alignment alignment;
+
+    Sink(Alignment alignment) {
+      this.alignment = alignment;
+    }
+
     @Override
     public StreamingDataWriterFactory createStreamingWriterFactory(PhysicalWriteInfo info) {
-      return TaskWriter.Factory.of(table);
+      return TaskWriter.Factory.of(table, alignment);
     }
 
     @Override
     public void commit(long epoch, WriterCommitMessage[] messages) {
-      String stream = "spark-" + queryId;
-      String path = Tarn.tablePath(table.name()) + "/streams/" + Tarn.escape(stream);
-      long position = table.tarn().get(path).get("position").asLong(0);
-      if (position <= epoch) {
-        publish(
-            Uploaded.sum(messages).uploads(),
-            Json.object("id", stream, "from", position, "to", epoch + 1));
-      }
+      publishOnce(Uploaded.sum(messages).uploads(), new Turn("spark-" + queryId, epoch));
     }
 
     @Override

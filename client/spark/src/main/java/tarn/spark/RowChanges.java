@@ -63,7 +63,7 @@ record RowChanges(TarnTable table, Command command) implements SupportsDelta {
 
     @Override
     public DeltaWriterFactory createBatchWriterFactory(PhysicalWriteInfo info) {
-      return TaskWriter.Factory.of(table);
+      return TaskWriter.Factory.of(table, Alignment.NONE);
     }
 
     @Override

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import org.apache.spark.sql.connector.catalog.StagedTable;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.TableCapability;
@@ -18,12 +18,19 @@ import tarn.client.Tarn;
 /** The target of CREATE or REPLACE TABLE AS SELECT, of which nothing shows until all of it does. */
 final class Staged implements StagedTable, SupportsWrite {
   private final TarnTable shape;
-  private final Consumer<List<String>> publish;
+  private final boolean isReplacement;
+  private final BiConsumer<List<String>, ObjectNode> publish;
   private final Runnable discard;
   private final List<String> uploads = new ArrayList<>();
+  private final ObjectNode remarks = Json.object();
 
-  private Staged(TarnTable shape, Consumer<List<String>> publish, Runnable discard) {
+  private Staged(
+      TarnTable shape,
+      boolean isReplacement,
+      BiConsumer<List<String>, ObjectNode> publish,
+      Runnable discard) {
     this.shape = shape;
+    this.isReplacement = isReplacement;
     this.publish = publish;
     this.discard = discard;
   }
@@ -34,8 +41,9 @@ final class Staged implements StagedTable, SupportsWrite {
     TarnTable draft = new TarnTable(tarn, tarn.post("/v1/tables", definition.creation(draftName)));
     return new Staged(
         draft,
-        uploads -> {
-          draft.commit(Uploaded.append(uploads, draft.schemaVersion()));
+        false,
+        (uploads, remarks) -> {
+          draft.commit(remarks, Uploaded.append(uploads, draft.schemaVersion()));
           tarn.post(path + "/rename", Json.object("to", name));
         },
         () -> tarn.delete(path));
@@ -45,14 +53,15 @@ final class Staged implements StagedTable, SupportsWrite {
   static Staged replacement(TarnTable table, Definition definition) {
     return new Staged(
         table.definedAs(definition),
-        uploads -> {
+        true,
+        (uploads, remarks) -> {
           List<ObjectNode> operations = new ArrayList<>(table.changesTo(definition));
           int schemaVersion = table.schemaVersion() + (operations.isEmpty() ? 0 : 1);
           operations.add(Uploaded.operation("overwrite", uploads, schemaVersion));
           if (!definition.options().isEmpty()) {
             operations.add(definition.options().deepCopy().put("op", "set_options"));
           }
-          table.commit(operations, table.sameSchema());
+          table.commit(remarks, operations, table.sameSchema());
         },
         () -> {});
   }
@@ -75,12 +84,21 @@ final class Staged implements StagedTable, SupportsWrite {
 
   @Override
   public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
-    return new Insertion(shape, info, uploads::addAll);
+    if (isReplacement) {
+      new WriteOptions(info.options()).refuseDynamicOverwrite();
+    }
+    return new Insertion(
+        shape,
+        info,
+        (written, said) -> {
+          uploads.addAll(written);
+          remarks.setAll(said);
+        });
   }
 
   @Override
   public void commitStagedChanges() {
-    publish.accept(uploads);
+    publish.accept(uploads, remarks);
   }
 
   @Override

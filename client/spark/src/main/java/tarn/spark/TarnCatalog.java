@@ -173,7 +173,7 @@ public final class TarnCatalog implements StagingTableCatalog, SupportsNamespace
 
   private TarnTable findTable(Identifier table) {
     JsonNode found = isPossible(table.namespace()) ? find(Tarn.tablePath(nameOf(table))) : null;
-    return found == null ? null : new TarnTable(tarn, found);
+    return found == null ? null : TarnTable.of(tarn, found);
   }
 
   @Override
@@ -205,7 +205,7 @@ public final class TarnCatalog implements StagingTableCatalog, SupportsNamespace
     requireNamespace(table.namespace());
     try {
       ObjectNode creation = Definition.of(columns, partitions, properties).creation(nameOf(table));
-      return new TarnTable(tarn, tarn.post("/v1/tables", creation));
+      return TarnTable.of(tarn, tarn.post("/v1/tables", creation));
     } catch (TarnException e) {
       if (e.is("already_exists")) {
         throw new TableAlreadyExistsException(table);

@@ -78,11 +78,13 @@ final class TarnScan implements Batch, SupportsReportStatistics {
 
   @Override
   public Batch toBatch() {
+    Options.checkBatch(options.asCaseSensitiveMap());
     return this;
   }
 
   @Override
   public MicroBatchStream toMicroBatchStream(String checkpoint) {
+    Options.checkStream(options.asCaseSensitiveMap());
     return new AppendStream(reading, options);
   }
 

@@ -37,7 +37,7 @@ import tarn.client.Replacement;
 import tarn.client.Tarn;
 
 /** A table with the columns that it had when it was loaded. Its rows are chosen by each query. */
-final class TarnTable
+class TarnTable
     implements SupportsRead,
         SupportsWrite,
         SupportsDeleteV2,
@@ -57,6 +57,20 @@ final class TarnTable
     this.description = description;
     this.root = root;
     this.version = version;
+  }
+
+  /** With schema evolution, unless this Spark lacks the interface for it. */
+  static TarnTable of(Tarn tarn, JsonNode description) {
+    try {
+      return Class.forName("tarn.spark.EvolvingTable")
+          .asSubclass(TarnTable.class)
+          .getDeclaredConstructor(Tarn.class, JsonNode.class)
+          .newInstance(tarn, description);
+    } catch (ClassNotFoundException | NoClassDefFoundError e) {
+      return new TarnTable(tarn, description);
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException("cannot load " + description.get("name"), e);
+    }
   }
 
   /** The table as it was at the {@code version}, {@code tag} or {@code as_of} of a request. */
@@ -107,9 +121,15 @@ final class TarnTable
 
   /** Commits operations that do not yet name their table. Without any, it does nothing. */
   void commit(List<ObjectNode> operations, ObjectNode... requirements) {
+    commit(Json.object(), operations, requirements);
+  }
+
+  /** The same, with a message and labels. */
+  void commit(ObjectNode remarks, List<ObjectNode> operations, ObjectNode... requirements) {
     if (!operations.isEmpty()) {
       List<ObjectNode> require = requirements.length == 0 ? null : named(List.of(requirements));
-      tarn.post("/v1/commit", Json.object("operations", named(operations), "require", require));
+      ObjectNode body = Json.object("operations", named(operations), "require", require);
+      tarn.post("/v1/commit", body.setAll(remarks));
     }
   }
 
@@ -193,6 +213,7 @@ final class TarnTable
 
   @Override
   public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
+    Options.checkRead(options.asCaseSensitiveMap());
     return new TarnScanBuilder(this, options);
   }
 
@@ -203,6 +224,7 @@ final class TarnTable
 
   @Override
   public RowLevelOperationBuilder newRowLevelOperationBuilder(RowLevelOperationInfo info) {
+    Options.checkRowChanges(info.options().asCaseSensitiveMap());
     return () -> new RowChanges(this, info.command());
   }
 

@@ -19,16 +19,23 @@ import tarn.client.Upload;
 
 /** One task's part of a write: it uploads files, and notes which rows are to go. */
 final class TaskWriter implements DeltaWriter<InternalRow> {
-  record Factory(Tarn tarn, String table, Column columns, long fileSize, CompressionCodecName codec)
+  record Factory(
+      Tarn tarn,
+      String table,
+      Column columns,
+      long fileSize,
+      CompressionCodecName codec,
+      Alignment alignment)
       implements DeltaWriterFactory, StreamingDataWriterFactory {
-    static Factory of(TarnTable table) {
+    static Factory of(TarnTable table, Alignment alignment) {
       String codec = SQLConf.get().parquetCompressionCodec();
       return new Factory(
           table.tarn(),
           table.name(),
           table.root(),
           table.fileSize(),
-          CompressionCodecName.fromConf(codec.equalsIgnoreCase("none") ? null : codec));
+          CompressionCodecName.fromConf(codec.equalsIgnoreCase("none") ? null : codec),
+          alignment);
     }
 
     @Override
@@ -56,7 +63,7 @@ final class TaskWriter implements DeltaWriter<InternalRow> {
     if (spool == null) {
       spool = new Spool(job.columns, job.codec);
     }
-    spool.write(row);
+    spool.write(job.alignment.apply(row));
     if (spool.hasReached(job.fileSize)) {
       upload();
     }

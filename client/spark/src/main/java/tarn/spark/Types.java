@@ -125,7 +125,8 @@ final class Types {
     if (type instanceof DecimalType decimal) {
       return "decimal(" + decimal.precision() + "," + decimal.scale() + ")";
     }
-    if (type instanceof CharType || type instanceof VarcharType) {
+    if ((type instanceof CharType || type instanceof VarcharType)
+        && !type.sql().contains("COLLATE")) {
       return "string";
     }
     for (Map.Entry<String, DataType> entry : SHARED.entrySet()) {

@@ -1,0 +1,68 @@
+package tarn.spark;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import tarn.client.Json;
+
+/**
+ * The options of an append or an overwrite that mean something, under Delta's and Iceberg's names.
+ */
+record WriteOptions(CaseInsensitiveStringMap given) {
+  private static final String LABEL = "snapshot-property.";
+
+  /** A write's number among those of one writer. A table takes no number twice. */
+  record Turn(String stream, long number) {}
+
+  WriteOptions {
+    Options.checkWrite(given.asCaseSensitiveMap());
+  }
+
+  /** The commit's message and labels. */
+  ObjectNode remarks() {
+    ObjectNode labels = Json.object();
+    given
+        .asCaseSensitiveMap()
+        .forEach(
+            (name, value) -> {
+              if (name.regionMatches(true, 0, LABEL, 0, LABEL.length())) {
+                labels.put(name.substring(LABEL.length()), value);
+              }
+            });
+    return Json.object(
+        "message", given.get("userMetadata"), "labels", labels.isEmpty() ? null : labels);
+  }
+
+  Optional<Turn> turn() {
+    String writer = given.get("txnAppId");
+    String number = given.get("txnVersion");
+    if (writer == null && number == null) {
+      return Optional.empty();
+    }
+    if (writer == null || number == null || !number.matches("\\d{1,15}")) {
+      throw new IllegalArgumentException("give txnAppId with a txnVersion of up to 15 digits");
+    }
+    return Optional.of(new Turn("spark-app-" + writer, Long.parseLong(number)));
+  }
+
+  /** Spark looks only at the session's mode, and would go on to empty the whole table. */
+  void refuseDynamicOverwrite() {
+    for (String name : List.of("partitionOverwriteMode", "overwrite-mode")) {
+      if ("dynamic".equalsIgnoreCase(given.get(name))) {
+        throw Options.refused(
+            name, "a Tarn table has no partitions; use writeTo(table).overwrite(condition)");
+      }
+    }
+  }
+
+  void refuseNewSchema() {
+    if (given.getBoolean("overwriteSchema", false)) {
+      throw Options.refused("overwriteSchema", "use saveAsTable, or writeTo(table).replace()");
+    }
+  }
+
+  boolean mergesSchema() {
+    return given.getBoolean("mergeSchema", false) || given.getBoolean("merge-schema", false);
+  }
+}
