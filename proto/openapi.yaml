@@ -1715,6 +1715,7 @@ components:
 
   schemas:
     Name: {type: string, minLength: 1, description: At most 255 bytes, without control characters.}
+    ColumnName: {type: string, description: "At most 1,024 bytes. It may be empty, and may hold tabs and line breaks."}
     NamespaceName: {type: string, minLength: 1, description: "A name without a dot, other than `*`."}
     TableName: {type: string, description: "`namespace.table`, split at the first dot.", examples: [air.flights]}
     Version: {type: integer, minimum: 0, maximum: 9007199254740991}
@@ -1959,7 +1960,7 @@ components:
             op: {const: rename_column}
             table: {$ref: "#/components/schemas/TableName"}
             column: {$ref: "#/components/schemas/ColumnPath"}
-            to: {$ref: "#/components/schemas/Name"}
+            to: {$ref: "#/components/schemas/ColumnName"}
         - type: object
           description: Takes `first` or `after`.
           required: [op, table, column]
@@ -2173,7 +2174,7 @@ components:
       required: [type]
       additionalProperties: false
       properties:
-        name: {$ref: "#/components/schemas/Name", description: Required except within a list or a map.}
+        name: {$ref: "#/components/schemas/ColumnName", description: Required except within a list or a map.}
         type:
           $ref: "#/components/schemas/Type"
           description: "A nested type may also be spelled out: `map<string,list<struct<x:int32>>>`."

@@ -37,17 +37,25 @@ static const char begin_migrating[] =
     "DO $$ BEGIN IF to_regnamespace('tarn') IS NULL THEN CREATE SCHEMA tarn; END IF; END $$;"
     "CREATE TABLE IF NOT EXISTS migrations (number integer PRIMARY KEY, digest bytea NOT NULL)";
 
-/* Any other cannot hold every name and message, or does not know them for text. */
+/*
+ * Any other cannot hold every name and message, or does not know them for text. SQL_ASCII passes
+ * bytes through, so a catalog that has been made in it goes on working.
+ */
 static bool check_encoding(struct db *db, struct error *err)
 {
     struct row row;
 
-    if (!db_query_row(db, "SELECT current_setting('server_encoding')", NO_PARAMS, &row, err))
+    if (!db_query_row(
+            db,
+            "SELECT current_setting('server_encoding'), to_regclass('tarn.migrations') IS NOT NULL",
+            NO_PARAMS, &row, err))
         return false;
 
     const char *encoding = row_text(&row);
-    return strcmp(encoding, "UTF8") == 0 ||
-           fail(err, ERR_INVALID_REQUEST,
+    bool has_catalog = row_boolean(&row);
+    if (strcmp(encoding, "UTF8") == 0 || (has_catalog && strcmp(encoding, "SQL_ASCII") == 0))
+        return true;
+    return fail(err, ERR_INVALID_REQUEST,
                 "the database's encoding is %s, and must be UTF8; make one with \"createdb "
                 "--encoding=UTF8 --locale=C --template=template0\", and if this one holds a "
                 "catalog, move it there with pg_dump, pg_restore and tarnd new-epoch",

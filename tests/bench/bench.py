@@ -13,6 +13,7 @@ from pathlib import Path
 
 import commits
 import crowds
+import edges
 import listing
 import overheads
 import plans
@@ -29,6 +30,8 @@ PARTS = {
     "listing": listing.on_both_stores,
     "tables": overheads.many_tables,
     "restricted": plans.restricted,
+    "filters": edges.long_filters,
+    "columns": edges.many_columns,
     "crowd": crowds.delete_among_plans,
     "json": crowds.large_json,
     "uploads": uploads.behind_latency,

@@ -140,6 +140,20 @@ def test_a_database_that_is_not_utf8_is_refused_with_the_cure(
     assert postgres.execute("SELECT to_regnamespace('tarn')", name) == [(None,)]
 
 
+def test_a_released_catalog_in_sql_ascii_goes_on_working(program, postgres, tmp_path):
+    name = unique("db")
+    postgres.execute(
+        f"CREATE DATABASE {name} OWNER tarn ENCODING SQL_ASCII LOCALE 'C' TEMPLATE template0"
+    )
+    make_released_catalog(postgres.uri(name))
+    with Site(program, tmp_path, "--database", postgres.uri(name)) as site:
+        site.admin.call("POST", "/v1/namespaces", {"name": "東京"})
+        table = site.admin.create("東京.é", {"名": "string"})
+        table.call("append", {"rows": [{"名": "值"}], "message": "到着", "labels": {"ü": "ß"}})
+        assert table.rows() == [{"名": "值"}]
+        assert table.history()[0]["labels"] == {"ü": "ß"}
+
+
 def test_after_pg_upgrade_the_daemon_and_the_manual_say_how_deletion_goes_on(program, tmp_path):
     with Postgres("fsync=off") as postgres:
         options = [*HASTY, "--database", postgres.uri()]
