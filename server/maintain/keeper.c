@@ -12,7 +12,7 @@
 #define INTERVAL SECOND
 #define MARKER_INTERVAL (20 * SECOND)
 
-enum { ROWS_AT_ONCE = 10000 };
+enum { ROWS_AT_ONCE = 10000, SWEEP_STEPS = 3 };
 
 struct keeper {
     const struct planner *planner;
@@ -22,8 +22,8 @@ struct keeper {
     /* The collector's own. The times are monotonic. */
     int64_t marker_due, extracts_due;
 
-    /* How each thread's last round failed, if it did. */
-    struct error tending_failure, collection_failure;
+    /* How each job's last round failed, if it did. */
+    struct error tending_failure, contact_failure, sweep_failures[SWEEP_STEPS];
 };
 
 /* `failure` is NULL after a round that went well. A cause that lasts is logged once. */
@@ -158,33 +158,35 @@ static bool expire_uploads_and_keys(struct keeper *keeper, struct db *db, bool *
                   PARAMS(param_integer((int32_t)keeper->settings.key_ttl), most), has_more, err);
 }
 
-/* Each step runs whatever became of the last. It gives the first failure. */
-static bool sweep(struct keeper *keeper, struct db *db, bool *has_more, struct error *err)
+/* Each step runs whatever became of the last. True if one that went well has more to do. */
+static bool sweep(struct keeper *keeper, struct db *db)
 {
-    bool (*const steps[])(struct keeper *, struct db *, bool *, struct error *) = {
+    bool (*const steps[SWEEP_STEPS])(struct keeper *, struct db *, bool *, struct error *) = {
         expire_uploads_and_keys, expire_extracts, delete_garbage};
-    struct error later;
-    bool ok = true;
+    bool goes_on = false;
 
-    for (size_t i = 0; i < COUNT_OF(steps); i++) {
-        ok &= steps[i](keeper, db, has_more, ok ? err : &later);
+    for (size_t i = 0; i < SWEEP_STEPS; i++) {
+        bool has_more = false;
+        struct error err;
+
+        bool ok = steps[i](keeper, db, &has_more, &err);
         db_release(db);
+        note_round("collection_failed", ok ? NULL : &err, &keeper->sweep_failures[i]);
+        goes_on |= ok && has_more;
     }
-    return ok;
+    return goes_on;
 }
 
 static int64_t collect(const struct tick *tick)
 {
     struct keeper *keeper = tick->argument;
     struct db db = {keeper->planner->database, tick->scratch};
-    bool has_more = false;
     struct error err;
 
-    bool ok = keep_in_touch(keeper, &db, &err) &&
-              (keeper->settings.is_off || sweep(keeper, &db, &has_more, &err));
+    bool ok = keep_in_touch(keeper, &db, &err);
     db_release(&db);
-    note_round("collection_failed", ok ? NULL : &err, &keeper->collection_failure);
-    return ok && has_more ? 0 : INTERVAL;
+    note_round("collection_failed", ok ? NULL : &err, &keeper->contact_failure);
+    return ok && !keeper->settings.is_off && sweep(keeper, &db) ? 0 : INTERVAL;
 }
 
 bool keeper_start(struct arena *arena, const struct planner *planner,
