@@ -52,12 +52,6 @@ static int128 nanos_per_unit(struct type type)
     return type.kind == TYPE_DATE ? NANOS_PER_DAY : power_of_ten(9 - type_scale(type));
 }
 
-/* The worker cannot parse the one date that lies below -infinity. */
-static bool is_in_range(int128 ordinal, struct type type)
-{
-    return ordinal >= type_min(type) + (type.kind == TYPE_DATE) && ordinal <= type_max(type);
-}
-
 static struct moment moment_of(struct value value, struct type type)
 {
     return (struct moment){value.ordinal * nanos_per_unit(type), type_family(type) != FAMILY_TIME,
@@ -68,6 +62,19 @@ static bool is_infinite(struct value value, struct type type)
 {
     return type_family(type) != FAMILY_TIME &&
            (value.ordinal == type_max(type) || value.ordinal == -type_max(type));
+}
+
+/* DuckDB cannot parse the lowest date, or a timestamp on the first day that microseconds reach. */
+static bool is_in_range(struct value value, struct type type)
+{
+    const int128 day = NANOS_PER_DAY / 1000;
+    int128 lowest = type_min(type);
+
+    if (type.kind == TYPE_DATE)
+        lowest++;
+    if ((type.kind == TYPE_TIMESTAMP || type.kind == TYPE_TIMESTAMPTZ) && !is_infinite(value, type))
+        lowest = lowest / day * day;
+    return value.ordinal >= lowest && value.ordinal <= type_max(type);
 }
 
 static const char *spell(struct arena *arena, struct value value, struct type type)
@@ -133,7 +140,7 @@ bool constant_from_json(struct arena *arena, const json_t *json, struct type typ
     }
     if (type_family(type) == FAMILY_FLOAT)
         return read_float(arena, literal, type, constant, err);
-    if (!type_is_bytes(type) && !is_in_range(equal.start.ordinal, type))
+    if (!type_is_bytes(type) && !is_in_range(equal.start, type))
         return misfit(arena, literal, type, "is out of range for", err);
     if (value_compare(equal.start, equal.end) == 0)
         return misfit(arena, literal, type, "would be rounded as", err);

@@ -34,7 +34,12 @@ def decimals(digits, scale):
     return lambda random: Decimal(f"{pick(random)}e-{scale}")
 
 
-TICKS = integers(-(2**63), 2**63 - 1, -62135596800_000001, 253402300800_000000)
+FIRST_WHOLE_DAY = -106751991 * 86400 * 10**6
+MICROS = integers(FIRST_WHOLE_DAY, 2**63 - 1, -62135596800_000001, 253402300800_000000)
+TICKS = {
+    "us": lambda random: MICROS(random) if random.random() < 0.9 else 1 - 2**63,
+    "ns": integers(-(2**63), 2**63 - 1),
+}
 LEAVES = {
     pa.bool_(): lambda random: random.random() < 0.5,
     **{pa.type_for_alias(f"uint{n}"): integers(0, 2**n - 1, 2**53) for n in (8, 16, 32, 64)},
@@ -50,7 +55,7 @@ LEAVES = {
     pa.date32(): integers(1 - 2**31, 2**31 - 1, -719163, -719529, 2932897),
     pa.time64("us"): integers(0, 86400 * 10**6),
     pa.time64("ns"): integers(0, 86400 * 10**9),
-    **{pa.timestamp(unit, zone): TICKS for unit in ("us", "ns") for zone in (None, "UTC")},
+    **{pa.timestamp(unit, zone): TICKS[unit] for unit in TICKS for zone in (None, "UTC")},
 }
 
 
@@ -92,7 +97,9 @@ def plain(scalar):
 
 
 def assert_round_trip(table, copy, data):
-    copy.call("append", get(table, format="ndjson").content, headers=NDJSON)
+    response = get(table, format="ndjson")
+    assert response.ok, response.text
+    copy.call("append", response.content, headers=NDJSON)
     again = read(copy)
     assert again.column_names == data.column_names
     for name in data.column_names:
@@ -110,6 +117,15 @@ def test_every_value_goes_out_and_comes_back(unborn, make_table, seed):
     unborn.append(data, create=True)
     copy = make_table(unborn.describe()["columns"], inline_limit=2**20 * (seed % 2))
     assert_round_trip(unborn, copy, data)
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"), [("date", "-5877641-06-23"), ("timestamptz", "-290308-12-21T23:59:59Z")]
+)
+def test_a_time_that_no_worker_could_read_back_is_refused(make_table, kind, value):
+    refused(
+        make_table({"v": kind}).send("append", {"v": value}), 400, "invalid_row", "out of range"
+    )
 
 
 def test_a_map_whose_one_key_is_a_control_character_is_no_number(make_table):
