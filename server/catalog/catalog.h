@@ -14,6 +14,7 @@ struct schema {
     int last_column_id;   /* dropped columns included */
     const char *comment;  /* the table's */
     int64_t committed_in; /* a version; 0 until then */
+    int alterations;      /* until then it is changed in place, and this counts how often */
     _Atomic int32_t
         *inline_mapping; /* of a cached schema: where that id is kept once it is known */
 };

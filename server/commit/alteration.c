@@ -101,6 +101,7 @@ bool alteration_settle(struct caller *caller, struct working *w, struct error *e
         return false;
     a->may_break_policies = false;
     a->is_settled = true;
+    a->schema.alterations++;
     /* A change that changes nothing must not fail the writers who require the schema. */
     w->table.schema = same_schemas(&a->schema, w->opened->schema) ? w->opened->schema : &a->schema;
     return true;

@@ -25,8 +25,10 @@ operation op_add_column, op_drop_column, op_rename_column, op_move_column, op_wi
     op_make_nullable, op_set_comment, op_set_cluster_by, op_set_options;
 /* op_history.c */
 operation op_tag, op_untag, op_restore, op_revert, op_undrop;
+/* op_erase.c */
+operation op_erase;
 /* op_removal.c */
-operation op_erase, op_remove_files;
+operation op_remove_files;
 
 /* op_positions.c: a delete's "files". */
 MUST_USE bool delete_positions(struct step *step, const json_t *files, struct error *err);

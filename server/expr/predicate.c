@@ -82,6 +82,19 @@ struct predicate predicate_join(struct arena *arena, enum predicate_kind kind,
     return kept == 1 ? junction.terms[0] : junction;
 }
 
+struct predicate predicate_copy(struct arena *arena, struct predicate predicate)
+{
+    struct range_set *values = &predicate.values;
+
+    if (values->count)
+        values->ranges = arena_copy(arena, values->ranges, values->count * sizeof(struct range));
+    if (predicate.count)
+        predicate.terms = arena_copy(arena, predicate.terms, predicate.count * sizeof(predicate));
+    for (size_t i = 0; i < predicate.count; i++)
+        predicate.terms[i] = predicate_copy(arena, predicate.terms[i]);
+    return predicate;
+}
+
 static const struct predicate *test_of(const struct predicate *term, const struct column *column)
 {
     for (size_t i = 0; term->kind == PREDICATE_ALL && i < term->count; i++)

@@ -57,6 +57,8 @@ struct predicate predicate_join(struct arena *arena, enum predicate_kind kind,
  * its terms test. `a = 1 AND b = 5 OR a = 3 AND b = 7` gives `a IN (1, 3) AND b IN (5, 7)`.
  */
 struct predicate predicate_outline(struct arena *arena, const struct predicate *any);
+/* It borrows the columns, and the values' bytes. */
+struct predicate predicate_copy(struct arena *arena, struct predicate predicate);
 bool predicate_is_true(const struct predicate *predicate);
 /* Predicates with the same digest select the same rows. */
 struct digest predicate_digest(struct arena *arena, const struct predicate *predicate);

@@ -218,11 +218,32 @@ static bool bind_null_test(const struct binder *b, const struct filter *filter, 
     return true;
 }
 
-static bool bind_filter(const struct binder *b, const struct filter *filter, bool negated,
-                        struct predicate *predicate)
+static bool bind_filter(const struct binder *b, struct arena *home, const struct filter *filter,
+                        bool negated, struct predicate *predicate);
+
+/* Each level of a filter copies the lists below it, so only its outcome goes to `home`. */
+static bool bind_junction(const struct binder *b, struct arena *home, const struct filter *filter,
+                          bool negated, struct predicate *predicate)
+{
+    enum predicate_kind kind =
+        (filter->kind == FILTER_AND) != negated ? PREDICATE_ALL : PREDICATE_ANY;
+    struct arena *scratch = arena_new();
+    struct predicate *terms = ARENA_ARRAY(scratch, struct predicate, filter->term_count);
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < filter->term_count; i++)
+        ok = bind_filter(b, scratch, &filter->terms[i], negated, &terms[i]);
+    if (ok)
+        *predicate = predicate_copy(home, predicate_join(scratch, kind, terms, filter->term_count));
+    arena_free(scratch);
+    return ok;
+}
+
+static bool bind_filter(const struct binder *b, struct arena *home, const struct filter *filter,
+                        bool negated, struct predicate *predicate)
 {
     if (filter->kind == FILTER_NOT)
-        return bind_filter(b, filter->terms, !negated, predicate);
+        return bind_filter(b, home, filter->terms, !negated, predicate);
     if (filter->kind == FILTER_IS_NULL)
         return bind_null_test(b, filter, negated, predicate);
     if (filter->kind == FILTER_COMPARE) {
@@ -232,22 +253,13 @@ static bool bind_filter(const struct binder *b, const struct filter *filter, boo
             return bind_two_columns(b, filter, negated, predicate);
         return bind_column_test(b, filter, negated, predicate);
     }
-
-    struct predicate *terms = ARENA_ARRAY(b->arena, struct predicate, filter->term_count);
-    for (size_t i = 0; i < filter->term_count; i++)
-        if (!bind_filter(b, &filter->terms[i], negated, &terms[i]))
-            return false;
-
-    bool all = (filter->kind == FILTER_AND) != negated;
-    *predicate =
-        predicate_join(b->arena, all ? PREDICATE_ALL : PREDICATE_ANY, terms, filter->term_count);
-    return true;
+    return bind_junction(b, home, filter, negated, predicate);
 }
 
 bool predicate_bind(struct arena *arena, const struct filter *filter,
                     const struct bindings *bindings, struct predicate *predicate, struct error *err)
 {
-    return bind_filter(&(struct binder){arena, bindings, err}, filter, false, predicate);
+    return bind_filter(&(struct binder){arena, bindings, err}, arena, filter, false, predicate);
 }
 
 bool predicate_narrow(struct arena *arena, const struct column *schema, json_t *filter,

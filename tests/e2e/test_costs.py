@@ -158,3 +158,12 @@ def test_a_deeper_table_of_the_first_release_still_serves(site):
         table.client.commit(add(table, "m"))
         assert lines(table) == [{"n": 1, "v": value, "m": None}]
         assert pq.read_table(io.BytesIO(get(table).content))["v"].to_pylist() == [value]
+
+
+def test_the_longest_list_deep_in_a_filter_fits_in_little_memory(site):
+    table, text = site.paused_table(), f"n IN ({','.join(map(str, range(1, 200_000, 2)))})"
+    table.append({"n": [2, 3]})
+    for n in range(12):
+        text = f"(({text}) OR n = {-2 * n - 2}) AND n <> {-2 * n - 99}"
+    with memory_cap(site.daemon, 300):
+        assert len(table.plan(text)["files"]) == 1
