@@ -23,11 +23,11 @@ def front(minio):
 
 
 @pytest.fixture
-def site(program, minio, front, tmp_path):
+def site(program, minio, front, tmp_path, request):
     """On a bucket of its own, in which a test may turn versioning on."""
     bucket = unique("own").replace("_", "-")
-    minio.client().create_bucket(Bucket=bucket)
-    store = Prefix(minio, "a b&c/", bucket)
+    minio.client().create_bucket(Bucket=bucket, **getattr(request, "param", {}))
+    store = Prefix(minio, f"a b&c/{bucket}/", bucket)
     with Site(program, tmp_path, *HASTY, *front.options, store=store) as running:
         yield running
 
@@ -97,6 +97,19 @@ def test_an_erasure_is_not_complete_while_a_version_stays(site, front):
     assert (erasure_state(table), versions(site, name)) == ("complete", [])
 
 
+@pytest.mark.parametrize("site", [{"ObjectLockEnabledForBucket": True}], indirect=True)
+def test_a_legal_hold_keeps_its_own_object_alone(site):
+    (held, held_name), (free, free_name) = table_with_file(site), table_with_file(site)
+    site.store.s3.put_object_legal_hold(
+        Bucket=site.store.bucket, Key=site.store.prefix + held_name, LegalHold={"Status": "ON"}
+    )
+    site.admin.commit(held.op("erase", filter="n = 1"), free.op("erase", filter="n = 1"))
+    wait_until(lambda: erasure_state(free) == "complete", "the erasure")
+    wait_until(lambda: "Object Lock" in site.daemon.log, "the cause", 20)
+    assert (erasure_state(held), versions(site, free_name)) == ("deleting", [])
+    assert held_name not in site.store.names()
+
+
 def test_a_bucket_without_versions_needs_no_permission_for_them(site, front):
     table, name = table_with_file(site)
     with front.rule("ListObjectVersions") as listings, front.rule("DeleteObject") as singles:
@@ -130,7 +143,7 @@ def test_collection_that_lacks_a_permission_names_it(site, front, operations, pe
 def test_the_parts_that_a_killed_daemon_left_are_collected(site, front):
     table = site.table({"b": "binary"})
     data = parquet({"b": [bytes(2**20)] * 33}, compression="none", use_dictionary=False)
-    with site.daemon.twin(*front.options) as doomed:
+    with site.daemon.twin(*HASTY, *front.options) as doomed:
 
         def kill(_):
             doomed.kill()
