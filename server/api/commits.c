@@ -194,6 +194,7 @@ static bool transact_in_slot(struct request *req, struct error *err)
 
     bool ok = transact(req, tx, err);
     transaction_free_slot(tx);
+    req->latch.pool = req->services->tasks; /* these threads have a connection only with a slot */
     return ok;
 }
 

@@ -333,21 +333,22 @@ void connection_reply(struct transport *transport, bool closes)
 /* A client that is doing nothing for its place loses it. False if all are being served. */
 static bool make_room(struct connections *all)
 {
-    struct connection *connection;
+    size_t limit = all->config.limits.connections;
 
-    TAILQ_FOREACH (connection, &all->list, link) {
-        if (connection->phase != HANDLING && connection->phase != WRITING) {
+    for (struct connection *each = TAILQ_FIRST(&all->list), *next; each && all->count >= limit;
+         each = next) {
+        next = TAILQ_NEXT(each, link);
+        if (each->phase != HANDLING && each->phase != WRITING) {
             counter_add(COUNTER_CONNECTIONS_REFUSED, 1);
-            close_connection(connection);
-            return true;
+            close_connection(each);
         }
     }
-    return false;
+    return all->count < limit;
 }
 
 void connections_add(struct connections *all, struct bufferevent *stream, const char *client)
 {
-    bool has_room = all->count < all->config.limits.connections || make_room(all);
+    bool has_room = make_room(all);
     struct connection *connection = or_abort(calloc(1, sizeof(*connection)));
 
     connection->all = all;

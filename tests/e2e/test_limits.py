@@ -96,7 +96,8 @@ def test_at_the_limit_of_connections_an_idler_makes_room_and_a_worker_does_not(
             for name in "ab":
                 tags.append(threads.submit(numbers.by(admin.at(small)).do, "tag", name=name))
                 await_lock_waiters(database, len(tags))
-            assert answer(connect(small)) == (429, "rate_limited", "1")
+            for _ in range(3):  # one that has been refused makes no room for the next
+                assert answer(connect(small)) == (429, "rate_limited", "1")
         assert len({tag.result()["version"] for tag in tags}) == 2
 
 
