@@ -1,28 +1,18 @@
 package tarn.spark;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.EnumSet;
-import java.util.Set;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.connector.catalog.SupportsSchemaEvolution;
-import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.catalog.TableChange;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DecimalType;
 import tarn.client.Column;
 import tarn.client.Tarn;
 
-/** A table that Spark alters for a write WITH SCHEMA EVOLUTION. It is not in the jar for 3.5. */
+/** Tells Spark which changes to make WITH SCHEMA EVOLUTION. It is not in the jar for 3.5. */
 final class EvolvingTable extends TarnTable implements SupportsSchemaEvolution {
   EvolvingTable(Tarn tarn, JsonNode description) {
     super(tarn, description);
-  }
-
-  @Override
-  public Set<TableCapability> capabilities() {
-    Set<TableCapability> capabilities = EnumSet.copyOf(super.capabilities());
-    capabilities.add(TableCapability.AUTOMATIC_SCHEMA_EVOLUTION);
-    return capabilities;
   }
 
   /**

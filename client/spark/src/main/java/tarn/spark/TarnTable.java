@@ -59,7 +59,7 @@ class TarnTable
     this.version = version;
   }
 
-  /** With schema evolution, unless this Spark lacks the interface for it. */
+  /** An EvolvingTable, unless this Spark lacks the interface that it implements. */
   static TarnTable of(Tarn tarn, JsonNode description) {
     try {
       return Class.forName("tarn.spark.EvolvingTable")
@@ -202,13 +202,19 @@ class TarnTable
 
   @Override
   public Set<TableCapability> capabilities() {
-    return EnumSet.of(
-        TableCapability.BATCH_READ,
-        TableCapability.MICRO_BATCH_READ,
-        TableCapability.BATCH_WRITE,
-        TableCapability.STREAMING_WRITE,
-        TableCapability.TRUNCATE,
-        TableCapability.OVERWRITE_BY_FILTER);
+    Set<TableCapability> capabilities =
+        EnumSet.of(
+            TableCapability.BATCH_READ,
+            TableCapability.MICRO_BATCH_READ,
+            TableCapability.BATCH_WRITE,
+            TableCapability.STREAMING_WRITE,
+            TableCapability.TRUNCATE,
+            TableCapability.OVERWRITE_BY_FILTER);
+    // By name, since 3.5 and 4.0 lack it. Without it, Spark ignores WITH SCHEMA EVOLUTION.
+    Arrays.stream(TableCapability.values())
+        .filter(capability -> capability.name().equals("AUTOMATIC_SCHEMA_EVOLUTION"))
+        .forEach(capabilities::add);
+    return capabilities;
   }
 
   @Override
