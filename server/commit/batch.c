@@ -6,7 +6,20 @@
 
 #include "base/metrics.h"
 
-/* The arrays that commit_appends takes, in its order. */
+#define COMMIT_APPENDS                                                                             \
+    "commit_appends($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17,"   \
+    " $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32)"
+
+static const char plain_statement[] = "SELECT * FROM " COMMIT_APPENDS;
+
+/* One statement, so that a unit is fixed under its table's lock, and only with its commit. */
+static const char fixing_statement[] =
+    "WITH outcomes AS MATERIALIZED (SELECT * FROM " COMMIT_APPENDS " WITH ORDINALITY)"
+    " SELECT outcome, version, stream, stands_at FROM outcomes,"
+    " fix_units(ARRAY(SELECT version FROM outcomes ORDER BY ordinality), $11, $12, $33)"
+    " ORDER BY ordinality";
+
+/* The arrays that commit_appends takes, in its order, and then one for fix_units. */
 enum array {
     PRINCIPAL,
     KEY,
@@ -39,6 +52,7 @@ enum array {
     STREAM_ID,
     STREAM_FROM,
     STREAM_TO,
+    CHANGE_UNITS,
     ARRAY_COUNT
 };
 
@@ -46,6 +60,7 @@ struct arrays {
     struct arena *arena;
     struct param_array of[ARRAY_COUNT];
     bool is_typing; /* elements only give the arrays their types */
+    bool fixes_units;
 };
 
 static void add(struct arrays *arrays, enum array which, struct param element)
@@ -98,6 +113,8 @@ static void add_change(struct arrays *arrays, struct param commit, const struct 
     add(arrays, CHANGE_BYTES, param_bigint(bytes));
     add(arrays, CHANGE_INLINE, param_integer((int32_t)change->inline_bytes));
     add(arrays, CHANGE_INLINE_LIMIT, param_bigint(change->table->options.inline_limit));
+    add(arrays, CHANGE_UNITS, param_json(arrays->arena, change->new_units));
+    arrays->fixes_units |= change->new_units != NULL;
 }
 
 static void add_commit(struct arrays *arrays, const struct commit *commit)
@@ -191,13 +208,9 @@ bool batch_write(struct db *db, struct commit **commits, size_t count, bool wait
 
     make_arrays(&arrays);
     add_commits(&arrays, commits, count);
-    for (size_t i = 0; i < ARRAY_COUNT; i++)
+    for (size_t i = 0; i < (arrays.fixes_units ? ARRAY_COUNT : CHANGE_UNITS); i++)
         params[1 + i] = param_array(&arrays.of[i]);
-    if (!db_query(db,
-                  "SELECT * FROM commit_appends($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12,"
-                  " $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27,"
-                  " $28, $29, $30, $31, $32)",
-                  params, &rows, err))
+    if (!db_query(db, arrays.fixes_units ? fixing_statement : plain_statement, params, &rows, err))
         return false;
     counter_add(COUNTER_COMMIT_BATCHES, 1);
     for (size_t i = 0; i < count && row_next(&rows); i++)

@@ -21,6 +21,7 @@ struct change {
     int64_t inline_bytes;
     struct stream_move *streams;
     size_t stream_count;
+    json_t *fixed_units, *new_units; /* by column id; NULL until needed: see commit/units.h */
 };
 
 struct commit {

@@ -16,6 +16,7 @@ enum field_form {
     FORM_JULIAN, /* dates that follow the Julian calendar before 1582-10-15 */
     FORM_RANGE,  /* evenly spaced integers that have no pages: always the root's last field */
     FORM_SPLIT,  /* fixed-length values in the BYTE_STREAM_SPLIT encoding */
+    FORM_WIDE,   /* the bytes of 128-bit integers, for which PyArrow refuses the whole file */
     FORM_COUNT
 };
 
@@ -44,6 +45,7 @@ struct field {
     /* From the footer's key-value metadata. A stored mapping has none of these. */
     bool is_instant;       /* it is `any_zone`, but its writer meant UTC */
     int64_t legacy_before; /* 0, or seconds since 1970: earlier timestamps are in an old calendar */
+    const char *unit;      /* NULL, or what its bare numbers count: see commit/units.h */
     const char *refusal;   /* NULL, or why no column can take its values, and the cure */
 };
 
