@@ -3,6 +3,7 @@
 #include "commit/define.h"
 #include "commit/inspect.h"
 #include "commit/read_ahead.h"
+#include "commit/units.h"
 
 /* Larger JSON appends become Parquet at once. */
 #define INLINE_MAX_BYTES (256 * (int64_t)KIB)
@@ -74,6 +75,15 @@ static bool check_may_scan(const struct draft *draft, const struct inspection *i
 {
     return !inspection->needs_scan || !draft->caller->optimistic ||
            fail(err, ERR_UNCONFIRMED, "a scan needs fresh access");
+}
+
+static bool check_units(struct draft *draft, const struct inspection *inspection,
+                        const struct table *table, struct error *err)
+{
+    struct change *change;
+
+    return draft_change(draft, table, &change, err) &&
+           units_admit(draft->caller, change, inspection, err);
 }
 
 static bool end_inspection(struct draft *draft, struct inspection *inspection,
@@ -162,7 +172,8 @@ bool draft_add_upload(struct draft *draft, const struct table *table, const stru
         return fail_within(err, "%s", label);
     if (!claim_id(draft, id, err) || !read_upload(draft, inspection, &upload, err) ||
         !(schema ? inspect_fit(inspection, draft->caller, table, schema, err)
-                 : fit_upload(draft, inspection, table, upload.schema_version, err)))
+                 : fit_upload(draft, inspection, table, upload.schema_version, err)) ||
+        !check_units(draft, inspection, table, err))
         return fail_within(err, "%s", label);
     return end_inspection(draft, inspection, table, err);
 }
@@ -176,7 +187,7 @@ static bool store_body(struct draft *draft, struct inspection *inspection,
     struct object_key *key = &inspection->file->key;
 
     return inspect_fit(inspection, draft->caller, table, schema, err) &&
-           check_may_scan(draft, inspection, err) &&
+           check_units(draft, inspection, table, err) && check_may_scan(draft, inspection, err) &&
            key_stock_take(planner->keys, &draft->caller->db, key, err) &&
            store_put(planner->store, *key, parquet, err) &&
            end_inspection(draft, inspection, table, err);
