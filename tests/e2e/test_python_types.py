@@ -36,6 +36,16 @@ def every_field(random):
     return fields + [pa.field(f"r{number}", kind, False) for number, kind in enumerate(LEAVES)]
 
 
+def without_nan_in_objects(data):
+    """pandas has structs and maps as objects, and a NaN among those is written as NULL."""
+    for index, field in enumerate(data.schema):
+        is_object = pa.types.is_struct(field.type) or pa.types.is_map(field.type)
+        if is_object and str(field.type).endswith(("float>", "double>")):
+            values = pa.array(data[index].to_pylist(), field.type, from_pandas=True)
+            data = data.set_column(index, field, values)
+    return data
+
+
 def differences(found, expected):
     return {
         field.name: str(field.type)
@@ -54,7 +64,8 @@ def test_every_type_goes_out_and_back_unchanged(client, space, seed, edges, way)
     source.append(data.slice(0, 25))
     source.append(data.slice(25))
     copy.append(WAYS_OUT[way](source.scan()))
-    assert differences(copy.scan().to_arrow(), data) == {}
+    expected = without_nan_in_objects(data) if way == "pandas" else data
+    assert differences(copy.scan().to_arrow(), expected) == {}
 
 
 @pytest.mark.parametrize("way", WAYS_OUT)

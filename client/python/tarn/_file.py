@@ -12,8 +12,9 @@ from pyroaring import BitMap
 
 from tarn._conform import conform, conform_members, field_for, plain_mapping
 from tarn._http import Connection, Json
+from tarn._int96 import merged, units_of
 from tarn._predicate import may_match
-from tarn._types import arrow_schema, children_of
+from tarn._types import arrow_schema
 from tarn._writers import has_right_bounds
 
 _TAIL_BYTES = 64 * 1024  # what Arrow reads first
@@ -23,17 +24,6 @@ _GAP_BYTES = 8 * 1024  # cheaper to fetch than to ask again
 def _leaf_count(kind: pa.DataType) -> int:
     kind = getattr(kind, "storage_type", kind)
     return sum(_leaf_count(kind.field(i).type) for i in range(kind.num_fields)) or 1
-
-
-def _has_nanoseconds(fields: list[Json], columns: list[Json]) -> bool:
-    """Whether INT96 must be read as nanoseconds, which cannot hold every year."""
-    pairs = ((field_for(column, fields), column) for column in columns)
-    return any(
-        (field.get("form") == "int96" and column["type"].endswith("_ns"))
-        or _has_nanoseconds(field.get("children", []), children_of(column))
-        for field, column in pairs
-        if field
-    )
 
 
 class _Cursor(io.RawIOBase):
@@ -72,8 +62,6 @@ class PlannedFile:
         encoded = entry.get("deleted")
         self.deleted = BitMap.deserialize(base64.b64decode(encoded)) if encoded else BitMap()
 
-        self.int96_unit = "ns" if _has_nanoseconds(self.fields, self.columns) else "us"
-
         start = max(self.size - _TAIL_BYTES, 0)
         self.tail = {start: self.fetch(start, self.size)}
         opened = self._open(self.tail, None)
@@ -91,12 +79,14 @@ class PlannedFile:
             return b""
         return self.connection.transfer(self.url, self._sign, {"Range": f"bytes={start}-{end - 1}"})
 
-    def _open(self, blocks: dict[int, bytes], metadata: pq.FileMetaData | None) -> pq.ParquetFile:
+    def _open(
+        self, blocks: dict[int, bytes], metadata: pq.FileMetaData | None, int96_unit: str = "us"
+    ) -> pq.ParquetFile:
         return pq.ParquetFile(
             pa.PythonFile(_Cursor(self, blocks), "r"),
             metadata=metadata,
             pre_buffer=False,
-            coerce_int96_timestamp_unit=self.int96_unit,
+            coerce_int96_timestamp_unit=int96_unit,
         )
 
     def _bounds(self, group: int, name: str) -> pa.Array | None:
@@ -146,14 +136,27 @@ class PlannedFile:
                 spans.append([start, end])
         return self.tail | {start: self.fetch(start, end) for start, end in spans}
 
+    def _batches(self, group: int, columns: list[Json]) -> Iterator[pa.RecordBatch]:
+        """What the file has of these columns, under its own names."""
+        fields = (field_for(column, self.fields) for column in columns)
+        names = [field["name"] for field in fields if field and field["name"] in self.leaves]
+        blocks = self._fetch_chunks(group, names)
+
+        def decode(int96_unit: str) -> Iterator[pa.RecordBatch]:
+            opened = self._open(blocks, self.metadata, int96_unit)
+            yield from opened.iter_batches(row_groups=[group], columns=names, use_threads=False)
+
+        units = units_of(self.fields, columns)
+        if len(units) < 2:
+            return decode(units.pop() if units else "us")
+        pairs = zip(decode("us"), decode("ns"), strict=True)
+        return (merged(micros, nanos, self.fields, columns) for micros, nanos in pairs)
+
     def read(
         self, group: int, first: int, columns: list[Json]
     ) -> Iterator[tuple[pa.RecordBatch, list[pa.Array]]]:
         """The group's live rows, each batch with its rows' changes and versions if in a feed."""
-        fields = (field_for(column, self.fields) for column in columns)
-        names = [field["name"] for field in fields if field and field["name"] in self.leaves]
-        opened = self._open(self._fetch_chunks(group, names), self.metadata)
-        for found in opened.iter_batches(row_groups=[group], columns=names, use_threads=False):
+        for found in self._batches(group, columns):
             arrays = conform_members(found, columns, self.fields)
             batch = pa.RecordBatch.from_arrays(arrays, schema=arrow_schema(columns))
             live = BitMap(range(first, first + len(found))) - self.deleted

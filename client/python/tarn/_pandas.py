@@ -66,7 +66,9 @@ def _timestamps_fit(values: pa.ChunkedArray, parents: Parents, options: Options)
 def _fits(values: pa.ChunkedArray, parents: Parents, options: Options) -> bool:
     """Whether NumPy's and Python's types have these values, and Arrow can convert to them."""
     kind = values.type
-    if pa.types.is_floating(kind):  # NaN stands for NULL too
+    if pa.types.is_floating(kind):  # NaN stands for NULL too, except in a struct or a map's entry
+        if parents and pa.types.is_struct(parents[-1]):
+            return True
         return not (values.null_count and pc.any(pc.is_nan(values)).as_py())
     if pa.types.is_timestamp(kind):
         return _timestamps_fit(values, parents, options)
