@@ -119,15 +119,17 @@ static bool bind_field(struct binder *b, struct field *field, const struct colum
         return false;
     if (type_is_nested(field->type) && field->type.kind == column->type.kind)
         return bind_children(b, field, column);
+    if (field->form == FORM_NULL || claims_only_nulls(field) || b->is_empty)
+        field->unit = NULL; /* it counts nothing */
     if (field->form == FORM_NULL) {
         b->needs_scan |= !column->nullable;
         return true;
     }
-    if (field->refusal && !claims_only_nulls(field) && (!b->is_empty || field->form == FORM_RANGE))
+    if (field->refusal)
         return fail(b->err, ERR_UNSUPPORTED_PARQUET, "the column \"%s\" %s",
                     column_path(b->arena, column), field->refusal);
     b->needs_scan |= field->form == FORM_JULIAN || field->form == FORM_SPLIT;
-    if (!field->refusal && leaf_fits(b, field, column->type))
+    if (leaf_fits(b, field, column->type))
         return true;
     if (claims_only_nulls(field) || b->is_empty) {
         field->form = FORM_NULL; /* a writer with no value to go by picks any type */
@@ -140,16 +142,14 @@ static bool bind_field(struct binder *b, struct field *field, const struct colum
                 type_name(b->arena, field->type));
 }
 
-/* A range that counts rows from 0, or that is not these rows', says nothing unless it is wanted. */
+/* A range is only a note in the footer, so a table that has no column for it can do without. */
 static void drop_idle_range(struct arena *arena, struct field *root, const struct column *schema)
 {
-    const struct field *range = &root->children[mapping_stored_count(root)];
+    size_t stored = mapping_stored_count(root);
 
-    if (range == root->children + root->count ||
-        column_child(schema, text_fold(arena, range->name)))
-        return;
-    if (range->refusal || (range->start == 0 && range->step == 1))
-        root->count--;
+    if (stored < root->count &&
+        !column_child(schema, text_fold(arena, root->children[stored].name)))
+        root->count = stored;
 }
 
 bool mapping_bind(struct arena *arena, struct footer *footer, const struct column *schema,

@@ -90,13 +90,24 @@ static void mark_date(const struct metadata *metadata, const struct footer *foot
     }
 }
 
+/* Seconds since 1970. A zone with a fixed offset has no old rules, and is within a day of UTC. */
+static int64_t calendars_agree_from(struct bytes zone)
+{
+    static const char *const fixed[] = {"Etc/", "GMT", "UTC", "+", "-"};
+
+    if (bytes_equal(zone, bytes_of_text("UTC")) || bytes_equal(zone, bytes_of_text("Etc/UTC")))
+        return GREGORIAN_FIRST_SECOND;
+    for (size_t i = 0; i < COUNT_OF(fixed); i++)
+        if (bytes_start_with(zone, fixed[i]))
+            return GREGORIAN_FIRST_SECOND + 86400;
+    return FIRST_SECOND_OF_1900;
+}
+
 /* Converting these takes the time zone rules of the writer's Java, so a scan refuses old ones. */
 static void mark_instant(const struct metadata *metadata, const struct footer *footer,
                          struct field *field)
 {
-    bool is_utc =
-        says(metadata, KEY_SPARK_ZONE, "UTC") || says(metadata, KEY_SPARK_ZONE, "Etc/UTC");
-    int64_t limit = is_utc ? GREGORIAN_FIRST_SECOND : FIRST_SECOND_OF_1900;
+    int64_t limit = calendars_agree_from(metadata->values[KEY_SPARK_ZONE]);
 
     field->is_instant = field->any_zone && is_from_spark(metadata);
     if (spark_is_legacy(metadata, field->form == FORM_INT96) &&

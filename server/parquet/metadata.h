@@ -1,8 +1,8 @@
 /*
  * What writers say in a footer's key-value metadata that changes the meaning of its values. Each
- * such note ends in one of three things: a form that the worker reads rightly, a dispute that keeps
- * the file from readers that would heed the note, or a refusal. A note that cannot be parsed is
- * ignored. Private to the footer reader.
+ * such note ends in one of these: a form that the worker reads rightly, a dispute that keeps the
+ * file from readers that would heed the note, a unit that its column must keep to, or a refusal. A
+ * note that cannot be parsed is ignored. Private to the footer reader.
  */
 #ifndef TARN_PARQUET_METADATA_H
 #define TARN_PARQUET_METADATA_H

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import delta_sharing
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -78,6 +77,7 @@ UNAFFECTED = {
     "old dates in the new calendar": noted({"v": [dt.date(1, 1, 1)]}, {VERSION: "3.0.0"}),
     "modern instants": noted(instant(1900), LEGACY | {ZONE: "Europe/Paris"}),
     "1800 in UTC": noted(instant(1800), LEGACY | {ZONE: "UTC"}),
+    "1800 at a fixed offset": noted(instant(1800), LEGACY | {ZONE: "GMT+08:00"}),
     "a timestamp without a zone": noted(instant(1000, None), LEGACY),
     "only INT96 is legacy": noted(instant(1000), LEGACY_INT96),
     "all but INT96 is legacy": noted(instant(1000), LEGACY, **INT96),
@@ -86,6 +86,7 @@ UNAFFECTED = {
 
 AFFECTED = {
     "1500 in UTC": noted(instant(1500), LEGACY | {ZONE: "UTC"}),
+    "1500 at a fixed offset": noted(instant(1500), LEGACY | {ZONE: "+01:00"}),
     "1899 in Paris": noted(instant(1899), LEGACY | {ZONE: "Europe/Paris"}),
     "no statistics": noted(instant(1500), LEGACY, write_statistics=False),
     "INT96": noted(instant(1500), LEGACY_INT96, **INT96),
@@ -128,13 +129,12 @@ def test_an_index_of_evenly_spaced_ids_becomes_its_column(make_table, unborn, id
     assert table.rows() == [expected[0], expected[2], {"id": ids[1], "v": "new"}]
 
 
-def test_an_index_that_the_table_lacks_is_left_out_only_if_it_numbers_the_rows(make_table):
+@pytest.mark.parametrize("ids", [range(2), range(7, 20, 3)], ids=str)
+def test_an_index_that_the_table_lacks_is_left_out(make_table, ids):
     table = make_table({"v": "string"})
-    data = indexed(range(2)).to_parquet()
+    data = indexed(ids).to_parquet()
     table.append(data)
     assert is_served_as_it_is(table, data)
-    response = table.send("append", indexed(range(7, 9)).to_parquet())
-    refused(response, 400, "schema_mismatch", 'no column "id"')
 
 
 def test_an_index_that_is_not_these_rows_is_refused(make_table):
@@ -169,52 +169,6 @@ def test_an_ordinary_frame_is_served_as_it_is(unborn):
     data = pd.DataFrame({"kind": pd.Categorical(["a"]), "at": at, "n": [1]}).to_parquet()
     unborn.append(data, create=True)
     assert is_served_as_it_is(unborn, data)
-
-
-@pytest.mark.parametrize(
-    "nest",
-    [lambda kind: (kind, 2), lambda kind: (pa.map_(pa.string(), pa.list_(kind)), [("k", [2])])],
-    ids=["flat", "nested"],
-)
-def test_durations_go_in_as_microseconds_and_in_no_other_unit(unborn, nest):
-    def durations(unit):
-        kind, value = nest(pa.duration(unit))
-        return parquet({"v": pa.array([value], kind)})
-
-    unborn.append(durations("us"), create=True)
-    for unit in ("s", "ms", "ns"):
-        refused(unborn.send("append", durations(unit)), 400, "unsupported_parquet", "duration[us]")
-    assert unborn.values("v") == [nest(pa.int64())[1]]
-
-
-def from_polars(values, kind):
-    sink = io.BytesIO()
-    pl.DataFrame({"v": pl.Series(values, dtype=kind)}).write_parquet(sink)
-    return sink.getvalue()
-
-
-def with_arrow_schema(columns, schema):
-    return noted(columns, {"ARROW:schema": base64.b64encode(schema.serialize()).decode()})
-
-
-MEANINGLESS = {
-    "periods": (
-        pd.DataFrame({"v": pd.period_range("2020", periods=2, freq="M")}).to_parquet(),
-        "to_timestamp()",
-    ),
-    "durations from Polars": (from_polars([1], pl.Duration("ms")), "duration[us]"),
-    "128 bits": (from_polars([1], pl.Int128), "128 bits"),
-    "seconds as bare integers": (
-        with_arrow_schema({"v": [1]}, pa.schema({"v": pa.timestamp("s")})),
-        "only in ARROW:schema",
-    ),
-}
-
-
-@pytest.mark.parametrize("case", MEANINGLESS)
-def test_values_that_mean_nothing_without_their_note_are_refused(unborn, case):
-    data, cure = MEANINGLESS[case]
-    refused(unborn.send("append?create=true", data), 400, "unsupported_parquet", '"v"', cure)
 
 
 def test_files_in_several_zones_or_extension_types_read_as_one_table(make_table):

@@ -41,7 +41,7 @@ EMPTY = {
     "no columns": pd.DataFrame().to_parquet(),
     "types that pandas guessed": pd.DataFrame({"id": [], "at": []}).to_parquet(),
     "a required column missing": parquet({"at": pa.array([], pa.timestamp("ns"))}),
-    "a unit that is refused": parquet({"id": pa.array([], pa.duration("s"))}),
+    "durations": parquet({"id": pa.array([], pa.duration("s"))}),
 }
 
 

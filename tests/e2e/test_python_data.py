@@ -59,6 +59,21 @@ def test_nan_in_a_frame_is_null_unless_the_column_takes_none(client, space):
     assert str(held(table)) == "{'a': [None], 'b': [nan]}"
 
 
+def test_nan_beside_a_null_changes_the_dtype_only_where_pandas_would_confuse_them(table_of):
+    point = "struct<x:double>"
+    kept = {"s": point, "ls": f"list<{point}>", "m": "map<string,double>"}
+    table = table_of(kept | {"sl": "struct<x:list<double>>"})
+    points = [{"x": NAN}, {"x": None}]
+    others = {"m": {"a": NAN, "b": None}, "sl": {"x": [NAN, None]}}
+    table.append([{"s": points[0], "ls": points} | others, {"s": points[1]}])
+
+    frame = table.scan().to_pandas()
+    assert [str(frame[name].dtype) for name in kept] == ["object"] * 3
+    assert str(list(frame.s)) == str(list(frame.ls[0])) == str(points)
+    assert str(frame.m[0]) == "[('a', nan), ('b', None)]"
+    assert str(frame.sl[0]) == "{'x': [nan, None]}"
+
+
 def test_the_feed_leaves_columns_that_have_the_names_of_its_own(table_of):
     table = table_of({"_version": "int64", "__version": "string", "_change": "string"})
     mine = {"_version": -1, "__version": "mine", "_change": "too"}
@@ -95,6 +110,28 @@ def test_a_columns_name_does_not_choose_the_unit_of_int96(client, unborn):
     assert held(client.table(unborn.name)) == data
 
 
+def test_int96_for_both_units_keeps_far_dates_and_nanoseconds(client, make_table):
+    far, fine = pa.timestamp("us"), pa.timestamp("ns")
+    pair, last = pa.struct({"far": far, "fine": fine}), 253_402_214_400 * 10**6  # 9999-12-31
+    both = {"far": last, "fine": 1}
+    data = pa.table(
+        {
+            "far": pa.array([0, last, None], far),
+            "fine": pa.array([0, 1, None], fine),
+            "s": pa.array([both, both, None], pair),
+            "l": pa.array([[], [both, None], None], pa.list_(pair)),
+            "m": pa.array([[], [(last, 1)], None], pa.map_(far, fine)),
+        }
+    )
+    spelled = "struct<far:timestamp,fine:timestamp_ns>"
+    nested = {"s": spelled, "l": f"list<{spelled}>", "m": "map<timestamp,timestamp_ns>"}
+    table = make_table({"far": "timestamp", "fine": "timestamp_ns"} | nested)
+    table.append(parquet(data, use_deprecated_int96_timestamps=True, row_group_size=2))
+    for columns in (data.column_names, ["far"], ["fine"], ["l"]):
+        found = client.table(table.name).scan(columns=columns).to_arrow()
+        assert found.cast(data.select(columns).schema) == data.select(columns)
+
+
 def test_an_upsert_whose_data_lacks_its_key_is_refused(table_of):
     table = table_of({"k": "int64", "n": "int64"})
     table.append([{"k": None, "n": 1}])
@@ -116,20 +153,54 @@ def test_a_named_index_is_a_column_once(table_of):
     assert held(table) == {"id": [10, 20] * 4, "s": ["a", "b"] * 4}
 
 
-def test_durations_are_stored_in_one_unit_or_refused(table_of):
-    table = table_of({"n": "int64", "l": "list<int64>"})
-    second = pd.Series([dt.timedelta(seconds=1)])
-    table.append(pd.DataFrame({"n": second.dt.as_unit("us")}))
-    table.append({"n": [dt.timedelta(seconds=1)]})
-    for data in [
-        *(pd.DataFrame({"n": second.dt.as_unit(unit)}) for unit in ("s", "ms", "ns")),
-        pl.DataFrame({"l": pl.Series([[1]], dtype=pl.List(pl.Duration("ms")))}),
-        pd.DataFrame({"n": pd.period_range("2013", periods=1, freq="M")}),
-        [{"n": np.timedelta64(1, "ns")}],
-    ]:
-        with pytest.raises(TypeError, match=r"duration|period|timedelta"):
+def test_an_index_with_an_empty_name_is_left_out_unless_the_table_has_it(table_of):
+    without, with_it = table_of({"n": "int64"}), table_of({"n": "int64", "0": "int64"})
+    for table in (without, with_it):
+        table.append(pd.DataFrame({"n": [1]}, index=pd.Index([7], name=0)))
+    assert (held(without), held(with_it)) == ({"n": [1]}, {"n": [1], "0": [7]})
+
+
+@pytest.mark.parametrize(
+    ("unit", "count", "other"),
+    [("s", 1, "ns"), ("ms", 10**3, "us"), ("us", 10**6, "ms"), ("ns", 10**9, "us")],
+)
+def test_durations_keep_their_counts_in_the_columns_first_unit(table_of, unit, count, other):
+    def frame(unit):
+        return pd.DataFrame({"n": pd.Series([dt.timedelta(seconds=1), None]).dt.as_unit(unit)})
+
+    table = table_of({"n": "int64"})
+    table.append(frame(unit))
+    table.append(frame(unit).astype("category"))
+    table.append({"n": np.array([count, "NaT"], f"m8[{unit}]")})
+    with pytest.raises(tarn.TarnError, match=rf"cast it to duration\[{unit}\]"):
+        table.append(frame(other))
+    table.append(table.scan().to_arrow())
+    assert held(table) == {"n": [count, None] * 6}
+
+
+def test_nested_durations_and_periods_show_the_server_their_units(table_of):
+    def lists(unit):
+        return pl.DataFrame({"l": pl.Series([[1]], dtype=pl.List(pl.Duration(unit)))})
+
+    def periods(frequency):
+        return pd.DataFrame({"p": pd.period_range("1971", periods=1, freq=frequency)})
+
+    table = table_of({"l": "list<int64>", "p": "int64", "m": "map<string,int64>"})
+    table.append(lists("ms"))
+    table.append(periods("M"))
+    table.append({"m": [{"k": pd.Timedelta(2001)}]})
+    in_seconds = {"m": pa.array([[("k", 1)]], pa.map_(pa.string(), pa.duration("s")))}
+    for data, unit in [(lists("ns"), "ms"), (periods("D"), "M"), (in_seconds, "us")]:
+        with pytest.raises(tarn.TarnError, match=rf"cast it to \w+\[{unit}\]"):
             table.append(data)
-    assert held(table)["n"] == [10**6] * 2
+    expected = {"l": [[1], None, None], "p": [None, 12, None], "m": [None, None, [("k", 2)]]}
+    assert held(table) == expected
+
+
+def test_numpys_nanoseconds_in_json_rows_are_their_count(table_of):
+    table = table_of({"n": "int64"})
+    table.append([{"n": np.timedelta64(5, "ns")}])
+    assert held(table) == {"n": [5]}
 
 
 def test_a_path_is_not_data(table_of, tmp_path):

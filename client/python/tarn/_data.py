@@ -36,7 +36,8 @@ def _table(columns: Columns, known: dict[str, pa.Field]) -> pa.Table:
 
 def _index_columns(frame: Any, known: dict[str, pa.Field]) -> Iterator[tuple[str, Any]]:
     """An index with a name is data, and one without is only the rows' numbers."""
-    if all(name is None for name in frame.index.names):
+    names = [name for name in frame.index.names if name is not None]
+    if not any(name or fold(str(name)) in known for name in names):  # 0 and "" may be no names
         return
     for level, name in enumerate(frame.index.names):
         values, spare_name = frame.index.get_level_values(level), f"__index_level_{level}__"

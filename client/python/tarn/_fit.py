@@ -21,18 +21,11 @@ def _is_number(kind: pa.DataType) -> bool:
     )
 
 
-def _check_unit(kind: pa.DataType, path: str) -> None:
-    """Parquet keeps the count of a duration or a period, and loses what it counts."""
-    is_period = getattr(kind, "extension_name", None) == "pandas.period"
-    if (
-        is_period
-        or pa.types.is_interval(kind)
-        or (pa.types.is_duration(kind) and kind.unit != "us")
-    ):
-        raise TypeError(
-            f"Tarn has no type for the column {path!r}, which is {kind}; convert it to a number, "
-            "or to a duration in microseconds, which is stored as their count"
-        )
+def has_unit(kind: pa.DataType) -> bool:
+    """Whether it holds durations or periods, of which Parquet's own types keep only the counts."""
+    if pa.types.is_nested(kind):
+        return any(has_unit(kind.field(i).type) for i in range(kind.num_fields))
+    return pa.types.is_duration(kind) or getattr(kind, "extension_name", None) == "pandas.period"
 
 
 def _check_same(before: pa.Array, after: pa.Array, kind: pa.DataType) -> None:
@@ -73,8 +66,6 @@ def _to_uuid(values: pa.Array) -> pa.Array:
 
 
 def _fit_leaves(values: pa.Array, kind: pa.DataType) -> pa.Array:
-    if pa.types.is_duration(values.type):
-        values = values.cast(pa.int64())
     if values.type == kind:
         return values
     if _is_number(values.type) and _is_number(kind):
@@ -120,7 +111,13 @@ def fit(values: pa.Array, kind: pa.DataType, path: str) -> pa.Array:
     The result's type depends on the two types alone, so all batches of a stream get the same.
     """
     values = decoded(values)
-    _check_unit(values.type, path)
+    if pa.types.is_interval(values.type):
+        raise TypeError(
+            f"Tarn has no type for the column {path!r}, which is {values.type}; "
+            "convert it to a number or a duration"
+        )
+    if not pa.types.is_nested(values.type) and has_unit(values.type):
+        return values  # the server compares its unit with the column's
     if isinstance(values, pa.ExtensionArray) and not isinstance(values.type, pa.UuidType):
         return fit(values.storage, kind, path)
     if pa.types.is_struct(values.type):

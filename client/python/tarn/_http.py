@@ -47,7 +47,7 @@ def _spell(value: object) -> object:
     numpy_kind = getattr(getattr(value, "dtype", None), "kind", None)
     if numpy_kind == "M" and hasattr(value, "astype"):  # as Python's, nanoseconds are an integer
         return value.astype(str).tolist()
-    if numpy_kind != "m" and hasattr(value, "tolist"):  # a duration would lose its unit
+    if hasattr(value, "tolist"):  # NumPy's
         return value.tolist()
     raise TypeError(f"a {type(value).__name__} cannot be sent to Tarn")
 

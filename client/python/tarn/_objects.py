@@ -81,8 +81,6 @@ def _leaves(values: Sequence[Any], present: list[Any], kind: pa.DataType) -> pa.
     if classes == {int, Decimal}:
         return pa.array([None if value is None else Decimal(value) for value in values])
     guess = pa.array(values)
-    if pa.types.is_duration(guess.type) and any(getattr(v, "nanoseconds", 0) for v in present):
-        return pa.array(values, pa.duration("ns"))
     if not pa.types.is_timestamp(guess.type):
         return guess
     if any(getattr(value, "nanosecond", 0) for value in present):

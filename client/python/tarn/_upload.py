@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tarn._fit import fit
+from tarn._fit import fit, has_unit
 from tarn._http import Connection, Json
 from tarn._types import fields_by_name, fold, lacking
 
@@ -82,8 +82,10 @@ def upload(
     with tempfile.TemporaryDirectory(prefix="tarn-") as folder:
         path = Path(folder, "upload.parquet")
         for first in groups:
+            # Only Arrow's schema names a unit. Its other types would cost some readers an extract.
+            names_units = any(map(has_unit, first.schema.types))
             with pq.ParquetWriter(
-                path, first.schema, compression="zstd", store_schema=False
+                path, first.schema, compression="zstd", store_schema=names_units
             ) as writer:
                 writer.write_table(first)
                 while path.stat().st_size < _FILE_BYTES and (more := next(groups, None)):
