@@ -38,7 +38,7 @@ MAINS := server/main.c server/rows/worker_main.c
 NEEDS_DUCKDB := server/rows/worker_functions.c
 SERVER := $(filter-out $(MAINS) $(NEEDS_DUCKDB),$(wildcard server/*.c server/*/*.c))
 WORKER := server/rows/worker_main.c $(NEEDS_DUCKDB) $(addprefix server/base/,arena.c bytes.c error.c) \
-	$(addprefix server/expr/,matcher.c matcher_index.c type.c value.c)
+	$(wildcard server/expr/matcher*.c) server/expr/type.c server/expr/value.c
 LLHTTP := $(addprefix $(BUILD)/llhttp/,api.o http.o llhttp.o)
 UNIT := $(wildcard tests/unit/*.c)
 LIBTARN := $(wildcard client/c/lib/*.c) server/base/arena.c server/base/bytes.c
