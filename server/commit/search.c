@@ -67,8 +67,7 @@ static bool stage_held(struct worker *worker, struct arena *arena, const struct 
     return scratch_give(worker, arena, held->bytes, &source->file, err);
 }
 
-/* From an erase on, a commit takes no footer's word that a file lacks a row. */
-static bool needs_proof(const struct search *search)
+bool search_needs_proof(const struct search *search)
 {
     return search->working->erasures != NULL;
 }
@@ -79,7 +78,7 @@ static bool measure_for_erase(const struct probe *probe, struct worker *worker, 
 {
     const struct file *file = &probe->unit->pieces->file;
 
-    if (!needs_proof(probe->search) || file->is_measured || !file->added)
+    if (!search_needs_proof(probe->search) || file->is_measured || !file->added)
         return true;
     return unit_measure(worker, db, probe->search->working->table.id, probe->unit, input, NULL,
                         err);
@@ -199,54 +198,9 @@ static struct walk *begin_walk(const struct search *search, struct arena *arena,
                                    rows,
                                    rows,
                                    rows,
-                                   .needs_proof = needs_proof(search)};
+                                   .needs_proof = search_needs_proof(search)};
 
     return walk_new(arena, &spec, (struct place){0});
-}
-
-static bool may_hold(const struct search *search, struct arena *arena, const struct file *file)
-{
-    return stats_may_match(arena, &search->rows, file_statistics(file, needs_proof(search)));
-}
-
-/* Inline rows that the transaction wrote alike take one job, however many appends they came in. */
-static bool can_join(const struct unit *unit, const struct piece *piece)
-{
-    const struct file *first = &unit->pieces->file;
-
-    return unit->count < FILES_AT_ONCE && first->is_inline && piece->file.is_inline &&
-           !first->added && !piece->file.added && first->mapping == piece->file.mapping;
-}
-
-/* The files that no walk of the base finds: the transaction's own, and those that it has revived.
- */
-static bool find_unwalked(const struct search *search, struct db *db, size_t own_files,
-                          struct unit **units, size_t *count, struct error *err)
-{
-    const struct working *working = search->working;
-    struct piece *pieces = NULL, *revived = NULL;
-    size_t piece_count = 0, revived_count = 0;
-    struct change *change;
-
-    if (!draft_change(search->tx->draft, &working->table, &change, err) ||
-        (working->has_restored && !working_revived(working, db, &revived, &revived_count, err)))
-        return false;
-    for (size_t i = 0; i < own_files; i++)
-        if (may_hold(search, db->arena, change->files[i]))
-            *ARENA_PUSH(db->arena, pieces, piece_count) = transaction_own_piece(working, change, i);
-    for (size_t i = 0; i < revived_count; i++)
-        if (may_hold(search, db->arena, &revived[i].file))
-            *ARENA_PUSH(db->arena, pieces, piece_count) = revived[i];
-    for (size_t i = 0; i < piece_count; i++) {
-        if (!catalog_mapping(planner_of(search)->catalog, db, pieces[i].file.mapping, db->arena,
-                             &pieces[i].mapping, err))
-            return false;
-        if (*count && can_join(&(*units)[*count - 1], &pieces[i]))
-            (*units)[*count - 1].count++;
-        else
-            *ARENA_PUSH(db->arena, *units, *count) = (struct unit){&pieces[i], 1};
-    }
-    return true;
 }
 
 static bool delete_unwalked(const struct search *search, struct arena *arena, size_t own_files,
@@ -259,7 +213,7 @@ static bool delete_unwalked(const struct search *search, struct arena *arena, si
 
     db->arena = arena;
 
-    bool ok = find_unwalked(search, db, own_files, &units, &count, err);
+    bool ok = search_find_unwalked(search, db, own_files, &units, &count, err);
     db->arena = outer;
     return ok && delete_from(search, arena, units, count, deleted, err);
 }

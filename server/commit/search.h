@@ -35,4 +35,12 @@ MUST_USE bool search_changes(const struct search *search, struct snapshot from, 
 MUST_USE bool search_collect_keys(const struct search *search, const struct unit *files,
                                   struct held_rows *keys, struct bytes *stats, struct error *err);
 
+/* What search.c and search_own.c share. */
+
+/* From an erase on, a commit takes no footer's word that a file lacks a row. */
+bool search_needs_proof(const struct search *search);
+/* Adds those that may hold a match to `units`, in the arena of `db`. */
+MUST_USE bool search_find_unwalked(const struct search *search, struct db *db, size_t own_files,
+                                   struct unit **units, size_t *count, struct error *err);
+
 #endif

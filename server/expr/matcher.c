@@ -29,8 +29,12 @@ void matcher_write_test(struct buf *out, size_t cell, struct range_set values, b
     buf_varint(out, nulls);
     buf_varint(out, values.count);
     for (size_t i = 0; i < values.count; i++) {
+        bool is_one = range_is_one(values.ranges[i]);
+
         write_end(out, values.ranges[i].start, i ? values.ranges[i - 1].end : (struct value){0});
-        write_end(out, values.ranges[i].end, values.ranges[i].start);
+        buf_varint(out, is_one);
+        if (!is_one)
+            write_end(out, values.ranges[i].end, values.ranges[i].start);
     }
 }
 
@@ -83,12 +87,17 @@ static bool read_test(struct reader *r, struct matcher *test)
     test->values.ranges = ARENA_ARRAY(r->arena, struct range, test->values.count);
     for (size_t i = 0; i < test->values.count; i++) {
         struct range *range = &test->values.ranges[i];
+        size_t is_one;
 
-        if (!read_end(r, before, &range->start) || !read_end(r, range->start, &range->end))
+        if (!read_end(r, before, &range->start) || !take_below(r, 2, &is_one))
+            return false;
+        if (is_one && value_is_finite(range->start))
+            *range = range_of_one(r->arena, range->start);
+        else if (!read_end(r, range->start, &range->end))
             return false;
         before = range->end;
     }
-    test->screen = screen_build(r->arena, test->values);
+    test->screen = screen_of_test(r->arena, test);
     return true;
 }
 
@@ -107,6 +116,7 @@ static bool read_condition(struct reader *r, struct matcher *condition)
     for (size_t i = 0; i < condition->count; i++)
         if (!read_condition(r, &condition->terms[i]))
             return false;
+    condition->screen = screen_of_junction(r->arena, condition);
     condition->index = matcher_index(r->arena, condition);
     return true;
 }
@@ -140,6 +150,8 @@ static bool any_decides(const struct branch *branch, bool decisive, const struct
 
 bool matcher_test(const struct matcher *matcher, const struct cell *row)
 {
+    if (matcher->screen && !screen_may_name(matcher->screen, row))
+        return matcher->screen->others_pass;
     if (matcher->kind == CONDITION_ANY)
         return any_decides(matcher->index, true, row);
     if (matcher->kind == CONDITION_ALL)
@@ -148,7 +160,5 @@ bool matcher_test(const struct matcher *matcher, const struct cell *row)
     const struct cell *cell = &row[matcher->cell];
     if (cell->is_null)
         return matcher->nulls;
-    if (matcher->screen.bits && !screen_may_name(&matcher->screen, &cell->value))
-        return matcher->screen.others_pass;
     return range_set_holds(matcher->values, cell->value);
 }

@@ -5,7 +5,8 @@
  *
  * As it is sent, in varints, a condition is its kind and then:
  *   ALL, ANY  a count, and that many conditions
- *   WITHIN    a cell's place in the row, whether NULL passes, a count of ranges, and their ends
+ *   WITHIN    a cell's place in the row, whether NULL passes, a count of ranges, and for each its
+ *             start, whether it holds just that, and otherwise its end
  */
 #ifndef TARN_EXPR_MATCHER_H
 #define TARN_EXPR_MATCHER_H

@@ -47,6 +47,23 @@ struct value value_after_prefix(struct arena *arena, struct bytes prefix)
     return (struct value){.bytes = {next, prefix.size}};
 }
 
+struct range range_of_one(struct arena *arena, struct value value)
+{
+    return (struct range){value, value.bytes.size ? value_after(arena, value.bytes)
+                                                  : (struct value){value.ordinal + 1}};
+}
+
+bool range_is_one(struct range range)
+{
+    struct bytes start = range.start.bytes, end = range.end.bytes;
+
+    if (!value_is_finite(range.start) || !value_is_finite(range.end))
+        return false;
+    if (start.size == 0)
+        return end.size == 0 && range.end.ordinal == range.start.ordinal + 1;
+    return end.size == start.size + 1 && end.data[--end.size] == 0 && bytes_equal(start, end);
+}
+
 void range_set_add(struct arena *arena, struct range_set *set, struct range range)
 {
     *ARENA_PUSH(arena, set->ranges, set->count) = range;

@@ -44,6 +44,10 @@ struct range {
 
 #define RANGE_ALL ((struct range){VALUE_BOTTOM, VALUE_TOP})
 
+/* The range of just this value, which is not empty bytes. */
+struct range range_of_one(struct arena *arena, struct value value);
+bool range_is_one(struct range range);
+
 /* Once normalized: in order, with none empty and no two touching. */
 struct range_set {
     struct range *ranges;

@@ -74,9 +74,9 @@ void sql_predicate(struct buf *sql, const struct predicate *predicate)
     if (call.arguments.size == 0) {
         buf_text(sql, predicate_is_true(predicate) ? "true" : "false");
     } else {
-        buf_text(sql, "matches('");
-        buf_hex(sql, buf_bytes(&call.predicate));
-        buf_printf(sql, "'%s)", buf_string(&call.arguments));
+        buf_text(sql, "matches(from_base64('");
+        buf_base64(sql, buf_bytes(&call.predicate));
+        buf_printf(sql, "')%s)", buf_string(&call.arguments));
     }
     arena_free(scratch);
 }

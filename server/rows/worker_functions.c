@@ -7,7 +7,7 @@ enum { UUID_BYTES = 16 };
 /* A search sends one predicate for file after file, so the last one is kept. */
 struct known {
     struct arena *arena;
-    struct bytes hex;
+    struct bytes written;
     size_t width;
     const struct matcher *matcher;
 };
@@ -93,23 +93,14 @@ static struct value value_at(struct vector *vector, idx_t row)
     }
 }
 
-static uint8_t nibble(uint8_t digit)
+static const struct matcher *recall(struct known *known, struct bytes written, size_t width)
 {
-    return (uint8_t)(digit <= '9' ? digit - '0' : digit - 'a' + 10);
-}
-
-static const struct matcher *recall(struct known *known, struct bytes hex, size_t width)
-{
-    if (known->width == width && bytes_equal(known->hex, hex))
+    if (known->width == width && bytes_equal(known->written, written))
         return known->matcher;
     arena_reset(known->arena);
-
-    uint8_t *written = arena_alloc(known->arena, hex.size / 2);
-    for (size_t i = 0; i < hex.size / 2; i++)
-        written[i] = (uint8_t)(nibble(hex.data[2 * i]) << 4 | nibble(hex.data[2 * i + 1]));
-    known->hex = bytes_copy(known->arena, hex);
+    known->written = bytes_copy(known->arena, written);
     known->width = width;
-    known->matcher = matcher_read(known->arena, (struct bytes){written, hex.size / 2}, width);
+    known->matcher = matcher_read(known->arena, written, width);
     return known->matcher;
 }
 
@@ -156,13 +147,13 @@ bool worker_add_functions(duckdb_connection connection)
 {
     static struct known known;
     duckdb_scalar_function function = duckdb_create_scalar_function();
-    duckdb_logical_type text = duckdb_create_logical_type(DUCKDB_TYPE_VARCHAR),
+    duckdb_logical_type blob = duckdb_create_logical_type(DUCKDB_TYPE_BLOB),
                         any = duckdb_create_logical_type(DUCKDB_TYPE_ANY),
                         boolean = duckdb_create_logical_type(DUCKDB_TYPE_BOOLEAN);
 
     known.arena = arena_new();
     duckdb_scalar_function_set_name(function, "matches");
-    duckdb_scalar_function_add_parameter(function, text);
+    duckdb_scalar_function_add_parameter(function, blob);
     duckdb_scalar_function_set_varargs(function, any);
     duckdb_scalar_function_set_return_type(function, boolean);
     duckdb_scalar_function_set_special_handling(function); /* it is called for NULLs too */
@@ -170,7 +161,7 @@ bool worker_add_functions(duckdb_connection connection)
     duckdb_scalar_function_set_function(function, matches);
 
     bool added = duckdb_register_scalar_function(connection, function) == DuckDBSuccess;
-    duckdb_destroy_logical_type(&text);
+    duckdb_destroy_logical_type(&blob);
     duckdb_destroy_logical_type(&any);
     duckdb_destroy_logical_type(&boolean);
     duckdb_destroy_scalar_function(&function);

@@ -142,13 +142,13 @@ def test_deeper_types_are_refused_wherever_they_come_from(admin, make_table, unb
 
 
 def test_a_deeper_table_of_the_first_release_still_serves(site):
-    table, (_, value) = site.paused_table(), nest(["list"] * 23, value=7)
-    column = {"id": 25, "name": "element", "type": "int32", "nullable": True}
-    for id in range(24, 1, -1):
+    table, (_, value) = site.paused_table(), nest(["list"] * 20, value=7)
+    column = {"id": 22, "name": "element", "type": "int32", "nullable": True}
+    for id in range(21, 1, -1):
         column = {"id": id, "name": "element", "type": "list", "nullable": True, "element": column}
     columns = [*table.describe()["columns"], column | {"name": "v"}]
     site.query(
-        "UPDATE schemas SET definition = %s, last_column_id = 25 WHERE table_id = %s RETURNING 1",
+        "UPDATE schemas SET definition = %s, last_column_id = 22 WHERE table_id = %s RETURNING 1",
         json.dumps({"columns": columns, "cluster_by": []}),
         site.id_of(table),
     )
@@ -167,3 +167,16 @@ def test_the_longest_list_deep_in_a_filter_fits_in_little_memory(site):
         text = f"(({text}) OR n = {-2 * n - 2}) AND n <> {-2 * n - 99}"
     with memory_cap(site.daemon, 300):
         assert len(table.plan(text)["files"]) == 1
+
+
+def test_a_long_policy_is_bound_once_for_a_commit_and_again_for_a_new_schema(site):
+    table = site.paused_table({"gone": "int32", "n": "int64"})
+    table.policy(f"n IN ({','.join(map(str, range(1, 4000, 2)))})")
+    writer = site.admin.principal(table.name, ("select", "append", "delete", "alter"))
+    table.by(writer).do("update", filter="true", set={"n": 1})
+    pair = [table.op("append", rows=[{"n": 3}]), table.op("delete", filter="n = 3")]
+    with memory_cap(site.daemon, 200):
+        moves = [add(table, "a", first=True), *pair, table.op("drop_column", column="gone")]
+        reply = writer.commit(*pair * 200, *moves, *pair)
+    assert sum(result["rows_deleted"] for result in reply["results"]) == 202
+    refused(table.by(writer).send("append", {"n": 2}), 403, "policy_violation")

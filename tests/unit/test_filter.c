@@ -243,6 +243,37 @@ START_TEST(the_index_changes_no_outcome)
 }
 END_TEST
 
+/* The keys are pairs of one even number. */
+START_TEST(a_list_of_keys_names_just_those)
+{
+    bool negated = _i;
+    struct buf written = {.arena = arena};
+
+    matcher_write_junction(&written, negated ? CONDITION_ALL : CONDITION_ANY, VALUES / 2);
+    for (uint64_t key = 0; key < VALUES; key += 2) {
+        matcher_write_junction(&written, negated ? CONDITION_ANY : CONDITION_ALL, 2);
+        for (size_t cell = 1; cell < CELLS; cell++) {
+            struct range one = range_of_one(arena, value_at(cell, key));
+            struct range_set set = {&one, 1};
+
+            matcher_write_test(&written, cell, negated ? range_set_complement(arena, set) : set,
+                               false);
+        }
+    }
+
+    const struct matcher *matcher = matcher_read(arena, buf_bytes(&written), CELLS);
+    for (uint64_t a = 0; a < VALUES; a++) {
+        struct cell row[CELLS] = {[1] = {value_at(1, a)}, [2].is_null = true};
+
+        ck_assert(matcher_test(matcher, row) == (negated && a % 2));
+        for (uint64_t b = a; b < a + 3; b++) {
+            row[2] = (struct cell){value_at(2, b)};
+            ck_assert(matcher_test(matcher, row) == (negated != (a == b && a % 2 == 0)));
+        }
+    }
+}
+END_TEST
+
 START_TEST(a_damaged_predicate_is_refused)
 {
     struct buf written = {.arena = arena};
@@ -273,6 +304,7 @@ END_TEST
 void add_filter_tests(TCase *tcase)
 {
     tcase_add_test(tcase, the_index_changes_no_outcome);
+    tcase_add_loop_test(tcase, a_list_of_keys_names_just_those, 0, 2);
     tcase_add_test(tcase, a_damaged_predicate_is_refused);
     tcase_add_test(tcase, an_outline_keeps_what_every_term_tests);
     ADD_TABLE_TEST(tcase, means_the_same, synonyms);
