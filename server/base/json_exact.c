@@ -110,7 +110,7 @@ static size_t pass_string(struct rewriter *r, size_t start)
 
 static size_t pass_number(struct rewriter *r, size_t start)
 {
-    size_t size = wide_number_size(bytes_skip(r->text, start));
+    size_t size = wide_number_size((struct bytes){r->text.data + start, r->text.size - start});
 
     if (size == 0)
         return 1 + span(r->text, start + 1, "0123456789.eE+-");

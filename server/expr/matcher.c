@@ -68,7 +68,7 @@ static bool read_end(struct reader *r, struct value before, struct value *value)
         return false;
 
     uint8_t *bytes = arena_alloc(r->arena, shared + tail.size);
-    if (shared)
+    if (before.bytes.data)
         memcpy(bytes, before.bytes.data, shared);
     memcpy(bytes + shared, tail.data, tail.size);
     value->bytes = (struct bytes){bytes, shared + tail.size};
