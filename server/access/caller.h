@@ -38,6 +38,8 @@ struct caller {
         int64_t stamp;
     } * opened;
     size_t opened_count;
+    struct bound_rules *bound; /* the policies that policies_admit has bound for it */
+    size_t bound_count;
 
     /*
      * Principals and tables as appends last saw them; NULL for any other request. An append may be

@@ -1,5 +1,7 @@
 #include "access/policies.h"
 
+#include <string.h>
+
 #include "access/roles.h"
 
 static bool bind_rule(const struct caller *caller, const struct schema *schema, const char *rule,
@@ -12,16 +14,14 @@ static bool bind_rule(const struct caller *caller, const struct schema *schema, 
            predicate_bind(caller->arena, &filter, &bindings, rows, err);
 }
 
-bool policies_admit(const struct caller *caller, const struct table *table, enum row_use use,
-                    struct predicate *rows, struct error *err)
+static bool bind_rules(const struct caller *caller, const struct table *table, enum row_use use,
+                       struct predicate *rows, struct error *err)
 {
     struct predicate *any = NULL, *all = NULL;
     size_t any_count = 0, all_count = 0, i;
     json_t *rules, *rule;
 
-    *rows = table->rules ? PREDICATE_FALSE : PREDICATE_TRUE;
-    if (!table->rules)
-        return true;
+    *rows = PREDICATE_FALSE;
     if (!json_parse(caller->arena, bytes_of_text(table->rules), &rules, err))
         return false;
     json_array_foreach (rules, i, rule) {
@@ -41,7 +41,41 @@ bool policies_admit(const struct caller *caller, const struct table *table, enum
     return true;
 }
 
-bool policies_sight(const struct caller *caller, const struct table *table, struct sight *sight,
+/* A commit asks for each operation and each file. What this points to lasts as long as the request.
+ */
+struct bound_rules {
+    const struct principal *principal;
+    const struct schema *schema;
+    const char *rules;
+    int alterations;
+    enum row_use use;
+    struct predicate rows;
+};
+
+bool policies_admit(struct caller *caller, const struct table *table, enum row_use use,
+                    struct predicate *rows, struct error *err)
+{
+    *rows = PREDICATE_TRUE;
+    if (!table->rules)
+        return true;
+    for (size_t i = caller->bound_count; i--;) {
+        const struct bound_rules *known = &caller->bound[i];
+
+        if (known->principal == caller->principal && known->schema == table->schema &&
+            known->alterations == table->schema->alterations && known->use == use &&
+            strcmp(known->rules, table->rules) == 0) {
+            *rows = known->rows;
+            return true;
+        }
+    }
+    if (!bind_rules(caller, table, use, rows, err))
+        return false;
+    *ARENA_PUSH(caller->arena, caller->bound, caller->bound_count) = (struct bound_rules){
+        caller->principal, table->schema, table->rules, table->schema->alterations, use, *rows};
+    return true;
+}
+
+bool policies_sight(struct caller *caller, const struct table *table, struct sight *sight,
                     struct error *err)
 {
     struct buf both = {.arena = caller->arena};

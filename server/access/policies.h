@@ -12,8 +12,8 @@ enum row_use { ROWS_TO_READ, ROWS_TO_WRITE };
  * and every restrictive one. The predicate is in the table's present schema, which has every
  * column that a policy names.
  */
-MUST_USE bool policies_admit(const struct caller *caller, const struct table *table,
-                             enum row_use use, struct predicate *rows, struct error *err);
+MUST_USE bool policies_admit(struct caller *caller, const struct table *table, enum row_use use,
+                             struct predicate *rows, struct error *err);
 
 /* All that decides what of a table's bytes a caller may have. */
 struct sight {
@@ -22,8 +22,8 @@ struct sight {
     bool is_total;
 };
 
-MUST_USE bool policies_sight(const struct caller *caller, const struct table *table,
-                             struct sight *sight, struct error *err);
+MUST_USE bool policies_sight(struct caller *caller, const struct table *table, struct sight *sight,
+                             struct error *err);
 /* Refuses a new schema for the table in which any policy, whoever it is for, has no meaning. */
 MUST_USE bool policies_check_schema(struct caller *caller, const struct table *table,
                                     const struct schema *schema, struct error *err);

@@ -167,3 +167,16 @@ def test_the_longest_list_deep_in_a_filter_fits_in_little_memory(site):
         text = f"(({text}) OR n = {-2 * n - 2}) AND n <> {-2 * n - 99}"
     with memory_cap(site.daemon, 300):
         assert len(table.plan(text)["files"]) == 1
+
+
+def test_a_long_policy_is_bound_once_for_a_commit_and_again_for_a_new_schema(site):
+    table = site.paused_table({"gone": "int32", "n": "int64"})
+    table.policy(f"n IN ({','.join(map(str, range(1, 4000, 2)))})")
+    writer = site.admin.principal(table.name, ("select", "append", "delete", "alter"))
+    table.by(writer).do("update", filter="true", set={"n": 1})
+    pair = [table.op("append", rows=[{"n": 3}]), table.op("delete", filter="n = 3")]
+    with memory_cap(site.daemon, 200):
+        moves = [add(table, "a", first=True), *pair, table.op("drop_column", column="gone")]
+        reply = writer.commit(*pair * 200, *moves, *pair)
+    assert sum(result["rows_deleted"] for result in reply["results"]) == 202
+    refused(table.by(writer).send("append", {"n": 2}), 403, "policy_violation")
