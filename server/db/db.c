@@ -133,7 +133,7 @@ static bool check(struct db *db, PGresult *result, struct error *err)
 
     arena_defer(db->arena, clear_result, result);
     db->connection->is_spent |= state && strcmp(state, "25006") == 0;
-    return status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK || status == PGRES_EMPTY_QUERY ||
+    return status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK ||
            explain(db->connection->pg, result, err);
 }
 

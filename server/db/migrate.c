@@ -21,15 +21,13 @@ EMBED_TEXT(sql_identity, "sql/013_identity.sql");
 EMBED_TEXT(sql_measuring, "sql/014_measuring.sql");
 EMBED_TEXT(sql_purge, "sql/015_purge.sql");
 EMBED_TEXT(sql_postgres, "sql/016_postgres.sql");
-EMBED_TEXT(sql_schemas, "sql/017_schemas.sql");
+EMBED_TEXT(sql_sharing, "sql/017_sharing.sql");
 EMBED_TEXT(sql_mappings, "sql/018_mappings.sql");
-EMBED_TEXT(sql_sharing, "sql/019_sharing.sql");
 
-static const char *const migrations[] = {sql_catalog,  sql_access,    sql_files,  sql_commit,
-                                         sql_leases,   sql_edits,     sql_audit,  sql_upkeep,
-                                         sql_erasure,  sql_recovery,  sql_spans,  sql_requests,
-                                         sql_identity, sql_measuring, sql_purge,  sql_postgres,
-                                         sql_schemas,  sql_mappings,  sql_sharing};
+static const char *const migrations[] = {
+    sql_catalog,  sql_access,    sql_files,   sql_commit,   sql_leases,  sql_edits,
+    sql_audit,    sql_upkeep,    sql_erasure, sql_recovery, sql_spans,   sql_requests,
+    sql_identity, sql_measuring, sql_purge,   sql_postgres, sql_sharing, sql_mappings};
 
 /* The lock is "tarn" in ASCII. Whoever loses the race for it finds the work done. */
 static const char begin_migrating[] =

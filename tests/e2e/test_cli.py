@@ -205,7 +205,10 @@ def test_every_admin_task(own_daemon, tmp_path):
     check("table dropped", "^a/b.u\t")
     check("table undrop a/b.u --to a/b.v")
     check("table list a/b", "^a/b.v\n$")
-    check("table drop a/b.v")
+    dropped = check("table drop a/b.v")["version"]
+    check(f"table purge a/b.v {dropped}")
+    check("request list", "^$")
+    check("request cancel 0-0", "cancelled\tfalse")
     check("namespace drop a/b")
     check("audit --action dropNamespace", "\tadmin\t\tdropNamespace\t\tok\t\n$")
     check("rotate-key --grace 60", "signs_from")

@@ -80,7 +80,7 @@ def test_the_first_releases_ids_are_kept(own_daemon, table):
         )
         database.execute("DELETE FROM secrets WHERE name = 'shared_ids'")
         database.execute("DROP TABLE pinned_extract_ids")
-        database.execute((ROOT / "sql/019_sharing.sql").read_text())
+        database.execute((ROOT / "sql/017_sharing.sql").read_text())
     rotate(table)
     evict(own_daemon)
     assert ids(table) == released

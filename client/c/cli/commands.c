@@ -70,7 +70,7 @@ const struct command commands[] = {
      OP("erase", ARG("filter"), {"dropped", NUMBER}),
      .example = "shop.orders 'customer = 42'"},
     {"erasures", "Show how far each erase has come", "GET", T "/erasures", {TABLE},
-     .list = "erasures", "version created_at state purge files objects_to_delete held_by"},
+     .list = "erasures", "version created_at state files objects_to_delete held_by purge"},
     {"restore", "Bring back the rows and columns of a version", OP("restore", POINT),
      .example = "air.flights --tag audited"},
     {"revert", "Delete what some appends added", OP("revert", {"versions", DOCUMENT, REQUIRED}),
