@@ -12,7 +12,7 @@ struct encoder {
     struct buf out;
     struct arena *scratch;      /* for one row */
     struct column_stats *stats; /* by column id */
-    bool *is_key;               /* the same */
+    bool *is_given;             /* the same: whether any row has named it */
     int64_t rows;
     struct error *err;
 };
@@ -98,9 +98,7 @@ static bool encode_members(struct encoder *e, json_t **members, const struct col
 
         if (!members[i] && column_is_required(column))
             return refuse(e, column, "it is missing, and is not nullable");
-        if (!members[i] && e->is_key[column->id] && !column->fallback.text)
-            return refuse(e, column,
-                          "it is missing, and is the upsert's key; write null to mean NULL");
+        e->is_given[column->id] |= members[i] != NULL;
         if (column->nullable && (members[i] ? json_is_null(members[i]) : !column->fallback.text)) {
             note_null(e, column);
             continue;
@@ -258,21 +256,18 @@ static bool encode_rows(struct encoder *e, const struct json_rows *rows,
     return !rows->single || encode_row(e, rows->single, schema);
 }
 
-/* Gives a key that is newer than the schema that the rows were written for, or NULL. */
-static const struct column *mark_keys(struct encoder *e, const struct json_rows *rows,
-                                      const struct column *schema)
+/* Rows that all lack an upsert's key would replace the row whose key is NULL. */
+static bool check_keys(const struct encoder *e, const struct json_rows *rows,
+                       const struct column *schema)
 {
-    const struct column *absent = NULL;
-
-    for (size_t i = 0; i < rows->key_count; i++) {
+    for (size_t i = 0; i < rows->key_count && e->rows > 0; i++) {
         const struct column *key = rows->keys[i];
+        bool is_given = column_counterpart(schema, key) && e->is_given[key->id];
 
-        if (column_counterpart(schema, key))
-            e->is_key[key->id] = true;
-        else if (!key->fallback.text)
-            absent = key;
+        if (!is_given && !key->fallback.text)
+            return refuse(e, key, "it is the upsert's key, and no row has it; write null for NULL");
     }
-    return absent;
+    return true;
 }
 
 static bool encode_file(struct encoder *e, const struct column *schema,
@@ -283,13 +278,9 @@ static bool encode_file(struct encoder *e, const struct column *schema,
     for (const struct column *c = schema; (c = column_next(c));)
         last_id = MAX(last_id, c->id);
     e->stats = ARENA_ARRAY(e->out.arena, struct column_stats, (size_t)last_id + 1);
-    e->is_key = ARENA_ARRAY(e->out.arena, bool, (size_t)last_id + 1);
-
-    const struct column *absent = mark_keys(e, rows, schema);
-    if (!encode_rows(e, rows, schema))
+    e->is_given = ARENA_ARRAY(e->out.arena, bool, (size_t)last_id + 1);
+    if (!encode_rows(e, rows, schema) || !check_keys(e, rows, schema))
         return false;
-    if (absent && e->rows)
-        return refuse(e, absent, "it is the upsert's key, and the rows' schema lacks it");
     for (const struct column *c = schema; (c = column_next(c));)
         if (!type_is_nested(c->type) && column_is_single(c))
             stats_add(packed, c, e->stats[c->id]);

@@ -17,7 +17,7 @@ struct json_rows {
     const struct json_reader *lines;
     json_t *single;
 
-    const struct column *const *keys; /* of an upsert: a row must give each that has no default */
+    const struct column *const *keys; /* of an upsert: some row must give each without a default */
     size_t key_count;
 };
 

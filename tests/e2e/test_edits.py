@@ -90,7 +90,7 @@ def test_an_upsert_replaces_by_key_and_null_is_a_key(stock):
     upload = stock.upload({"id": [2, 6], "count": [20, 60]})
     assert stock.do("upsert", key=["ID"], uploads=[upload])["rows_deleted"] == 1
     assert counts(stock) == [(1, 10), (2, 20), (3, 30), (4, 40), (5, None), (6, 60)]
-    stock.do("upsert", key=["owner"], rows=[{"id": 7, "owner": None}, {"id": 8, "owner": "b"}])
+    stock.do("upsert", key=["owner"], rows=[{"id": 7}, {"id": 8, "owner": "b"}])
     assert [id for id, _ in counts(stock)] == [1, 3, 5, 7, 8]
 
 

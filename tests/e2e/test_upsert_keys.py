@@ -14,9 +14,9 @@ def table(make_table, request):
     return table
 
 
-def test_a_row_without_the_key_is_refused(table):
-    response = table.attempt("upsert", key=["id"], rows=[{"ID": 1}, {"v": "new"}])
-    refused(response, 400, "invalid_row", "rows[1]", '"id"', "key")
+def test_rows_without_the_key_are_refused(table):
+    response = table.attempt("upsert", key=["id"], rows=[{"v": "new"}])
+    refused(response, 400, "invalid_row", '"id"', "key")
     assert table.rows() == KEPT
 
 
