@@ -39,8 +39,8 @@ static bool run_change(struct request *req, struct error *err)
         return false;
     return req->reply ||
            (req->route->handle(req, err) && idempotency_record(db, &req->key, req->reply, err) &&
-            api_audit_change(req, err) && activity_check(req->latch.activity, err) &&
-            db_commit(db, err));
+            api_audit_change(req, err) &&
+            activity_check_commit(req->latch.activity, req->key.is_set, err) && db_commit(db, err));
 }
 
 /* An optimistic attempt skips the key's look-up too: the committer refuses a key that is taken. */

@@ -41,7 +41,8 @@ const char *activity_state_name(enum activity_state state)
 
 void activity_cancel(struct activity *activity, enum cancel_cause cause)
 {
-    activity->cancel = cause;
+    if (activity->cancel != CANCEL_ASKED) /* which is the stronger cause */
+        activity->cancel = cause;
 }
 
 bool activity_is_cancelled(const struct activity *activity)
@@ -67,6 +68,12 @@ bool activity_check(const struct activity *activity, struct error *err)
         return true;
     activity_explain(activity, err);
     return false;
+}
+
+bool activity_check_commit(const struct activity *activity, bool has_key, struct error *err)
+{
+    return (has_key && activity && activity->cancel == CANCEL_DISCONNECTED) ||
+           activity_check(activity, err);
 }
 
 struct activity *activity_current(void)

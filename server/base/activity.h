@@ -48,6 +48,12 @@ bool activity_is_cancelled(const struct activity *activity);
 void activity_explain(const struct activity *activity, struct error *err);
 /* Fails with that error if it is. */
 MUST_USE bool activity_check(const struct activity *activity, struct error *err);
+/*
+ * The last look, with only the commit left to do. A client that has left does not stop that if it
+ * sent an idempotency key, since it can come back for the reply.
+ */
+MUST_USE bool activity_check_commit(const struct activity *activity, bool has_key,
+                                    struct error *err);
 
 /* The one that this thread works for. A thread that lends a hand adopts it, and then NULL. */
 struct activity *activity_current(void);

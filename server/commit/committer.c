@@ -116,7 +116,7 @@ static void write_batch(const struct queue *queue, struct db *db, struct batch *
 static void settle(struct committer *committer, struct commit *commit)
 {
     if (commit->error.code == ERR_BUSY && clock_monotonic() < commit->deadline &&
-        activity_check(commit->latch->activity, &commit->error)) {
+        activity_check_commit(commit->latch->activity, commit->key.is_set, &commit->error)) {
         counter_add(COUNTER_COMMIT_LOCK_WAITS, 1);
         enqueue(&committer->slow, commit);
     } else {

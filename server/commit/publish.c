@@ -180,7 +180,7 @@ static bool write_transaction(struct transaction *tx, struct error *err)
         if (tx->tables[i]->is_exclusive && !amend(db, tx->tables[i], commit->version, err))
             return false;
     return (!tx->unlocks || lease_release(tx->caller, *tx->lease, &was_held, err)) &&
-           activity_check(activity_current(), err) && db_commit(db, err);
+           activity_check_commit(activity_current(), commit->key.is_set, err) && db_commit(db, err);
 }
 
 bool transaction_publish(struct transaction *tx, struct error *err)

@@ -85,9 +85,14 @@ def stalled_worker(admin, daemon, make_table, *options):
                 os.kill(worker, signal.SIGCONT)
 
 
-def await_job(daemon):
-    """Until a file has been staged for the worker."""
-    wait_until(lambda: list(daemon.data_dir.glob("scratch/*/*/*")), "a job to begin")
+def await_job(worker):
+    """Until a statement lies unread in its socket."""
+
+    def unread():
+        sockets = subprocess.check_output(["ss", "--unix", "--processes"], text=True).splitlines()
+        return any(int(line.split()[2]) for line in sockets if f"pid={worker},fd=0" in line)
+
+    wait_until(unread, "a job to begin")
 
 
 @pytest.mark.parametrize("call", ["lock", "delete"])
@@ -122,7 +127,7 @@ def test_a_right_is_lost_behind_a_worker(
 ):
     with stalled_worker(admin, daemon, make_table) as (own, worker):
         waiting = threads.submit(user.at(own).send, *calls_that_scan(table)[call])
-        await_job(own)
+        await_job(worker)
         status = take_away(what, admin, user, table)
         os.kill(worker, signal.SIGCONT)
         assert waiting.result().status_code == status
@@ -134,7 +139,7 @@ def test_a_plan_that_has_waited_goes_by_the_new_policy(
 ):
     with stalled_worker(admin, daemon, make_table) as (own, worker):
         waiting = threads.submit(table.by(user.at(own)).rows)
-        await_job(own)
+        await_job(worker)
         table.policy("n < 2")
         os.kill(worker, signal.SIGCONT)
         assert waiting.result() == [{"n": 1}]
@@ -176,7 +181,7 @@ def test_a_client_that_leaves_stops_its_worker_and_its_queued_jobs(
         watcher = admin.at(own)
         built = watcher.metric("tarn_extracts_built_total")
         wire = connect(own, post(user, f"{table.path}/plan", {}))
-        await_job(own)
+        await_job(worker)
         wire.close()
         wait_until(lambda: not is_running(worker), "the worker to be ended")
         wait_until(lambda: not watcher.requests(principal=user.name), "the plan to end")
@@ -204,7 +209,7 @@ def test_a_delete_does_not_wait_for_plans_that_fill_the_workers(
 ):
     with stalled_worker(admin, daemon, make_table, "--workers", "1") as (own, worker):
         plan = threads.submit(table.by(user.at(own)).plan)
-        await_job(own)
+        await_job(worker)
         delete = threads.submit(table.by(admin.at(own)).do, "delete", filter="n = 2")
         assert delete.result(30)["rows_deleted"] == 1
         assert not plan.done()
@@ -231,7 +236,7 @@ def test_a_queued_job_is_cancelled_without_waiting_for_its_turn(
     second = admin.principal(table.name)
     with stalled_worker(admin, daemon, make_table, "--workers", "1") as (own, worker):
         first = threads.submit(table.by(user.at(own)).plan)
-        await_job(own)
+        await_job(worker)
         queued = threads.submit(table.by(second.at(own)).send, "plan")
         listed = await_state(admin.at(own), second, "waiting_for_worker")
         assert admin.at(own).call("DELETE", f"/v1/requests/{listed['id']}") == {"cancelled": True}
@@ -272,6 +277,21 @@ def test_a_request_that_is_cancelled_at_its_tables_lock_changes_nothing(
         admin.call("DELETE", f"/v1/requests/{await_state(admin, user, 'running')['id']}")
     refused(waiting.result(), 409, "cancelled")
     assert table.history() == before
+
+
+@pytest.mark.parametrize("key", [None, "again"])
+def test_a_commit_whose_client_leaves_at_the_last_lands_only_under_a_key(
+    admin, daemon, database, table, connect, key
+):
+    user = admin.principal(table.name, ["alter"])
+    request = post(user, "/v1/commit", {"operations": [table.op("tag", name="late")]}, key)
+    with locked(daemon, table):
+        wire = connect(daemon, request)
+        await_lock_waiters(database)
+        wire.close()
+        wait_until(lambda: admin.requests(principal=user.name, cancelled=True), "it to be seen")
+    wait_until(lambda: not admin.requests(principal=user.name), "it to end")
+    assert len(table.get("tags")["tags"]) == (key is not None)
 
 
 def test_an_append_that_lands_says_so_though_it_was_cancelled(

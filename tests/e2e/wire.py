@@ -11,9 +11,10 @@ def head(size, token=None, target="POST /v1/commit", more=""):
     return f"{target} HTTP/1.1\r\nHost: x\r\n{more}\r\n\r\n".encode()
 
 
-def post(client, path, body):
+def post(client, path, body, key=None):
     text = json.dumps(body).encode()
-    return head(len(text), client.token, f"POST {path}") + text
+    more = f"Idempotency-Key: {key}\r\n" if key else ""
+    return head(len(text), client.token, f"POST {path}", more) + text
 
 
 def reply(wire):
