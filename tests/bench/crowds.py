@@ -30,12 +30,12 @@ def delete_among_plans(site):
         deleter = table.by(catalog.client.principal(table.name, rights))
         alone = [timed_delete(deleter, n) for n in range(9)]
 
-        plans = [threads.submit(table.by(reader).plan, page_size=20) for reader in readers]
+        plans = [threads.submit(table.by(reader).plan, "n < 1000000") for reader in readers]
         among = []
         while not any(plan.done() for plan in plans):
             time.sleep(0.5)
             among.append(timed_delete(deleter, 1_999_999 - len(among)))
-        assert all(len(plan.result()["files"]) == 20 for plan in plans)
+        assert sum(file["rows"] for plan in plans for file in plan.result()["files"]) == 1_000_000
     site.table("A delete of one row", "Deletes", "Median s", "Longest s")
     for label, times in ("Alone", alone), (f"While {count} tenants plan", among):
         site.row(label, len(times), statistics.median(times), max(times))
