@@ -28,7 +28,7 @@ def delete_among_plans(site):
         readers = [catalog.client.principal(table.name, tenant=n) for n in range(count)]
         rights = ["select", "delete", "bypass_policies"]
         deleter = table.by(catalog.client.principal(table.name, rights))
-        alone = [timed_delete(deleter, n) for n in range(9)]
+        alone = [timed_delete(deleter, 1_500_000 + n) for n in range(9)]
 
         plans = [threads.submit(table.by(reader).plan, "n < 1000000") for reader in readers]
         among = []
