@@ -134,11 +134,7 @@ static bool queue_for_turn(struct request *req, const struct commit_body *body,
                                    MIN(MIN_OWN_TTL + 3 * micros / SECOND, LEASE_MAX_TTL),
                                    body->wait};
 
-    if (wanted.tables.count == 0) { /* no lease would help, but another try may */
-        err->code = err->code == ERR_LOST_RACE ? ERR_STALE : err->code;
-        return false;
-    }
-    if (++req->attempts >= REQUEST_MAX_ATTEMPTS)
+    if (wanted.tables.count == 0 || ++req->attempts >= REQUEST_MAX_ATTEMPTS)
         return false;
     counter_add(COUNTER_COMMITS_QUEUED, 1);
     return request_ask_lease(req, &wanted, err);
@@ -181,8 +177,6 @@ static bool transact(struct request *req, struct transaction *tx, struct error *
         return true;
     if (!body->lock && was_in_anothers_way(req, err->code))
         return queue_for_turn(req, body, tx, clock_monotonic() - started_at, err);
-    if (err->code == ERR_LOST_RACE) /* under the client's lock, to a change of access */
-        err->code = ERR_STALE;
     return false;
 }
 

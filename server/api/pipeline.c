@@ -78,7 +78,8 @@ static bool should_repeat(struct request *req, enum error_code code)
         return false;
     if (req->caller.optimistic)
         return code != ERR_COMMIT_UNKNOWN && code != ERR_BUSY && code != ERR_UNAVAILABLE;
-    return code == ERR_STALE && ++req->attempts < REQUEST_MAX_ATTEMPTS;
+    /* A lost race gets here if no lease would help, as when it was lost to a change of access. */
+    return (code == ERR_STALE || code == ERR_LOST_RACE) && ++req->attempts < REQUEST_MAX_ATTEMPTS;
 }
 
 static void start_over(struct request *req)
