@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
+from relay import InBackground
+
 DECLARATION = b'<?xml version="1.0" encoding="UTF-8"?>\n'
 
 
@@ -88,7 +90,7 @@ class Handler(BaseHTTPRequestHandler):
     do_GET = do_PUT = do_POST = do_DELETE = serve
 
 
-class Front(ThreadingHTTPServer):
+class Front(InBackground, ThreadingHTTPServer):
     request_queue_size = 256
 
     def __init__(self, minio):
@@ -96,14 +98,6 @@ class Front(ThreadingHTTPServer):
         self.target, self.rules = minio.port, {}
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.options = ["--s3-endpoint", self.url, "--s3-public-endpoint", minio.url]
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.05]).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def answer(self, call):
         rule, calls = self.rules.get(call.operation, (None, []))

@@ -8,7 +8,19 @@ import time
 from contextlib import suppress
 
 
-class Relay(socketserver.ThreadingTCPServer):
+class InBackground:
+    """Makes a socketserver serve on a thread, for as long as its `with` lasts."""
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=[0.05]).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+class Relay(InBackground, socketserver.ThreadingTCPServer):
     """`target` is a port, or the path of a socket."""
 
     daemon_threads, request_queue_size = True, 128
@@ -21,14 +33,6 @@ class Relay(socketserver.ThreadingTCPServer):
         self.cut_after = None  # bytes, of the next connection that has been sent as many
         self.sent = 0  # bytes, to all clients
         self.held = {}  # the next request with these bytes waits so many seconds
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.05]).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def drop_reply(self, to):
         """The next request with these bytes gets through, and then its connection is cut."""
