@@ -1,0 +1,145 @@
+# The tests, the linters and the benchmarks. The Makefile includes this.
+
+VENV := .deps/venv/bin
+PYTEST := tests/offline.sh $(VENV)/pytest
+MINIO = $(shell PATH=".deps/minio/bin:$$PATH" command -v minio)
+# Or each Python that the tests start would compile pandas and Spark anew.
+unexport PYTHONDONTWRITEBYTECODE
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+# Paths for each function. The default, three times this, spends minutes on a few loops.
+ANALYZER := -Xclang -analyzer-config -Xclang max-nodes=75000
+UNIT := $(wildcard tests/unit/*.c)
+FUZZERS := footer filter tokens rows
+C_SOURCES := $(MAINS) $(NEEDS_DUCKDB) $(SERVER) $(UNIT) \
+	$(wildcard client/c/*/*.c tests/bench/*.c tests/fuzz/*.c)
+C_FILES := $(C_SOURCES) $(wildcard server/*.h server/*/*.h client/c/*.h client/c/*/*.h tests/*/*.h)
+TRINO_TESTS := build/maven/trino/tarn-trino-tests/classpath
+
+.PHONY: test test-spark test-trino lint fuzz bench format test-programs tidy lint-java lint-scripts \
+	unit e2e-plain e2e-once e2e-sanitized spark-4 spark-3.5 older-pyarrow trino-short bench-server \
+	bench-spark
+
+test:
+	@deploy/setup.sh test
+	@$(MAKE) $(JOBS) test-programs $(SPARK_JARS) $(TRINO_TESTS)
+	@$(MAKE) $(JOBS) test-programs BUILD=build/sanitized CFLAGS="$(SANITIZE)" PLAIN_WORKER=1
+	@$(MAKE) -j3 -k --output-sync e2e-sanitized e2e-plain e2e-once spark-4 trino-short spark-3.5 \
+		older-pyarrow unit fuzz FUZZ="-seed=1 -runs=20000"
+
+test-spark:
+	@deploy/setup.sh test
+	@$(MAKE) $(JOBS) programs $(SPARK_JARS)
+	@$(MAKE) spark-4 spark-3.5
+
+test-trino:
+	@deploy/setup.sh test
+	@$(MAKE) $(JOBS) programs $(TRINO_TESTS)
+	$(PYTEST) tests/e2e/trino
+
+unit:
+	build/unit-tests
+	build/sanitized/unit-tests
+
+# Most end-to-end tests run twice too, side by side. A leak or an overrun in the daemon fails the
+# second run, which is on S3 wherever there is a server for it.
+e2e-plain:
+	$(PYTEST) tests/e2e --tarnd build/tarnd -m "not once and not sanitized"
+e2e-once:
+	$(PYTEST) tests/e2e --tarnd build/tarnd -m once
+e2e-sanitized:
+	$(PYTEST) tests/e2e --tarnd build/sanitized/tarnd -m local_store
+	$(PYTEST) tests/e2e --tarnd build/sanitized/tarnd -m "not once and not local_store" \
+		$(if $(MINIO),--store s3)
+
+spark-4:
+	$(PYTEST) tests/e2e/spark
+spark-3.5:
+	PYTHONPATH=$(CURDIR)/.deps/spark-3.5/packages \
+		$(PYTEST) tests/e2e/spark -m "not once"
+older-pyarrow:
+	PYTHONPATH=$(CURDIR)/.deps/older-pyarrow/packages \
+		$(PYTEST) tests/e2e/test_python_types.py tests/e2e/test_python_data.py
+trino-short:
+	$(PYTEST) tests/e2e/trino -m "not long"
+
+lint:
+	@deploy/setup.sh lint
+	@clang-format --dry-run -Werror $(C_FILES)
+	@$(MAKE) -j$$(($$(nproc) + 1)) lint-java lint-scripts test-programs tidy BUILD=build/lint WERROR=-Werror
+
+lint-java:
+	$(MAVEN_25) --activate-profiles bench,lint spotless:check compile
+
+lint-scripts:
+	$(VENV)/ruff check --config tests/ruff.toml tests client
+	$(VENV)/ruff format --check --config tests/ruff.toml tests client
+	cd client/python && ../../$(VENV)/mypy --cache-dir ../../build/mypy
+	shellcheck deploy/*.sh tests/*.sh .ci/run
+	$(VENV)/python tests/check_layers.py server
+
+format:
+	@deploy/setup.sh lint
+	@clang-format -i $(C_FILES)
+	$(MAVEN_25) --activate-profiles bench spotless:apply
+	$(VENV)/ruff format --config tests/ruff.toml tests client
+
+# What it learns stays in build/fuzz/corpus, and any input that fails in build/fuzz.
+FUZZ ?= -max_total_time=600
+fuzz:
+	@deploy/setup.sh test
+	@PYTHONPATH=tests/e2e $(VENV)/python tests/fuzz/seeds.py build/fuzz/corpus
+	@$(MAKE) $(JOBS) $(addprefix fuzz-,$(FUZZERS)) BUILD=build/fuzz CC=clang WARNINGS= \
+		CFLAGS="$(SANITIZE) -fsanitize=fuzzer-no-link -DFUZZING"
+
+# BENCH="commits plans" runs only those parts.
+bench:
+	@$(MAKE) -k bench-server bench-spark
+
+bench-server:
+	@deploy/setup.sh bench
+	@$(MAKE) $(JOBS) -s programs build/load build/limit
+	$(MAVEN) --activate-profiles bench --projects :tarn-iceberg-bench package
+	PYTHONPATH=tests/e2e $(VENV)/python tests/bench/bench.py $(BENCH)
+bench-spark:
+	@deploy/setup.sh test
+	@$(MAKE) $(JOBS) -s programs build/tarn-spark-4.jar
+	PYTHONPATH=tests/e2e:tests/e2e/spark $(VENV)/python tests/bench/spark.py
+
+test-programs: programs $(BUILD)/unit-tests
+	@:
+tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(C_SOURCES))
+	@:
+
+$(TRINO_TESTS): $(JAVA_FILES) | $(SPARK_JARS)
+	@echo "MVN  build/tarn-trino"
+	@rm -rf build/tarn-trino $@
+	@$(MAVEN_25) --projects '!spark' package
+
+$(BUILD)/unit-tests: $(call objects,$(UNIT) $(SERVER)) $(LLHTTP)
+	@echo "LINK $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(shell pkg-config --libs check)
+
+$(addprefix $(BUILD)/,$(FUZZERS)): $(BUILD)/%: $(call objects,tests/fuzz/%.c tests/fuzz/target.c $(SERVER)) \
+		$(LLHTTP)
+	@echo "LINK $@"
+	@$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBS)
+
+fuzz-%: $(BUILD)/%
+	@$< $(FUZZ) -timeout=20 -artifact_prefix=$<- $(BUILD)/corpus/$* >$<.log 2>&1 || \
+		{ tail -60 $<.log; false; }
+	@echo "FUZZ $*: $$(tail -1 $<.log)"
+
+$(BUILD)/load: $(call objects,tests/bench/load.c server/base/arena.c server/base/clock.c)
+	@echo "LINK $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+
+$(BUILD)/limit: $(call objects,tests/bench/limit.c $(SERVER)) $(LLHTTP)
+	@echo "LINK $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
+	@echo "TIDY $<"
+	@clang-tidy --quiet $< -- $(C_OPTIONS) $(ANALYZER) >$@.log 2>&1 || { cat $@.log; false; }
+	@mv $@.log $@
+
+-include $(patsubst %.c,$(BUILD)/%.d,$(C_SOURCES))
