@@ -3,7 +3,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>tarn</groupId>
   <artifactId>tarn-parent</artifactId>
-  <version>0.1.0</version>
+  <version>${revision}</version>
   <packaging>pom</packaging>
 
   <modules>
@@ -12,6 +12,9 @@
   </modules>
 
   <properties>
+    <!-- The version of all of Tarn. The Makefile and the Python package read it from this line. -->
+    <revision>0.1.0</revision>
+
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.resources.skip>true</maven.resources.skip>

@@ -4,7 +4,7 @@
   <parent>
     <groupId>tarn</groupId>
     <artifactId>tarn-parent</artifactId>
-    <version>0.1.0</version>
+    <version>${revision}</version>
   </parent>
   <artifactId>tarn-trino</artifactId>
 
