@@ -12,13 +12,13 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "catalog/reservation.h"
-#include "commit/leases.h"
 #include "db/cluster.h"
 #include "db/migrate.h"
 #include "http/listener.h"
 #include "http/server.h"
 #include "options.h"
 #include "recovery.h"
+#include "transaction/leases.h"
 
 #define RECENT_BUDGET (16 * MIB)
 /* How soon a daemon notices what another has done. */
@@ -101,7 +101,7 @@ static bool start_threads(struct arena *arena, const struct options *options,
                                                 options->worker_quota},
                          &workers, err))
         return false;
-    services->planner = (struct planner){
+    services->backend = (struct backend){
         services->database,
         services->catalog,
         services->store,
@@ -111,9 +111,10 @@ static bool start_threads(struct arena *arena, const struct options *options,
         quota_new(arena, "bytes of extracts", options->extract_quota * (int64_t)MIB),
         options->extract_ttl * SECOND};
     services->writer =
-        (struct writer){&services->planner, committer_new(arena, services->database),
+        (struct writer){&services->backend, committer_new(arena, services->database),
                         watcher_new(arena, services->database, LEASE_INTERVAL, leases_poll)};
-    return keeper_start(arena, &services->planner, options->keeper, &services->keeper, err);
+    return scheduler_start(arena, &services->backend, options->scheduler, &services->scheduler,
+                           err);
 }
 
 static void prepare_process(sigset_t *stop_signals)
@@ -161,7 +162,7 @@ static bool run(struct arena *arena, const struct options *options, struct error
                                .argument = services};
 
     *services = (struct services){.public_url = options->public_url,
-                                  .url_life = options->keeper.url_ttl * SECOND,
+                                  .url_life = options->scheduler.url_ttl * SECOND,
                                   .upload_life = options->upload_ttl * SECOND,
                                   .request_life = options->request_timeout * SECOND};
     if (!open_port(arena, options, &http, services, err) ||
@@ -173,7 +174,7 @@ static bool run(struct arena *arena, const struct options *options, struct error
     if (!start_threads(arena, options, services, err))
         return false;
     http.budget = services->budget;
-    http.scratch = worker_pool_directory(services->planner.workers);
+    http.scratch = worker_pool_directory(services->backend.workers);
     log_event(
         LOG_INFO, "listening",
         log_text("url", arena_printf(arena, "%s://%s", services->scheme, services->listen_address)),

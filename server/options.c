@@ -45,20 +45,21 @@ static const struct setting {
      "listen beyond loopback: a proxy in front adds TLS"},
     {"public-url", "URL", TEXT, AT(public_url), NULL,
      "what file URLs begin with, if not http://HOST"},
-    {"url-ttl", "SECONDS", NUMBER, AT(keeper.url_ttl), "300", "how long a file URL works", 86400},
+    {"url-ttl", "SECONDS", NUMBER, AT(scheduler.url_ttl), "300", "how long a file URL works",
+     86400},
     {"upload-ttl", "SECONDS", NUMBER, AT(upload_ttl), "86400",
      "how long an upload can be committed", 30 * DAY_SECONDS},
-    {"key-ttl", "SECONDS", NUMBER, AT(keeper.key_ttl), "86400",
+    {"key-ttl", "SECONDS", NUMBER, AT(scheduler.key_ttl), "86400",
      "how long an idempotency key is kept", 366 * DAY_SECONDS},
     {"extract-ttl", "SECONDS", NUMBER, AT(extract_ttl), "86400",
      "how long an extract is kept unused", 366 * DAY_SECONDS},
-    {"extract-budget", "MIB", NUMBER, AT(keeper.extract_budget_mib), "102400",
+    {"extract-budget", "MIB", NUMBER, AT(scheduler.extract_budget_mib), "102400",
      "room for all extracts", 1 << 30},
-    {"compact-after", "SECONDS", NUMBER, AT(keeper.compact_after), "30",
+    {"compact-after", "SECONDS", NUMBER, AT(scheduler.compact_after), "30",
      "how long commits gather first", DAY_SECONDS, true},
-    {"backup-window", "SECONDS", NUMBER, AT(keeper.backup_window), NULL,
+    {"backup-window", "SECONDS", NUMBER, AT(scheduler.backup_window), NULL,
      "how old a backup may be; the catalog remembers it", 3660 * DAY_SECONDS, true},
-    {"no-maintenance", "", SWITCH, AT(keeper.is_off), NULL, "leave that to other daemons"},
+    {"no-maintenance", "", SWITCH, AT(scheduler.is_off), NULL, "leave that to other daemons"},
     {"max-body", "MIB", NUMBER, AT(max_body), "128", "the largest request, PUT or part", 2047},
     {"max-buffered", "MIB", NUMBER, AT(max_buffered), "1024", "all bodies, parsed JSON and replies",
      1 << 20},
@@ -205,7 +206,7 @@ static bool check_database(const char *uri, struct error *err)
 bool options_parse(struct arena *arena, int argc, char **argv, struct options *options,
                    struct error *err)
 {
-    *options = (struct options){.keeper.backup_window = -1};
+    *options = (struct options){.scheduler.backup_window = -1};
     if (!read_environment(arena, options, err))
         return false;
     for (argv += argc > 0; *argv;)

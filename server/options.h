@@ -7,7 +7,7 @@
 #include "access/oidc.h"
 #include "base/arena.h"
 #include "base/error.h"
-#include "maintain/keeper.h"
+#include "maintain/scheduler.h"
 #include "store/store.h"
 
 /* Text that has no default is NULL until given. */
@@ -17,7 +17,7 @@ struct options {
     const char *tls_cert, *tls_key;
     struct oidc_settings oidc;
     struct store_settings store;
-    struct keeper_settings keeper;
+    struct scheduler_settings scheduler;
     int64_t upload_ttl, extract_ttl, max_body, cache_size, threads, workers, worker_memory,
         worker_timeout;
     int64_t max_connections, max_buffered, client_timeout, request_timeout, worker_quota,

@@ -6,7 +6,8 @@ from pathlib import Path
 
 # From the top down. "" is server/ itself.
 LAYERS = [
-    *("", "api", "http", "sharing", "maintain", "commit", "plan", "stats", "access", "catalog"),
+    *("", "api", "http", "sharing", "maintain", "transaction", "commit", "ingest", "plan"),
+    *("stats", "access", "catalog"),
     *("rows", "objects", "store", "db", "parquet", "expr", "base"),
 ]
 

@@ -9,7 +9,7 @@
 static bool open_scope(struct caller *caller, const char **on, int32_t *id, struct error *err)
 {
     const struct table *table;
-    struct space space;
+    struct namespace_info space;
     struct table_name name;
 
     *id = 0;

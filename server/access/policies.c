@@ -75,18 +75,18 @@ bool policies_admit(struct caller *caller, const struct table *table, enum row_u
     return true;
 }
 
-bool policies_sight(struct caller *caller, const struct table *table, struct sight *sight,
-                    struct error *err)
+bool policies_visibility(struct caller *caller, const struct table *table,
+                         struct visibility *visibility, struct error *err)
 {
     struct buf both = {.arena = caller->arena};
 
-    if (!policies_admit(caller, table, ROWS_TO_READ, &sight->rows, err))
+    if (!policies_admit(caller, table, ROWS_TO_READ, &visibility->rows, err))
         return false;
-    sight->digest = predicate_digest(caller->arena, &sight->rows);
-    buf_add(&both, BYTES_OF(sight->digest));
+    visibility->digest = predicate_digest(caller->arena, &visibility->rows);
+    buf_add(&both, BYTES_OF(visibility->digest));
     buf_text(&both, table->masks ? table->masks : "");
-    sight->digest = digest_of(buf_bytes(&both));
-    sight->is_total = predicate_is_true(&sight->rows) && !table->masks;
+    visibility->digest = digest_of(buf_bytes(&both));
+    visibility->is_total = predicate_is_true(&visibility->rows) && !table->masks;
     return true;
 }
 

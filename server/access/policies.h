@@ -16,14 +16,14 @@ MUST_USE bool policies_admit(struct caller *caller, const struct table *table, e
                              struct predicate *rows, struct error *err);
 
 /* All that decides what of a table's bytes a caller may have. */
-struct sight {
+struct visibility {
     struct predicate rows;
     struct digest digest; /* of those, and of the masks */
     bool is_total;
 };
 
-MUST_USE bool policies_sight(struct caller *caller, const struct table *table, struct sight *sight,
-                             struct error *err);
+MUST_USE bool policies_visibility(struct caller *caller, const struct table *table,
+                                  struct visibility *visibility, struct error *err);
 /* Refuses a new schema for the table in which any policy, whoever it is for, has no meaning. */
 MUST_USE bool policies_check_schema(struct caller *caller, const struct table *table,
                                     const struct schema *schema, struct error *err);

@@ -11,7 +11,7 @@
 #include "catalog/page.h"
 
 /* A namespace. The catalog itself has the id 0. */
-struct space {
+struct namespace_info {
     int32_t id;
     const char *name;
     int64_t created_at;
@@ -44,7 +44,7 @@ struct table {
 /* Each needs all the privileges in `needed`. */
 MUST_USE bool access_open_catalog(struct caller *caller, unsigned needed, struct error *err);
 MUST_USE bool access_open_namespace(struct caller *caller, struct name name, unsigned needed,
-                                    struct space *space, struct error *err);
+                                    struct namespace_info *space, struct error *err);
 MUST_USE bool access_open_table(struct caller *caller, const struct table_name *name,
                                 unsigned needed, const struct table **table, struct error *err);
 /*
@@ -82,7 +82,7 @@ MUST_USE bool access_confirm(struct caller *caller, const struct table *table, s
 MUST_USE bool access_confirm_opened(struct caller *caller, struct error *err);
 
 MUST_USE bool access_list_namespaces(struct caller *caller, struct page *page,
-                                     struct space **spaces, struct error *err);
+                                     struct namespace_info **spaces, struct error *err);
 /* Gives names. `space` is 0 for every namespace. */
 MUST_USE bool access_list_tables(struct caller *caller, int32_t space, struct page *page,
                                  const char ***names, struct error *err);

@@ -5,7 +5,7 @@
     "id, name, created_at, privileges($1, id, 0) FROM namespaces"                                  \
     " WHERE dropped_at IS NULL AND sees_namespace($1, id)"
 
-static void read_namespace(struct row *row, struct space *space)
+static void read_namespace(struct row *row, struct namespace_info *space)
 {
     space->id = row_integer(row);
     space->name = row_text(row);
@@ -14,7 +14,7 @@ static void read_namespace(struct row *row, struct space *space)
 }
 
 bool access_open_namespace(struct caller *caller, struct name name, unsigned needed,
-                           struct space *space, struct error *err)
+                           struct namespace_info *space, struct error *err)
 {
     struct row row;
 
@@ -29,8 +29,8 @@ bool access_open_namespace(struct caller *caller, struct name name, unsigned nee
                               err);
 }
 
-bool access_list_namespaces(struct caller *caller, struct page *page, struct space **spaces,
-                            struct error *err)
+bool access_list_namespaces(struct caller *caller, struct page *page,
+                            struct namespace_info **spaces, struct error *err)
 {
     struct row rows;
 
@@ -39,8 +39,8 @@ bool access_list_namespaces(struct caller *caller, struct page *page, struct spa
             PARAMS(param_integer(caller->principal->id), param_text(page->after), page_limit(page)),
             &rows, err))
         return false;
-    *spaces = ARENA_ARRAY(caller->arena, struct space, row_count(&rows));
-    for (struct space *space = *spaces; page_next(page, &rows); space++)
+    *spaces = ARENA_ARRAY(caller->arena, struct namespace_info, row_count(&rows));
+    for (struct namespace_info *space = *spaces; page_next(page, &rows); space++)
         read_namespace(&rows, space);
     return true;
 }

@@ -6,7 +6,7 @@
 #include "api/admission.h"
 #include "base/log.h"
 #include "base/metrics.h"
-#include "commit/transaction.h"
+#include "transaction/transaction.h"
 
 /* From this attempt on, a transaction settles its requirements with the tables locked. */
 enum { PERSISTENT_ATTEMPT = 3, MIN_OWN_TTL = 10 };

@@ -82,7 +82,7 @@ bool api_list_erasures(struct request *req, struct error *err)
     struct page page;
 
     if (!open_followed(req, &followed, err) || !request_page(req, &page, err) ||
-        !upkeep_list_erasures(&req->caller.db, &followed.ids, &page, &erasures, err) ||
+        !maintenance_list_erasures(&req->caller.db, &followed.ids, &page, &erasures, err) ||
         (followed.named && !access_confirm(&req->caller, followed.named, err)))
         return false;
     if (followed.is_restricted && page.count > 0)

@@ -1,6 +1,6 @@
 #include "api/handlers.h"
 
-#include "commit/leases.h"
+#include "transaction/leases.h"
 
 /* Only those who could change more than appends do can keep others from it. */
 static bool open_tables(struct request *req, const json_t *names, struct param_array *ids,

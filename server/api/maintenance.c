@@ -8,7 +8,7 @@ static json_t *render_time_if(const struct request *req, int64_t time)
     return time ? render_time(req, time) : NULL;
 }
 
-static const char *state_of(const struct upkeep_status *status)
+static const char *state_of(const struct maintenance_status *status)
 {
     return status->is_paused    ? "paused"
            : status->is_working ? "working"
@@ -17,7 +17,7 @@ static const char *state_of(const struct upkeep_status *status)
                                 : "idle";
 }
 
-static json_t *render_unreadable(const struct request *req, const struct upkeep_status *status)
+static json_t *render_unreadable(const struct request *req, const struct maintenance_status *status)
 {
     json_t *items = json_array();
 
@@ -41,7 +41,7 @@ static json_t *render_undeleted(const struct request *req, const struct undelete
                      render_time(req, undeleted->retry_at));
 }
 
-static json_t *render_details(const struct request *req, const struct upkeep_status *status,
+static json_t *render_details(const struct request *req, const struct maintenance_status *status,
                               const struct snapshot *head)
 {
     json_t *failure = status->failure
@@ -63,10 +63,10 @@ static json_t *render_details(const struct request *req, const struct upkeep_sta
 static bool describe(struct request *req, const struct table *table, struct error *err)
 {
     struct db *db = &req->caller.db;
-    struct upkeep_status status;
+    struct maintenance_status status;
     struct snapshot head;
 
-    if (!upkeep_read(db, table->id, &status, err) ||
+    if (!maintenance_read(db, table->id, &status, err) ||
         !history_snapshot(db, table->id, POINT_HEAD, &head, err) ||
         !access_confirm(&req->caller, table, err))
         return false;
@@ -93,7 +93,8 @@ static bool set_paused(struct request *req, bool is_paused, struct error *err)
     const struct table *table;
 
     return open_for_change(req, &table, err) &&
-           upkeep_pause(&req->caller.db, table->id, is_paused, err) && describe(req, table, err);
+           maintenance_pause(&req->caller.db, table->id, is_paused, err) &&
+           describe(req, table, err);
 }
 
 bool api_pause_maintenance(struct request *req, struct error *err)
@@ -110,6 +111,6 @@ bool api_run_maintenance(struct request *req, struct error *err)
 {
     const struct table *table;
 
-    return open_for_change(req, &table, err) && upkeep_force(&req->caller.db, table->id, err) &&
-           describe(req, table, err);
+    return open_for_change(req, &table, err) &&
+           maintenance_force(&req->caller.db, table->id, err) && describe(req, table, err);
 }

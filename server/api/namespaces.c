@@ -2,7 +2,7 @@
 
 #include "commit/define.h"
 
-static json_t *render(const struct request *req, const struct space *space)
+static json_t *render(const struct request *req, const struct namespace_info *space)
 {
     return json_pack("{s:s, s:o, s:o}", "name", space->name, "created_at",
                      render_time(req, space->created_at), "privileges",
@@ -24,7 +24,7 @@ static bool body_name(struct request *req, const char *field, struct name *name,
 
 static bool describe(struct request *req, struct name name, struct error *err)
 {
-    struct space space;
+    struct namespace_info space;
 
     return access_open_namespace(&req->caller, name, PRIVILEGE_ANY, &space, err) &&
            reply_json(req, render(req, &space));
@@ -40,7 +40,7 @@ bool api_create_namespace(struct request *req, struct error *err)
 
 bool api_list_namespaces(struct request *req, struct error *err)
 {
-    struct space *spaces;
+    struct namespace_info *spaces;
     struct page page;
 
     if (!request_page(req, &page, err) ||

@@ -3,9 +3,9 @@
 
 enum { FILE_BYTES = 128 }; /* of a usual entry, besides its URL */
 
-struct ticket_office request_office(const struct request *req, int32_t table)
+struct id_sealer request_sealer(const struct request *req, int32_t table)
 {
-    return (struct ticket_office){&req->caller.secrets.seal, req->caller.principal->id, table};
+    return (struct id_sealer){&req->caller.secrets.seal, req->caller.principal->id, table};
 }
 
 /* Lists each mapping once, and gives its place in the list. */
@@ -41,7 +41,8 @@ static void write_files(struct request *req, const struct plan *plan,
         const struct planned_file *file = &plan->files[i];
 
         buf_text(out, i ? ",{\"id\":\"" : "{\"id\":\"");
-        file_id_write(request_office(req, plan->view.recipe.table), &plan->view.sight, file, out);
+        file_id_write(request_sealer(req, plan->reader.recipe.table), &plan->reader.visibility,
+                      file, out);
         buf_text(out, "\",\"url\":\"");
         url_sign(signer, URL_GET, file->key, out);
         buf_text(out, "\",\"size\":");
@@ -75,8 +76,8 @@ static void write_next(struct request *req, const struct planning *planning, str
         return;
     }
     buf_json(&request, planning->request);
-    buf_json_string(out, cursor_write(request_office(req, plan->view.recipe.table), req->arena,
-                                      (struct cursor){plan->snapshot.version, plan->next_place,
+    buf_json_string(out, cursor_write(request_sealer(req, plan->reader.recipe.table), req->arena,
+                                      (struct cursor){plan->snapshot.version, plan->next_position,
                                                       buf_bytes(&request)}));
 }
 

@@ -3,7 +3,7 @@
 #define TARN_API_PLAN_REPLY_H
 
 #include "api/request.h"
-#include "plan/tickets.h"
+#include "plan/ids.h"
 
 struct planning {
     json_t *request; /* without its cursor */
@@ -14,7 +14,7 @@ struct planning {
     struct plan plan;
 };
 
-struct ticket_office request_office(const struct request *req, int32_t table);
+struct id_sealer request_sealer(const struct request *req, int32_t table);
 MUST_USE bool reply_plan(struct request *req, const struct planning *planning, struct error *err);
 
 #endif

@@ -18,7 +18,7 @@ static bool resume(struct request *req, json_t **body, struct plan_query *query,
 
     if (!text)
         return true;
-    if (!cursor_open(request_office(req, query->table->id), req->arena, text, &cursor, err) ||
+    if (!cursor_open(request_sealer(req, query->table->id), req->arena, text, &cursor, err) ||
         !json_parse(req->arena, cursor.request, &first, err))
         return false;
     json_object_foreach (*body, key, value) {
@@ -34,7 +34,7 @@ static bool resume(struct request *req, json_t **body, struct plan_query *query,
     }
     *body = first;
     query->at = POINT_VERSION(cursor.version);
-    query->place = cursor.place;
+    query->position = cursor.position;
     return true;
 }
 
@@ -110,7 +110,7 @@ static bool explain_filter(struct request *req, struct planning *planning, struc
 {
     struct predicate exact = PREDICATE_TRUE;
 
-    if (!predicate_narrow(req->arena, planning->plan.view.recipe.schema, planning->query.filter,
+    if (!predicate_narrow(req->arena, planning->plan.reader.recipe.schema, planning->query.filter,
                           false, &exact, err))
         return false;
     planning->predicate = json_keep(req->arena, predicate_to_json(req->arena, &exact));
@@ -133,9 +133,9 @@ static bool begin(struct request *req, struct planning *planning, struct common 
 {
     planning->query.page_size = (size_t)common.page_size;
     return read_accept(req, common.accept, planning, err) &&
-           plan_begin(&req->services->planner, &req->caller, &planning->query, &planning->plan,
+           plan_begin(&req->services->backend, &req->caller, &planning->query, &planning->plan,
                       err) &&
-           select_columns(req, planning->plan.view.recipe.schema, &planning->columns, err) &&
+           select_columns(req, planning->plan.reader.recipe.schema, &planning->columns, err) &&
            (!planning->accepts_predicate || explain_filter(req, planning, err)) &&
            request_then(req, advance, planning);
 }
@@ -209,31 +209,31 @@ bool api_sign(struct request *req, struct error *err)
 {
     struct url_signer signer;
     const struct table *table;
-    struct sight sight;
+    struct visibility visibility;
     const char **ids;
     json_t *files;
 
     if (!request_table(req, PRIVILEGE_SELECT, &table, err) ||
         !request_read(req, MEMBERS({"files", .array = &files, .required = true}), err) ||
         !json_read_strings(req->arena, files, "files", &ids, err) ||
-        !policies_sight(&req->caller, table, &sight, err) ||
+        !policies_visibility(&req->caller, table, &visibility, err) ||
         !request_signer(req, INT64_MAX, &signer, err))
         return false;
 
     size_t count = json_array_size(files);
-    struct file_ticket *tickets = ARENA_ARRAY(req->arena, struct file_ticket, count);
+    struct file_id *tickets = ARENA_ARRAY(req->arena, struct file_id, count);
     files = json_keep(req->arena, json_array());
     for (size_t i = 0; i < count; i++) {
         struct buf url = {.arena = req->arena};
 
-        if (!file_id_open(request_office(req, table->id), req->arena, &sight, ids[i], &tickets[i],
-                          err))
+        if (!file_id_open(request_sealer(req, table->id), req->arena, &visibility, ids[i],
+                          &tickets[i], err))
             return fail_within(err, "files[%zu]", i);
         url_sign(&signer, URL_GET, tickets[i].key, &url);
         json_array_append_new(files,
                               json_pack("{s:s, s:s}", "id", ids[i], "url", buf_string(&url)));
     }
-    return file_tickets_keep(&req->caller.db, table->id, tickets, count, err) &&
+    return file_ids_keep(&req->caller.db, table->id, tickets, count, err) &&
            reply_json(req, json_pack("{s:O, s:o}", "files", files, "expires_at",
                                      render_time(req, signer.expires_at)));
 }

@@ -7,11 +7,11 @@
 #include "base/budget.h"
 #include "base/json_exact.h"
 #include "commit/draft.h"
-#include "commit/leases.h"
 #include "http/exchange.h"
-#include "maintain/keeper.h"
+#include "maintain/scheduler.h"
 #include "plan/plan.h"
 #include "store/url.h"
+#include "transaction/leases.h"
 
 #define MAX_JSON_BYTES (16 * MIB)
 
@@ -30,9 +30,9 @@ struct services {
     struct vault *vault;
     struct oidc *oidc; /* or NULL */
     struct audit *audit;
-    struct planner planner;
+    struct backend backend;
     struct writer writer;
-    struct keeper *keeper;
+    struct scheduler *scheduler;
     const char *public_url; /* NULL to go by the Host header */
     const char *scheme, *listen_address;
     int64_t url_life, upload_life, request_life;

@@ -93,9 +93,9 @@ bool api_get_rows(struct request *req, struct error *err)
         !read_number(req, "limit", &reading->rows_wanted, err) ||
         !read_format(req, &reading->as_json, err) ||
         !history_point(&req->caller.db, query.table->id, spec, &query.at, err) ||
-        !plan_begin(&req->services->planner, &req->caller, &query, &reading->plan, err))
+        !plan_begin(&req->services->backend, &req->caller, &query, &reading->plan, err))
         return false;
-    reading->schema = reading->plan.view.recipe.schema;
+    reading->schema = reading->plan.reader.recipe.schema;
     reading->filter = PREDICATE_TRUE;
     return predicate_narrow(req->arena, reading->schema, query.filter, false, &reading->filter,
                             err) &&

@@ -81,7 +81,7 @@ static struct lines begin_lines(struct request *req, const struct sharing *s)
     int64_t version = s->query.is_feed ? s->query.from + 1 : s->plan.snapshot.version;
     struct lines lines = {{.arena = req->arena}, is_delta};
 
-    lines_begin(&lines, s->query.table, s->plan.view.recipe.schema, version);
+    lines_begin(&lines, s->query.table, s->plan.reader.recipe.schema, version);
     return lines;
 }
 
@@ -94,7 +94,7 @@ static bool reply_lines(struct request *req, const struct sharing *s, struct lin
     if (must_end || s->wants_refresh)
         lines_end(lines,
                   s->wants_refresh
-                      ? cursor_write(request_office(req, s->query.table->id), req->arena, refresh)
+                      ? cursor_write(request_sealer(req, s->query.table->id), req->arena, refresh)
                       : NULL,
                   expires_at);
     exchange_add_header(req->exchange, CAPABILITIES,
@@ -167,7 +167,7 @@ static bool advance(struct request *req, struct error *err)
 
 static bool begin(struct request *req, struct sharing *s, struct error *err)
 {
-    if (!plan_begin(&req->services->planner, &req->caller, &s->query, &s->plan, err))
+    if (!plan_begin(&req->services->backend, &req->caller, &s->query, &s->plan, err))
         return false;
     sharing_prepare_ids(req->arena, &s->plan);
     return request_then(req, advance, s);
@@ -217,7 +217,7 @@ bool api_get_shared_metadata(struct request *req, struct error *err)
                             {"timestamp", .string = &time}),
                     err) ||
         !read_point(req, s->query.table, version, time, &s->query.at, err) ||
-        !plan_begin(&req->services->planner, &req->caller, &s->query, &s->plan, err))
+        !plan_begin(&req->services->backend, &req->caller, &s->query, &s->plan, err))
         return false;
 
     struct lines lines = begin_lines(req, s);
@@ -245,7 +245,7 @@ bool api_query_shared_table(struct request *req, struct error *err)
                             {"refreshToken", .string = &token}),
                     err) ||
         (token &&
-         !cursor_open(request_office(req, s->query.table->id), req->arena, token, &refresh, err)))
+         !cursor_open(request_sealer(req, s->query.table->id), req->arena, token, &refresh, err)))
         return false;
     s->query.bind_hints = sharing_bind_hints;
     s->query.hints = body;

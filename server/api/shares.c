@@ -61,7 +61,7 @@ bool api_get_share(struct request *req, struct error *err)
 
 bool api_list_shared_schemas(struct request *req, struct error *err)
 {
-    struct space *spaces = NULL;
+    struct namespace_info *spaces = NULL;
     struct page page;
     bool wants_none;
 
@@ -81,7 +81,7 @@ bool api_list_shared_schemas(struct request *req, struct error *err)
 bool api_list_shared_tables(struct request *req, struct error *err)
 {
     const char *within = request_param(req, "schema"), **names = NULL;
-    struct space space = {0};
+    struct namespace_info space = {0};
     struct page page;
     struct name name;
     bool wants_none;

@@ -59,9 +59,9 @@ bool api_metrics(struct request *req, struct error *err)
     gauge_render("tarn_buffered_bytes", "Requests, their parsed JSON, and replies.",
                  budget_used(req->services->budget), &out);
     gauge_render("tarn_stats_cache_bytes", "Statistics segments in memory.",
-                 cache_size(req->services->planner.segments), &out);
+                 cache_size(req->services->backend.segments), &out);
     gauge_render("tarn_store_owned", "Whether this database may delete objects.",
-                 keeper_owns_store(req->services->keeper), &out);
+                 scheduler_owns_store(req->services->scheduler), &out);
     exchange_reply(req->exchange, HTTP_STATUS_OK, "text/plain; version=0.0.4", buf_bytes(&out));
     return true;
 }

@@ -95,13 +95,13 @@ bool api_create_table(struct request *req, struct error *err)
 }
 
 /* Without a namespace, `space` is the whole catalog. */
-static bool begin_listing(struct request *req, struct space *space, struct page *page,
+static bool begin_listing(struct request *req, struct namespace_info *space, struct page *page,
                           struct error *err)
 {
     const char *within = request_param(req, "namespace");
     struct name name;
 
-    *space = (struct space){0};
+    *space = (struct namespace_info){0};
     return (!within || (namespace_name_parse(req->arena, within, &name, err) &&
                         access_open_namespace(&req->caller, name, PRIVILEGE_ANY, space, err))) &&
            request_page(req, page, err);
@@ -110,7 +110,7 @@ static bool begin_listing(struct request *req, struct space *space, struct page 
 bool api_list_tables(struct request *req, struct error *err)
 {
     const char **names;
-    struct space space;
+    struct namespace_info space;
     struct page page;
 
     if (!begin_listing(req, &space, &page, err) ||
@@ -126,7 +126,7 @@ bool api_list_tables(struct request *req, struct error *err)
 bool api_list_dropped_tables(struct request *req, struct error *err)
 {
     struct dropped_table *tables;
-    struct space space;
+    struct namespace_info space;
     struct page page;
 
     if (!begin_listing(req, &space, &page, err) ||

@@ -82,42 +82,42 @@ static void each_row(struct row_set set, roaring_iterator visit, void *argument)
 }
 
 /* Chooses rows one by one. It makes a bitmap only if it chooses any. */
-struct sieve {
+struct chooser {
     struct arena *arena;
     int64_t offset;
     struct row_set places;
-    struct bytes mask;
+    struct bytes selection;
     roaring_bitmap_t *chosen;
 };
 
-static void choose(struct sieve *sieve, uint32_t row)
+static void choose(struct chooser *chooser, uint32_t row)
 {
-    if (!sieve->chosen)
-        sieve->chosen = keep(sieve->arena, roaring_bitmap_create());
-    roaring_bitmap_add(sieve->chosen, row);
+    if (!chooser->chosen)
+        chooser->chosen = keep(chooser->arena, roaring_bitmap_create());
+    roaring_bitmap_add(chooser->chosen, row);
 }
 
-static struct row_set sift(struct row_set set, roaring_iterator visit, struct sieve sieve)
+static struct row_set sift(struct row_set set, roaring_iterator visit, struct chooser chooser)
 {
-    each_row(set, visit, &sieve);
-    return sieve.chosen ? finish(sieve.chosen) : (struct row_set){0};
+    each_row(set, visit, &chooser);
+    return chooser.chosen ? finish(chooser.chosen) : (struct row_set){0};
 }
 
 static bool choose_by_place(uint32_t row, void *argument)
 {
-    struct sieve *sieve = argument;
-    int64_t place = sieve->offset++;
+    struct chooser *chooser = argument;
+    int64_t place = chooser->offset++;
 
-    if (sieve->places.bitmap ? roaring_bitmap_contains(sieve->places.bitmap, (uint32_t)place)
-                             : place < sieve->places.count)
-        choose(sieve, row);
+    if (chooser->places.bitmap ? roaring_bitmap_contains(chooser->places.bitmap, (uint32_t)place)
+                               : place < chooser->places.count)
+        choose(chooser, row);
     return true;
 }
 
 struct row_set row_set_at(struct arena *arena, struct row_set set, struct row_set places,
                           int64_t offset)
 {
-    return sift(set, choose_by_place, (struct sieve){arena, offset, places});
+    return sift(set, choose_by_place, (struct chooser){arena, offset, places});
 }
 
 static uint8_t bit_of(int64_t row)
@@ -125,52 +125,52 @@ static uint8_t bit_of(int64_t row)
     return (uint8_t)(0x80 >> row % 8);
 }
 
-void mask_set(uint8_t *mask, int64_t row)
+void row_selection_set(uint8_t *selection, int64_t row)
 {
-    mask[row / 8] |= bit_of(row);
+    selection[row / 8] |= bit_of(row);
 }
 
-bool mask_has(struct bytes mask, int64_t row)
+bool row_selection_has(struct bytes selection, int64_t row)
 {
-    return (size_t)row / 8 < mask.size && mask.data[row / 8] & bit_of(row);
+    return (size_t)row / 8 < selection.size && selection.data[row / 8] & bit_of(row);
 }
 
-bool mask_take(uint8_t *mask, int64_t row)
+bool row_selection_take(uint8_t *selection, int64_t row)
 {
-    bool was_set = mask[row / 8] & bit_of(row);
+    bool was_set = selection[row / 8] & bit_of(row);
 
-    mask[row / 8] &= (uint8_t)~bit_of(row);
+    selection[row / 8] &= (uint8_t)~bit_of(row);
     return was_set;
 }
 
-struct bytes mask_within(struct arena *arena, struct bytes chosen, struct bytes mask)
+struct bytes row_selection_within(struct arena *arena, struct bytes chosen, struct bytes selection)
 {
     if (!chosen.data)
-        return mask;
+        return selection;
 
     uint8_t *both = arena_alloc(arena, chosen.size);
-    for (size_t i = 0; i < MIN(chosen.size, mask.size); i++)
-        both[i] = chosen.data[i] & mask.data[i];
+    for (size_t i = 0; i < MIN(chosen.size, selection.size); i++)
+        both[i] = chosen.data[i] & selection.data[i];
     return (struct bytes){both, chosen.size};
 }
 
-static bool choose_by_mask(uint32_t row, void *argument)
+static bool choose_selected(uint32_t row, void *argument)
 {
-    struct sieve *sieve = argument;
+    struct chooser *chooser = argument;
 
-    if (mask_has(sieve->mask, sieve->offset + row))
-        choose(sieve, row);
+    if (row_selection_has(chooser->selection, chooser->offset + row))
+        choose(chooser, row);
     return true;
 }
 
-struct row_set row_set_masked(struct arena *arena, struct row_set set, struct bytes mask,
-                              int64_t offset)
+struct row_set row_set_selected(struct arena *arena, struct row_set set, struct bytes selection,
+                                int64_t offset)
 {
-    return sift(set, choose_by_mask, (struct sieve){arena, offset, .mask = mask});
+    return sift(set, choose_selected, (struct chooser){arena, offset, .selection = selection});
 }
 
 struct marker {
-    uint8_t *mask;
+    uint8_t *selection;
     int64_t offset;
 };
 
@@ -178,13 +178,13 @@ static bool mark(uint32_t row, void *argument)
 {
     const struct marker *marker = argument;
 
-    mask_set(marker->mask, marker->offset + row);
+    row_selection_set(marker->selection, marker->offset + row);
     return true;
 }
 
-void row_set_mark(struct row_set set, uint8_t *mask, int64_t offset)
+void row_set_mark(struct row_set set, uint8_t *selection, int64_t offset)
 {
-    each_row(set, mark, &(struct marker){mask, offset});
+    each_row(set, mark, &(struct marker){selection, offset});
 }
 
 struct bytes row_set_portable(struct arena *arena, struct row_set set)

@@ -4,7 +4,7 @@
 
 #include "base/bytes.h"
 
-/* Roaring counts in 32 bits, and a mask has a bit for each row. */
+/* Roaring counts in 32 bits, and a row selection has a bit for each row. */
 #define FILE_MAX_ROWS INT64_C(1000000000)
 
 struct row_set {
@@ -26,16 +26,17 @@ struct row_set row_set_minus(struct arena *arena, struct row_set a, struct row_s
 struct row_set row_set_at(struct arena *arena, struct row_set set, struct row_set places,
                           int64_t offset);
 
-/* A mask has a bit for each row of several files, highest first. This file's begin at `offset`. */
-void row_set_mark(struct row_set set, uint8_t *mask, int64_t offset);
-struct row_set row_set_masked(struct arena *arena, struct row_set set, struct bytes mask,
-                              int64_t offset);
-void mask_set(uint8_t *mask, int64_t row);
-bool mask_has(struct bytes mask, int64_t row);
+/* A row selection has a bit for each row of several files, highest first. This file's begin at
+ * `offset`. */
+void row_set_mark(struct row_set set, uint8_t *selection, int64_t offset);
+struct row_set row_set_selected(struct arena *arena, struct row_set set, struct bytes selection,
+                                int64_t offset);
+void row_selection_set(uint8_t *selection, int64_t row);
+bool row_selection_has(struct bytes selection, int64_t row);
 /* Clears a row's bit, and gives what it was. */
-bool mask_take(uint8_t *mask, int64_t row);
-/* The rows of `mask` that are in `chosen`, which is none for all. */
-struct bytes mask_within(struct arena *arena, struct bytes chosen, struct bytes mask);
+bool row_selection_take(uint8_t *selection, int64_t row);
+/* The rows of `selection` that are in `chosen`, which is none for all. */
+struct bytes row_selection_within(struct arena *arena, struct bytes chosen, struct bytes selection);
 
 /* Roaring's portable format, for clients. */
 struct bytes row_set_portable(struct arena *arena, struct row_set set);

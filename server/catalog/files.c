@@ -35,33 +35,33 @@ static void read_file(struct row *row, struct file *file)
     file->erased = row_bytea(row);
 }
 
-static bool hide_erased(struct arena *arena, struct piece *piece, struct error *err)
+static bool hide_erased(struct arena *arena, struct file_slice *slice, struct error *err)
 {
-    struct bytes stored = piece->file.erased;
+    struct bytes stored = slice->file.erased;
     struct row_set erased = {0};
 
     if (stored.data && !stored_rows_take(arena, &stored, &erased, err))
         return false;
-    piece->rows = row_set_minus(arena, piece->rows, erased);
+    slice->rows = row_set_minus(arena, slice->rows, erased);
     return true;
 }
 
-static bool read_pieces(struct arena *arena, struct row *rows, struct liveness when,
-                        struct piece **pieces, size_t *count, struct error *err)
+static bool read_slices(struct arena *arena, struct row *rows, struct liveness when,
+                        struct file_slice **slices, size_t *count, struct error *err)
 {
     struct row_set other;
 
-    *pieces = ARENA_ARRAY(arena, struct piece, row_count(rows));
+    *slices = ARENA_ARRAY(arena, struct file_slice, row_count(rows));
     for (*count = 0; row_next(rows);) {
-        struct piece *piece = &(*pieces)[*count];
+        struct file_slice *slice = &(*slices)[*count];
 
-        read_file(rows, &piece->file);
-        if (!read_state(arena, rows, &piece->file, &piece->rows, err) ||
-            !read_state(arena, rows, &piece->file, &other, err) || !hide_erased(arena, piece, err))
+        read_file(rows, &slice->file);
+        if (!read_state(arena, rows, &slice->file, &slice->rows, err) ||
+            !read_state(arena, rows, &slice->file, &other, err) || !hide_erased(arena, slice, err))
             return false;
         if (when.not_after != NO_EDIT)
-            piece->rows = row_set_minus(arena, piece->rows, other);
-        *count += piece->rows.count > 0;
+            slice->rows = row_set_minus(arena, slice->rows, other);
+        *count += slice->rows.count > 0;
     }
     return true;
 }
@@ -70,7 +70,7 @@ static bool read_pieces(struct arena *arena, struct row *rows, struct liveness w
     "f.ordinal, added, size, f.rows, object, mapping_id, stats, measured IS NOT NULL, erased"
 
 bool files_alive(struct db *db, int32_t table, struct liveness when, struct param_array *ordinals,
-                 struct piece **pieces, size_t *count, struct error *err)
+                 struct file_slice **slices, size_t *count, struct error *err)
 {
     struct row rows;
 
@@ -88,11 +88,11 @@ bool files_alive(struct db *db, int32_t table, struct liveness when, struct para
                     PARAMS(param_integer(table), param_bigint(when.after),
                            param_bigint(when.not_after), param_array(ordinals)),
                     &rows, err) &&
-           read_pieces(db->arena, &rows, when, pieces, count, err);
+           read_slices(db->arena, &rows, when, slices, count, err);
 }
 
 bool files_alive_between(struct db *db, int32_t table, int64_t edit, int64_t first, int64_t end,
-                         struct piece **pieces, size_t *count, struct error *err)
+                         struct file_slice **slices, size_t *count, struct error *err)
 {
     struct row rows;
 
@@ -107,7 +107,7 @@ bool files_alive_between(struct db *db, int32_t table, int64_t edit, int64_t fir
                PARAMS(param_integer(table), param_bigint(edit), param_bigint(first),
                       param_bigint(end)),
                &rows, err) &&
-           read_pieces(db->arena, &rows, (struct liveness){edit, NO_EDIT}, pieces, count, err);
+           read_slices(db->arena, &rows, (struct liveness){edit, NO_EDIT}, slices, count, err);
 }
 
 bool files_rows(struct db *db, int32_t table, int64_t ordinal, int64_t *rows, struct error *err)
@@ -123,10 +123,10 @@ bool files_rows(struct db *db, int32_t table, int64_t ordinal, int64_t *rows, st
     return true;
 }
 
-bool files_still_hold(struct db *db, int32_t table, struct selections rows, bool *holds,
+bool files_still_hold(struct db *db, int32_t table, struct position_list rows, bool *holds,
                       struct error *err)
 {
-    struct param_array ordinals = selections_ordinals(db->arena, rows);
+    struct param_array ordinals = position_list_ordinals(db->arena, rows);
     struct row_set erased;
     struct row changed;
 

@@ -3,7 +3,7 @@
 #define TARN_CATALOG_FILES_H
 
 #include "catalog/catalog.h"
-#include "catalog/selection.h"
+#include "catalog/positions.h"
 #include "store/store.h"
 
 struct file {
@@ -19,7 +19,7 @@ struct file {
 };
 
 /* Some rows of a file. */
-struct piece {
+struct file_slice {
     struct file file;
     struct row_set rows;
     const struct mapping *mapping; /* set by whoever needs it */
@@ -40,17 +40,17 @@ struct bytes file_statistics(const struct file *file, bool needs_proof);
 
 /* Those of `ordinals`, an array of bigint, that have such rows. In the array's order. */
 MUST_USE bool files_alive(struct db *db, int32_t table, struct liveness when,
-                          struct param_array *ordinals, struct piece **pieces, size_t *count,
+                          struct param_array *ordinals, struct file_slice **slices, size_t *count,
                           struct error *err);
 /* The same for a run of ordinals, after one edit, in one walk along the index. */
 MUST_USE bool files_alive_between(struct db *db, int32_t table, int64_t edit, int64_t first,
-                                  int64_t end, struct piece **pieces, size_t *count,
+                                  int64_t end, struct file_slice **slices, size_t *count,
                                   struct error *err);
 /* How many rows a file was written with. ERR_FILE_GONE if it has expired or been erased. */
 MUST_USE bool files_rows(struct db *db, int32_t table, int64_t ordinal, int64_t *rows,
                          struct error *err);
 /* Whether each of the rows is still in its file. */
-MUST_USE bool files_still_hold(struct db *db, int32_t table, struct selections rows, bool *holds,
+MUST_USE bool files_still_hold(struct db *db, int32_t table, struct position_list rows, bool *holds,
                                struct error *err);
 /* Which files have live rows after an edit, from one ordinal up to another. Each row is an ordinal.
  */

@@ -22,7 +22,7 @@ void moves_add(struct moves_writer *writer, int64_t number)
 }
 
 struct bytes moves_finish(struct moves_writer *writer, int32_t schema_version,
-                          const struct piece *sources, size_t source_count,
+                          const struct file_slice *sources, size_t source_count,
                           const struct file *outputs, size_t output_count)
 {
     struct buf out = {.arena = writer->runs.arena};
@@ -57,12 +57,12 @@ int32_t moves_schema_version(struct bytes moves)
     return take_number(&moves, &version) ? (int32_t)version : 0;
 }
 
-/* The rows of several files, one after the other, as a mask of base/row_set.h. */
+/* The rows of several files, one after the other, as a row selection of base/row_set.h. */
 struct span {
     struct row_range *files;
     size_t count;
     int64_t rows;
-    uint8_t *mask;
+    uint8_t *selection;
 };
 
 static void extend(struct arena *arena, struct span *span, int64_t rows)
@@ -74,11 +74,11 @@ static void extend(struct arena *arena, struct span *span, int64_t rows)
 
 static struct bytes mask_of(const struct span *span)
 {
-    return (struct bytes){span->mask, howmany((size_t)span->rows, 8)};
+    return (struct bytes){span->selection, howmany((size_t)span->rows, 8)};
 }
 
 /* Sets where each selection's file begins among the sources, or -1, and marks its rows. */
-static bool read_sources(struct arena *arena, struct bytes *moves, struct selections from,
+static bool read_sources(struct arena *arena, struct bytes *moves, struct position_list from,
                          int64_t *offsets, struct span *sources)
 {
     int64_t count, ordinal, rows;
@@ -94,10 +94,10 @@ static bool read_sources(struct arena *arena, struct bytes *moves, struct select
         for (; next < from.count && from.items[next].ordinal <= ordinal; next++)
             offsets[next] = from.items[next].ordinal == ordinal ? sources->rows : -1;
     }
-    sources->mask = arena_alloc(arena, mask_of(sources).size);
+    sources->selection = arena_alloc(arena, mask_of(sources).size);
     for (size_t i = 0; i < from.count; i++)
         if (offsets[i] >= 0)
-            row_set_mark(from.items[i].rows, sources->mask, offsets[i]);
+            row_set_mark(from.items[i].rows, sources->selection, offsets[i]);
     return true;
 }
 
@@ -112,7 +112,7 @@ static bool read_outputs(struct arena *arena, struct bytes *moves, struct span *
             return false;
         extend(arena, outputs, rows);
     }
-    outputs->mask = arena_alloc(arena, mask_of(outputs).size);
+    outputs->selection = arena_alloc(arena, mask_of(outputs).size);
     return true;
 }
 
@@ -130,14 +130,14 @@ static bool carry_marks(struct bytes runs, const struct span *sources, const str
         if (from < 0 || from + length > sources->rows || to + length > outputs->rows)
             return false;
         for (; length > 0; length--, from++, to++)
-            if (mask_take(sources->mask, from))
-                mask_set(outputs->mask, to);
+            if (row_selection_take(sources->selection, from))
+                row_selection_set(outputs->selection, to);
     }
     return to == outputs->rows;
 }
 
 bool moves_apply(struct arena *arena, struct bytes moves, int64_t first_output,
-                 struct selections from, struct selections *to)
+                 struct position_list from, struct position_list *to)
 {
     int64_t *offsets = ARENA_ARRAY(arena, int64_t, from.count), schema_version;
     struct span sources = {0}, outputs = {0};
@@ -149,13 +149,13 @@ bool moves_apply(struct arena *arena, struct bytes moves, int64_t first_output,
     for (size_t i = 0; i < from.count; i++)
         if (offsets[i] >= 0)
             from.items[i].rows =
-                row_set_masked(arena, from.items[i].rows, mask_of(&sources), offsets[i]);
+                row_set_selected(arena, from.items[i].rows, mask_of(&sources), offsets[i]);
     for (size_t i = 0; i < outputs.count; i++) {
         struct row_range file = outputs.files[i];
 
-        selections_add(arena, to, first_output + (int64_t)i,
-                       row_set_masked(arena, (struct row_set){file.end - file.start},
-                                      mask_of(&outputs), file.start));
+        position_list_add(arena, to, first_output + (int64_t)i,
+                          row_set_selected(arena, (struct row_set){file.end - file.start},
+                                           mask_of(&outputs), file.start));
     }
     return true;
 }

@@ -24,7 +24,7 @@ struct moves_writer {
 void moves_add(struct moves_writer *writer, int64_t number);
 /* The sources are in the order of their ordinals. */
 struct bytes moves_finish(struct moves_writer *writer, int32_t schema_version,
-                          const struct piece *sources, size_t source_count,
+                          const struct file_slice *sources, size_t source_count,
                           const struct file *outputs, size_t output_count);
 
 /* The schema that the outputs were written in. */
@@ -34,6 +34,6 @@ int32_t moves_schema_version(struct bytes moves);
  * `to` as rows of the outputs, which are numbered from `first_output`. False if it is damaged.
  */
 MUST_USE bool moves_apply(struct arena *arena, struct bytes moves, int64_t first_output,
-                          struct selections from, struct selections *to);
+                          struct position_list from, struct position_list *to);
 
 #endif

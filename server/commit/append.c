@@ -51,7 +51,7 @@ void append_look_ahead(struct draft *draft, const json_t *operations)
     struct table_name name;
     struct error later;
 
-    if (json_array_size(operations) < 2 || store_concurrency(draft->writer->planner->store) < 2)
+    if (json_array_size(operations) < 2 || store_concurrency(draft->writer->backend->store) < 2)
         return;
     for (size_t i = 0; i < json_array_size(operations); i++) {
         const json_t *operation = json_array_get(operations, i);

@@ -11,7 +11,7 @@ bool define_namespace(struct caller *caller, struct name name, struct error *err
 
 bool rename_namespace(struct caller *caller, struct name from, struct name to, struct error *err)
 {
-    struct space space;
+    struct namespace_info space;
 
     return access_open_namespace(caller, from, PRIVILEGE_ALTER, &space, err) &&
            access_open_catalog(caller, PRIVILEGE_CREATE, err) &&
@@ -22,7 +22,7 @@ bool rename_namespace(struct caller *caller, struct name from, struct name to, s
 
 bool drop_namespace(struct caller *caller, struct name name, struct error *err)
 {
-    struct space space;
+    struct namespace_info space;
 
     return access_open_namespace(caller, name, PRIVILEGE_ALTER, &space, err) &&
            db_query(&caller->db, "SELECT drop_namespace($1)", PARAMS(param_integer(space.id)), NULL,
@@ -42,7 +42,7 @@ bool define_table(struct caller *caller, const struct table_spec *spec, const st
                   struct error *err)
 {
     json_t *definition = json_keep(caller->arena, schema_definition(caller->arena, &spec->schema));
-    struct space space;
+    struct namespace_info space;
 
     return access_open_namespace(caller, spec->name.space, PRIVILEGE_CREATE, &space, err) &&
            db_query(
@@ -60,7 +60,8 @@ bool define_table(struct caller *caller, const struct table_spec *spec, const st
 
 /* A move puts the table under another namespace's grants, which is as good as granting them. */
 bool table_check_home(struct caller *caller, const struct table *table,
-                      const struct table_name *name, struct space *space, struct error *err)
+                      const struct table_name *name, struct namespace_info *space,
+                      struct error *err)
 {
     return access_open_namespace(caller, name->space, PRIVILEGE_CREATE, space, err) &&
            (space->id == table->namespace_id ||
@@ -72,7 +73,7 @@ bool rename_table(struct caller *caller, const struct table_name *from, const st
                   const struct table **table, struct error *err)
 {
     const struct table *old;
-    struct space space;
+    struct namespace_info space;
 
     return access_open_table(caller, from, PRIVILEGE_ALTER, &old, err) &&
            table_check_home(caller, old, to, &space, err) &&

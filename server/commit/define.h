@@ -38,7 +38,7 @@ MUST_USE bool define_table(struct caller *caller, const struct table_spec *spec,
                            const struct table **table, struct error *err);
 /* Opens the namespace of a name that the table is to take, if the caller may put it there. */
 MUST_USE bool table_check_home(struct caller *caller, const struct table *table,
-                               const struct table_name *name, struct space *space,
+                               const struct table_name *name, struct namespace_info *space,
                                struct error *err);
 MUST_USE bool rename_table(struct caller *caller, const struct table_name *from,
                            const struct table_name *to, const struct table **table,

@@ -1,9 +1,9 @@
 #include "commit/draft.h"
 
 #include "commit/define.h"
-#include "commit/inspect.h"
-#include "commit/read_ahead.h"
 #include "commit/units.h"
+#include "ingest/inspect.h"
+#include "ingest/read_ahead.h"
 
 /* Larger JSON appends become Parquet at once. */
 #define INLINE_MAX_BYTES (256 * (int64_t)KIB)
@@ -16,7 +16,7 @@ struct draft *draft_new(const struct writer *writer, struct caller *caller, stru
     struct draft *draft = ARENA_NEW(caller->arena, struct draft);
 
     *draft = (struct draft){writer, caller, latch, {.principal = caller->principal->id}};
-    draft->read_ahead = read_ahead_new(caller->arena, writer->planner->store);
+    draft->read_ahead = read_ahead_new(caller->arena, writer->backend->store);
     return draft;
 }
 
@@ -62,7 +62,7 @@ static bool begin_inspection(const struct draft *draft, const char *label,
         label = label ? arena_printf(arena, "%s: %s", draft->context, label) : draft->context;
     *inspection = ARENA_NEW(arena, struct inspection);
     **inspection = (struct inspection){.arena = arena,
-                                       draft->writer->planner,
+                                       draft->writer->backend,
                                        ARENA_NEW(draft->caller->arena, struct file),
                                        .label = label};
     return draft->commit.file_count < COMMIT_MAX_FILES ||
@@ -144,7 +144,7 @@ static bool read_upload(struct draft *draft, struct inspection *inspection,
 
     const struct error cause = *err;
     if (cause.code == ERR_UPLOAD_INCOMPLETE &&
-        keys_are_loose(&draft->caller->db, &upload->key, 1, &gone, err))
+        keys_are_pending(&draft->caller->db, &upload->key, 1, &gone, err))
         *err = cause;
     return false;
 }
@@ -183,13 +183,13 @@ static bool store_body(struct draft *draft, struct inspection *inspection,
                        const struct table *table, const struct schema *schema, struct bytes parquet,
                        struct error *err)
 {
-    const struct planner *planner = inspection->planner;
+    const struct backend *backend = inspection->backend;
     struct object_key *key = &inspection->file->key;
 
     return inspect_fit(inspection, draft->caller, table, schema, err) &&
            check_units(draft, inspection, table, err) && check_may_scan(draft, inspection, err) &&
-           key_stock_take(planner->keys, &draft->caller->db, key, err) &&
-           store_put(planner->store, *key, parquet, err) &&
+           key_stock_take(backend->keys, &draft->caller->db, key, err) &&
+           store_put(backend->store, *key, parquet, err) &&
            end_inspection(draft, inspection, table, err);
 }
 
@@ -233,7 +233,7 @@ bool draft_add_first_body(struct draft *draft, const struct table_name *name, st
     struct table *unborn = ARENA_NEW(arena, struct table);
     struct inspection *inspection;
     const struct column *columns;
-    struct space space;
+    struct namespace_info space;
 
     *spec = (struct table_spec){*name, .options = USUAL_TABLE_OPTIONS};
     unborn->schema = &spec->schema;

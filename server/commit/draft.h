@@ -5,16 +5,16 @@
 #ifndef TARN_COMMIT_DRAFT_H
 #define TARN_COMMIT_DRAFT_H
 
+#include "catalog/backend.h"
 #include "commit/committer.h"
-#include "commit/json_rows.h"
 #include "db/watcher.h"
-#include "plan/planner.h"
+#include "ingest/json_rows.h"
 
 enum { COMMIT_MAX_TABLES = 100, COMMIT_MAX_FILES = 10000, COMMIT_MAX_OPERATIONS = 10000 };
 
 /* What writing draws on. Shared by all requests. */
 struct writer {
-    const struct planner *planner;
+    const struct backend *backend;
     struct committer *committer;
     struct watcher *leases;
 };

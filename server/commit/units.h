@@ -10,7 +10,7 @@
 #define TARN_COMMIT_UNITS_H
 
 #include "commit/batch.h"
-#include "commit/inspect.h"
+#include "ingest/inspect.h"
 
 /*
  * Checks a file that has been fitted against the table's units and those of the change's earlier

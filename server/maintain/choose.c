@@ -17,7 +17,7 @@ enum {
 enum { STRADDLES = -1 };
 
 struct entry {
-    const struct holding *file;
+    const struct surveyed_file *file;
     int64_t weight, lane;
     struct range range;
     bool is_small, is_due, is_chosen;
@@ -41,19 +41,19 @@ int64_t layout_weight(const struct layout *layout, int64_t size, int64_t rows)
     return MAX(size, rows * layout->file_size / FULL_FILE_ROWS);
 }
 
-static int64_t live_weight(const struct layout *layout, const struct holding *file)
+static int64_t live_weight(const struct layout *layout, const struct surveyed_file *file)
 {
     return layout_weight(layout, (int64_t)((int128)file->size * file->live / file->rows),
                          file->live);
 }
 
-bool holding_is_small(const struct layout *layout, const struct holding *file)
+bool surveyed_file_is_small(const struct layout *layout, const struct surveyed_file *file)
 {
     return file->is_inline || live_weight(layout, file) < layout->file_size / 2;
 }
 
 /* A bound that may have been cut short cannot tell one value from the next. */
-static bool has_one_value(const struct holding *file)
+static bool has_one_value(const struct surveyed_file *file)
 {
     const struct column_stats *lead = &file->lead;
 
@@ -61,24 +61,24 @@ static bool has_one_value(const struct holding *file)
            value_compare(lead->min, lead->max) == 0 && lead->min.bytes.size < STATS_BOUND_BYTES;
 }
 
-static bool is_too_large(const struct layout *layout, const struct holding *file)
+static bool is_too_large(const struct layout *layout, const struct surveyed_file *file)
 {
     return !file->is_inline &&
            layout_weight(layout, file->size, file->rows) > MAX_FULL_FILES * layout->file_size;
 }
 
-static bool is_worn(const struct holding *file)
+static bool is_worn(const struct surveyed_file *file)
 {
     int64_t dead = file->rows - file->live;
 
     return dead * WORN_SHARE >= file->rows || (file->is_forced && (dead || file->is_outdated));
 }
 
-bool holding_is_settled(const struct layout *layout, const struct holding *file)
+bool surveyed_file_is_settled(const struct layout *layout, const struct surveyed_file *file)
 {
     if (is_too_large(layout, file))
         return true;
-    return !holding_is_small(layout, file) && !is_worn(file) && !layout->has_tenants &&
+    return !surveyed_file_is_small(layout, file) && !is_worn(file) && !layout->has_tenants &&
            (layout->sort_count == 0 || has_one_value(file) || file->level >= MAX_LEVEL);
 }
 
@@ -151,7 +151,7 @@ static int64_t lane_of(struct range_set tenants, const struct entry *e)
 /* Whether it is worth rewriting even alone. */
 static bool is_due(const struct layout *layout, const struct entry *e)
 {
-    const struct holding *file = e->file;
+    const struct surveyed_file *file = e->file;
 
     if (file->is_inline || is_worn(file))
         return true;
@@ -251,17 +251,17 @@ static void choose_overlaps(struct chooser *c, struct entry *entries, size_t cou
 }
 
 size_t choose_rewrites(struct arena *arena, const struct layout *layout,
-                       const struct holding *files, size_t count, struct rewrite **rewrites)
+                       const struct surveyed_file *files, size_t count, struct rewrite **rewrites)
 {
     struct entry *entries = ARENA_ARRAY(arena, struct entry, count);
     struct chooser c = {arena, layout};
     size_t usable = 0;
 
-    for (const struct holding *file = files; file < files + count; file++)
+    for (const struct surveyed_file *file = files; file < files + count; file++)
         if (!file->is_unreadable && !file->awaits_measuring && !is_too_large(layout, file))
             entries[usable++] = (struct entry){file, live_weight(layout, file),
                                                .range = stats_range(arena, file->lead),
-                                               holding_is_small(layout, file)};
+                                               surveyed_file_is_small(layout, file)};
     if (layout->has_tenants)
         find_tenants(&c, entries, usable);
     for (struct entry *e = entries; e < entries + usable; e++) {

@@ -29,7 +29,7 @@ struct layout {
 };
 
 /* A file with live rows. */
-struct holding {
+struct surveyed_file {
     int64_t ordinal, size, rows, live;
     bool is_inline, is_unreadable;
     bool awaits_measuring; /* the layout sorts rows, and it is not yet known where its lie */
@@ -54,10 +54,10 @@ int32_t layout_mark(const struct layout *layout);
 /* Bytes, or what the rows would be if a full file had its most of them. */
 int64_t layout_weight(const struct layout *layout, int64_t size, int64_t rows);
 /* Whether it will need no look until its rows, or the layout, change. */
-bool holding_is_settled(const struct layout *layout, const struct holding *file);
-bool holding_is_small(const struct layout *layout, const struct holding *file);
+bool surveyed_file_is_settled(const struct layout *layout, const struct surveyed_file *file);
+bool surveyed_file_is_small(const struct layout *layout, const struct surveyed_file *file);
 /* No file is in two of the rewrites. */
 size_t choose_rewrites(struct arena *arena, const struct layout *layout,
-                       const struct holding *files, size_t count, struct rewrite **rewrites);
+                       const struct surveyed_file *files, size_t count, struct rewrite **rewrites);
 
 #endif

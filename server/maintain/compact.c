@@ -21,46 +21,47 @@ struct compaction {
 static bool read_inputs(struct pass *pass, struct compaction *c, struct error *err)
 {
     const struct rewrite *rewrite = c->merge.rewrite;
-    struct unit *inputs = &c->merge.inputs;
+    struct scan_task *inputs = &c->merge.inputs;
 
     for (size_t i = 0; i < rewrite->count; i++)
         param_array_add(&c->ordinals, param_bigint(rewrite->ordinals[i]));
     if (!history_snapshot(&pass->db, pass->table, POINT_HEAD, &c->base, err) ||
         !files_alive(&pass->db, pass->table, (struct liveness){c->base.edits, NO_EDIT},
-                     &c->ordinals, &inputs->pieces, &inputs->count, err))
+                     &c->ordinals, &inputs->slices, &inputs->count, err))
         return false;
     if (c->base.schema_version != pass->schema->version)
         return fail(err, ERR_STALE, "the schema has changed");
-    for (struct piece *piece = inputs->pieces; piece < inputs->pieces + inputs->count; piece++)
-        if (!catalog_mapping(pass->planner->catalog, &pass->db, piece->file.mapping, pass->arena,
-                             &piece->mapping, err))
+    for (struct file_slice *slice = inputs->slices; slice < inputs->slices + inputs->count; slice++)
+        if (!catalog_mapping(pass->backend->catalog, &pass->db, slice->file.mapping, pass->arena,
+                             &slice->mapping, err))
             return false;
     return true;
 }
 
 /* Gives the inputs that still have rows, and the rows of the outputs that have been deleted. */
 static bool carry_deletes(struct pass *pass, struct compaction *c, int64_t last_edit,
-                          struct param_array *emptied, struct selections *deleted,
+                          struct param_array *emptied, struct position_list *deleted,
                           struct error *err)
 {
-    const struct unit *read = &c->merge.inputs;
-    struct piece *live = read->pieces;
+    const struct scan_task *read = &c->merge.inputs;
+    struct file_slice *live = read->slices;
     size_t count = read->count, next = 0;
-    struct selections late = {0};
+    struct position_list late = {0};
 
     if (last_edit != c->base.edits &&
         !files_alive(&pass->db, pass->table, (struct liveness){last_edit, NO_EDIT}, &c->ordinals,
                      &live, &count, err))
         return false;
-    for (const struct piece *piece = read->pieces; piece < read->pieces + read->count; piece++) {
+    for (const struct file_slice *slice = read->slices; slice < read->slices + read->count;
+         slice++) {
         struct row_set left = {0};
 
-        if (next < count && live[next].file.ordinal == piece->file.ordinal) {
+        if (next < count && live[next].file.ordinal == slice->file.ordinal) {
             left = live[next++].rows;
-            param_array_add(emptied, param_bigint(piece->file.ordinal));
+            param_array_add(emptied, param_bigint(slice->file.ordinal));
         }
-        selections_add(pass->arena, &late, piece->file.ordinal,
-                       row_set_minus(pass->arena, piece->rows, left));
+        position_list_add(pass->arena, &late, slice->file.ordinal,
+                          row_set_minus(pass->arena, slice->rows, left));
     }
     return late.count == 0 || moves_apply(pass->arena, c->merge.moves, 0, late, deleted) ||
            fail(err, ERR_INTERNAL, "the moves of a compaction are damaged");
@@ -70,7 +71,7 @@ static bool carry_deletes(struct pass *pass, struct compaction *c, int64_t last_
 enum { OBJECTS, SIZES, ROWS, MAPPINGS, STATS, OWNED, LIVES, ROW_SETS, ARRAY_COUNT };
 
 static void describe_outputs(struct arena *arena, const struct merge *merge,
-                             struct selections deleted, struct param *params)
+                             struct position_list deleted, struct param *params)
 {
     struct param_array arrays[ARRAY_COUNT] = {0};
 
@@ -107,7 +108,7 @@ static bool publish(struct pass *pass, struct compaction *c, struct error *err)
 {
     struct param_array emptied = param_array_new(pass->arena, SQL_BIGINT);
     const struct merge *merge = &c->merge;
-    struct selections deleted = {0};
+    struct position_list deleted = {0};
     struct db *db = &pass->db;
     struct row row;
 
@@ -159,30 +160,32 @@ static void abandon_outputs(struct pass *pass, const struct merge *merge)
 
 static bool read_alone(struct pass *pass, const void *argument, struct error *err)
 {
-    const struct unit *unit = argument;
+    const struct scan_task *task = argument;
     struct input input = {pass->schema->root};
     struct measurement found;
 
-    return unit_stage(pass->planner, pass->worker, &pass->db, pass->table, unit, &input, err) &&
+    return scan_task_stage(pass->backend, pass->worker, &pass->db, pass->table, task, &input,
+                           err) &&
            stats_measure(pass->worker, pass->arena, &input, &PREDICATE_TRUE, &found, err) &&
-           (found.rows == unit->pieces->file.rows ||
+           (found.rows == task->slices->file.rows ||
             fail(err, ERR_UNREADABLE_FILE, "it does not hold the rows that its footer counts"));
 }
 
 /* Finds the files that failed the merge, so that the next can go on without them. */
-static void report_culprits(struct pass *pass, const struct unit *inputs, struct error *failure)
+static void report_culprits(struct pass *pass, const struct scan_task *inputs,
+                            struct error *failure)
 {
     worker_clear(pass->worker);
     for (size_t i = 0; i < inputs->count && !*pass->is_stopping; i++) {
-        const struct unit alone = {&inputs->pieces[i], 1};
+        const struct scan_task alone = {&inputs->slices[i], 1};
         struct error err;
 
-        if (alone.pieces->file.is_inline || pass_run(pass, read_alone, &alone, &err))
+        if (alone.slices->file.is_inline || pass_run(pass, read_alone, &alone, &err))
             continue;
         if (err.code == ERR_WORKER_FAILED && !*pass->is_stopping) /* for the second time */
             err.code = ERR_UNREADABLE_FILE;
-        unit_report(&pass->db, pass->table, &alone, &err);
-        unit_blame(&alone, &err, failure);
+        scan_task_report(&pass->db, pass->table, &alone, &err);
+        scan_task_blame(&alone, &err, failure);
     }
 }
 
@@ -199,7 +202,7 @@ static bool compact(struct pass *pass, const void *argument, struct error *err)
     bool is_merged = merge_files(pass, &c.merge, err);
     if (!is_merged || !publish_between_locks(pass, &c, err)) {
         abandon_outputs(pass, &c.merge);
-        if (!is_merged && (unit_is_at_fault(err->code) || err->code == ERR_WORKER_FAILED))
+        if (!is_merged && (scan_task_is_at_fault(err->code) || err->code == ERR_WORKER_FAILED))
             report_culprits(pass, &c.merge.inputs, err);
         return false;
     }

@@ -8,7 +8,7 @@ static int64_t time_or_none(struct row *row)
     return is_null ? 0 : time;
 }
 
-static bool list_unreadable(struct db *db, int32_t table, struct upkeep_status *status,
+static bool list_unreadable(struct db *db, int32_t table, struct maintenance_status *status,
                             struct error *err)
 {
     struct row rows;
@@ -51,11 +51,12 @@ static bool read_undeleted(struct db *db, int32_t table, struct undeleted *undel
     return true;
 }
 
-bool upkeep_read(struct db *db, int32_t table, struct upkeep_status *status, struct error *err)
+bool maintenance_read(struct db *db, int32_t table, struct maintenance_status *status,
+                      struct error *err)
 {
     struct row row;
 
-    *status = (struct upkeep_status){0};
+    *status = (struct maintenance_status){0};
     if (!db_query_row(db,
                       "SELECT is_paused, EXISTS (SELECT FROM chores WHERE table_id = $1),"
                       " due_at <= clock_timestamp(), failures > 0,"
@@ -82,20 +83,20 @@ bool upkeep_read(struct db *db, int32_t table, struct upkeep_status *status, str
            list_unreadable(db, table, status, err);
 }
 
-bool upkeep_pause(struct db *db, int32_t table, bool is_paused, struct error *err)
+bool maintenance_pause(struct db *db, int32_t table, bool is_paused, struct error *err)
 {
     return db_query(db, "UPDATE upkeep SET is_paused = $2 WHERE table_id = $1",
                     PARAMS(param_integer(table), param_boolean(is_paused)), NULL, err);
 }
 
-bool upkeep_force(struct db *db, int32_t table, struct error *err)
+bool maintenance_force(struct db *db, int32_t table, struct error *err)
 {
     return db_query(db, "SELECT force_upkeep($1), retry_deletions($1)",
                     PARAMS(param_integer(table)), NULL, err);
 }
 
-bool upkeep_list_erasures(struct db *db, struct param_array *tables, struct page *page,
-                          struct erasure_status **erasures, struct error *err)
+bool maintenance_list_erasures(struct db *db, struct param_array *tables, struct page *page,
+                               struct erasure_status **erasures, struct error *err)
 {
     struct row rows;
 

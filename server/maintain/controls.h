@@ -18,7 +18,7 @@ struct undeleted {
 };
 
 /* A time that does not apply is 0. */
-struct upkeep_status {
+struct maintenance_status {
     bool is_paused;
     bool is_queued;  /* a change is waiting for its delay to pass */
     bool is_working; /* a pass is due, or under way */
@@ -32,11 +32,11 @@ struct upkeep_status {
     size_t unreadable_count;
 };
 
-MUST_USE bool upkeep_read(struct db *db, int32_t table, struct upkeep_status *status,
-                          struct error *err);
-MUST_USE bool upkeep_pause(struct db *db, int32_t table, bool is_paused, struct error *err);
+MUST_USE bool maintenance_read(struct db *db, int32_t table, struct maintenance_status *status,
+                               struct error *err);
+MUST_USE bool maintenance_pause(struct db *db, int32_t table, bool is_paused, struct error *err);
 /* Makes a pass due that also does what is not usually worth it. */
-MUST_USE bool upkeep_force(struct db *db, int32_t table, struct error *err);
+MUST_USE bool maintenance_force(struct db *db, int32_t table, struct error *err);
 
 struct erasure_status {
     int64_t version, created_at;
@@ -50,7 +50,8 @@ struct erasure_status {
 };
 
 /* Newest first. `tables` is an array of integer; what one commit erased in them counts as one. */
-MUST_USE bool upkeep_list_erasures(struct db *db, struct param_array *tables, struct page *page,
-                                   struct erasure_status **erasures, struct error *err);
+MUST_USE bool maintenance_list_erasures(struct db *db, struct param_array *tables,
+                                        struct page *page, struct erasure_status **erasures,
+                                        struct error *err);
 
 #endif

@@ -9,43 +9,44 @@ enum { FILES_AT_ONCE = 256 };
 static bool scan(struct pass *pass, const void *argument, struct error *err)
 {
     struct input staged = {pass->schema->root};
-    const struct unit *unit = argument;
+    const struct scan_task *task = argument;
 
-    return unit_stage(pass->planner, pass->worker, &pass->db, pass->table, unit, &staged, err) &&
-           unit_measure(pass->worker, &pass->db, pass->table, unit, &staged, NULL, err);
+    return scan_task_stage(pass->backend, pass->worker, &pass->db, pass->table, task, &staged,
+                           err) &&
+           scan_task_measure(pass->worker, &pass->db, pass->table, task, &staged, NULL, err);
 }
 
 /* A file that cannot be read is listed as such, and the others go on without it. */
-static bool scan_or_report(struct pass *pass, const struct unit *unit, struct error *err)
+static bool scan_or_report(struct pass *pass, const struct scan_task *task, struct error *err)
 {
     struct error cause;
 
-    if (pass_run(pass, scan, unit, &cause))
+    if (pass_run(pass, scan, task, &cause))
         return true;
     if (cause.code == ERR_WORKER_FAILED && !*pass->is_stopping) {
-        if (pass_run(pass, scan, unit, &cause))
+        if (pass_run(pass, scan, task, &cause))
             return true;
         if (cause.code == ERR_WORKER_FAILED && !*pass->is_stopping) /* for the second time */
             cause.code = ERR_UNREADABLE_FILE;
     }
-    if (!unit_is_at_fault(cause.code))
-        return unit_blame(unit, &cause, err);
-    return files_report(&pass->db, pass->table, &unit->pieces->file, cause.detail, err);
+    if (!scan_task_is_at_fault(cause.code))
+        return scan_task_blame(task, &cause, err);
+    return files_report(&pass->db, pass->table, &task->slices->file, cause.detail, err);
 }
 
 static bool measure_file(struct pass *pass, const void *argument, struct error *err)
 {
     struct param_array ordinals = param_array_new(pass->arena, SQL_BIGINT);
-    struct unit unit = {0};
+    struct scan_task task = {0};
 
     param_array_add(&ordinals, param_bigint(*(const int64_t *)argument));
-    if (!files_alive(&pass->db, pass->table, AS_WRITTEN, &ordinals, &unit.pieces, &unit.count, err))
+    if (!files_alive(&pass->db, pass->table, AS_WRITTEN, &ordinals, &task.slices, &task.count, err))
         return false;
-    if (unit.count == 0 || unit.pieces->file.is_measured) /* since it was listed */
+    if (task.count == 0 || task.slices->file.is_measured) /* since it was listed */
         return true;
-    return catalog_mapping(pass->planner->catalog, &pass->db, unit.pieces->file.mapping,
-                           pass->arena, &unit.pieces->mapping, err) &&
-           scan_or_report(pass, &unit, err);
+    return catalog_mapping(pass->backend->catalog, &pass->db, task.slices->file.mapping,
+                           pass->arena, &task.slices->mapping, err) &&
+           scan_or_report(pass, &task, err);
 }
 
 /* Only those that the head knows of: a later one may have columns that its schema lacks. */

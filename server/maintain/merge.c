@@ -5,7 +5,7 @@
 
 #include "base/files.h"
 #include "catalog/moves.h"
-#include "commit/produce.h"
+#include "ingest/produce.h"
 #include "rows/groups.h"
 
 #define SORTED "sorted.parquet"
@@ -33,26 +33,27 @@ static bool record_order(struct pass *pass, const struct merge *merge,
     if (!rows_order(pass->worker, pass->arena, order, &numbers, err))
         return false;
     for (; rows_order_next(&numbers, &number) && number < total; count++) {
-        if (mask_take(seen, number))
+        if (row_selection_take(seen, number))
             break;
-        mask_set(seen, number);
+        row_selection_set(seen, number);
         moves_add(moves, number);
     }
     return (count == merge->rows && numbers.size == 0) ||
            fail(err, ERR_UNREADABLE_FILE, "it does not hold the rows that its footer counts");
 }
 
-static void cut_evenly(struct arena *arena, struct cuts *cuts, struct row_range span, bool is_owned)
+static void cut_evenly(struct arena *arena, struct cuts *cuts, struct row_range group,
+                       bool is_owned)
 {
-    int64_t rows = span.end - span.start;
+    int64_t rows = group.end - group.start;
     int64_t files = rows ? MAX((rows + cuts->full_rows / 2) / cuts->full_rows, 1) : 0;
 
     for (int64_t i = 0; i < files; i++) {
         size_t count = cuts->count;
 
         *ARENA_PUSH(arena, cuts->is_owned, count) = is_owned;
-        *ARENA_PUSH(arena, cuts->ranges, cuts->count) =
-            (struct row_range){span.start + rows * i / files, span.start + rows * (i + 1) / files};
+        *ARENA_PUSH(arena, cuts->ranges, cuts->count) = (struct row_range){
+            group.start + rows * i / files, group.start + rows * (i + 1) / files};
     }
 }
 
@@ -104,7 +105,7 @@ static bool store_output(struct pass *pass, struct merge *merge, const struct in
 {
     struct file *file = &merge->outputs[merge->count];
 
-    if (!produce_from(pass->planner, pass->worker, &pass->db, written, &PREDICATE_TRUE, pass->arena,
+    if (!produce_from(pass->backend, pass->worker, &pass->db, written, &PREDICATE_TRUE, pass->arena,
                       file, err))
         return false;
     merge->count++;
@@ -142,18 +143,19 @@ static bool cut_up(struct pass *pass, struct merge *merge, const struct input *i
 bool merge_files(struct pass *pass, struct merge *merge, struct error *err)
 {
     struct input input = {pass->schema->root};
-    struct copy_order order = {&input, unit_mask(pass->arena, &merge->inputs), .output = SORTED,
-                               .sort_by = merge->layout->sort_by, merge->layout->sort_count};
+    struct copy_order order = {&input, scan_task_selection(pass->arena, &merge->inputs),
+                               .output = SORTED, .sort_by = merge->layout->sort_by,
+                               merge->layout->sort_count};
     struct moves_writer moves = {.runs.arena = pass->arena};
     struct cuts cuts = {0};
     int64_t written;
 
     for (size_t i = 0; i < merge->inputs.count; i++)
-        merge->rows += merge->inputs.pieces[i].rows.count;
+        merge->rows += merge->inputs.slices[i].rows.count;
 
     const struct input sorted = INPUT_OF(input.schema, SORTED, .rows = merge->rows);
-    if (!unit_stage(pass->planner, pass->worker, &pass->db, pass->table, &merge->inputs, &input,
-                    err) ||
+    if (!scan_task_stage(pass->backend, pass->worker, &pass->db, pass->table, &merge->inputs,
+                         &input, err) ||
         !record_order(pass, merge, &order, &moves, err) ||
         !rows_copy(pass->worker, pass->arena, &order, &written, err))
         return false;
@@ -165,7 +167,7 @@ bool merge_files(struct pass *pass, struct merge *merge, struct error *err)
     merge->is_owned = cuts.is_owned;
     if (!cut_up(pass, merge, &sorted, cuts.ranges, cuts.count, err))
         return false;
-    merge->moves = moves_finish(&moves, pass->schema->version, merge->inputs.pieces,
+    merge->moves = moves_finish(&moves, pass->schema->version, merge->inputs.slices,
                                 merge->inputs.count, merge->outputs, merge->count);
     return true;
 }

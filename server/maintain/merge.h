@@ -7,9 +7,9 @@
 struct merge {
     const struct layout *layout;
     const struct rewrite *rewrite;
-    struct unit inputs;
+    struct scan_task inputs;
 
-    /* The outcome. The outputs so far are loose objects, also after a failure. */
+    /* The outcome. The outputs so far are pending objects, also after a failure. */
     struct file *outputs;
     bool *is_owned;
     size_t count;

@@ -60,7 +60,7 @@ static void log_failure(const struct pass *pass, const struct error *failure)
 static bool run_steps(struct pass *pass, struct error *err)
 {
     bool (*const steps[])(struct pass *, struct error *) = {
-        scrub_table, expire_history, measure_table, compact_table, seal_table};
+        scrub_table, expire_history, measure_table, compact_table, build_zone_maps};
     struct error failure;
     bool ok = true;
 
@@ -99,7 +99,7 @@ static bool tend(struct pass *pass, struct error *err)
     pass->revision = row_integer(&row);
     pass->file_size = row_bigint(&row);
     return history_state(&pass->db, pass->table, POINT_HEAD, &pass->head, err) &&
-           catalog_schema(pass->planner->catalog, &pass->db, pass->table, pass->head.schema_version,
+           catalog_schema(pass->backend->catalog, &pass->db, pass->table, pass->head.schema_version,
                           pass->arena, &pass->schema, err) &&
            run_steps(pass, err);
 }
@@ -112,12 +112,12 @@ static bool make_pass(struct pass *pass, struct error *err)
     if (!db_query_row(&pass->db, "SELECT begin_pass($1)", PARAMS(param_integer(pass->table)), &row,
                       err))
         return false;
-    counter_add(COUNTER_UPKEEP_PASSES, 1);
+    counter_add(COUNTER_MAINTENANCE_PASSES, 1);
 
     bool ok = tend(pass, &failure);
     db_release(&pass->db);
     if (!ok) {
-        counter_add(COUNTER_UPKEEP_FAILURES, 1);
+        counter_add(COUNTER_MAINTENANCE_FAILURES, 1);
         log_failure(pass, &failure);
     }
     return db_query(&pass->db, "SELECT end_pass($1, $2, $3, $4, $5, $6)",
@@ -130,12 +130,12 @@ static bool make_pass(struct pass *pass, struct error *err)
 
 /* The claim is a lock in a transaction of its own, so it ends with this daemon, however that does.
  */
-bool tend_next_table(const struct planner *planner, struct worker *worker,
+bool tend_next_table(const struct backend *backend, struct worker *worker,
                      const atomic_bool *is_stopping, bool *found, struct error *err)
 {
     struct arena *arena = arena_new();
-    struct db claim = {planner->database, arena};
-    struct pass pass = {planner,    worker, arena, claim, .deadline = clock_monotonic() + TURN,
+    struct db claim = {backend->database, arena};
+    struct pass pass = {backend,    worker, arena, claim, .deadline = clock_monotonic() + TURN,
                         is_stopping};
     struct row row;
 

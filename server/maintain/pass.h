@@ -4,10 +4,10 @@
 
 #include "catalog/history.h"
 #include "maintain/choose.h"
-#include "plan/unit.h"
+#include "plan/scan_task.h"
 
 struct pass {
-    const struct planner *planner;
+    const struct backend *backend;
     struct worker *worker;
     struct arena *arena;
     struct db db;
@@ -30,7 +30,7 @@ MUST_USE bool pass_run(struct pass *pass,
                        const void *argument, struct error *err);
 
 /* Claims a table that is due and makes a pass over it. `found` is false if none is. */
-MUST_USE bool tend_next_table(const struct planner *planner, struct worker *worker,
+MUST_USE bool tend_next_table(const struct backend *backend, struct worker *worker,
                               const atomic_bool *is_stopping, bool *found, struct error *err);
 
 /* scrub.c: blanks the rows of the table's erasures. */
@@ -40,7 +40,7 @@ MUST_USE bool measure_table(struct pass *pass, struct error *err);
 /* survey.c: finds the files that need it, and has compact_files rewrite them. */
 MUST_USE bool compact_table(struct pass *pass, struct error *err);
 /* seal.c */
-MUST_USE bool seal_table(struct pass *pass, struct error *err);
+MUST_USE bool build_zone_maps(struct pass *pass, struct error *err);
 /* compact.c */
 MUST_USE bool compact_files(struct pass *pass, const struct layout *layout,
                             const struct rewrite *rewrite, struct error *err);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/files.h"
-#include "commit/produce.h"
+#include "ingest/produce.h"
 #include "plan/extract.h"
 #include "plan/walk.h"
 
@@ -21,7 +21,7 @@ struct erasure {
 struct position {
     const struct erasure *erasure;
     struct walk *walk;
-    const struct unit *unit;
+    const struct scan_task *task;
     struct error *unreadable; /* the first file that had to be passed over */
 };
 
@@ -36,7 +36,7 @@ static bool schema_of_file(struct pass *pass, const struct file *file, const str
             &pass->db,
             "SELECT max(schema_version) FROM schemas WHERE table_id = $1 AND version <= $2",
             PARAMS(param_integer(pass->table), param_bigint(file->added)), &row, err) ||
-        !catalog_schema(pass->planner->catalog, &pass->db, pass->table, row_integer(&row),
+        !catalog_schema(pass->backend->catalog, &pass->db, pass->table, row_integer(&row),
                         pass->arena, &schema, err))
         return false;
 
@@ -47,10 +47,10 @@ static bool schema_of_file(struct pass *pass, const struct file *file, const str
     return true;
 }
 
-static bool blank_inline(struct pass *pass, struct piece *kept, const struct column *schema,
+static bool blank_inline(struct pass *pass, struct file_slice *kept, const struct column *schema,
                          struct file *copy, struct error *err)
 {
-    struct bytes mask = unit_mask(pass->arena, &(struct unit){kept, 1});
+    struct bytes selection = scan_task_selection(pass->arena, &(struct scan_task){kept, 1});
     const char *name = arena_printf(pass->arena, BLANKED "-%lld", (long long)kept->file.ordinal);
     struct param_array ordinals = param_array_new(pass->arena, SQL_BIGINT);
     struct buf content = {.arena = pass->arena};
@@ -66,7 +66,7 @@ static bool blank_inline(struct pass *pass, struct piece *kept, const struct col
 
         if (!end || !bytes_take(&lines, (size_t)(end - lines.data) + 1, &line))
             return fail(err, ERR_UNREADABLE_FILE, "its last row is cut short");
-        buf_add(&content, mask_has(mask, i) ? line : bytes_of_text("{}\n"));
+        buf_add(&content, row_selection_has(selection, i) ? line : bytes_of_text("{}\n"));
     }
     *copy = (struct file){
         .size = (int64_t)content.size, .is_inline = true, buf_bytes(&content), kept->file.mapping};
@@ -75,21 +75,21 @@ static bool blank_inline(struct pass *pass, struct piece *kept, const struct col
                            &PREDICATE_TRUE, &copy->rows, &copy->stats, err);
 }
 
-static bool blank(struct pass *pass, struct piece *kept, struct input staged, struct file *copy,
-                  struct error *err)
+static bool blank(struct pass *pass, struct file_slice *kept, struct input staged,
+                  struct file *copy, struct error *err)
 {
-    const struct copy_order order = {&staged, unit_mask(pass->arena, &(struct unit){kept, 1}),
-                                     .blanks = true};
+    const struct copy_order order = {
+        &staged, scan_task_selection(pass->arena, &(struct scan_task){kept, 1}), .blanks = true};
 
     return schema_of_file(pass, &kept->file, &staged.schema, err) &&
            (kept->file.is_inline ? blank_inline(pass, kept, staged.schema, copy, err)
-                                 : produce_file(pass->planner, pass->worker, &pass->db, order,
+                                 : produce_file(pass->backend, pass->worker, &pass->db, order,
                                                 &PREDICATE_TRUE, pass->arena, copy, err)) &&
            (copy->rows == kept->file.rows ||
             fail(err, ERR_UNREADABLE_FILE, "it does not hold the rows that its footer counts"));
 }
 
-static bool replace(struct pass *pass, int64_t erasure, struct piece kept,
+static bool replace(struct pass *pass, int64_t erasure, struct file_slice kept,
                     const struct input *staged, struct error *err)
 {
     const struct file *file = &kept.file;
@@ -112,11 +112,11 @@ static bool replace(struct pass *pass, int64_t erasure, struct piece kept,
 }
 
 /* A row that is alive came after the erasure, in its own commit, and stays. */
-static bool erase_found(struct pass *pass, int64_t erasure, const struct piece *whole,
+static bool erase_found(struct pass *pass, int64_t erasure, const struct file_slice *whole,
                         struct row_set found, const struct input *staged, struct error *err)
 {
     struct param_array ordinals = param_array_new(pass->arena, SQL_BIGINT);
-    struct piece kept = *whole, *live = NULL;
+    struct file_slice kept = *whole, *live = NULL;
     size_t count;
 
     param_array_add(&ordinals, param_bigint(whole->file.ordinal));
@@ -129,27 +129,29 @@ static bool erase_found(struct pass *pass, int64_t erasure, const struct piece *
     return found.count == 0 || replace(pass, erasure, kept, staged, err);
 }
 
-static bool scrub_unit(struct pass *pass, const void *argument, struct error *err)
+static bool scrub_task(struct pass *pass, const void *argument, struct error *err)
 {
     const struct position *at = argument;
-    const struct piece *whole = at->unit->pieces;
+    const struct file_slice *whole = at->task->slices;
     struct input staged = {at->erasure->schema->root};
-    struct bytes mask;
+    struct bytes selection;
 
-    if (!unit_stage(pass->planner, pass->worker, &pass->db, pass->table, at->unit, &staged, err) ||
-        !rows_select(pass->worker, pass->arena, &staged, &at->erasure->rows, NULL, &mask, err))
+    if (!scan_task_stage(pass->backend, pass->worker, &pass->db, pass->table, at->task, &staged,
+                         err) ||
+        !rows_select(pass->worker, pass->arena, &staged, &at->erasure->rows, NULL, &selection, err))
         return false;
 
     /* So that the next erasure need not read it. */
     if (!whole->file.is_measured &&
-        !unit_measure(pass->worker, &pass->db, pass->table, at->unit, &staged, NULL, err))
+        !scan_task_measure(pass->worker, &pass->db, pass->table, at->task, &staged, NULL, err))
         return false;
 
-    struct unit found = unit_narrow(pass->arena, at->unit, mask);
-    for (const struct piece *piece = found.pieces; piece < found.pieces + found.count; piece++) {
-        while (whole->file.ordinal != piece->file.ordinal)
+    struct scan_task found = scan_task_narrow(pass->arena, at->task, selection);
+    for (const struct file_slice *slice = found.slices; slice < found.slices + found.count;
+         slice++) {
+        while (whole->file.ordinal != slice->file.ordinal)
             whole++;
-        if (!erase_found(pass, at->erasure->version, whole, piece->rows, &staged, err))
+        if (!erase_found(pass, at->erasure->version, whole, slice->rows, &staged, err))
             return false;
     }
     return true;
@@ -158,25 +160,25 @@ static bool scrub_unit(struct pass *pass, const void *argument, struct error *er
 static bool scrub_batch(struct pass *pass, const void *argument, struct error *err)
 {
     struct position at = *(const struct position *)argument;
-    struct unit *units = NULL;
+    struct scan_task *tasks = NULL;
     struct error cause;
     size_t count;
 
-    if (!walk_next(at.walk, &pass->db, pass->arena, FILES_AT_ONCE, &units, &count, err))
+    if (!walk_next(at.walk, &pass->db, pass->arena, FILES_AT_ONCE, &tasks, &count, err))
         return false;
-    for (at.unit = units; at.unit < units + count; at.unit++) {
-        if (pass_run(pass, scrub_unit, &at, &cause))
+    for (at.task = tasks; at.task < tasks + count; at.task++) {
+        if (pass_run(pass, scrub_task, &at, &cause))
             continue;
-        unit_report(&pass->db, pass->table, at.unit, &cause);
-        if (!unit_is_at_fault(cause.code))
-            return unit_blame(at.unit, &cause, err);
+        scan_task_report(&pass->db, pass->table, at.task, &cause);
+        if (!scan_task_is_at_fault(cause.code))
+            return scan_task_blame(at.task, &cause, err);
         if (!at.unreadable->code)
-            unit_blame(at.unit, &cause, at.unreadable);
+            scan_task_blame(at.task, &cause, at.unreadable);
     }
     return walk_is_done(at.walk) || at.unreadable->code ||
            db_query(&pass->db, "UPDATE erasures SET slot = $3 WHERE table_id = $1 AND version = $2",
                     PARAMS(param_integer(pass->table), param_bigint(at.erasure->version),
-                           param_bigint(walk_place(at.walk).slot)),
+                           param_bigint(walk_position(at.walk).slot)),
                     NULL, err);
 }
 
@@ -185,7 +187,7 @@ static bool drop_extracts(struct pass *pass, const void *argument, struct error 
 {
     struct buf *after = *(struct buf *const *)argument;
     struct param_array doomed = param_array_new(pass->arena, SQL_BYTEA);
-    struct selections sources;
+    struct position_list sources;
     struct row rows;
     bool is_clean;
 
@@ -231,12 +233,12 @@ static bool scrub(struct pass *pass, const struct erasure *erasure, struct error
                                  .inline_bytes = INT64_MAX};
     const struct predicate *rows = &erasure->rows;
     const struct walk_spec spec = {
-        pass->planner, pass->table, walk_origin(&all),  all, {erasure->schema->root}, rows,
+        pass->backend, pass->table, walk_origin(&all),  all, {erasure->schema->root}, rows,
         rows,          rows,        .needs_proof = true};
     struct error unreadable = {0};
-    const struct position at = {erasure,
-                                walk_new(pass->arena, &spec, (struct place){.slot = erasure->slot}),
-                                .unreadable = &unreadable};
+    const struct position at = {
+        erasure, walk_new(pass->arena, &spec, (struct scan_cursor){.slot = erasure->slot}),
+        .unreadable = &unreadable};
 
     while (!walk_is_done(at.walk) && !pass_is_over(pass))
         if (!pass_run(pass, scrub_batch, &at, err))
@@ -257,7 +259,7 @@ static bool read_erasure(struct pass *pass, struct row *row, struct erasure *era
     erasure->version = row_bigint(row);
     erasure->slot = row_bigint(row);
     erasure->end_ordinal = row_bigint(row);
-    if (!catalog_schema(pass->planner->catalog, &pass->db, pass->table, row_integer(row),
+    if (!catalog_schema(pass->backend->catalog, &pass->db, pass->table, row_integer(row),
                         pass->arena, &erasure->schema, err) ||
         !json_parse_first(pass->arena, row_bytea(row), 1, &filters, &size, err))
         return false;

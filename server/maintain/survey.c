@@ -9,7 +9,7 @@ enum { WINDOW = 1 << 16, MAX_FULL_IN_VIEW = WINDOW / 2 };
 struct survey {
     struct layout layout;
     int64_t end, forced_below;
-    struct holding *files;
+    struct surveyed_file *files;
     size_t count;
 };
 
@@ -27,11 +27,11 @@ static bool find_layout(struct pass *pass, struct layout *layout, struct error *
     return true;
 }
 
-static bool read_holding(struct pass *pass, struct survey *survey, struct row *row,
-                         struct error *err)
+static bool read_surveyed_file(struct pass *pass, struct survey *survey, struct row *row,
+                               struct error *err)
 {
     const struct layout *layout = &survey->layout;
-    struct holding *file = &survey->files[survey->count++];
+    struct surveyed_file *file = &survey->files[survey->count++];
     const struct mapping *mapping;
 
     file->ordinal = row_bigint(row);
@@ -49,7 +49,7 @@ static bool read_holding(struct pass *pass, struct survey *survey, struct row *r
     file->is_forced = file->ordinal < survey->forced_below;
     if (!file->is_forced || file->is_inline)
         return true;
-    if (!catalog_mapping(pass->planner->catalog, &pass->db, mapping_id, pass->arena, &mapping, err))
+    if (!catalog_mapping(pass->backend->catalog, &pass->db, mapping_id, pass->arena, &mapping, err))
         return false;
     file->is_outdated = !mapping_is_plain(mapping->root, pass->schema->root);
     return true;
@@ -77,9 +77,9 @@ static bool take_survey(struct pass *pass, struct survey *survey, struct error *
                          param_integer(layout_mark(&survey->layout))),
                   &row, err))
         return false;
-    survey->files = ARENA_ARRAY(pass->arena, struct holding, row_count(&row));
+    survey->files = ARENA_ARRAY(pass->arena, struct surveyed_file, row_count(&row));
     while (row_next(&row))
-        if (!read_holding(pass, survey, &row, err))
+        if (!read_surveyed_file(pass, survey, &row, err))
             return false;
     return true;
 }
@@ -90,9 +90,10 @@ static bool save_survey(struct pass *pass, const struct survey *survey, struct e
     struct param_array unsettled = param_array_new(pass->arena, SQL_BIGINT);
     size_t full = 0;
 
-    for (const struct holding *file = survey->files; file < survey->files + survey->count; file++)
-        if (!holding_is_settled(&survey->layout, file) &&
-            (holding_is_small(&survey->layout, file) || full++ < MAX_FULL_IN_VIEW))
+    for (const struct surveyed_file *file = survey->files; file < survey->files + survey->count;
+         file++)
+        if (!surveyed_file_is_settled(&survey->layout, file) &&
+            (surveyed_file_is_small(&survey->layout, file) || full++ < MAX_FULL_IN_VIEW))
             param_array_add(&unsettled, param_bigint(file->ordinal));
     return db_query(&pass->db,
                     "UPDATE upkeep SET unsettled = $2, surveyed = $3, surveyed_edit = $4"

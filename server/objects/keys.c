@@ -36,8 +36,8 @@ bool keys_reserve(struct db *db, struct object_key *keys, size_t count, int32_t 
         NULL, err);
 }
 
-bool keys_are_loose(struct db *db, const struct object_key *keys, size_t count, size_t *first_gone,
-                    struct error *err)
+bool keys_are_pending(struct db *db, const struct object_key *keys, size_t count,
+                      size_t *first_gone, struct error *err)
 {
     struct row row;
 

@@ -11,7 +11,7 @@ enum field_form {
     FORM_MILLIS, /* a time or timestamp in milliseconds */
     FORM_INT96,  /* a timestamp as a day and its nanoseconds */
     FORM_OTHER,  /* readers disagree on it: float16, JSON, odd annotations, a pandas index */
-    FORM_INLINE, /* not Parquet at all, but text in lines of JSON: see commit/json_rows.h */
+    FORM_INLINE, /* not Parquet at all, but text in lines of JSON: see ingest/json_rows.h */
     /* Only the worker reads these rightly, so no client is sent a mapping that has one. */
     FORM_JULIAN, /* dates that follow the Julian calendar before 1582-10-15 */
     FORM_RANGE,  /* evenly spaced integers that have no pages: always the root's last field */

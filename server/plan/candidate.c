@@ -4,38 +4,40 @@
 
 struct work {
     struct job job; /* first, so that a job is its work */
-    const struct view *view;
+    const struct plan_reader *reader;
     struct candidate *candidate;
     struct arena *results;
 };
 
-static enum decision decide(const struct view *view, struct arena *arena, const struct candidate *c)
+static enum decision decide(const struct plan_reader *reader, struct arena *arena,
+                            const struct candidate *c)
 {
-    const struct file *file = &c->unit.pieces->file;
-    bool is_whole = c->unit.pieces->rows.count == file->rows, as_it_is = c->is_plain && is_whole;
+    const struct file *file = &c->task.slices->file;
+    bool is_whole = c->task.slices->rows.count == file->rows, as_it_is = c->is_plain && is_whole;
 
-    if (file->is_inline || c->unit.pieces->mapping->root->needs_worker)
+    if (file->is_inline || c->task.slices->mapping->root->needs_worker)
         return DECISION_EXTRACT;
-    if (predicate_is_true(&view->sight.rows))
-        return (c->is_plain || view->accepts_mappings) && (is_whole || view->accepts_deletes)
+    if (predicate_is_true(&reader->visibility.rows))
+        return (c->is_plain || reader->accepts_mappings) && (is_whole || reader->accepts_deletes)
                    ? DECISION_ORIGINAL
                    : DECISION_EXTRACT;
     if (!file->is_measured)
         return as_it_is && (file->awaits_measuring ||
-                            stats_suggest(arena, &view->sight.rows, file->stats))
+                            stats_suggest(arena, &reader->visibility.rows, file->stats))
                    ? DECISION_MEASURE
                    : DECISION_EXTRACT;
-    if (!stats_may_match(arena, &view->wanted, file->stats))
+    if (!stats_may_match(arena, &reader->wanted, file->stats))
         return DECISION_SKIP;
-    return as_it_is && stats_prove(arena, &view->sight.rows, file->stats) ? DECISION_ORIGINAL
-                                                                          : DECISION_EXTRACT;
+    return as_it_is && stats_prove(arena, &reader->visibility.rows, file->stats) ? DECISION_ORIGINAL
+                                                                                 : DECISION_EXTRACT;
 }
 
-void candidate_decide(const struct view *view, struct arena *arena, struct candidate *candidate)
+void candidate_decide(const struct plan_reader *reader, struct arena *arena,
+                      struct candidate *candidate)
 {
-    candidate->decision = decide(view, arena, candidate);
+    candidate->decision = decide(reader, arena, candidate);
     if (candidate->decision == DECISION_EXTRACT)
-        candidate->extract.key = extract_key(arena, &view->recipe, &candidate->unit);
+        candidate->extract.key = extract_key(arena, &reader->recipe, &candidate->task);
 }
 
 bool candidate_needs_work(const struct candidate *candidate)
@@ -49,42 +51,46 @@ static bool measure(const struct work *work, struct worker *worker, struct db *d
 {
     struct candidate *c = work->candidate;
 
-    if (!unit_measure(worker, db, work->view->recipe.table, &c->unit, input, work->results, err))
+    if (!scan_task_measure(worker, db, work->reader->recipe.table, &c->task, input, work->results,
+                           err))
         return false;
-    candidate_decide(work->view, db->arena, c);
+    candidate_decide(work->reader, db->arena, c);
     return true;
 }
 
 static bool run(struct job *job, struct worker *worker, struct arena *scratch, struct error *err)
 {
     const struct work *work = (struct work *)job;
-    const struct view *view = work->view;
+    const struct plan_reader *reader = work->reader;
     struct candidate *c = work->candidate;
-    struct input input = {view->recipe.current};
-    struct db db = {view->planner->database, scratch};
-    struct quota *quota = view->planner->extract_bytes;
+    struct input input = {reader->recipe.current};
+    struct db db = {reader->backend->database, scratch};
+    struct quota *quota = reader->backend->extract_bytes;
 
-    bool ok =
-        quota_check(quota, view->principal, err) &&
-        unit_stage(view->planner, worker, &db, view->recipe.table, &c->unit, &input, err) &&
-        (c->decision != DECISION_MEASURE || measure(work, worker, &db, &input, err)) &&
-        (c->decision != DECISION_EXTRACT || extract_build(view->planner, worker, &db, &view->recipe,
-                                                          &c->unit, &input, &c->extract, err));
-    ok = ok || unit_report(&db, view->recipe.table, &c->unit, err);
-    quota_charge(quota, view->principal, c->extract.size);
+    bool ok = quota_check(quota, reader->principal, err) &&
+              scan_task_stage(reader->backend, worker, &db, reader->recipe.table, &c->task, &input,
+                              err) &&
+              (c->decision != DECISION_MEASURE || measure(work, worker, &db, &input, err)) &&
+              (c->decision != DECISION_EXTRACT ||
+               extract_build(reader->backend, worker, &db, &reader->recipe, &c->task, &input,
+                             &c->extract, err));
+    ok = ok || scan_task_report(&db, reader->recipe.table, &c->task, err);
+    quota_charge(quota, reader->principal, c->extract.size);
     c->extract.stats = bytes_copy(work->results, c->extract.stats);
     c->extract.sources = bytes_copy(work->results, c->extract.sources);
     db_release(&db);
     return ok;
 }
 
-void candidate_start_work(const struct view *view, struct arena *arena, struct candidate *candidate,
-                          struct latch *latch)
+void candidate_start_work(const struct plan_reader *reader, struct arena *arena,
+                          struct candidate *candidate, struct latch *latch)
 {
     struct work *work = ARENA_NEW(arena, struct work);
 
-    *work = (struct work){
-        {.run = run, .bytes = unit_bytes(&candidate->unit)}, view, candidate, arena_child(arena)};
+    *work = (struct work){{.run = run, .bytes = scan_task_bytes(&candidate->task)},
+                          reader,
+                          candidate,
+                          arena_child(arena)};
     candidate->job = &work->job;
-    worker_pool_submit(view->planner->workers, &work->job, view->principal, latch);
+    worker_pool_submit(reader->backend->workers, &work->job, reader->principal, latch);
 }

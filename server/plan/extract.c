@@ -33,37 +33,37 @@ struct digest extract_recipe_digest(struct arena *arena, const struct extract_re
     return digest_of(buf_bytes(&text));
 }
 
-static void write_sources(struct buf *out, const struct unit *unit)
+static void write_sources(struct buf *out, const struct scan_task *task)
 {
-    for (size_t i = 0; i < unit->count; i++) {
-        buf_varint(out, (uint128)unit->pieces[i].file.ordinal);
-        row_set_write(out, unit->pieces[i].rows);
+    for (size_t i = 0; i < task->count; i++) {
+        buf_varint(out, (uint128)task->slices[i].file.ordinal);
+        row_set_write(out, task->slices[i].rows);
     }
 }
 
-bool extract_sources(struct arena *arena, struct bytes stored, struct selections *sources,
+bool extract_sources(struct arena *arena, struct bytes stored, struct position_list *sources,
                      struct error *err)
 {
     struct row_set rows;
     uint128 ordinal;
 
-    for (*sources = (struct selections){0}; stored.size;) {
+    for (*sources = (struct position_list){0}; stored.size;) {
         if (!bytes_take_varint(&stored, &ordinal))
             return fail(err, ERR_INTERNAL, "the sources of an extract are damaged");
         if (!stored_rows_take(arena, &stored, &rows, err))
             return false;
-        selections_add(arena, sources, (int64_t)ordinal, rows);
+        position_list_add(arena, sources, (int64_t)ordinal, rows);
     }
     return true;
 }
 
 struct digest extract_key(struct arena *arena, const struct extract_recipe *recipe,
-                          const struct unit *unit)
+                          const struct scan_task *task)
 {
     struct buf text = {.arena = arena};
 
     buf_add(&text, BYTES_OF(recipe->digest));
-    write_sources(&text, unit);
+    write_sources(&text, task);
     return digest_of(buf_bytes(&text));
 }
 
@@ -80,12 +80,12 @@ static void note_use(struct db *db, struct param_array *keys)
         log_event(LOG_WARNING, "extract_use_lost", log_text("cause", err.detail));
 }
 
-bool extracts_find(const struct planner *planner, struct db *db, struct extract **extracts,
+bool extracts_find(const struct backend *backend, struct db *db, struct extract **extracts,
                    size_t count, bool with_sources, struct error *err)
 {
     struct param_array keys = param_array_new(db->arena, SQL_BYTEA),
                        used = param_array_new(db->arena, SQL_BYTEA);
-    int64_t lately = clock_now() - MIN(planner->extract_life / 4, USE_INTERVAL);
+    int64_t lately = clock_now() - MIN(backend->extract_life / 4, USE_INTERVAL);
     struct row rows;
 
     if (count == 0)
@@ -115,7 +115,7 @@ bool extracts_find(const struct planner *planner, struct db *db, struct extract 
 }
 
 bool extract_trace(struct db *db, struct object_key object, int64_t *rows,
-                   struct selections *sources, struct error *err)
+                   struct position_list *sources, struct error *err)
 {
     struct row row;
 
@@ -130,32 +130,32 @@ bool extract_trace(struct db *db, struct object_key object, int64_t *rows,
     return extract_sources(db->arena, row_bytea(&row), sources, err);
 }
 
-/* Sets the extract's sources and its count of rows, and gives the mask for them. */
+/* Sets the extract's sources and its count of rows, and gives the row selection for them. */
 static bool choose_rows(struct worker *worker, struct arena *arena, const struct predicate *visible,
-                        struct unit unit, const struct input *staged, struct extract *extract,
-                        struct bytes *mask, struct error *err)
+                        struct scan_task task, const struct input *staged, struct extract *extract,
+                        struct bytes *selection, struct error *err)
 {
     struct buf sources = {.arena = arena};
     struct bytes found;
 
     if (predicate_is_true(visible)) {
-        *mask = unit_mask(arena, &unit);
+        *selection = scan_task_selection(arena, &task);
     } else {
         if (!rows_select(worker, arena, staged, visible, NULL, &found, err))
             return false;
-        *mask = unit_mask_within(arena, &unit, found);
-        unit = unit_narrow(arena, &unit, found);
+        *selection = scan_task_selection_within(arena, &task, found);
+        task = scan_task_narrow(arena, &task, found);
     }
-    for (size_t i = 0; i < unit.count; i++)
-        extract->rows += unit.pieces[i].rows.count;
-    write_sources(&sources, &unit);
+    for (size_t i = 0; i < task.count; i++)
+        extract->rows += task.slices[i].rows.count;
+    write_sources(&sources, &task);
     extract->sources = buf_bytes(&sources);
     return true;
 }
 
 /* It is measured, not read from its footer, so that pruning depends on the visible rows alone. */
 static bool write_rows(const struct store *store, struct worker *worker, struct arena *arena,
-                       const struct extract_recipe *recipe, const struct unit *unit,
+                       const struct extract_recipe *recipe, const struct scan_task *task,
                        const struct input *staged, struct extract *extract, struct error *err)
 {
     const struct input input = {recipe->schema, staged->sources, staged->count};
@@ -163,7 +163,7 @@ static bool write_rows(const struct store *store, struct worker *worker, struct 
     struct measurement measurement;
     int64_t written;
 
-    if (!choose_rows(worker, arena, recipe->visible, *unit, staged, extract, &order.mask, err))
+    if (!choose_rows(worker, arena, recipe->visible, *task, staged, extract, &order.selection, err))
         return false;
     if (extract->rows == 0)
         return true;
@@ -181,14 +181,14 @@ static bool write_rows(const struct store *store, struct worker *worker, struct 
 
 /* An erasure that comes after this will find the extract. One that came before must not be undone.
  */
-static bool check_not_erased(struct db *db, int32_t table, const struct unit *unit,
+static bool check_not_erased(struct db *db, int32_t table, const struct scan_task *task,
                              const struct extract *extract, struct error *err)
 {
-    struct selections read = {0};
+    struct position_list read = {0};
     bool is_sound;
 
-    for (size_t i = 0; i < unit->count; i++)
-        selections_add(db->arena, &read, unit->pieces[i].file.ordinal, unit->pieces[i].rows);
+    for (size_t i = 0; i < task->count; i++)
+        position_list_add(db->arena, &read, task->slices[i].file.ordinal, task->slices[i].rows);
     if (!db_query(db, "SELECT pg_advisory_xact_lock_shared(history_locks(), $1)",
                   PARAMS(param_integer(table)), NULL, err) ||
         !files_still_hold(db, table, read, &is_sound, err))
@@ -200,22 +200,22 @@ static bool check_not_erased(struct db *db, int32_t table, const struct unit *un
            fail(err, ERR_STALE, "the table keeps changing; try again");
 }
 
-bool extract_build(const struct planner *planner, struct worker *worker, struct db *db,
-                   const struct extract_recipe *recipe, const struct unit *unit,
+bool extract_build(const struct backend *backend, struct worker *worker, struct db *db,
+                   const struct extract_recipe *recipe, const struct scan_task *task,
                    const struct input *staged, struct extract *extract, struct error *err)
 {
     struct param key = param_bytea(BYTES_OF(extract->key));
     int32_t patience_ms = (int32_t)(2000 * worker->limits.timeout_seconds);
 
-    if (!key_stock_take(planner->keys, db, &extract->object, err) || !db_begin(db, err) ||
+    if (!key_stock_take(backend->keys, db, &extract->object, err) || !db_begin(db, err) ||
         !db_query(db, "SELECT lock_extract($1, $2)", PARAMS(key, param_integer(patience_ms)), NULL,
                   err) ||
-        !extracts_find(planner, db, &extract, 1, true, err))
+        !extracts_find(backend, db, &extract, 1, true, err))
         return false;
     if (extract->is_built)
         return true;
-    if (!write_rows(planner->store, worker, db->arena, recipe, unit, staged, extract, err) ||
-        !check_not_erased(db, recipe->table, unit, extract, err) ||
+    if (!write_rows(backend->store, worker, db->arena, recipe, task, staged, extract, err) ||
+        !check_not_erased(db, recipe->table, task, extract, err) ||
         !db_query(db, "SELECT record_extract($1, $2, $3, $4, $5, $6, $7)",
                   PARAMS(key, param_integer(recipe->table),
                          param_if(extract->rows > 0, param_bytea(BYTES_OF(extract->object))),

@@ -38,8 +38,8 @@ static bool find_range(struct db *db, const struct plan_query *query, struct wal
 }
 
 /* The filter is in the names of the version that is read. Policies are in today's. */
-static bool build_view(struct caller *caller, const struct plan_query *query,
-                       int32_t schema_version, struct view *view, struct error *err)
+static bool describe_reader(struct caller *caller, const struct plan_query *query,
+                            int32_t schema_version, struct plan_reader *reader, struct error *err)
 {
     const struct table *table = query->table;
     const struct schema *schema;
@@ -47,46 +47,49 @@ static bool build_view(struct caller *caller, const struct plan_query *query,
     if (!catalog_schema(caller->catalog, &caller->db, table->id, schema_version, caller->arena,
                         &schema, err) ||
         !masks_apply(caller, table, schema, &schema, err) ||
-        !policies_sight(caller, table, &view->sight, err))
+        !policies_visibility(caller, table, &reader->visibility, err))
         return false;
-    view->principal = caller->principal->id;
-    view->recipe =
-        (struct extract_recipe){table->id, schema->root, table->schema->root, &view->sight.rows};
-    view->recipe.digest = extract_recipe_digest(caller->arena, &view->recipe);
-    view->accepts_mappings = query->accepts_mappings && !table->restricted;
-    view->accepts_deletes = query->accepts_deletes && !table->restricted;
-    view->filter = query->bind_hints ? query->bind_hints(caller->arena, schema->root, query->hints)
-                                     : PREDICATE_TRUE;
-    if (!predicate_narrow(caller->arena, schema->root, query->filter, true, &view->filter, err))
+    reader->principal = caller->principal->id;
+    reader->recipe = (struct extract_recipe){table->id, schema->root, table->schema->root,
+                                             &reader->visibility.rows};
+    reader->recipe.digest = extract_recipe_digest(caller->arena, &reader->recipe);
+    reader->accepts_mappings = query->accepts_mappings && !table->restricted;
+    reader->accepts_deletes = query->accepts_deletes && !table->restricted;
+    reader->filter = query->bind_hints
+                         ? query->bind_hints(caller->arena, schema->root, query->hints)
+                         : PREDICATE_TRUE;
+    if (!predicate_narrow(caller->arena, schema->root, query->filter, true, &reader->filter, err))
         return false;
 
-    const struct predicate terms[] = {view->sight.rows,
-                                      predicate_without_masked(caller->arena, &view->filter)};
-    view->wanted = predicate_join(caller->arena, PREDICATE_ALL, terms, COUNT_OF(terms));
+    const struct predicate terms[] = {reader->visibility.rows,
+                                      predicate_without_masked(caller->arena, &reader->filter)};
+    reader->wanted = predicate_join(caller->arena, PREDICATE_ALL, terms, COUNT_OF(terms));
     return true;
 }
 
-bool plan_begin(const struct planner *planner, struct caller *caller,
+bool plan_begin(const struct backend *backend, struct caller *caller,
                 const struct plan_query *query, struct plan *plan, struct error *err)
 {
     struct progress *progress = ARENA_NEW(caller->arena, struct progress);
-    struct view *view = &plan->view;
+    struct plan_reader *reader = &plan->reader;
     /* Which inline files a restricted reader gets must not depend on the rows hidden in them. */
-    struct walk_spec spec = {planner,
+    struct walk_spec spec = {backend,
                              query->table->id,
-                             .wanted = &view->wanted,
-                             .gate = query->table->restricted ? &view->sight.rows : &view->wanted,
-                             .member = &view->sight.rows,
+                             .wanted = &reader->wanted,
+                             .gate = query->table->restricted ? &reader->visibility.rows
+                                                              : &reader->wanted,
+                             .member = &reader->visibility.rows,
                              .deadline = query->page_size ? clock_monotonic() + PAGE_TIME : 0};
 
-    *plan = (struct plan){.view.planner = planner, .progress = progress};
+    *plan = (struct plan){.reader.backend = backend, .progress = progress};
     if (!find_range(&caller->db, query, &spec, err) || !access_confirm(caller, query->table, err) ||
-        !build_view(caller, query, spec.to.schema_version, view, err))
+        !describe_reader(caller, query, spec.to.schema_version, reader, err))
         return false;
-    spec.schemas[0] = view->recipe.schema;
-    spec.schemas[1] = view->recipe.current == view->recipe.schema ? NULL : view->recipe.current;
+    spec.schemas[0] = reader->recipe.schema;
+    spec.schemas[1] =
+        reader->recipe.current == reader->recipe.schema ? NULL : reader->recipe.current;
     plan->snapshot = spec.to;
-    *progress = (struct progress){walk_new(caller->arena, &spec, query->place), *query,
+    *progress = (struct progress){walk_new(caller->arena, &spec, query->position), *query,
                                   spec.deadline, .batch = arena_child(caller->arena)};
     return true;
 }
@@ -101,18 +104,19 @@ static bool is_out_of_time(const struct progress *progress)
     return progress->deadline && progress->has_advanced && clock_monotonic() > progress->deadline;
 }
 
-static void split_commits(struct arena *arena, struct unit **units, size_t *count)
+static void split_commits(struct arena *arena, struct scan_task **tasks, size_t *count)
 {
-    const struct unit *whole = *units, *end = whole + *count;
+    const struct scan_task *whole = *tasks, *end = whole + *count;
 
     for (*count = 0; whole < end; whole++)
-        for (struct piece *piece = whole->pieces; piece < whole->pieces + whole->count; piece++)
-            if (piece > whole->pieces &&
-                unit_version(whole, piece) == unit_version(whole, piece - 1))
-                (*units)[*count - 1].count++;
+        for (struct file_slice *slice = whole->slices; slice < whole->slices + whole->count;
+             slice++)
+            if (slice > whole->slices &&
+                scan_task_version(whole, slice) == scan_task_version(whole, slice - 1))
+                (*tasks)[*count - 1].count++;
             else
-                *ARENA_PUSH(arena, *units, *count) =
-                    (struct unit){piece, 1, whole->place, whole->edited_at};
+                *ARENA_PUSH(arena, *tasks, *count) =
+                    (struct scan_task){slice, 1, whole->position, whole->edited_at};
 }
 
 static bool fill_batch(struct plan *plan, struct db *db, struct error *err)
@@ -124,29 +128,29 @@ static bool fill_batch(struct plan *plan, struct db *db, struct error *err)
     struct extract **extracts = NULL;
     size_t extract_count = 0;
     bool is_plain = false;
-    struct unit *units;
+    struct scan_task *tasks;
 
     progress->taken = 0;
-    if (!walk_next(progress->walk, db, db->arena, MIN(MAX(wanted, MIN_BATCH), MAX_BATCH), &units,
+    if (!walk_next(progress->walk, db, db->arena, MIN(MAX(wanted, MIN_BATCH), MAX_BATCH), &tasks,
                    &progress->count, err))
         return false;
     if (progress->query.splits_commits && progress->count > 0)
-        split_commits(db->arena, &units, &progress->count);
+        split_commits(db->arena, &tasks, &progress->count);
     progress->has_advanced |= progress->count == 0;
     progress->candidates = ARENA_ARRAY(db->arena, struct candidate, progress->count);
     for (size_t i = 0; i < progress->count; i++) {
         struct candidate *candidate = &progress->candidates[i];
 
-        if (units[i].pieces->mapping != mapping) {
-            mapping = units[i].pieces->mapping;
-            is_plain = mapping_is_plain(mapping->root, plan->view.recipe.schema);
+        if (tasks[i].slices->mapping != mapping) {
+            mapping = tasks[i].slices->mapping;
+            is_plain = mapping_is_plain(mapping->root, plan->reader.recipe.schema);
         }
-        *candidate = (struct candidate){units[i], is_plain};
-        candidate_decide(&plan->view, db->arena, candidate);
+        *candidate = (struct candidate){tasks[i], is_plain};
+        candidate_decide(&plan->reader, db->arena, candidate);
         if (candidate->decision == DECISION_EXTRACT)
             *ARENA_PUSH(db->arena, extracts, extract_count) = &candidate->extract;
     }
-    return extracts_find(plan->view.planner, db, extracts, extract_count, progress->query.is_feed,
+    return extracts_find(plan->reader.backend, db, extracts, extract_count, progress->query.is_feed,
                          err);
 }
 
@@ -165,13 +169,13 @@ static bool next_batch(struct plan *plan, struct caller *caller, struct error *e
 static void start_work(struct plan *plan, struct latch *latch)
 {
     struct progress *progress = plan->progress;
-    size_t room = 2 * worker_pool_size(plan->view.planner->workers);
+    size_t room = 2 * worker_pool_size(plan->reader.backend->workers);
 
     for (size_t i = progress->taken; i < progress->count && room > 0; i++) {
         struct candidate *candidate = &progress->candidates[i];
 
         if (!candidate->job && candidate_needs_work(candidate)) {
-            candidate_start_work(&plan->view, progress->batch, candidate, latch);
+            candidate_start_work(&plan->reader, progress->batch, candidate, latch);
             room--;
         }
     }
@@ -182,23 +186,23 @@ static bool yields(const struct plan *plan, const struct candidate *c)
 {
     return c->decision == DECISION_ORIGINAL ||
            (c->decision == DECISION_EXTRACT && c->extract.rows > 0 &&
-            stats_may_match(plan->progress->batch, &plan->view.filter, c->extract.stats));
+            stats_may_match(plan->progress->batch, &plan->reader.filter, c->extract.stats));
 }
 
 static struct planned_file describe(struct arena *arena, const struct candidate *c)
 {
-    const struct piece *piece = c->unit.pieces;
-    const struct file *file = &piece->file;
+    const struct file_slice *slice = c->task.slices;
+    const struct file *file = &slice->file;
 
     if (c->decision == DECISION_EXTRACT)
         return (struct planned_file){c->extract.object, NOT_AN_ORIGINAL, c->extract.size,
                                      c->extract.rows};
 
-    struct planned_file original = {file->key, file->ordinal, file->size, piece->rows.count,
-                                    c->is_plain ? NULL : piece->mapping};
-    if (piece->rows.count < file->rows)
+    struct planned_file original = {file->key, file->ordinal, file->size, slice->rows.count,
+                                    c->is_plain ? NULL : slice->mapping};
+    if (slice->rows.count < file->rows)
         original.deleted = row_set_portable(
-            arena, row_set_minus(arena, (struct row_set){file->rows}, piece->rows));
+            arena, row_set_minus(arena, (struct row_set){file->rows}, slice->rows));
     return original;
 }
 
@@ -214,29 +218,29 @@ static void add_run(struct arena *arena, struct planned_file *file, struct run r
 static bool describe_change(const struct plan *plan, struct arena *arena, const struct candidate *c,
                             struct planned_file *file, struct error *err)
 {
-    const struct piece *piece = c->unit.pieces;
-    struct selections sources;
+    const struct file_slice *slice = c->task.slices;
+    struct position_list sources;
 
-    file->is_deletion = c->unit.place.stretch == STRETCH_DELETED;
+    file->is_deletion = c->task.position.change == CHANGE_DELETED;
     if (c->decision == DECISION_ORIGINAL)
-        add_run(arena, file, (struct run){unit_version(&c->unit, piece), file->rows});
+        add_run(arena, file, (struct run){scan_task_version(&c->task, slice), file->rows});
     if (!extract_sources(plan->progress->batch, c->extract.sources, &sources, err))
         return false;
     for (size_t i = 0; i < sources.count; i++) {
-        const struct selection *source = &sources.items[i];
+        const struct file_positions *source = &sources.items[i];
 
-        while (piece < c->unit.pieces + c->unit.count - 1 && piece->file.ordinal < source->ordinal)
-            piece++;
-        add_run(arena, file, (struct run){unit_version(&c->unit, piece), source->rows.count});
+        while (slice < c->task.slices + c->task.count - 1 && slice->file.ordinal < source->ordinal)
+            slice++;
+        add_run(arena, file, (struct run){scan_task_version(&c->task, slice), source->rows.count});
     }
     return true;
 }
 
-static bool end_at(struct plan *plan, bool has_more, struct place place)
+static bool end_at(struct plan *plan, bool has_more, struct scan_cursor position)
 {
     plan->is_done = true;
     plan->has_more = has_more;
-    plan->next_place = place;
+    plan->next_position = position;
     counter_add(COUNTER_PLAN_FILES, plan->count);
     return true;
 }
@@ -248,13 +252,13 @@ static bool take(struct plan *plan, struct arena *arena, const struct candidate 
     struct progress *progress = plan->progress;
 
     if (candidate->job && candidate->job->error.code)
-        return unit_blame(&candidate->unit, &candidate->job->error, err);
+        return scan_task_blame(&candidate->task, &candidate->job->error, err);
     progress->taken++;
     progress->has_advanced = true;
     if (!yields(plan, candidate))
         return true;
     if (progress->query.page_size && plan->count == progress->query.page_size)
-        return end_at(plan, true, candidate->unit.place);
+        return end_at(plan, true, candidate->task.position);
     if (plan->count == PLAN_MAX_FILES)
         return fail(err, ERR_PLAN_TOO_LARGE,
                     "the plan has more than %d files; give a \"page_size\" or a narrower filter",
@@ -263,10 +267,10 @@ static bool take(struct plan *plan, struct arena *arena, const struct candidate 
     struct planned_file *file = ARENA_PUSH(arena, plan->files, plan->count);
     *file = describe(arena, candidate);
     if (plan->id_recipe && candidate->decision == DECISION_EXTRACT)
-        file->extract_id = extract_key(progress->batch, plan->id_recipe, &candidate->unit);
+        file->extract_id = extract_key(progress->batch, plan->id_recipe, &candidate->task);
     if (progress->query.enough_rows &&
         (progress->rows += file->rows) >= progress->query.enough_rows)
-        return end_at(plan, false, candidate->unit.place);
+        return end_at(plan, false, candidate->task.position);
     return !progress->query.is_feed || describe_change(plan, arena, candidate, file, err);
 }
 
@@ -277,7 +281,7 @@ bool plan_advance(struct plan *plan, struct caller *caller, struct latch *latch,
     while (!plan->is_done) {
         if (progress->taken == progress->count) {
             if (walk_is_done(progress->walk) || is_out_of_time(progress))
-                return end_at(plan, !walk_is_done(progress->walk), walk_place(progress->walk));
+                return end_at(plan, !walk_is_done(progress->walk), walk_position(progress->walk));
             if (!next_batch(plan, caller, err))
                 return false;
             continue;
@@ -286,7 +290,7 @@ bool plan_advance(struct plan *plan, struct caller *caller, struct latch *latch,
         const struct candidate *candidate = &progress->candidates[progress->taken];
         if (!candidate->job && candidate_needs_work(candidate)) {
             if (is_out_of_time(progress))
-                return end_at(plan, true, candidate->unit.place);
+                return end_at(plan, true, candidate->task.position);
             start_work(plan, latch);
             return true;
         }

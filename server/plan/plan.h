@@ -21,8 +21,8 @@ struct plan_query {
     const json_t *hints;
     int64_t enough_rows; /* unless it is 0, the plan may end once it has so many */
     bool accepts_mappings, accepts_deletes;
-    size_t page_size;   /* 0 for the whole plan */
-    struct place place; /* zeroed, or where the last page ended */
+    size_t page_size;            /* 0 for the whole plan */
+    struct scan_cursor position; /* zeroed, or where the last page ended */
 };
 
 /* Rows in a row of a feed's file that one commit changed. */
@@ -48,19 +48,19 @@ struct planned_file {
 
 struct plan {
     struct snapshot snapshot;
-    struct view view;
+    struct plan_reader reader;
     const struct extract_recipe *id_recipe; /* NULL, unless it is set after plan_begin */
     struct planned_file *files;
     size_t count;
     bool is_done, has_more;
-    struct place next_place;
+    struct scan_cursor next_position;
     struct progress *progress;
 };
 
 /* The plan lives in the caller's arena. */
-MUST_USE bool plan_begin(const struct planner *planner, struct caller *caller,
+MUST_USE bool plan_begin(const struct backend *backend, struct caller *caller,
                          const struct plan_query *query, struct plan *plan, struct error *err);
-/* For a reader that goes through the units itself, in place of plan_advance. */
+/* For a reader that goes through the scan tasks itself, in place of plan_advance. */
 struct walk *plan_walk(const struct plan *plan);
 /* Goes on until the plan is done, or must wait on the latch for workers. Then call it again. */
 MUST_USE bool plan_advance(struct plan *plan, struct caller *caller, struct latch *latch,

@@ -5,7 +5,7 @@
 #include "rows/scratch.h"
 #include "rows/select.h"
 
-enum { UNITS_AT_ONCE = 64, MAX_PARTS = 256 };
+enum { TASKS_AT_ONCE = 64, MAX_PARTS = 256 };
 
 static bool too_large(struct error *err)
 {
@@ -23,7 +23,7 @@ static bool keep_part(struct reading *r, struct worker *worker, const char *file
 }
 
 static bool narrow(struct worker *worker, struct arena *arena, const struct input *input,
-                   const struct predicate *predicate, struct bytes *mask, struct error *err)
+                   const struct predicate *predicate, struct bytes *selection, struct error *err)
 {
     struct bytes found;
 
@@ -31,28 +31,28 @@ static bool narrow(struct worker *worker, struct arena *arena, const struct inpu
         return true;
     if (!rows_select(worker, arena, input, predicate, NULL, &found, err))
         return false;
-    *mask = found.size ? mask_within(arena, *mask, found) : found;
+    *selection = found.size ? row_selection_within(arena, *selection, found) : found;
     return true;
 }
 
 /* Policies go by the real values in today's columns, and the filter by what the reader gets. */
 static bool copy_rows(struct reading *r, struct worker *worker, struct db *db,
-                      const struct unit *unit, struct error *err)
+                      const struct scan_task *task, struct error *err)
 {
-    const struct view *view = &r->plan.view;
-    struct input input = {view->recipe.current};
-    struct copy_order order = {&input, unit_mask(db->arena, unit),
+    const struct plan_reader *reader = &r->plan.reader;
+    struct input input = {reader->recipe.current};
+    struct copy_order order = {&input, scan_task_selection(db->arena, task),
                                .output = scratch_name(db->arena, "parquet"),
                                .within.end = r->rows_wanted};
     int64_t written;
 
-    if (!unit_stage(view->planner, worker, db, view->recipe.table, unit, &input, err) ||
-        !narrow(worker, db->arena, &input, &view->sight.rows, &order.mask, err))
+    if (!scan_task_stage(reader->backend, worker, db, reader->recipe.table, task, &input, err) ||
+        !narrow(worker, db->arena, &input, &reader->visibility.rows, &order.selection, err))
         return false;
-    input.schema = view->recipe.schema;
-    if (!narrow(worker, db->arena, &input, &r->filter, &order.mask, err))
+    input.schema = reader->recipe.schema;
+    if (!narrow(worker, db->arena, &input, &r->filter, &order.selection, err))
         return false;
-    if (order.mask.data && order.mask.size == 0)
+    if (order.selection.data && order.selection.size == 0)
         return true;
     input.schema = r->schema;
     if (!rows_copy(worker, db->arena, &order, &written, err))
@@ -61,15 +61,16 @@ static bool copy_rows(struct reading *r, struct worker *worker, struct db *db,
     return written == 0 || keep_part(r, worker, order.output, err);
 }
 
-static bool read_unit(struct job *job, struct worker *worker, struct arena *scratch,
+static bool read_task(struct job *job, struct worker *worker, struct arena *scratch,
                       struct error *err)
 {
     struct reading *r = (struct reading *)job;
-    const struct unit *unit = &r->units[r->next_unit++];
-    struct db db = {r->plan.view.planner->database, scratch};
+    const struct scan_task *task = &r->tasks[r->next_task++];
+    struct db db = {r->plan.reader.backend->database, scratch};
 
-    bool ok = copy_rows(r, worker, &db, unit, err) ||
-              unit_report(&db, r->plan.view.recipe.table, unit, err) || unit_blame(unit, err, err);
+    bool ok = copy_rows(r, worker, &db, task, err) ||
+              scan_task_report(&db, r->plan.reader.recipe.table, task, err) ||
+              scan_task_blame(task, err, err);
     db_release(&db);
     return ok;
 }
@@ -118,7 +119,7 @@ static bool finish(struct job *job, struct worker *worker, struct arena *scratch
     return true;
 }
 
-/* A job for each unit, so that others get their turns at the workers in between. */
+/* A job for each scan task, so that others get their turns at the workers in between. */
 bool reading_advance(struct reading *r, struct caller *caller, struct latch *latch,
                      struct error *err)
 {
@@ -130,17 +131,17 @@ bool reading_advance(struct reading *r, struct caller *caller, struct latch *lat
         r->home = arena_child(caller->arena);
         r->batch = arena_child(caller->arena);
     }
-    while (r->rows_wanted && r->next_unit == r->unit_count && !walk_is_done(walk)) {
+    while (r->rows_wanted && r->next_task == r->task_count && !walk_is_done(walk)) {
         arena_reset(r->batch);
-        r->next_unit = 0;
-        if (!walk_next(walk, &caller->db, r->batch, UNITS_AT_ONCE, &r->units, &r->unit_count, err))
+        r->next_task = 0;
+        if (!walk_next(walk, &caller->db, r->batch, TASKS_AT_ONCE, &r->tasks, &r->task_count, err))
             return false;
     }
-    r->job.run = r->rows_wanted == 0 || r->next_unit == r->unit_count ? finish
+    r->job.run = r->rows_wanted == 0 || r->next_task == r->task_count ? finish
                  : r->part_count == MAX_PARTS                         ? join_parts
-                                                                      : read_unit;
+                                                                      : read_task;
     r->job.bytes =
-        r->job.run == read_unit ? unit_bytes(&r->units[r->next_unit]) : (int64_t)r->bytes;
-    worker_pool_submit(r->plan.view.planner->workers, &r->job, r->plan.view.principal, latch);
+        r->job.run == read_task ? scan_task_bytes(&r->tasks[r->next_task]) : (int64_t)r->bytes;
+    worker_pool_submit(r->plan.reader.backend->workers, &r->job, r->plan.reader.principal, latch);
     return true;
 }

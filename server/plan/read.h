@@ -20,8 +20,8 @@ struct reading {
 
     /* The rest is read.c's. */
     struct arena *batch, *home;
-    struct unit *units;
-    size_t unit_count, next_unit;
+    struct scan_task *tasks;
+    size_t task_count, next_task;
     struct bytes *parts; /* Parquet, in `home` */
     size_t part_count, bytes;
 };

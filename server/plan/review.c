@@ -28,11 +28,11 @@ static bool review(const char *path, int64_t size, struct field *root, bool *has
     return ok;
 }
 
-bool review_mapping(const struct planner *planner, const struct worker *worker, struct db *db,
-                    int32_t table, const struct piece *piece, struct source *source,
+bool review_mapping(const struct backend *backend, const struct worker *worker, struct db *db,
+                    int32_t table, const struct file_slice *slice, struct source *source,
                     struct error *err)
 {
-    const struct file *file = &piece->file;
+    const struct file *file = &slice->file;
     struct field *root = ARENA_NEW(db->arena, struct field);
     bool has_changed;
     int32_t id;
@@ -43,7 +43,7 @@ bool review_mapping(const struct planner *planner, const struct worker *worker, 
     if (!has_changed)
         return true;
     source->mapping = root;
-    return catalog_intern_mapping(planner->catalog, db, db->arena, root, &id, err) &&
+    return catalog_intern_mapping(backend->catalog, db, db->arena, root, &id, err) &&
            db_query(db, "SELECT remap_file($1, $2, $3, $4)",
                     PARAMS(param_integer(table), param_bigint(file->ordinal),
                            param_bytea(BYTES_OF(file->key)), param_integer(id)),

@@ -6,11 +6,11 @@
 #ifndef TARN_PLAN_REVIEW_H
 #define TARN_PLAN_REVIEW_H
 
-#include "plan/unit.h"
+#include "plan/scan_task.h"
 
-/* For a piece that has just been staged as `source`. Corrects the source, and the file's row. */
-MUST_USE bool review_mapping(const struct planner *planner, const struct worker *worker,
-                             struct db *db, int32_t table, const struct piece *piece,
+/* For a slice that has just been staged as `source`. Corrects the source, and the file's row. */
+MUST_USE bool review_mapping(const struct backend *backend, const struct worker *worker,
+                             struct db *db, int32_t table, const struct file_slice *slice,
                              struct source *source, struct error *err);
 
 #endif

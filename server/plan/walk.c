@@ -13,11 +13,11 @@ enum { ORIGIN = -1, MANY_DEAD = 64 };
 struct walk {
     struct walk_spec spec;
     struct arena *arena;
-    struct place place;
+    struct scan_cursor position;
     bool is_done;
     int64_t kept_at; /* monotonic: when its versions were last leased */
 
-    /* The stretch at `place`, once it has been entered. */
+    /* The kind of change at `position`, once it has been entered. */
     bool is_entered;
     int64_t first, end; /* its files' ordinals lie between */
     int64_t edited_at;
@@ -41,19 +41,19 @@ static bool is_of_changes(const struct walk_spec *spec)
     return spec->from.version != ORIGIN;
 }
 
-struct walk *walk_new(struct arena *arena, const struct walk_spec *spec, struct place start)
+struct walk *walk_new(struct arena *arena, const struct walk_spec *spec, struct scan_cursor start)
 {
     struct walk *walk = ARENA_NEW(arena, struct walk);
 
     if (start.edit <= spec->from.edits) {
         start.edit = spec->from.edits;
-        start.stretch = STRETCH_ADDED;
+        start.change = CHANGE_ADDED;
     }
     *walk =
         (struct walk){*spec, arena, start, .kept_at = is_of_changes(spec) ? 0 : clock_monotonic()};
     walk->wanted = walk->gate = walk->member =
-        (struct pruner){spec->planner->segments, arena, .file_count = spec->to.next_ordinal};
-    /* A sieve does not say which of its bounds are only claims. Inline files have none such. */
+        (struct pruner){spec->backend->segments, arena, .file_count = spec->to.next_ordinal};
+    /* A zone map does not say which of its bounds are only claims. Inline files have none such. */
     walk->wanted.predicate = spec->needs_proof ? &anything : spec->wanted;
     walk->gate.predicate = spec->needs_proof ? &anything : spec->gate;
     walk->member.predicate = spec->member;
@@ -65,18 +65,18 @@ bool walk_is_done(const struct walk *walk)
     return walk->is_done;
 }
 
-struct place walk_place(const struct walk *walk)
+struct scan_cursor walk_position(const struct walk *walk)
 {
-    return walk->place;
+    return walk->position;
 }
 
-static bool enter_stretch(struct walk *walk, struct db *db, struct error *err)
+static bool enter_change(struct walk *walk, struct db *db, struct error *err)
 {
     const struct walk_spec *spec = &walk->spec;
     struct edit edit = {.first_ordinal = spec->from.next_ordinal},
                 next = {.first_ordinal = spec->to.next_ordinal};
-    int64_t number = walk->place.edit;
-    bool added = walk->place.stretch == STRETCH_ADDED;
+    int64_t number = walk->position.edit;
+    bool added = walk->position.change == CHANGE_ADDED;
 
     if ((number > spec->from.edits && !edits_get(db, spec->table, number, &edit, err)) ||
         (added && number < spec->to.edits && !edits_get(db, spec->table, number + 1, &next, err)))
@@ -85,44 +85,46 @@ static bool enter_stretch(struct walk *walk, struct db *db, struct error *err)
     walk->first = added ? edit.first_ordinal + edit.moved_into : 0;
     walk->end = added ? next.first_ordinal : edit.first_ordinal;
     walk->edited_at = added ? 0 : edit.version;
-    if (!added && (edit.moved_into || (walk->place.stretch == STRETCH_REVIVED && !edit.revives)))
+    if (!added && (edit.moved_into || (walk->position.change == CHANGE_REVIVED && !edit.revives)))
         walk->end = 0;
     return true;
 }
 
-static void leave_stretch(struct walk *walk)
+static void leave_change(struct walk *walk)
 {
-    struct place at = walk->place;
+    struct scan_cursor at = walk->position;
 
     walk->is_entered = false;
-    walk->is_done = at.stretch == STRETCH_ADDED && at.edit == walk->spec.to.edits;
-    walk->place = at.stretch == STRETCH_ADDED ? (struct place){at.edit + 1, STRETCH_DELETED}
-                                              : (struct place){at.edit, at.stretch + 1};
+    walk->is_done = at.change == CHANGE_ADDED && at.edit == walk->spec.to.edits;
+    walk->position = at.change == CHANGE_ADDED ? (struct scan_cursor){at.edit + 1, CHANGE_DELETED}
+                                               : (struct scan_cursor){at.edit, at.change + 1};
 }
 
-/* The stretch's files in one segment, of which the walk may have passed some. */
+/* The kind of change's files in one segment, of which the walk may have passed some. */
 struct reach {
     struct segment_address address;
     int64_t base; /* the segment's first ordinal */
     int64_t next_segment;
-    struct file_set files;
+    struct file_bitmap files;
 };
 
-/* Finds the next segment with files of the stretch. Its base is past the end if there is none. */
+/* Finds the next segment with files of the kind of change. Its base is past the end if there is
+ * none. */
 static bool find_reach(const struct walk *walk, struct db *db, struct reach *reach,
                        struct error *err)
 {
-    int64_t from = MAX(walk->place.slot / 2, walk->first);
+    int64_t from = MAX(walk->position.slot / 2, walk->first);
     struct row touched;
 
     *reach = (struct reach){.base = walk->end};
     if (from >= walk->end)
         return true;
-    if (walk->place.stretch == STRETCH_ADDED) {
+    if (walk->position.change == CHANGE_ADDED) {
         reach->base = from - from % SEGMENT_FILES;
-        reach->files = file_set_of((size_t)(from - reach->base), (size_t)(walk->end - reach->base));
+        reach->files =
+            file_bitmap_of((size_t)(from - reach->base), (size_t)(walk->end - reach->base));
     } else {
-        if (!edits_files(db, walk->spec.table, walk->place.edit, from, SEGMENT_FILES, &touched,
+        if (!edits_files(db, walk->spec.table, walk->position.edit, from, SEGMENT_FILES, &touched,
                          err))
             return false;
         while (row_next(&touched)) {
@@ -132,7 +134,7 @@ static bool find_reach(const struct walk *walk, struct db *db, struct reach *rea
                 break;
             reach->base = MIN(reach->base, ordinal - ordinal % SEGMENT_FILES);
             if (ordinal - reach->base < SEGMENT_FILES)
-                file_set_add(&reach->files, (size_t)(ordinal - reach->base));
+                file_bitmap_add(&reach->files, (size_t)(ordinal - reach->base));
         }
     }
     reach->next_segment = reach->base / SEGMENT_FILES + 1;
@@ -149,35 +151,35 @@ static bool is_mostly_dead(const struct walk_spec *spec)
 }
 
 /* Leaves the Parquet files that may be wanted in the reach, and gives its group of inline ones. */
-static bool prune(struct walk *walk, struct db *db, struct reach *reach, struct file_set *group,
+static bool prune(struct walk *walk, struct db *db, struct reach *reach, struct file_bitmap *group,
                   struct error *err)
 {
     const struct walk_spec *spec = &walk->spec;
-    struct cache *segments = spec->planner->segments;
-    struct file_set inlined;
+    struct cache *segments = spec->backend->segments;
+    struct file_bitmap inlined;
 
-    *group = (struct file_set){0};
+    *group = (struct file_bitmap){0};
     if (is_mostly_dead(spec) && !index_drop_dead(segments, db, reach->address, &spec->to,
                                                  &reach->files, &reach->next_segment, err))
         return false;
 
     bool has_inline = spec->to.inline_bytes > 0 || is_of_changes(spec);
     struct pruner *first = has_inline ? &walk->gate : &walk->wanted;
-    const struct file_set all = reach->files;
+    const struct file_bitmap all = reach->files;
     if (!pruner_apply(first, db, reach->address, &reach->files, err))
         return false;
     reach->next_segment = pruner_skip(first, reach->next_segment);
-    if (!has_inline || file_set_is_empty(&reach->files))
+    if (!has_inline || file_bitmap_is_empty(&reach->files))
         return true;
     if (!index_inline(segments, db, reach->address, &inlined, err))
         return false;
 
-    struct file_set passing = reach->files;
-    file_set_intersect(&passing, &inlined);
-    file_set_subtract(&reach->files, &inlined);
-    if (walk->place.slot <= 2 * reach->base && !file_set_is_empty(&passing)) {
+    struct file_bitmap passing = reach->files;
+    file_bitmap_intersect(&passing, &inlined);
+    file_bitmap_subtract(&reach->files, &inlined);
+    if (walk->position.slot <= 2 * reach->base && !file_bitmap_is_empty(&passing)) {
         *group = all;
-        file_set_intersect(group, &inlined);
+        file_bitmap_intersect(group, &inlined);
     }
     return pruner_apply(&walk->member, db, reach->address, group, err) &&
            pruner_apply(&walk->wanted, db, reach->address, &reach->files, err);
@@ -199,12 +201,13 @@ static void gather_file(struct gathered *gathered, int64_t ordinal)
     param_array_add(&gathered->ordinals, param_bigint(ordinal));
 }
 
-/* Moves on within the stretch until it has passed `limit` files that the cached statistics keep. */
+/* Moves on within the kind of change until it has passed `limit` files that the cached statistics
+ * keep. */
 static bool gather(struct walk *walk, struct db *db, size_t limit, struct gathered *gathered,
                    struct error *err)
 {
     struct param_array *ordinals = &gathered->ordinals;
-    struct file_set group;
+    struct file_bitmap group;
     struct reach reach;
 
     do {
@@ -213,19 +216,19 @@ static bool gather(struct walk *walk, struct db *db, size_t limit, struct gather
         if (!find_reach(walk, db, &reach, err))
             return false;
         if (reach.base >= walk->end) {
-            leave_stretch(walk);
+            leave_change(walk);
             return true;
         }
         if (!prune(walk, db, &reach, &group, err))
             return false;
-        for (size_t i = 0; file_set_next(&group, &i); i++)
+        for (size_t i = 0; file_bitmap_next(&group, &i); i++)
             gather_file(gathered, reach.base + (int64_t)i);
-        for (; file_set_next(&reach.files, &index) && ordinals->count < limit; index++)
+        for (; file_bitmap_next(&reach.files, &index) && ordinals->count < limit; index++)
             gather_file(gathered, reach.base + (int64_t)index);
         if (ordinals->count > before)
             *ARENA_PUSH(db->arena, gathered->segments, gathered->count) = reach.address.number;
-        walk->place.slot = index < SEGMENT_FILES ? 2 * (reach.base + (int64_t)index) + 1
-                                                 : 2 * reach.next_segment * SEGMENT_FILES;
+        walk->position.slot = index < SEGMENT_FILES ? 2 * (reach.base + (int64_t)index) + 1
+                                                    : 2 * reach.next_segment * SEGMENT_FILES;
     } while (ordinals->count < limit &&
              !(walk->spec.deadline && clock_monotonic() > walk->spec.deadline));
     return true;
@@ -240,23 +243,23 @@ static struct bytes joined(struct arena *arena, struct bytes first, struct bytes
     return buf_bytes(&both);
 }
 
-/* Gives a piece its mapping, and statistics for the columns that were added after it. */
-static bool complete(struct walk *walk, struct db *db, struct piece *piece, struct error *err)
+/* Gives a slice its mapping, and statistics for the columns that were added after it. */
+static bool complete(struct walk *walk, struct db *db, struct file_slice *slice, struct error *err)
 {
     const struct walk_spec *spec = &walk->spec;
-    struct file *file = &piece->file;
+    struct file *file = &slice->file;
 
     if (!walk->mapping || walk->mapping->id != file->mapping) {
         struct buf absent = {.arena = walk->arena};
 
-        if (!catalog_mapping(spec->planner->catalog, db, file->mapping, walk->arena, &walk->mapping,
+        if (!catalog_mapping(spec->backend->catalog, db, file->mapping, walk->arena, &walk->mapping,
                              err))
             return false;
         for (size_t i = 0; i < COUNT_OF(spec->schemas) && spec->schemas[i]; i++)
             stats_add_absent(&absent, walk->mapping->root, spec->schemas[i]);
         walk->absent = buf_bytes(&absent);
     }
-    piece->mapping = walk->mapping;
+    slice->mapping = walk->mapping;
     if (walk->absent.size)
         file->stats = joined(db->arena, file->stats, walk->absent);
     return true;
@@ -268,65 +271,65 @@ static int64_t slot_of(const struct file *file)
                            : 2 * file->ordinal + 1;
 }
 
-/* Judges by each file's own statistics, so that a unit does not depend on what was cached. */
-static bool admit(const struct walk_spec *spec, struct arena *arena, struct unit *unit)
+/* Judges by each file's own statistics, so that a scan task does not depend on what was cached. */
+static bool admit(const struct walk_spec *spec, struct arena *arena, struct scan_task *task)
 {
     size_t kept = 0;
     bool passes = false;
 
-    if (!unit->pieces->file.is_inline)
+    if (!task->slices->file.is_inline)
         return stats_may_match(arena, spec->wanted,
-                               file_statistics(&unit->pieces->file, spec->needs_proof));
-    for (size_t i = 0; i < unit->count; i++) {
-        struct bytes stats = unit->pieces[i].file.stats;
+                               file_statistics(&task->slices->file, spec->needs_proof));
+    for (size_t i = 0; i < task->count; i++) {
+        struct bytes stats = task->slices[i].file.stats;
 
         passes = passes || stats_may_match(arena, spec->gate, stats);
         if (stats_may_match(arena, spec->member, stats))
-            unit->pieces[kept++] = unit->pieces[i];
+            task->slices[kept++] = task->slices[i];
     }
-    unit->count = kept;
+    task->count = kept;
     return passes;
 }
 
 static bool look_up(struct db *db, int32_t table, struct liveness when, struct gathered *gathered,
-                    struct piece **pieces, size_t *count, struct error *err)
+                    struct file_slice **slices, size_t *count, struct error *err)
 {
     int64_t first = gathered->first, end = first + gathered->ordinals.count;
 
     if (gathered->has_gaps || first == end || when.not_after != NO_EDIT)
-        return files_alive(db, table, when, &gathered->ordinals, pieces, count, err);
-    return files_alive_between(db, table, when.after, first, end, pieces, count, err);
+        return files_alive(db, table, when, &gathered->ordinals, slices, count, err);
+    return files_alive_between(db, table, when.after, first, end, slices, count, err);
 }
 
-static bool next_units(struct walk *walk, struct db *db, size_t limit, struct unit **units,
+static bool next_tasks(struct walk *walk, struct db *db, size_t limit, struct scan_task **tasks,
                        size_t *count, struct error *err)
 {
     struct gathered gathered = {param_array_new(db->arena, SQL_BIGINT)};
     struct param_array *ordinals = &gathered.ordinals;
-    struct place at = walk->place;
-    const struct liveness when[] = {[STRETCH_DELETED] = {at.edit - 1, at.edit},
-                                    [STRETCH_REVIVED] = {at.edit, at.edit - 1},
-                                    [STRETCH_ADDED] = {at.edit, NO_EDIT}};
-    struct piece *pieces = NULL;
-    size_t piece_count = 0;
+    struct scan_cursor at = walk->position;
+    const struct liveness when[] = {[CHANGE_DELETED] = {at.edit - 1, at.edit},
+                                    [CHANGE_REVIVED] = {at.edit, at.edit - 1},
+                                    [CHANGE_ADDED] = {at.edit, NO_EDIT}};
+    struct file_slice *slices = NULL;
+    size_t slice_count = 0;
 
-    if ((!walk->is_entered && !enter_stretch(walk, db, err)) ||
+    if ((!walk->is_entered && !enter_change(walk, db, err)) ||
         !gather(walk, db, limit, &gathered, err) ||
-        !look_up(db, walk->spec.table, when[at.stretch], &gathered, &pieces, &piece_count, err))
+        !look_up(db, walk->spec.table, when[at.change], &gathered, &slices, &slice_count, err))
         return false;
     counter_add(COUNTER_PLAN_CANDIDATES, ordinals->count);
-    if (ordinals->count >= piece_count + MANY_DEAD && walk->spec.to.is_head)
+    if (ordinals->count >= slice_count + MANY_DEAD && walk->spec.to.is_head)
         for (size_t i = 0; i < gathered.count; i++)
-            index_forget_dead(walk->spec.planner->segments, walk->spec.table, gathered.segments[i]);
-    for (size_t start = 0, end; start < piece_count; start = end) {
-        at.slot = slot_of(&pieces[start].file);
-        for (end = start; end < piece_count && slot_of(&pieces[end].file) == at.slot; end++)
-            if (!complete(walk, db, &pieces[end], err))
+            index_forget_dead(walk->spec.backend->segments, walk->spec.table, gathered.segments[i]);
+    for (size_t start = 0, end; start < slice_count; start = end) {
+        at.slot = slot_of(&slices[start].file);
+        for (end = start; end < slice_count && slot_of(&slices[end].file) == at.slot; end++)
+            if (!complete(walk, db, &slices[end], err))
                 return false;
 
-        struct unit unit = {&pieces[start], end - start, at, walk->edited_at};
-        if (admit(&walk->spec, db->arena, &unit))
-            *ARENA_PUSH(db->arena, *units, *count) = unit;
+        struct scan_task task = {&slices[start], end - start, at, walk->edited_at};
+        if (admit(&walk->spec, db->arena, &task))
+            *ARENA_PUSH(db->arena, *tasks, *count) = task;
     }
     return true;
 }
@@ -350,14 +353,14 @@ static bool keep_versions(struct walk *walk, struct db *db, struct error *err)
 }
 
 bool walk_next(struct walk *walk, struct db *db, struct arena *arena, size_t limit,
-               struct unit **units, size_t *count, struct error *err)
+               struct scan_task **tasks, size_t *count, struct error *err)
 {
     struct arena *outer = db->arena;
 
     *count = 0;
     db->arena = arena;
 
-    bool ok = next_units(walk, db, limit, units, count, err) && keep_versions(walk, db, err);
+    bool ok = next_tasks(walk, db, limit, tasks, count, err) && keep_versions(walk, db, err);
     db->arena = outer;
     return ok;
 }

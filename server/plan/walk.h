@@ -7,10 +7,10 @@
 
 #include "catalog/edits.h"
 #include "catalog/history.h"
-#include "plan/unit.h"
+#include "plan/scan_task.h"
 
 struct walk_spec {
-    const struct planner *planner;
+    const struct backend *backend;
     int32_t table;
     struct snapshot from, to;
     const struct column *schemas[2]; /* those whose columns the predicates name */
@@ -30,14 +30,14 @@ struct snapshot walk_origin(const struct snapshot *to);
 struct walk;
 
 /* Goes on from `start`. */
-struct walk *walk_new(struct arena *arena, const struct walk_spec *spec, struct place start);
+struct walk *walk_new(struct arena *arena, const struct walk_spec *spec, struct scan_cursor start);
 bool walk_is_done(const struct walk *walk);
-struct place walk_place(const struct walk *walk);
+struct scan_cursor walk_position(const struct walk *walk);
 /*
- * The next units, of about `limit` files and perhaps of none. They live in `arena`. If what the
- * walk reads has expired meanwhile, that is an error: at a table's head, ERR_STALE.
+ * The next scan tasks, of about `limit` files and perhaps of none. They live in `arena`. If what
+ * the walk reads has expired meanwhile, that is an error: at a table's head, ERR_STALE.
  */
 MUST_USE bool walk_next(struct walk *walk, struct db *db, struct arena *arena, size_t limit,
-                        struct unit **units, size_t *count, struct error *err);
+                        struct scan_task **tasks, size_t *count, struct error *err);
 
 #endif

@@ -39,8 +39,8 @@ static void join_keys(struct buf *sql, const struct input *keys)
 }
 
 bool rows_select(struct worker *worker, struct arena *arena, const struct input *input,
-                 const struct predicate *predicate, const struct input *keys, struct bytes *mask,
-                 struct error *err)
+                 const struct predicate *predicate, const struct input *keys,
+                 struct bytes *selection, struct error *err)
 {
     const char *found = scratch_name(arena, "mask");
     struct buf sql = {.arena = arena};
@@ -58,21 +58,21 @@ bool rows_select(struct worker *worker, struct arena *arena, const struct input 
         join_keys(&sql, keys);
     buf_printf(&sql, ") TO '%s' (FORMAT blob)", found);
     if (!run_for_count(worker, &sql, &written, err) ||
-        !scratch_take(worker, arena, found, mask, err))
+        !scratch_take(worker, arena, found, selection, err))
         return false;
-    if (mask->size == 0) /* and has no data, which to a copy would mean all rows */
-        *mask = bytes_of_text("");
+    if (selection->size == 0) /* and has no data, which to a copy would mean all rows */
+        *selection = bytes_of_text("");
     return true;
 }
 
-static bool give_mask(const struct worker *worker, struct bytes mask, struct buf *sql,
+static bool give_mask(const struct worker *worker, struct bytes selection, struct buf *sql,
                       struct error *err)
 {
     const char *given;
 
-    if (!mask.data)
+    if (!selection.data)
         return true;
-    if (!scratch_give(worker, sql->arena, mask, &given, err))
+    if (!scratch_give(worker, sql->arena, selection, &given, err))
         return false;
     buf_printf(sql, "SET VARIABLE mask = (SELECT content::BIT FROM read_blob('%s'));", given);
     return true;
@@ -87,7 +87,7 @@ static void write_from(struct buf *sql, const struct copy_order *order)
         sql_from_columns(sql, order->values);
         buf_text(sql, ") AS given");
     }
-    if (order->mask.data && !order->blanks)
+    if (order->selection.data && !order->blanks)
         buf_text(sql, " WHERE " IS_IN_MASK);
     for (size_t i = 0; i < order->sort_count; i++)
         buf_printf(sql, "%s %s NULLS LAST,", i ? "" : " ORDER BY",
@@ -119,7 +119,7 @@ bool rows_copy(struct worker *worker, struct arena *arena, const struct copy_ord
 {
     struct buf sql = {.arena = arena};
 
-    if (!give_mask(worker, order->mask, &sql, err))
+    if (!give_mask(worker, order->selection, &sql, err))
         return false;
     buf_text(&sql, "COPY (");
     select_output(&sql, order);
@@ -138,7 +138,7 @@ bool rows_order(struct worker *worker, struct arena *arena, const struct copy_or
     struct buf sql = {.arena = arena};
     int64_t written;
 
-    if (!give_mask(worker, order->mask, &sql, err))
+    if (!give_mask(worker, order->selection, &sql, err))
         return false;
     buf_text(&sql, "COPY (SELECT " SQL_ROW_NUMBER);
     write_from(&sql, order);

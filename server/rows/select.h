@@ -1,5 +1,5 @@
 /*
- * Has a worker find rows, and copy them. The rows of an input are named by a mask, as in
+ * Has a worker find rows, and copy them. The rows of an input are named by a row selection, as in
  * base/row_set.h, so the daemon always knows which ones a copy holds.
  */
 #ifndef TARN_ROWS_SELECT_H
@@ -15,15 +15,15 @@
  */
 MUST_USE bool rows_select(struct worker *worker, struct arena *arena, const struct input *input,
                           const struct predicate *predicate, const struct input *keys,
-                          struct bytes *mask, struct error *err);
+                          struct bytes *selection, struct error *err);
 
 struct copy_order {
     const struct input *input;
-    struct bytes mask;          /* none for all rows */
+    struct bytes selection;     /* none for all rows */
     const struct input *values; /* NULL, or one row whose columns replace the input's */
     const char *output;
     struct row_range within; /* unless it is empty, only these */
-    bool blanks;             /* rows outside the mask are kept too, as NULLs */
+    bool blanks;             /* rows outside the row selection are kept too, as NULLs */
     const struct column **sort_by;
     size_t sort_count;
 };

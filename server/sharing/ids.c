@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "expr/mask.h"
-#include "plan/tickets.h"
+#include "plan/ids.h"
 
 /*
  * An extract's own key changes whenever the worker comes to read files otherwise. This is how the
@@ -11,7 +11,7 @@
  */
 void sharing_prepare_ids(struct arena *arena, struct plan *plan)
 {
-    struct extract_recipe *recipe = arena_copy(arena, &plan->view.recipe, sizeof(*recipe));
+    struct extract_recipe *recipe = arena_copy(arena, &plan->reader.recipe, sizeof(*recipe));
     struct digest visible = predicate_digest(arena, recipe->visible);
     struct buf text = {.arena = arena};
 
@@ -41,14 +41,15 @@ static bool find_pins(struct db *db, const struct plan *plan, struct row *pins, 
                     "SELECT (SELECT object FROM pinned_extract_ids p"
                     " WHERE p.table_id = $1 AND p.key = k.key)"
                     " FROM unnest($2) WITH ORDINALITY k (key, place) ORDER BY place",
-                    PARAMS(param_integer(plan->view.recipe.table), param_array(&keys)), pins, err);
+                    PARAMS(param_integer(plan->reader.recipe.table), param_array(&keys)), pins,
+                    err);
 }
 
 bool sharing_file_ids(struct caller *caller, const struct plan *plan, const char ***ids,
                       struct error *err)
 {
     const struct seal_keys keys = {{caller->secrets.shared_id_key}, 1};
-    const struct ticket_office office = {&keys, plan->view.principal, plan->view.recipe.table};
+    const struct id_sealer sealer = {&keys, plan->reader.principal, plan->reader.recipe.table};
     struct row pins = {0};
 
     if (!find_pins(&caller->db, plan, &pins, err))
@@ -64,7 +65,7 @@ bool sharing_file_ids(struct caller *caller, const struct plan *plan, const char
             else
                 row_fixed(&pins, &file.key, sizeof(file.key));
         }
-        file_id_write(office, &plan->view.sight, &file, &id);
+        file_id_write(sealer, &plan->reader.visibility, &file, &id);
         (*ids)[i] = buf_string(&id);
     }
     return true;

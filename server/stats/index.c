@@ -7,11 +7,11 @@ enum { INLINE_FILES = 0, DEAD_FILES = -1 };
 
 struct inline_files {
     size_t count; /* of the files that have been looked at */
-    struct file_set set;
+    struct file_bitmap set;
 };
 
 bool index_inline(struct cache *segments, struct db *db, struct segment_address address,
-                  struct file_set *files, struct error *err)
+                  struct file_bitmap *files, struct error *err)
 {
     const int64_t key[] = {address.table, INLINE_FILES, address.number};
     const struct inline_files *cached = cache_get(segments, BYTES_OF(key), db->arena);
@@ -24,7 +24,7 @@ bool index_inline(struct cache *segments, struct db *db, struct segment_address 
                           first + (int64_t)address.count, &ordinals, err))
             return false;
         while (row_next(&ordinals))
-            file_set_add(&known.set, (size_t)(row_bigint(&ordinals) - first));
+            file_bitmap_add(&known.set, (size_t)(row_bigint(&ordinals) - first));
         known.count = address.count;
 
         struct arena *home = arena_new();
@@ -38,7 +38,7 @@ bool index_inline(struct cache *segments, struct db *db, struct segment_address 
 /* They stay dead until an edit brings rows back. */
 struct dead_files {
     int64_t edit;
-    struct file_set set;
+    struct file_bitmap set;
     bool are_all;
     int64_t next_segment; /* those before it, and after this one, are all dead too */
 };
@@ -60,7 +60,7 @@ static bool load_dead(struct db *db, struct segment_address address, const struc
                       struct dead_files *dead, struct error *err)
 {
     int64_t first = address.number * SEGMENT_FILES, next = first + SEGMENT_FILES;
-    struct file_set live = {0};
+    struct file_bitmap live = {0};
     struct row ordinals;
 
     if (!files_live(db, address.table, at->edits, first, first + (int64_t)address.count, &ordinals,
@@ -69,16 +69,16 @@ static bool load_dead(struct db *db, struct segment_address address, const struc
          !files_next_live(db, address.table, at->edits, &next, at->next_ordinal, err)))
         return false;
     while (row_next(&ordinals))
-        file_set_add(&live, (size_t)(row_bigint(&ordinals) - first));
-    *dead = (struct dead_files){at->edits, file_set_of(0, address.count),
+        file_bitmap_add(&live, (size_t)(row_bigint(&ordinals) - first));
+    *dead = (struct dead_files){at->edits, file_bitmap_of(0, address.count),
                                 address.count == SEGMENT_FILES && row_count(&ordinals) == 0,
                                 next / SEGMENT_FILES};
-    file_set_subtract(&dead->set, &live);
+    file_bitmap_subtract(&dead->set, &live);
     return true;
 }
 
 bool index_drop_dead(struct cache *segments, struct db *db, struct segment_address address,
-                     const struct snapshot *at, struct file_set *files, int64_t *next_segment,
+                     const struct snapshot *at, struct file_bitmap *files, int64_t *next_segment,
                      struct error *err)
 {
     const struct dead_files *known =
@@ -108,7 +108,7 @@ bool index_drop_dead(struct cache *segments, struct db *db, struct segment_addre
 
         cache_put(segments, BYTES_OF(key), arena_copy(home, &dead, sizeof(dead)), home, db->arena);
     }
-    file_set_subtract(files, &dead.set);
+    file_bitmap_subtract(files, &dead.set);
     *next_segment = dead.next_segment;
     return true;
 }

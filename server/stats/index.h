@@ -15,14 +15,14 @@ struct segment_address {
 
 /* Which of the files are inline. */
 MUST_USE bool index_inline(struct cache *segments, struct db *db, struct segment_address address,
-                           struct file_set *files, struct error *err);
+                           struct file_bitmap *files, struct error *err);
 
 /*
  * Removes from `files` most of those that have no live rows in a snapshot, and may move
  * `next_segment` past segments that have none.
  */
 MUST_USE bool index_drop_dead(struct cache *segments, struct db *db, struct segment_address address,
-                              const struct snapshot *at, struct file_set *files,
+                              const struct snapshot *at, struct file_bitmap *files,
                               int64_t *next_segment, struct error *err);
 /* Has that look again, because many have died since it did. */
 void index_forget_dead(struct cache *segments, int32_t table, int64_t number);

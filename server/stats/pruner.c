@@ -6,46 +6,47 @@
 #include "base/metrics.h"
 #include "catalog/files.h"
 
-/* How long a span is taken to be unsealed, or a file unmeasured, once it has been found so. */
+/* How long a segment group is taken to be unsealed, or a file unmeasured, once it has been found
+ * so. */
 #define RECHECK_AFTER (10 * SECOND)
 
-/* The last segment's sieve is rebuilt only once it lacks this many files. Those are kept. */
+/* The last segment's zone map is rebuilt only once it lacks this many files. Those are kept. */
 enum { MAX_UNSEEN = 32 };
 
-/* Each term may pass over a whole sieve. A longer OR is left to the files' own statistics. */
+/* Each term may pass over a whole zone map. A longer OR is left to the files' own statistics. */
 enum { MAX_TERMS_APART = 64 };
 
 struct lookup {
     struct cache *cache;
     struct db *db;
     struct segment_address address;
-    size_t segments;      /* 1, or those of the span that begins at the address */
+    size_t segments;      /* 1, or those of the segment group that begins at the address */
     struct bytes *packed; /* read at the first miss, for all the columns that miss */
     size_t packed_count;
-    bool has_missed; /* a column has no sealed sieve */
+    bool has_missed; /* a column has no stored zone map */
     struct error *err;
 };
 
-struct cached_sieve {
-    const struct sieve *sieve; /* NULL for a span that is not sealed */
-    int64_t until;             /* monotonic: when to look for a better one, or 0 for never */
+struct cached_zone_map {
+    const struct zone_map *zone_map; /* NULL for a segment group that is not stored */
+    int64_t until;                   /* monotonic: when to look for a better one, or 0 for never */
 };
 
-static bool is_fresh(const struct cached_sieve *known)
+static bool is_fresh(const struct cached_zone_map *known)
 {
     return known && (!known->until || clock_monotonic() < known->until);
 }
 
-static bool is_current(const struct sieve *sieve, size_t count)
+static bool is_current(const struct zone_map *zone_map, size_t count)
 {
-    return sieve->count + (count < SEGMENT_FILES ? MAX_UNSEEN : 0) >= count;
+    return zone_map->count + (count < SEGMENT_FILES ? MAX_UNSEEN : 0) >= count;
 }
 
-static void remember(struct lookup *lookup, struct bytes key, const struct sieve *sieve,
+static void remember(struct lookup *lookup, struct bytes key, const struct zone_map *zone_map,
                      bool is_provisional, struct arena *home)
 {
-    const struct cached_sieve found = {sieve,
-                                       is_provisional ? clock_monotonic() + RECHECK_AFTER : 0};
+    const struct cached_zone_map found = {zone_map,
+                                          is_provisional ? clock_monotonic() + RECHECK_AFTER : 0};
 
     cache_put(lookup->cache, key, arena_copy(home, &found, sizeof(found)), home, lookup->db->arena);
 }
@@ -59,14 +60,15 @@ static bool some_await_measuring(const struct lookup *lookup)
 }
 
 static bool find_built(struct lookup *lookup, const struct column *column,
-                       const struct sieve **sieve)
+                       const struct zone_map **zone_map)
 {
     const struct segment_address *address = &lookup->address;
     const int64_t key[] = {address->table, column->id, address->number};
-    const struct cached_sieve *known = cache_get(lookup->cache, BYTES_OF(key), lookup->db->arena);
+    const struct cached_zone_map *known =
+        cache_get(lookup->cache, BYTES_OF(key), lookup->db->arena);
 
-    if (is_fresh(known) && is_current(known->sieve, address->count)) {
-        *sieve = known->sieve;
+    if (is_fresh(known) && is_current(known->zone_map, address->count)) {
+        *zone_map = known->zone_map;
         counter_add(COUNTER_SEGMENT_HITS, 1);
         return true;
     }
@@ -76,64 +78,68 @@ static bool find_built(struct lookup *lookup, const struct column *column,
         return false;
 
     struct arena *home = arena_new();
-    *sieve = sieve_build(home, column, lookup->packed, MAX(lookup->packed_count, address->count));
-    remember(lookup, BYTES_OF(key), *sieve, some_await_measuring(lookup), home);
+    *zone_map =
+        zone_map_build(home, column, lookup->packed, MAX(lookup->packed_count, address->count));
+    remember(lookup, BYTES_OF(key), *zone_map, some_await_measuring(lookup), home);
     counter_add(COUNTER_SEGMENT_LOADS, 1);
     return true;
 }
 
 /* A damaged one counts as none. */
-static bool find_sealed(struct lookup *lookup, const struct column *column,
-                        const struct sieve **sieve)
+static bool find_stored(struct lookup *lookup, const struct column *column,
+                        const struct zone_map **zone_map)
 {
-    int64_t span = lookup->address.number / SPAN_SEGMENTS;
-    const int64_t key[] = {lookup->address.table, column->id, -1 - span};
-    const struct cached_sieve *known = cache_get(lookup->cache, BYTES_OF(key), lookup->db->arena);
+    int64_t group = lookup->address.number / GROUP_SEGMENTS;
+    const int64_t key[] = {lookup->address.table, column->id, -1 - group};
+    const struct cached_zone_map *known =
+        cache_get(lookup->cache, BYTES_OF(key), lookup->db->arena);
     struct row row;
 
     if (is_fresh(known)) {
-        *sieve = known->sieve;
-        counter_add(COUNTER_SEGMENT_HITS, *sieve != NULL);
+        *zone_map = known->zone_map;
+        counter_add(COUNTER_SEGMENT_HITS, *zone_map != NULL);
         return true;
     }
     if (!db_query(lookup->db,
                   "SELECT sieve FROM sieves WHERE table_id = $1 AND column_id = $2 AND span = $3",
                   PARAMS(param_integer(lookup->address.table), param_integer(column->id),
-                         param_bigint(span)),
+                         param_bigint(group)),
                   &row, lookup->err))
         return false;
 
     struct arena *home = arena_new();
-    *sieve = row_next(&row) ? sieve_read(home, row_bytea(&row)) : NULL;
-    remember(lookup, BYTES_OF(key), *sieve, *sieve == NULL, home);
-    counter_add(COUNTER_SEGMENT_LOADS, *sieve != NULL);
+    *zone_map = row_next(&row) ? zone_map_read(home, row_bytea(&row)) : NULL;
+    remember(lookup, BYTES_OF(key), *zone_map, *zone_map == NULL, home);
+    counter_add(COUNTER_SEGMENT_LOADS, *zone_map != NULL);
     return true;
 }
 
 static bool prune_by_column(struct lookup *lookup, const struct predicate *test,
-                            struct file_set *files)
+                            struct file_bitmap *files)
 {
-    struct file_set matches[SPAN_SEGMENTS];
-    const struct sieve *sieve;
+    struct file_bitmap matches[GROUP_SEGMENTS];
+    const struct zone_map *zone_map;
 
-    if (!(lookup->segments > 1 ? find_sealed : find_built)(lookup, test->column, &sieve))
+    if (!(lookup->segments > 1 ? find_stored : find_built)(lookup, test->column, &zone_map))
         return false;
-    lookup->has_missed |= !sieve;
-    if (!sieve)
+    lookup->has_missed |= !zone_map;
+    if (!zone_map)
         return true;
     memset(matches, 0, lookup->segments * sizeof(*matches));
-    matches[0] = file_set_of(sieve->count, SEGMENT_FILES);
-    sieve_match(sieve, test, matches);
+    matches[0] = file_bitmap_of(zone_map->count, SEGMENT_FILES);
+    zone_map_match(zone_map, test, matches);
     for (size_t i = 0; i < lookup->segments; i++)
-        file_set_intersect(&files[i], &matches[i]);
+        file_bitmap_intersect(&files[i], &matches[i]);
     return true;
 }
 
-static bool prune(struct lookup *lookup, const struct predicate *predicate, struct file_set *files);
+static bool prune(struct lookup *lookup, const struct predicate *predicate,
+                  struct file_bitmap *files);
 
-static bool prune_by_any(struct lookup *lookup, const struct predicate *any, struct file_set *files)
+static bool prune_by_any(struct lookup *lookup, const struct predicate *any,
+                         struct file_bitmap *files)
 {
-    struct file_set given[SPAN_SEGMENTS], some[SPAN_SEGMENTS];
+    struct file_bitmap given[GROUP_SEGMENTS], some[GROUP_SEGMENTS];
     size_t size = lookup->segments * sizeof(*files);
 
     if (any->count > MAX_TERMS_APART) {
@@ -148,16 +154,17 @@ static bool prune_by_any(struct lookup *lookup, const struct predicate *any, str
         if (!prune(lookup, &any->terms[i], memcpy(some, given, size)))
             return false;
         for (size_t j = 0; j < lookup->segments; j++)
-            file_set_unite(&files[j], &some[j]);
+            file_bitmap_unite(&files[j], &some[j]);
     }
     return true;
 }
 
-static bool prune(struct lookup *lookup, const struct predicate *predicate, struct file_set *files)
+static bool prune(struct lookup *lookup, const struct predicate *predicate,
+                  struct file_bitmap *files)
 {
     size_t empty = 0;
 
-    while (empty < lookup->segments && file_set_is_empty(&files[empty]))
+    while (empty < lookup->segments && file_bitmap_is_empty(&files[empty]))
         empty++;
     if (empty == lookup->segments || predicate->kind == PREDICATE_COMPARE)
         return true;
@@ -171,9 +178,9 @@ static bool prune(struct lookup *lookup, const struct predicate *predicate, stru
     return true;
 }
 
-/* A cold plan passes through every sieve, and must hold on to none of them. */
+/* A cold plan passes through every zone map, and must hold on to none of them. */
 static bool prune_apart(struct lookup *lookup, const struct predicate *predicate,
-                        struct file_set *files)
+                        struct file_bitmap *files)
 {
     struct arena *outer = lookup->db->arena;
 
@@ -185,38 +192,38 @@ static bool prune_apart(struct lookup *lookup, const struct predicate *predicate
     return ok;
 }
 
-static bool enter_span(struct pruner *pruner, struct db *db, int32_t table, int64_t span,
-                       struct error *err)
+static bool enter_group(struct pruner *pruner, struct db *db, int32_t table, int64_t group,
+                        struct error *err)
 {
     struct lookup lookup = {
-        pruner->cache, db, {table, span * SPAN_SEGMENTS}, SPAN_SEGMENTS, .err = err};
+        pruner->cache, db, {table, group * GROUP_SEGMENTS}, GROUP_SEGMENTS, .err = err};
 
     if (!pruner->kept)
-        pruner->kept = ARENA_ARRAY(pruner->arena, struct file_set, SPAN_SEGMENTS);
-    memset(pruner->kept, 0xff, SPAN_SEGMENTS * sizeof(*pruner->kept));
+        pruner->kept = ARENA_ARRAY(pruner->arena, struct file_bitmap, GROUP_SEGMENTS);
+    memset(pruner->kept, 0xff, GROUP_SEGMENTS * sizeof(*pruner->kept));
 
     bool ok = prune_apart(&lookup, pruner->predicate, pruner->kept);
-    pruner->span = ok ? span : -1;
+    pruner->group = ok ? group : -1;
     pruner->is_final = !lookup.has_missed;
     return ok;
 }
 
 static bool knows(const struct pruner *pruner, int64_t segment)
 {
-    return pruner->kept && pruner->span == segment / SPAN_SEGMENTS;
+    return pruner->kept && pruner->group == segment / GROUP_SEGMENTS;
 }
 
 bool pruner_apply(struct pruner *pruner, struct db *db, struct segment_address address,
-                  struct file_set *files, struct error *err)
+                  struct file_bitmap *files, struct error *err)
 {
-    int64_t span = address.number / SPAN_SEGMENTS;
+    int64_t group = address.number / GROUP_SEGMENTS;
 
-    if (file_set_is_empty(files))
+    if (file_bitmap_is_empty(files))
         return true;
-    if ((span + 1) * SPAN_FILES <= pruner->file_count) {
-        if (!knows(pruner, address.number) && !enter_span(pruner, db, address.table, span, err))
+    if ((group + 1) * GROUP_FILES <= pruner->file_count) {
+        if (!knows(pruner, address.number) && !enter_group(pruner, db, address.table, group, err))
             return false;
-        file_set_intersect(files, &pruner->kept[address.number % SPAN_SEGMENTS]);
+        file_bitmap_intersect(files, &pruner->kept[address.number % GROUP_SEGMENTS]);
         if (pruner->is_final)
             return true;
     }
@@ -226,7 +233,7 @@ bool pruner_apply(struct pruner *pruner, struct db *db, struct segment_address a
 
 int64_t pruner_skip(const struct pruner *pruner, int64_t segment)
 {
-    while (knows(pruner, segment) && file_set_is_empty(&pruner->kept[segment % SPAN_SEGMENTS]))
+    while (knows(pruner, segment) && file_bitmap_is_empty(&pruner->kept[segment % GROUP_SEGMENTS]))
         segment++;
     return segment;
 }

@@ -6,34 +6,34 @@ static uint64_t bits_below(size_t count, size_t word)
     return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
 }
 
-struct file_set file_set_of(size_t from, size_t to)
+struct file_bitmap file_bitmap_of(size_t from, size_t to)
 {
-    struct file_set set;
+    struct file_bitmap set;
 
     for (size_t i = 0; i < SEGMENT_WORDS; i++)
         set.words[i] = bits_below(to, i) & ~bits_below(from, i);
     return set;
 }
 
-void file_set_intersect(struct file_set *set, const struct file_set *other)
+void file_bitmap_intersect(struct file_bitmap *set, const struct file_bitmap *other)
 {
     for (size_t i = 0; i < SEGMENT_WORDS; i++)
         set->words[i] &= other->words[i];
 }
 
-void file_set_unite(struct file_set *set, const struct file_set *other)
+void file_bitmap_unite(struct file_bitmap *set, const struct file_bitmap *other)
 {
     for (size_t i = 0; i < SEGMENT_WORDS; i++)
         set->words[i] |= other->words[i];
 }
 
-void file_set_subtract(struct file_set *set, const struct file_set *other)
+void file_bitmap_subtract(struct file_bitmap *set, const struct file_bitmap *other)
 {
     for (size_t i = 0; i < SEGMENT_WORDS; i++)
         set->words[i] &= ~other->words[i];
 }
 
-bool file_set_is_empty(const struct file_set *set)
+bool file_bitmap_is_empty(const struct file_bitmap *set)
 {
     uint64_t any = 0;
 
@@ -42,7 +42,7 @@ bool file_set_is_empty(const struct file_set *set)
     return any == 0;
 }
 
-bool file_set_next(const struct file_set *set, size_t *file)
+bool file_bitmap_next(const struct file_bitmap *set, size_t *file)
 {
     for (; *file < SEGMENT_FILES; *file = roundup(*file + 1, 64UL)) {
         uint64_t rest = set->words[*file / 64] >> (*file % 64);
@@ -55,7 +55,7 @@ bool file_set_next(const struct file_set *set, size_t *file)
     return false;
 }
 
-void file_set_add(struct file_set *set, size_t file)
+void file_bitmap_add(struct file_bitmap *set, size_t file)
 {
     set[file / SEGMENT_FILES].words[file / 64 % SEGMENT_WORDS] |= UINT64_C(1) << (file % 64);
 }

@@ -5,8 +5,8 @@
 #include "base/files.h"
 #include "parquet/mapping.h"
 #include "parquet/rewrite.h"
-#include "stats/sieve.h"
 #include "stats/stats.h"
+#include "stats/zone_map.h"
 #include "target.h"
 
 /* The worker's copy must hold the same rows. Only pages that are decoded can make it fail. */

@@ -3,7 +3,7 @@
  * read the table.
  */
 #include "base/row_set.h"
-#include "commit/json_rows.h"
+#include "ingest/json_rows.h"
 #include "target.h"
 
 void fuzz_one(struct arena *arena, struct bytes input, const char *text)

@@ -2,20 +2,20 @@
 #include <string.h>
 
 #include "access/jwt.h"
-#include "commit/leases.h"
 #include "http/range.h"
 #include "objects/upload.h"
-#include "plan/tickets.h"
+#include "plan/ids.h"
 #include "store/url.h"
 #include "target.h"
+#include "transaction/leases.h"
 
 static const struct seal_keys keys = {{{{1}}, {{2}}}, 2};
 
 /* Nobody without the key can make one, so none opens. */
 static void open_forgeries(struct arena *arena, const char *text)
 {
-    const struct ticket_office office = {&keys, 1, 1};
-    struct file_ticket ticket;
+    const struct id_sealer sealer = {&keys, 1, 1};
+    struct file_id ticket;
     struct url_grant grant;
     struct cursor cursor;
     struct upload upload;
@@ -23,8 +23,9 @@ static void open_forgeries(struct arena *arena, const char *text)
 
     REQUIRE(!url_open(arena, &keys, text, URL_GET, &grant, &err));
     REQUIRE(!upload_open(arena, &keys, 1, 1, text, &upload, &err));
-    REQUIRE(!cursor_open(office, arena, text, &cursor, &err));
-    REQUIRE(!file_id_open(office, arena, &(struct sight){.is_total = true}, text, &ticket, &err));
+    REQUIRE(!cursor_open(sealer, arena, text, &cursor, &err));
+    REQUIRE(
+        !file_id_open(sealer, arena, &(struct visibility){.is_total = true}, text, &ticket, &err));
 }
 
 static void seal_and_alter(struct arena *arena, struct bytes input)

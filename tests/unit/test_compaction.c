@@ -14,10 +14,10 @@ static struct bytes moves_of(const int64_t *order, size_t count)
 {
     struct moves_writer writer = {.runs.arena = arena};
     const struct file outputs[] = {{.rows = FILE_ROWS}, {.rows = (int64_t)count - FILE_ROWS}};
-    struct piece sources[SOURCES];
+    struct file_slice sources[SOURCES];
 
     for (int64_t i = 0; i < SOURCES; i++)
-        sources[i] = (struct piece){.file = {.ordinal = 2 * i, .rows = FILE_ROWS}};
+        sources[i] = (struct file_slice){.file = {.ordinal = 2 * i, .rows = FILE_ROWS}};
     for (size_t i = 0; i < count; i++)
         moves_add(&writer, order[i]);
     return moves_finish(&writer, 7, sources, SOURCES, outputs, COUNT_OF(outputs));
@@ -41,11 +41,11 @@ START_TEST(each_row_is_found_where_it_was_put)
     struct bytes moves = moves_of(order, moved);
     ck_assert_int_eq(moves_schema_version(moves), 7);
     for (size_t i = 0; i < ALL_ROWS; i++) {
-        struct selection row = {2 * (order[i] / FILE_ROWS), one_row(order[i] % FILE_ROWS)};
+        struct file_positions row = {2 * (order[i] / FILE_ROWS), one_row(order[i] % FILE_ROWS)};
         int64_t output = i >= FILE_ROWS;
-        struct selections to = {0};
+        struct position_list to = {0};
 
-        ck_assert(moves_apply(arena, moves, FIRST_OUTPUT, (struct selections){&row, 1}, &to));
+        ck_assert(moves_apply(arena, moves, FIRST_OUTPUT, (struct position_list){&row, 1}, &to));
         ck_assert_uint_eq(to.count, i < moved);
         ck_assert_int_eq(row.rows.count, i >= moved);
         if (to.count == 0)
@@ -68,12 +68,13 @@ START_TEST(moves_in_order_take_no_room_and_cut_ones_are_refused)
     struct bytes moves = moves_of(order, ALL_ROWS);
     ck_assert_uint_lt(moves.size, 16);
     while (moves.size--)
-        ck_assert(!moves_apply(arena, moves, 0, (struct selections){0}, &(struct selections){0}));
+        ck_assert(
+            !moves_apply(arena, moves, 0, (struct position_list){0}, &(struct position_list){0}));
 }
 END_TEST
 
 /* Merges as it is told, a byte to a row, and gives how many rows that wrote. */
-static int64_t settle(const struct layout *layout, struct holding *files, size_t *count,
+static int64_t settle(const struct layout *layout, struct surveyed_file *files, size_t *count,
                       int64_t *next_ordinal)
 {
     struct rewrite *rewrite;
@@ -89,7 +90,7 @@ static int64_t settle(const struct layout *layout, struct holding *files, size_t
             else
                 files[kept++] = files[i];
         ck_assert_uint_eq(taken, rewrite->count);
-        files[kept] = (struct holding){(*next_ordinal)++, rows, rows, rows};
+        files[kept] = (struct surveyed_file){(*next_ordinal)++, rows, rows, rows};
         *count = kept + 1;
         written += rows;
     }
@@ -100,14 +101,14 @@ START_TEST(a_stream_of_small_files_stays_few_and_is_seldom_rewritten)
 {
     enum { APPENDS = 4096, DOUBLINGS = 13 };
     const struct layout layout = {.file_size = 1 << 20};
-    struct holding files[64];
+    struct surveyed_file files[64];
     int64_t ordinal = 0, added = 0, written = 0;
     size_t count = 0;
 
     for (int i = 0; i < APPENDS; i++) {
         int64_t rows = 1 + (int64_t)random_below(100);
 
-        files[count++] = (struct holding){ordinal++, rows, rows, rows};
+        files[count++] = (struct surveyed_file){ordinal++, rows, rows, rows};
         added += rows;
         written += settle(&layout, files, &count, &ordinal);
         ck_assert_uint_le(count, DOUBLINGS + 4);
@@ -119,11 +120,11 @@ END_TEST
 START_TEST(full_unreadable_and_huge_files_are_left_alone)
 {
     const struct layout layout = {.file_size = 1000};
-    const struct holding files[] = {{0, 500, 100, 100},
-                                    {1, 600, 100, 91},
-                                    {2, 1, 1, 1, .is_inline = true, .is_unreadable = true},
-                                    {3, 9000, 100, 1},
-                                    {4, 1, 1, 1}};
+    const struct surveyed_file files[] = {{0, 500, 100, 100},
+                                          {1, 600, 100, 91},
+                                          {2, 1, 1, 1, .is_inline = true, .is_unreadable = true},
+                                          {3, 9000, 100, 1},
+                                          {4, 1, 1, 1}};
     struct rewrite *rewrites;
 
     ck_assert_uint_eq(choose_rewrites(arena, &layout, files, COUNT_OF(files), &rewrites), 0);

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/row_set.h"
-#include "commit/json_rows.h"
+#include "ingest/json_rows.h"
 #include "suites.h"
 
 /* Past one of Roaring's containers. */
@@ -60,7 +60,7 @@ START_TEST(row_sets_agree_with_arrays_of_flags)
         }
         row_set_mark(b.set, mask, 5);
         expect(row_set_and(arena, a.set, b.set), both);
-        expect(row_set_masked(arena, a.set, (struct bytes){mask, ROWS / 8 + 1}, 5), both);
+        expect(row_set_selected(arena, a.set, (struct bytes){mask, ROWS / 8 + 1}, 5), both);
         expect(row_set_minus(arena, a.set, b.set), rest);
         expect(row_set_at(arena, a.set, b.set, 5), placed);
 

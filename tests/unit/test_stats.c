@@ -1,6 +1,6 @@
-#include "stats/sieve.h"
 #include "stats/stats.h"
 #include "stats/verdict.h"
+#include "stats/zone_map.h"
 #include "suites.h"
 
 enum { KNOWN = STATS_VALUES | STATS_BOUNDED };
@@ -112,7 +112,7 @@ static struct predicate random_test(const struct column *column)
     return test;
 }
 
-START_TEST(a_stored_sieve_keeps_whatever_its_files_would)
+START_TEST(a_stored_zone_map_keeps_whatever_its_files_would)
 {
     static const unsigned flags[] = {
         KNOWN,       KNOWN,       KNOWN, KNOWN | STATS_NULLS, KNOWN | STATS_MAX_IS_PREFIX,
@@ -122,7 +122,7 @@ START_TEST(a_stored_sieve_keeps_whatever_its_files_would)
     size_t lost = 0, needless = 0, excluded = 0;
 
     for (int round = 0; round < 300; round++) {
-        size_t count = round > 1 ? 1 + random_below(130) : SPAN_FILES;
+        size_t count = round > 1 ? 1 + random_below(130) : GROUP_FILES;
         struct bytes *packed = ARENA_ARRAY(arena, struct bytes, count);
 
         for (size_t i = 0; i < count; i++) {
@@ -133,11 +133,11 @@ START_TEST(a_stored_sieve_keeps_whatever_its_files_would)
         }
 
         struct predicate test = random_test(column);
-        struct bytes stored = sieve_write(arena, sieve_build(arena, column, packed, count));
-        struct file_set found[SPAN_SEGMENTS] = {0};
-        sieve_match(sieve_read(arena, stored), &test, found);
+        struct bytes stored = zone_map_write(arena, zone_map_build(arena, column, packed, count));
+        struct file_bitmap found[GROUP_SEGMENTS] = {0};
+        zone_map_match(zone_map_read(arena, stored), &test, found);
         ck_assert_ptr_null(
-            sieve_read(arena, (struct bytes){stored.data, random_below(stored.size)}));
+            zone_map_read(arena, (struct bytes){stored.data, random_below(stored.size)}));
         for (size_t i = 0; i < howmany(count, SEGMENT_FILES) * SEGMENT_FILES; i++) {
             bool needed = i < count && stats_may_match(arena, &test, packed[i]);
             bool kept = found[i / SEGMENT_FILES].words[i / 64 % SEGMENT_WORDS] >> i % 64 & 1;
@@ -156,5 +156,5 @@ void add_stats_tests(TCase *tcase)
 {
     ADD_TABLE_TEST(tcase, judges_a_file_by_its_bounds, cases);
     tcase_add_test(tcase, packs_as_documented);
-    ADD_TABLE_TEST(tcase, a_stored_sieve_keeps_whatever_its_files_would, kinds);
+    ADD_TABLE_TEST(tcase, a_stored_zone_map_keeps_whatever_its_files_would, kinds);
 }

@@ -1,0 +1,22 @@
+/* What reading a table's rows draws on. Shared by all requests. */
+#ifndef TARN_CATALOG_BACKEND_H
+#define TARN_CATALOG_BACKEND_H
+
+#include "base/cache.h"
+#include "base/quota.h"
+#include "catalog/catalog.h"
+#include "objects/keys.h"
+#include "rows/pool.h"
+
+struct backend {
+    struct db_pool *database;
+    struct catalog *catalog;
+    const struct store *store;
+    struct key_stock *keys;
+    struct worker_pool *workers;
+    struct cache *segments;
+    struct quota *extract_bytes;
+    int64_t extract_life; /* how long one is kept unused */
+};
+
+#endif

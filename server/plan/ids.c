@@ -1,0 +1,75 @@
+#include "plan/ids.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static struct seal_scope scope(struct id_sealer sealer, enum seal_purpose purpose)
+{
+    return (struct seal_scope){purpose, sealer.principal, sealer.table};
+}
+
+void file_id_write(struct id_sealer sealer, const struct visibility *visibility,
+                   const struct planned_file *file, struct buf *out)
+{
+    struct file_id ticket = {file->key, file->ordinal};
+
+    memcpy(ticket.visibility, visibility->digest.bytes, sizeof(ticket.visibility));
+    seal(sealer.keys, scope(sealer, SEAL_FILE), BYTES_OF(ticket), out);
+}
+
+bool file_id_open(struct id_sealer sealer, struct arena *arena, const struct visibility *visibility,
+                  const char *id, struct file_id *ticket, struct error *err)
+{
+    if (!unseal_into(arena, sealer.keys, scope(sealer, SEAL_FILE), id, ticket, sizeof(*ticket)))
+        return fail(err, ERR_NOT_FOUND, "no plan of this table gave you this id");
+    if (!visibility->is_total &&
+        memcmp(ticket->visibility, visibility->digest.bytes, sizeof(ticket->visibility)) != 0)
+        return fail(err, ERR_FORBIDDEN, "what you may see has changed; plan again");
+    return true;
+}
+
+bool file_ids_keep(struct db *db, int32_t table, const struct file_id *tickets, size_t count,
+                   struct error *err)
+{
+    struct param_array objects = param_array_new(db->arena, SQL_BYTEA),
+                       ordinals = param_array_new(db->arena, SQL_BIGINT);
+    struct row row;
+
+    for (size_t i = 0; i < count; i++) {
+        param_array_add(&objects, param_bytea(BYTES_OF(tickets[i].key)));
+        param_array_add(&ordinals, param_bigint(tickets[i].ordinal));
+    }
+    return db_query_row(db, "SELECT keep_objects($1, $2, $3)",
+                        PARAMS(param_integer(table), param_array(&objects), param_array(&ordinals)),
+                        &row, err) &&
+           (row_is_null(&row) ||
+            fail(err, ERR_FILE_GONE, "files[%" PRId64 "]: this file is no longer kept; plan again",
+                 row_bigint(&row)));
+}
+
+/* The numbers have a fixed width, so that a cursor's length tells nothing of the table. */
+const char *cursor_write(struct id_sealer sealer, struct arena *arena, struct cursor cursor)
+{
+    const int64_t numbers[] = {cursor.version, cursor.position.edit, cursor.position.change,
+                               cursor.position.slot};
+    struct buf content = {.arena = arena}, text = {.arena = arena};
+
+    buf_add(&content, BYTES_OF(numbers));
+    buf_add(&content, cursor.request);
+    seal(sealer.keys, scope(sealer, SEAL_PLAN_CURSOR), buf_bytes(&content), &text);
+    return buf_string(&text);
+}
+
+bool cursor_open(struct id_sealer sealer, struct arena *arena, const char *text,
+                 struct cursor *cursor, struct error *err)
+{
+    struct bytes content, head;
+    int64_t numbers[4];
+
+    if (!unseal(arena, sealer.keys, scope(sealer, SEAL_PLAN_CURSOR), text, &content) ||
+        !bytes_take(&content, sizeof(numbers), &head))
+        return fail(err, ERR_INVALID_REQUEST, "no plan of this table gave you this \"cursor\"");
+    memcpy(numbers, head.data, sizeof(numbers));
+    *cursor = (struct cursor){numbers[0], {numbers[1], numbers[2], numbers[3]}, content};
+    return true;
+}

@@ -1,0 +1,180 @@
+/* Deleting rows by their positions in the files that a plan gave. */
+#include "transaction/operations.h"
+
+#include <inttypes.h>
+
+#include "access/policies.h"
+#include "catalog/edits.h"
+#include "plan/ids.h"
+#include "transaction/follow.h"
+
+struct positions {
+    struct row_set set;
+    int64_t end; /* one past the highest */
+};
+
+static bool is_position(const json_t *json)
+{
+    return json_is_integer(json) && json_integer_value(json) >= 0 &&
+           json_integer_value(json) <= FILE_MAX_ROWS;
+}
+
+static bool read_positions(struct arena *arena, const json_t *singles, const json_t *pairs,
+                           struct positions *positions, struct error *err)
+{
+    struct row_range *ranges = NULL;
+    size_t count = 0, i;
+    json_t *item;
+
+    json_array_foreach (singles, i, item) {
+        if (!is_position(item))
+            return fail(err, ERR_INVALID_REQUEST, "positions[%zu] must count rows from 0", i);
+        *ARENA_PUSH(arena, ranges, count) =
+            (struct row_range){json_integer_value(item), json_integer_value(item) + 1};
+    }
+    json_array_foreach (pairs, i, item) {
+        const json_t *start = json_array_get(item, 0), *end = json_array_get(item, 1);
+
+        if (json_array_size(item) != 2 || !is_position(start) || !is_position(end) ||
+            json_integer_value(start) > json_integer_value(end))
+            return fail(err, ERR_INVALID_REQUEST,
+                        "ranges[%zu] must be [start, end], where the end is not included", i);
+        *ARENA_PUSH(arena, ranges, count) =
+            (struct row_range){json_integer_value(start), json_integer_value(end)};
+    }
+    *positions = (struct positions){row_set_of(arena, ranges, count)};
+    for (i = 0; i < count; i++)
+        positions->end = MAX(positions->end, ranges[i].end);
+    return true;
+}
+
+static bool read_bitmap(struct arena *arena, const char *text, struct positions *positions,
+                        struct error *err)
+{
+    struct bytes portable;
+
+    return (base64_decode(arena, text, &portable) &&
+            row_set_parse(arena, portable, &positions->set, &positions->end)) ||
+           fail(err, ERR_INVALID_REQUEST,
+                "\"bitmap\" must be base64 of a 32-bit Roaring bitmap in its portable format");
+}
+
+static bool check_within(struct positions positions, int64_t rows, struct error *err)
+{
+    return positions.end <= rows ||
+           fail(err, ERR_INVALID_REQUEST, "the file has %" PRId64 " rows, so none at %" PRId64,
+                rows, positions.end - 1);
+}
+
+bool delete_selected(struct step *step, struct position_list rows, struct position_list *missed,
+                     struct error *err)
+{
+    struct file_slice *slices = NULL;
+    size_t count, next = 0;
+
+    if (!follow_moves(step->caller, step->working, 0, NULL, &rows, err))
+        return false;
+
+    struct param_array ordinals = position_list_ordinals(step->arena, rows);
+    if (!working_find(step->working, &step->caller->db, &ordinals, &slices, &count, err))
+        return false;
+    for (const struct file_positions *s = rows.items; s < rows.items + rows.count; s++) {
+        struct row_set live = {0};
+
+        if (next < count && slices[next].file.ordinal == s->ordinal) {
+            live = slices[next].rows;
+            step->rows_deleted += row_set_and(step->arena, live, s->rows).count;
+            working_set(step->working, &slices[next++], row_set_minus(step->arena, live, s->rows));
+        }
+        if (missed)
+            position_list_add(step->arena, missed, s->ordinal,
+                              row_set_minus(step->arena, s->rows, live));
+    }
+    return true;
+}
+
+/* A row that this transaction has deleted already is no conflict. */
+static bool check_missed(const struct step *step, struct file_positions missed, struct error *err)
+{
+    const struct touched_file *touch = working_touch(step->working, missed.ordinal);
+
+    if (touch)
+        missed.rows = row_set_minus(step->arena, missed.rows, touch->before);
+    if (missed.rows.count == 0)
+        return true;
+    if (!edits_blame(&step->caller->db, step->working->table.id, missed.ordinal, missed.rows,
+                     &err->number, err))
+        return false;
+    if (err->number == 0)
+        return fail(err, ERR_VERSION_EXPIRED,
+                    "some of the rows have been moved or deleted since, and the record of that has "
+                    "expired; plan again");
+    return fail(err, ERR_CONFLICT, "version %" PRId64 " has deleted or updated some of the rows",
+                err->number);
+}
+
+static bool select_in_extract(struct step *step, struct object_key object,
+                              struct positions positions, struct position_list *rows,
+                              struct error *err)
+{
+    struct position_list sources;
+    int64_t size, offset = 0;
+
+    if (!extract_trace(&step->caller->db, object, &size, &sources, err) ||
+        !check_within(positions, size, err))
+        return false;
+    for (size_t i = 0; i < sources.count; offset += sources.items[i++].rows.count)
+        position_list_add(step->arena, rows, sources.items[i].ordinal,
+                          row_set_at(step->arena, sources.items[i].rows, positions.set, offset));
+    return true;
+}
+
+static bool select_in_file(struct step *step, json_t *json, const struct visibility *visibility,
+                           struct position_list *rows, struct error *err)
+{
+    const struct id_sealer sealer = {&step->caller->secrets.seal, step->caller->principal->id,
+                                     step->working->table.id};
+    json_t *singles = NULL, *pairs = NULL;
+    struct positions positions;
+    struct file_id ticket;
+    const char *id, *bitmap = NULL;
+    int64_t size;
+
+    if (!json_read(json,
+                   MEMBERS({"id", .string = &id, .required = true},
+                           {"positions", .array = &singles}, {"ranges", .array = &pairs},
+                           {"bitmap", .string = &bitmap}),
+                   err))
+        return false;
+    if (!bitmap == !(singles || pairs))
+        return fail(err, ERR_INVALID_REQUEST,
+                    "give \"positions\" or \"ranges\", or else \"bitmap\"");
+    if (!(bitmap ? read_bitmap(step->arena, bitmap, &positions, err)
+                 : read_positions(step->arena, singles, pairs, &positions, err)) ||
+        !file_id_open(sealer, step->arena, visibility, id, &ticket, err))
+        return false;
+    if (ticket.ordinal == NOT_AN_ORIGINAL)
+        return select_in_extract(step, ticket.key, positions, rows, err);
+    position_list_add(step->arena, rows, ticket.ordinal, positions.set);
+    return files_rows(&step->caller->db, sealer.table, ticket.ordinal, &size, err) &&
+           check_within(positions, size, err);
+}
+
+bool delete_positions(struct step *step, const json_t *files, struct error *err)
+{
+    struct position_list rows = {0}, missed = {0};
+    struct visibility visibility;
+
+    /* As the plan found them, before any operation changed the schema. */
+    if (!policies_visibility(step->caller, step->working->opened, &visibility, err))
+        return false;
+    for (size_t i = 0; i < json_array_size(files); i++)
+        if (!select_in_file(step, json_array_get(files, i), &visibility, &rows, err))
+            return fail_within(err, "files[%zu]", i);
+    if (!delete_selected(step, rows, &missed, err))
+        return false;
+    for (size_t i = 0; i < missed.count; i++)
+        if (!check_missed(step, missed.items[i], err))
+            return false;
+    return true;
+}

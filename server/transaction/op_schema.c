@@ -1,0 +1,220 @@
+/* The operations that change a table's definition. None of them reads or writes a file. */
+#include "transaction/operations.h"
+
+#include <string.h>
+
+#include "commit/define.h"
+#include "expr/column_edit.h"
+#include "expr/column_json.h"
+#include "transaction/alteration.h"
+
+/* The column that an operation names, in the table's alteration. NULL names the root. */
+static bool find_column(const struct step *step, const json_t *path, struct column **column,
+                        struct error *err)
+{
+    const struct column *found;
+
+    if (!column_from_path(step->arena, alteration_of(step->working)->root, path, &found, err))
+        return false;
+    *column = (struct column *)found; /* the tree is our own copy */
+    return true;
+}
+
+static bool check_is_struct(struct arena *arena, const struct column *column, struct error *err)
+{
+    return column->type.kind == TYPE_STRUCT ||
+           fail(err, ERR_INVALID_REQUEST,
+                "\"%s\" is no struct, so it has no fields to add, drop, rename or move",
+                column_path(arena, column));
+}
+
+/* Keys that were different could become equal, or NULL. */
+static bool check_outside_keys(const struct column *column, struct error *err)
+{
+    return !column_is_in_key(column) ||
+           fail(err, ERR_INVALID_REQUEST, "the keys of a map cannot be changed in this way");
+}
+
+/* Where among the parent's fields a column is to go. Without `first` or `after` that is last. */
+static bool find_place(struct arena *arena, const struct column *parent, bool first,
+                       const char *after, size_t *place, struct error *err)
+{
+    const struct column *sibling = after ? column_child(parent, text_fold(arena, after)) : NULL;
+
+    if (first && after)
+        return fail(err, ERR_INVALID_REQUEST, "give \"first\" or \"after\", not both");
+    if (after && !sibling)
+        return fail(err, ERR_INVALID_REQUEST, "after: there is no \"%.255s\" beside it", after);
+    *place = first ? 0 : sibling ? column_position(sibling) + 1 : parent->count;
+    return true;
+}
+
+bool op_add_column(struct step *step, struct error *err)
+{
+    struct alteration *a = alteration_of(step->working);
+    json_t *definition, *path = NULL;
+    struct column column, *parent;
+    const char *after = NULL;
+    bool first = false;
+    size_t place;
+
+    if (!json_read(step->json,
+                   MEMBERS({"column", .object = &definition, .required = true},
+                           {"parent", .any = &path}, {"first", .boolean = &first},
+                           {"after", .string = &after}),
+                   err) ||
+        !find_column(step, path, &parent, err) || !check_is_struct(step->arena, parent, err) ||
+        !check_outside_keys(parent, err))
+        return false;
+    if (!column_from_json(step->arena, definition, &column, err))
+        return fail_within(err, "column");
+    if (column_is_required(&column))
+        return fail(err, ERR_INVALID_REQUEST,
+                    "a new column must be nullable or have a \"default\", for the rows before it");
+    column.parent = parent;
+    return find_place(step->arena, parent, first, after, &place, err) &&
+           column_finish(step->arena, &column, &a->size, &a->schema.last_column_id, err) &&
+           column_insert(step->arena, column, place, err);
+}
+
+#define COLUMN_MEMBER(path)                                                                        \
+    {                                                                                              \
+        "column", .any = &(path), .required = true                                                 \
+    }
+
+/* For an operation on a column that has a name of its own. */
+static bool find_field(const struct step *step, const json_t *path, struct column **column,
+                       struct error *err)
+{
+    return find_column(step, path, column, err) &&
+           check_is_struct(step->arena, (*column)->parent, err);
+}
+
+bool op_drop_column(struct step *step, struct error *err)
+{
+    struct column *column;
+    json_t *path;
+
+    return json_read(step->json, MEMBERS(COLUMN_MEMBER(path)), err) &&
+           find_field(step, path, &column, err) && check_outside_keys(column, err) &&
+           alteration_drop(step->working, column, err);
+}
+
+bool op_rename_column(struct step *step, struct error *err)
+{
+    struct column *column;
+    struct name name;
+    const char *to;
+    json_t *path;
+
+    return json_read(step->json,
+                     MEMBERS(COLUMN_MEMBER(path), {"to", .string = &to, .required = true}), err) &&
+           find_field(step, path, &column, err) &&
+           column_name_parse(step->arena, bytes_of_text(to), &name, err) &&
+           column_rename(step->arena, column, name, err);
+}
+
+bool op_move_column(struct step *step, struct error *err)
+{
+    const char *after = NULL;
+    struct column *column;
+    bool first = false;
+    json_t *path;
+    size_t place;
+
+    if (!json_read(
+            step->json,
+            MEMBERS(COLUMN_MEMBER(path), {"first", .boolean = &first}, {"after", .string = &after}),
+            err) ||
+        !find_field(step, path, &column, err))
+        return false;
+    if (after ? strcmp(text_fold(step->arena, after), column->name.key) == 0 : !first)
+        return fail(err, ERR_INVALID_REQUEST, "give \"first\", or another column to go \"after\"");
+
+    struct column moved = column_remove(step->arena, column);
+    return find_place(step->arena, moved.parent, first, after, &place, err) &&
+           column_insert(step->arena, moved, place, err);
+}
+
+/* The statistics that files have must keep their meaning, so the family and the scale stay. */
+static bool can_widen(struct type from, struct type to)
+{
+    return (type_equal(from, to) && !type_is_nested(to)) ||
+           (type_family(from) == type_family(to) && from.scale == to.scale &&
+            type_widens(from, to));
+}
+
+bool op_widen_column(struct step *step, struct error *err)
+{
+    struct column *column;
+    const char *to, *rest;
+    struct type type;
+    json_t *path;
+
+    if (!json_read(step->json,
+                   MEMBERS(COLUMN_MEMBER(path), {"to", .string = &to, .required = true}), err) ||
+        !find_column(step, path, &column, err))
+        return false;
+    rest = to;
+    if (!type_take(&rest, &type, err))
+        return false;
+    if (rest[strspn(rest, " ")] || !can_widen(column->type, type))
+        return fail(err, ERR_INVALID_REQUEST,
+                    "%s cannot be widened to %.60s: an integer or a decimal can get more digits "
+                    "before the point, and a float can become a double",
+                    type_name(step->arena, column->type), to);
+    column_widen(step->arena, column, type);
+    alteration_of(step->working)->may_break_policies = true;
+    return true;
+}
+
+bool op_make_nullable(struct step *step, struct error *err)
+{
+    struct column *column;
+    json_t *path;
+
+    if (!json_read(step->json, MEMBERS(COLUMN_MEMBER(path)), err) ||
+        !find_column(step, path, &column, err) || !check_outside_keys(column, err))
+        return false;
+    column->nullable = true;
+    return true;
+}
+
+bool op_set_comment(struct step *step, struct error *err)
+{
+    struct schema *schema = &alteration_of(step->working)->schema;
+    const char *comment = NULL;
+    struct column *column;
+    json_t *path = NULL;
+
+    return json_read(step->json,
+                     MEMBERS({"column", .any = &path},
+                             {"comment", .string = &comment,
+                              .required = !json_object_get(step->json, "comment")}),
+                     err) &&
+           find_column(step, path, &column, err) &&
+           comment_read(step->arena, comment, path ? &column->comment : &schema->comment, err);
+}
+
+bool op_set_cluster_by(struct step *step, struct error *err)
+{
+    struct alteration *a = alteration_of(step->working);
+    const struct column **columns = NULL;
+    json_t *names;
+    size_t count;
+
+    if (!json_read(step->json, MEMBERS({"cluster_by", .array = &names, .required = true}), err) ||
+        !schema_key_columns(step->arena, a->root, names, "cluster_by", &columns, &count, err))
+        return false;
+    alteration_cluster(step->working, columns, count);
+    return true;
+}
+
+bool op_set_options(struct step *step, struct error *err)
+{
+    struct table_options *options = &step->working->table.options;
+    const char *verify = NULL;
+
+    return json_read(step->json, MEMBERS(TABLE_OPTION_MEMBERS(verify, *options)), err) &&
+           verify_option_read(verify, options, err);
+}
