@@ -6,11 +6,13 @@
 
 BUILD ?= build
 PREFIX ?= /usr/local
+# It stands in the pom because Maven can read it from nowhere else.
+VERSION := $(shell sed -n 's|.*<revision>\(.*\)</revision>.*|\1|p' client/pom.xml)
 DUCKDB := $(abspath $(or $(DUCKDB_DIR),.deps/duckdb))
 # Debian ships llhttp as C sources, in node-llhttp.
 LLHTTP_SOURCE ?= /usr/share/llhttp
 LLHTTP_INCLUDE ?= /usr/share/include/llhttp
-MAVEN := mvn --batch-mode --no-transfer-progress --file client/pom.xml \
+MAVEN := mvn --batch-mode --no-transfer-progress --file client/pom.xml -Drevision=$(VERSION) \
 	-Dorg.slf4j.simpleLogger.defaultLogLevel=warn
 MAVEN_25 := JAVA_HOME=$(CURDIR)/.deps/jdk $(MAVEN) --activate-profiles trino
 JOBS := -j$(shell nproc)
@@ -63,7 +65,8 @@ install: build
 	install -d "$(TO)/lib/pkgconfig" "$(TO)/lib/systemd/system"
 	ln -sf ../lib/tarn/tarnd "$(TO)/bin/tarnd"
 	ln -sf libtarn.so.0 "$(TO)/lib/libtarn.so"
-	sed 's|@PREFIX@|$(PREFIX)|' client/c/tarn.pc.in >"$(TO)/lib/pkgconfig/tarn.pc"
+	sed 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|' client/c/tarn.pc.in \
+		>"$(TO)/lib/pkgconfig/tarn.pc"
 	sed 's|/usr/local|$(PREFIX)|' deploy/tarnd.service >"$(TO)/lib/systemd/system/tarnd.service"
 	[ -n "$(DESTDIR)" ] || [ "$$(id -u)" != 0 ] || ldconfig
 
@@ -116,6 +119,13 @@ $(BUILD)/llhttp/%.o: $(LLHTTP_SOURCE)/%.c
 	@mkdir -p $(@D)
 	@echo "CC   $<"
 	@$(CC) -O2 -I$(LLHTTP_INCLUDE) -c -o $@ $<
+
+# Only these see TARN_VERSION. The empty file has them compiled again when the version changes.
+VERSIONED := $(call objects,server/main.c client/c/cli/main.c)
+$(VERSIONED) $(VERSIONED:.o=.tidy): private C_OPTIONS += -DTARN_VERSION='"$(VERSION)"'
+$(VERSIONED): $(BUILD)/version-$(VERSION)
+$(BUILD)/version-$(VERSION):
+	@mkdir -p $(@D) && rm -f $(BUILD)/version-* && touch $@
 
 # These are built in with .incbin, which the compiler's dependency lists leave out.
 $(BUILD)/server/db/migrate.o: $(wildcard sql/*.sql)

@@ -8,8 +8,6 @@
 #include <sys/param.h> /* MIN and MAX */
 
 /* Marks a result that reports failure: ignoring it does not compile. */
-#define TARN_VERSION "0.1.0"
-
 #define MUST_USE __attribute__((warn_unused_result))
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 
