@@ -58,7 +58,7 @@ spark-3.5:
 		$(PYTEST) tests/e2e/spark -m "not once"
 older-pyarrow:
 	PYTHONPATH=$(CURDIR)/.deps/older-pyarrow/packages \
-		$(PYTEST) tests/e2e/test_python_types.py tests/e2e/test_python_data.py
+		$(PYTEST) tests/e2e/clients/test_python_types.py tests/e2e/clients/test_python_data.py
 trino-short:
 	$(PYTEST) tests/e2e/trino -m "not long"
 
@@ -87,7 +87,7 @@ format:
 FUZZ ?= -max_total_time=600
 fuzz:
 	@deploy/setup.sh test
-	@PYTHONPATH=tests/e2e $(VENV)/python tests/fuzz/seeds.py build/fuzz/corpus
+	@PYTHONPATH=tests/e2e/support $(VENV)/python tests/fuzz/seeds.py build/fuzz/corpus
 	@$(MAKE) $(JOBS) $(addprefix fuzz-,$(FUZZERS)) BUILD=build/fuzz CC=clang WARNINGS= \
 		CFLAGS="$(SANITIZE) -fsanitize=fuzzer-no-link -DFUZZING"
 
@@ -99,11 +99,11 @@ bench-server:
 	@deploy/setup.sh bench
 	@$(MAKE) $(JOBS) -s programs build/load build/limit
 	$(MAVEN) --activate-profiles bench --projects :tarn-iceberg-bench package
-	PYTHONPATH=tests/e2e $(VENV)/python tests/bench/bench.py $(BENCH)
+	PYTHONPATH=tests/e2e/support $(VENV)/python tests/bench/bench.py $(BENCH)
 bench-spark:
 	@deploy/setup.sh test
 	@$(MAKE) $(JOBS) -s programs build/tarn-spark-4.jar
-	PYTHONPATH=tests/e2e:tests/e2e/spark $(VENV)/python tests/bench/spark.py
+	PYTHONPATH=tests/e2e/support:tests/e2e/spark $(VENV)/python tests/bench/spark.py
 
 test-programs: programs $(BUILD)/unit-tests
 	@:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 import model
-import test_parquet_testing as collection
+import parquet_testing as collection
 from cluster import Failure
 from daemon import ROOT, Directory
 from relay import Relay
@@ -52,7 +52,7 @@ def test_every_type_goes_through_unchanged(sql):
             sql(f"INSERT INTO copy ({column}) VALUES ({value})")
 
 
-@collection.pytestmark
+@collection.needs_files
 @pytest.mark.parametrize("name", [n for n in collection.FILES if n not in collection.UNSUPPORTED])
 def test_files_of_many_writers_read_equal(sql, name):
     sql.table().append((collection.FOLDER / name).read_bytes(), create=True)

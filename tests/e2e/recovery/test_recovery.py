@@ -1,14 +1,13 @@
 """Backups, copies of the database, and `tarnd check`."""
 
-import os
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from client import refused
-from daemon import clean_environment, wait_until
-from pages import code_of
+from daemon import wait_until
+from pages import follow
 from postgres import Postgres
 from tables import parquet
 from upkeep import HASTY, Site, compact, status, values
@@ -18,16 +17,6 @@ from upkeep import HASTY, Site, compact, status, values
 def postgres():
     with Postgres() as server:
         yield server
-
-
-def follow(heading, site, uri, folder):
-    """Runs what docs/backups.md says under a heading."""
-    env = site.store.env | {"TARN_DATABASE": uri, "TARN_DATA_DIR": str(site.daemon.data_dir)}
-    env["PATH"] = f"{site.daemon.program.parent}:{os.environ['PATH']}"
-    command = ["bash", "-euc", code_of("docs/backups.md", heading)]
-    result = subprocess.run(command, cwd=folder, env=clean_environment(**env), capture_output=True)
-    assert result.returncode == 0, result
-    return result.stdout.decode()
 
 
 def owns_store(site):

@@ -4,9 +4,7 @@ import contextlib
 import filecmp
 import json
 import os
-import pty
 import re
-import shlex
 import subprocess
 from pathlib import Path
 from random import Random
@@ -21,52 +19,14 @@ from daemon import ROOT, Daemon, Directory, clean_environment
 from relay import Relay
 from stores import free_port
 from tables import parquet
+from tool import Tool, save
 
 MIB = 2**20
-
-
-class Tool:
-    def __init__(self, daemon, folder, url=None):
-        self.program, self.folder = daemon.program.with_name("tarn"), folder
-        self.env = clean_environment(TARN_URL=url or daemon.url, TARN_TOKEN=daemon.token)
-
-    def start(self, line, **options):
-        command = [self.program, *shlex.split(line)]
-        return subprocess.Popen(command, cwd=self.folder, env=self.env, **options)
-
-    def run(self, line, given=""):
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        process = self.start(line, text=True, **pipes)
-        output, errors = process.communicate(given, 300)
-        return process.returncode, output, errors
-
-    def text(self, line, given=""):
-        status, output, errors = self.run(line, given)
-        assert status == 0, errors
-        return output
-
-    def json(self, line, given=""):
-        return json.loads(self.text(f"{line} --json", given))
-
-    def on_terminal(self, line):
-        ours, theirs = pty.openpty()
-        process, output = self.start(line, stdout=theirs, stderr=theirs), b""
-        os.close(theirs)
-        with contextlib.suppress(OSError), open(ours, "rb", buffering=0) as terminal:
-            while data := terminal.read(65536):
-                output += data
-        process.wait()
-        return output.decode().replace("\r\n", "\n")
 
 
 @pytest.fixture
 def tool(daemon, tmp_path):
     return Tool(daemon, tmp_path)
-
-
-def save(path, data):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(parquet(data))
 
 
 def test_files_and_directories_go_in_as_one_commit_and_come_back(tool, unborn, tmp_path):

@@ -1,32 +1,13 @@
 """GET T/rows gives exactly the matching rows, as Parquet or as NDJSON."""
 
-import io
-import json
 from random import Random
-from urllib.parse import urlencode
 
-import pyarrow.parquet as pq
 import pytest
 
 import model
 from client import refused
+from row_reads import get, lines, read
 from tables import every_type, parquet, rows
-
-
-def get(table, **query):
-    return table.client.send("GET", f"{table.path}/rows?{urlencode(query)}")
-
-
-def read(table, **query):
-    response = get(table, **query)
-    assert response.ok, response.text
-    return pq.read_table(io.BytesIO(response.content))
-
-
-def lines(table, **query):
-    response = get(table, format="ndjson", **query)
-    assert response.ok, response.text
-    return [json.loads(line) for line in response.content.splitlines()]
 
 
 def test_a_filter_gives_just_the_rows_that_sql_says(make_table):

@@ -32,7 +32,7 @@ def is_served_as_it_is(table, data, **options):
 
 def test_sparks_legacy_dates_keep_their_year_month_and_day(unborn):
     """Spark 4 wrote the file, with datetimeRebaseModeInWrite set to LEGACY."""
-    data = (Path(__file__).with_name("inputs") / "spark-legacy-calendar.parquet").read_bytes()
+    data = (Path(__file__).parents[1] / "inputs" / "spark-legacy-calendar.parquet").read_bytes()
     unborn.append(data, create=True)
 
     expected = [{"d": dt.date(1500, 3, 1), "sentinel": dt.date(1, 1, 1)}]

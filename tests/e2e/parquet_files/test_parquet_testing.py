@@ -1,25 +1,14 @@
 """Apache's collection of files from many writers. It is not part of this repository."""
 
-import os
-from pathlib import Path
-
 import pyarrow.parquet as pq
 import pytest
 
 from client import refused
-from daemon import ROOT
+from parquet_testing import FILES, FOLDER, UNSUPPORTED, needs_files
 from tables import rows
 
-FOLDER = Path(os.environ.get("PARQUET_TESTING_DIR", ROOT.parent / "shared" / "parquet-testing"))
-FILES = sorted(path.name for path in FOLDER.glob("*.parquet"))
+pytestmark = needs_files
 ALWAYS_EXTRACTED = {"byte_stream_split_extended.gzip.parquet"}
-UNSUPPORTED = {
-    "map_no_value.parquet": "a map without values",
-}
-
-pytestmark = pytest.mark.skipif(
-    not FILES, reason="set PARQUET_TESTING_DIR to a copy of apache/parquet-testing's data files"
-)
 
 
 def all_rows(table, **options):

@@ -1,9 +1,11 @@
 """The examples in the docs."""
 
+import os
 import re
+import subprocess
 import sys
 
-from daemon import ROOT
+from daemon import ROOT, clean_environment
 
 
 def code_of(page, heading=None):
@@ -17,3 +19,13 @@ def code_of(page, heading=None):
         elif not code.startswith("make "):
             script += code
     return script
+
+
+def follow(heading, site, uri, folder):
+    """Runs what docs/backups.md says under a heading."""
+    env = site.store.env | {"TARN_DATABASE": uri, "TARN_DATA_DIR": str(site.daemon.data_dir)}
+    env["PATH"] = f"{site.daemon.program.parent}:{os.environ['PATH']}"
+    command = ["bash", "-euc", code_of("docs/backups.md", heading)]
+    result = subprocess.run(command, cwd=folder, env=clean_environment(**env), capture_output=True)
+    assert result.returncode == 0, result
+    return result.stdout.decode()

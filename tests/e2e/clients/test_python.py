@@ -20,10 +20,10 @@ import pytest
 import model
 import tarn
 from daemon import ROOT, clean_environment
+from random_commits import Run, bag
 from relay import Relay
 from stores import free_port
 from tables import every_type, parquet, rows
-from test_model import Run, bag
 
 
 @pytest.fixture(autouse=True)

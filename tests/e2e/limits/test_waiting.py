@@ -12,7 +12,7 @@ import pytest
 from client import Client, refused
 from daemon import is_running, wait_until
 from races import await_lock_waiters, locked
-from test_cli import Tool
+from tool import Tool
 from wire import post
 
 pytestmark = pytest.mark.sanitized

@@ -8,8 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from client import refused
+from row_reads import get, lines, read
 from tables import parquet, rows
-from test_rows import get, lines, read
 from upkeep import EAGER, Site, compact
 from usage import memory_cap
 

@@ -7,7 +7,7 @@ import pytest
 
 from client import Client, unique
 from daemon import ROOT, wait_until
-from test_sharing import query
+from shares import query
 
 pytestmark = pytest.mark.once
 

@@ -1,28 +1,20 @@
-"""Random commits of every operation, held against lake.py at every version and feed range."""
+"""Random commits of every operation, and the checks that hold them against lake.py."""
 
 import collections
 import itertools
-import os
 from random import Random
-
-import pytest
 
 import reader
 from client import refused
 from lake import Lake, definition, to_json
-from upkeep import EAGER, Site, compact
+from upkeep import compact
 
-SEEDS = range(1, 1 + int(os.environ.get("TARN_TEST_SEEDS", "1")))
-COMMITS = 36
 OF_ROWS = ["append"] * 4 + ["delete", "positions", "positions", "update", "upsert", "overwrite"]
 OF_SCHEMAS = ["add_column"] * 2 + ["drop_column", "rename_column", "move_column", "widen_column"]
 OTHERS = ["make_nullable", "set_comment", "set_cluster_by", "set_options", "tag"]
 ALL = OF_ROWS * 2 + OF_SCHEMAS + OTHERS + ["restore", "revert"] * 2
 
 succeeded = collections.Counter()
-each_seed = pytest.mark.parametrize(
-    "seed", [pytest.param(s, marks=[pytest.mark.once] * (s > 1)) for s in SEEDS]
-)
 
 
 def bag(items):
@@ -191,36 +183,3 @@ def check_order(events):
     """Inserts between two deletions may come in any order; nothing else may."""
     groups = [list(group) for _, group in itertools.groupby(events, key=lambda event: event[1])]
     assert [event for group in groups for event in sorted(group)] == sorted(events)
-
-
-def check(run):
-    for number in range(COMMITS):
-        run.commit()
-        if number % 20 == 19:
-            run.drop_and_undrop()
-
-    for table, lake in run.tables.items():
-        run.check_head(table, lake)
-        for version in lake.history:
-            run.check_version(table, lake, version)
-        for since, until in itertools.combinations([0, *lake.history], 2):
-            run.check_range(table, lake, since, until)
-
-
-@each_seed
-@pytest.mark.once
-def test_every_version_and_feed_range_matches_the_model(seed, admin, either, make_table, space):
-    check(Run(seed, admin, make_table, space, [either(0), either(1)]))
-
-
-@each_seed
-@pytest.mark.once
-def test_compaction_changes_no_version_and_no_feed_range(seed, program, tmp_path):
-    with Site(program, tmp_path, *EAGER) as site:
-        check(Run(100 + seed, site.admin, site.paused_table, "s", [site.admin], compacts=True))
-        assert site.admin.metric("tarn_compactions_total") > 3
-
-
-@pytest.mark.once
-def test_the_seeds_have_used_every_operation():
-    assert set(succeeded) == {*ALL, "conflict", "refusal"}

@@ -17,7 +17,7 @@ from footers import BINARY, MAX, MIN, NULLS, Footer, with_damaged_pages, with_st
 from tables import parquet
 from upkeep import HASTY, Site, await_erasure, await_idle, status, upload, values
 
-INPUTS, CREATED_BY = Path(__file__).parent / "inputs", 6
+INPUTS, CREATED_BY = Path(__file__).parents[1] / "inputs", 6
 UNKNOWN = "some writer version 99.0.0"
 
 

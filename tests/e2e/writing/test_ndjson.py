@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 from client import refused
-from test_rows import get, lines, read
+from row_reads import get, lines, read
 
 NDJSON = {"Content-Type": "application/x-ndjson"}
 TEXTS = ["", "\0", "a\0b", "\1", "\1t", "\x010", "\\u0000", '"\\', "\n\u2028😀", "NaN", "-0", "hex"]

@@ -8,7 +8,7 @@ import pytest
 from pyiceberg.catalog.sql import SqlCatalog
 
 import tarn
-from test_cli import Tool, save
+from tool import Tool, save
 
 UUID = "0198c1a2-7b1e-7c55-9d4e-3f2a1b0c9d8e"
 

@@ -8,6 +8,7 @@ import pytest
 
 import tables
 from client import refused
+from shares import path_of, query
 from tables import every_type, parquet
 from upkeep import Site
 
@@ -25,16 +26,6 @@ def url_of(tmp_path):
         return f"{profile}#tarn.{table.name}"
 
     return url
-
-
-def path_of(table):
-    return "/delta-sharing/shares/tarn/schemas/{}/tables/{}".format(*table.name.split("."))
-
-
-def query(table, headers=None, **body):
-    response = table.client.send("POST", f"{path_of(table)}/query", body, headers=headers)
-    assert response.ok, response.text
-    return [json.loads(line) for line in response.text.splitlines()], response.headers
 
 
 @pytest.mark.once

@@ -9,9 +9,9 @@ import pytest
 
 from client import unique
 from daemon import Daemon, wait_until
+from pages import follow
 from postgres import OWNER, PROGRAMS, Postgres
 from released import make_released_catalog
-from test_recovery import follow
 from upkeep import HASTY, Site, compact, values
 
 pytestmark = pytest.mark.once

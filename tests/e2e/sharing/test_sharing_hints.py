@@ -13,8 +13,8 @@ import pyarrow as pa
 import pytest
 
 from client import Client, unique
+from shares import query
 from tables import parquet
-from test_sharing import query
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MOMENTS = [

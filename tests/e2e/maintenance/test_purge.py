@@ -6,7 +6,7 @@ import pytest
 
 from client import refused
 from daemon import wait_until
-from test_cli import Tool
+from tool import Tool
 from upkeep import HASTY, Site, await_erasure, await_idle, reasons, status, values
 
 needs_directory = pytest.mark.local_store("a directory stands in for an object that will not go")
