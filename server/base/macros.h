@@ -13,6 +13,10 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* The struct that a member is part of. A pointer of the wrong type does not compile. */
+#define CONTAINER_OF(pointer, type, member)                                                        \
+    ((type *)((char *)(const __typeof__(((type *)0)->member) *){pointer} - offsetof(type, member)))
+
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 
