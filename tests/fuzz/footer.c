@@ -46,7 +46,7 @@ void fuzz_one(struct arena *arena, struct bytes input, const char *text)
         struct bytes stats = stats_from_footer(arena, &footer, inferred);
         const struct field *stored;
 
-        sieve_build(arena, inferred->children, &stats, 1);
+        zone_map_build(arena, inferred->children, &stats, 1);
         REQUIRE(mapping_from_json(arena, mapping_to_json(arena, footer.root), &stored, &err));
     }
     rewrite(arena, input);
