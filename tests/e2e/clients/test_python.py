@@ -262,6 +262,7 @@ def test_it_installs(daemon, tmp_path, source):
         [sys.executable, "-m", "pip", "--disable-pip-version-check"],
     )
     shutil.copytree(ROOT / "client/python", checkout / "client/python")
+    shutil.copy(ROOT / "client/pom.xml", checkout / "client")
     alone = ["--no-deps", "--no-index", "--no-build-isolation"]
     if source == "wheel":
         run(*pip, "wheel", *alone, "-w", tmp_path, checkout / "client/python")

@@ -52,6 +52,7 @@ def test_the_deployments_set_only_options_that_exist(program):
     services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
     text = " ".join(services["tarn-2"]["environment"]) + DOCKERFILE
     text += (ROOT / "deploy/tarnd.service").read_text() + (ROOT / "docs/operations.md").read_text()
+    text += (ROOT / "docs/s3.md").read_text()
     assert set(re.findall(r"TARN_\w+", text)) - known == {
         "TARN_DATABASE_PASSWORD",
         "TARN_STORE_PASSWORD",

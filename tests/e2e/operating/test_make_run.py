@@ -20,13 +20,16 @@ pytestmark = pytest.mark.once
 
 PAGES = [
     "tables",
+    "parquet",
     "reading",
     "changing",
     "schemas",
     "history",
     "maintenance",
+    "erasing",
     "trino",
     "identity",
+    "oidc",
     "access",
 ]
 
