@@ -1,5 +1,6 @@
 #!/bin/sh
-# Installs what is missing, on Debian or Ubuntu: deploy/setup.sh build|java|trino|test|lint|bench
+# Installs what is missing, on Debian or Ubuntu:
+#   deploy/setup.sh build|java|trino|check|test|test-all|lint|fuzz|bench
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -7,6 +8,9 @@ BUILD="gcc libc6-dev make pkg-config ca-certificates curl jq postgresql libevent
        libjansson-dev libssl-dev libutf8proc-dev libseccomp-dev libroaring-dev
        libcurl4-openssl-dev libcjose-dev libexpat1-dev libcjson-dev libzstd-dev nettle-dev
        libsnappy-dev liblz4-dev zlib1g-dev libbrotli-dev node-llhttp"
+TEST="check git iproute2 openssl"
+LINT="clang-format clang-tidy shellcheck"
+FUZZ="clang libclang-rt-dev"
 
 # Debian has no DuckDB. Its makers publish the library, and the header, in these npm packages.
 HEADER_PACKAGE=duckdb@1.4.4
@@ -80,15 +84,15 @@ install_duckdb() {
     echo $LIBRARY_VERSION >.deps/duckdb/version
 }
 
-# install_python_packages [REQUIREMENTS ENVIRONMENT]
+# install_python_packages [REQUIREMENTS [ENVIRONMENT]]: the list's copy says that it is installed.
 install_python_packages() {
     list=${1:-tests/requirements.txt} venv=${2:-.deps/venv}
-    cmp -s "$list" "$venv/requirements.txt" && return
+    cmp -s "$list" "$venv/${list##*/}" && return
     install_packages python3-venv
     python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
         die "the tests need Python 3.11 or later"
     echo "setup: installing the Python packages of $list"
-    python3 -m venv --clear "$venv"
+    python3 -m venv "$venv"
     "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile -r "$list"
     cp "$list" "$venv/"
 }
@@ -153,24 +157,30 @@ install_spark_tests() {
         die "$TPCH_ARTIFACT is not what was pinned"
 }
 
-case ${1:-} in
+case ${1:-build} in
 java | trino)
     install_java
     [ "$1" = java ] || install_trino_jdk
     exit
     ;;
+build | bench) packages= ;;
+test) packages=$TEST ;;
+check | lint) packages="$TEST $LINT" ;;
+fuzz) packages=$FUZZ ;;
+test-all) packages="$TEST $FUZZ python3-venv" ;;
+*) die "usage: $0 build|java|trino|check|test|test-all|lint|fuzz|bench" ;;
 esac
-# shellcheck disable=SC2086 # the list is meant to be split
-install_packages $BUILD
+# shellcheck disable=SC2086 # the lists are meant to be split
+install_packages $BUILD $packages
 install_duckdb
 case ${1:-build} in
-build) ;;
-test)
-    install_packages check clang iproute2 libclang-rt-dev openssl python3-venv
+check | test | fuzz) install_python_packages ;;
+test-all)
     install_java
     install_trino_jdk
     install_spark_tests & # pip takes minutes over each Spark, on one core
     install_python_packages
+    install_python_packages tests/requirements-spark.txt
     install_older $OLDER_PYARROW .deps/older-pyarrow
     install_minio
     wait $!
@@ -181,10 +191,8 @@ bench)
     install_python_packages tests/bench/requirements.txt .deps/peers
     ;;
 lint)
-    install_packages check clang-format clang-tidy shellcheck
     install_java
     install_trino_jdk
     install_python_packages
     ;;
-*) die "usage: $0 build|java|trino|test|lint|bench" ;;
 esac

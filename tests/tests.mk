@@ -1,11 +1,14 @@
-# The tests, the linters and the benchmarks. The Makefile includes this.
+# The tests, the linters and the benchmarks: see docs/testing.md. The Makefile includes this.
 
 VENV := .deps/venv/bin
 PYTEST := tests/offline.sh $(VENV)/pytest
+# More workers than cores, since many tests wait for a timer or for the disk.
+WORKERS ?= $(shell echo $$(($$(nproc) + 2)))
 MINIO = $(shell PATH=".deps/minio/bin:$$PATH" command -v minio)
 # Or each Python that the tests start would compile pandas and Spark anew.
 unexport PYTHONDONTWRITEBYTECODE
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE_THREADS := -O1 -g -fsanitize=thread
 # Paths for each function. The default, three times this, spends minutes on a few loops.
 ANALYZER := -Xclang -analyzer-config -Xclang max-nodes=75000
 UNIT := $(wildcard tests/unit/*.c)
@@ -15,41 +18,61 @@ C_SOURCES := $(MAINS) $(NEEDS_DUCKDB) $(SERVER) $(UNIT) \
 C_FILES := $(C_SOURCES) $(wildcard server/*.h server/*/*.h client/c/*.h client/c/*/*.h tests/*/*.h)
 TRINO_TESTS := build/maven/trino/tarn-trino-tests/classpath
 
-.PHONY: test test-spark test-trino lint fuzz bench format test-programs tidy lint-java lint-scripts \
-	unit e2e-plain e2e-once e2e-sanitized spark-4 spark-3.5 older-pyarrow trino-short bench-server \
-	bench-spark
+.PHONY: check test test-all test-spark test-trino lint fuzz bench format test-programs unit smoke \
+	unit-sanitized e2e-sanitized e2e-java-s3 threads spark-4 spark-3.5 older-pyarrow trino-short \
+	lint-quick lint-java tidy tidy-changed tidy-only bench-server bench-spark
 
-test:
-	@deploy/setup.sh test
-	@$(MAKE) $(JOBS) test-programs $(SPARK_JARS) $(TRINO_TESTS)
+check: unit
+	@deploy/setup.sh check
+	@$(MAKE) $(JOBS) --output-sync lint-quick tidy-changed smoke BUILD=build/lint WERROR=-Werror
+
+test: unit
+	$(PYTEST) tests/e2e -n $(WORKERS) -m "not java and not s3" --every-call
+
+# The longest start first.
+test-all: test
+	@deploy/setup.sh test-all
+	@$(MAKE) $(JOBS) $(SPARK_JARS) $(TRINO_TESTS)
 	@$(MAKE) $(JOBS) test-programs BUILD=build/sanitized CFLAGS="$(SANITIZE)" PLAIN_WORKER=1
-	@$(MAKE) -j3 -k --output-sync e2e-sanitized e2e-plain e2e-once spark-4 trino-short spark-3.5 \
-		older-pyarrow unit fuzz FUZZ="-seed=1 -runs=20000"
+	@$(MAKE) $(JOBS) test-programs BUILD=build/threads CFLAGS="$(SANITIZE_THREADS)" PLAIN_WORKER=1
+	@$(MAKE) -j3 -k --output-sync e2e-sanitized threads spark-4 trino-short e2e-java-s3 spark-3.5 \
+		older-pyarrow unit-sanitized fuzz FUZZ="-seed=1 -runs=20000"
 
 test-spark:
-	@deploy/setup.sh test
+	@deploy/setup.sh test-all
 	@$(MAKE) $(JOBS) programs $(SPARK_JARS)
 	@$(MAKE) spark-4 spark-3.5
 
 test-trino:
-	@deploy/setup.sh test
+	@deploy/setup.sh test-all
 	@$(MAKE) $(JOBS) programs $(TRINO_TESTS)
 	$(PYTEST) tests/e2e/trino
 
 unit:
+	@deploy/setup.sh test
+	@$(MAKE) $(JOBS) test-programs
 	build/unit-tests
-	build/sanitized/unit-tests
+smoke:
+	$(PYTEST) tests/e2e/operating/test_smoke.py
+e2e-java-s3:
+	$(PYTEST) tests/e2e -m "java or s3"
 
-# Most end-to-end tests run twice too, side by side. A leak or an overrun in the daemon fails the
-# second run, which is on S3 wherever there is a server for it.
-e2e-plain:
-	$(PYTEST) tests/e2e --tarnd build/tarnd -m "not once and not sanitized"
-e2e-once:
-	$(PYTEST) tests/e2e --tarnd build/tarnd -m once
+# A leak or an overrun in the daemon fails these. They run on S3 wherever there is a server for it.
+unit-sanitized:
+	build/sanitized/unit-tests
 e2e-sanitized:
 	$(PYTEST) tests/e2e --tarnd build/sanitized/tarnd -m local_store
 	$(PYTEST) tests/e2e --tarnd build/sanitized/tarnd -m "not once and not local_store" \
-		$(if $(MINIO),--store s3)
+		$(if $(MINIO),--store s3) -n 2 --every-call
+
+# TSan's reports go to files, so that those of a daemon that a test kills count too.
+RACES := build/threads/races
+threads: export TSAN_OPTIONS = log_path=$(abspath $(RACES))/report atexit_sleep_ms=0 \
+	second_deadlock_stack=1
+threads:
+	@rm -rf $(RACES) && mkdir $(RACES)
+	build/threads/unit-tests && $(PYTEST) tests/e2e --tarnd build/threads/tarnd -m concurrent; \
+		status=$$?; ! grep -r '' $(RACES) --no-filename && exit $$status
 
 spark-4:
 	$(PYTEST) tests/e2e/spark
@@ -64,13 +87,15 @@ trino-short:
 
 lint:
 	@deploy/setup.sh lint
-	@clang-format --dry-run -Werror $(C_FILES)
-	@$(MAKE) -j$$(($$(nproc) + 1)) lint-java lint-scripts test-programs tidy BUILD=build/lint WERROR=-Werror
+	@$(MAKE) -j$$(($$(nproc) + 1)) lint-quick lint-java test-programs tidy BUILD=build/lint \
+		WERROR=-Werror
 
 lint-java:
 	$(MAVEN_25) --activate-profiles bench,lint spotless:check compile
 
-lint-scripts:
+# These take seconds over the whole tree.
+lint-quick:
+	@clang-format --dry-run -Werror $(C_FILES)
 	$(VENV)/ruff check --config tests/ruff.toml tests client
 	$(VENV)/ruff format --check --config tests/ruff.toml tests client
 	cd client/python && ../../$(VENV)/mypy --cache-dir ../../build/mypy
@@ -86,7 +111,7 @@ format:
 # What it learns stays in build/fuzz/corpus, and any input that fails in build/fuzz.
 FUZZ ?= -max_total_time=600
 fuzz:
-	@deploy/setup.sh test
+	@deploy/setup.sh fuzz
 	@PYTHONPATH=tests/e2e/support $(VENV)/python tests/fuzz/seeds.py build/fuzz/corpus
 	@$(MAKE) $(JOBS) $(addprefix fuzz-,$(FUZZERS)) BUILD=build/fuzz CC=clang WARNINGS= \
 		CFLAGS="$(SANITIZE) -fsanitize=fuzzer-no-link -DFUZZING"
@@ -101,13 +126,21 @@ bench-server:
 	$(MAVEN) --activate-profiles bench --projects :tarn-iceberg-bench package
 	PYTHONPATH=tests/e2e/support $(VENV)/python tests/bench/bench.py $(BENCH)
 bench-spark:
-	@deploy/setup.sh test
+	@deploy/setup.sh test-all
 	@$(MAKE) $(JOBS) -s programs build/tarn-spark-4.jar
 	PYTHONPATH=tests/e2e/support:tests/e2e/spark $(VENV)/python tests/bench/spark.py
 
 test-programs: programs $(BUILD)/unit-tests
 	@:
 tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(C_SOURCES))
+	@:
+
+# What git says has changed. A header is checked through the source file of its own name.
+SINCE ?= HEAD
+tidy-changed:
+	@changed=$$(git diff --name-only --relative $(SINCE) -- && git ls-files -o --exclude-standard) && \
+		$(MAKE) tidy-only ONLY="$$(echo $$changed)"
+tidy-only: $(patsubst %.c,$(BUILD)/%.tidy,$(filter $(ONLY:.h=.c),$(C_SOURCES)))
 	@:
 
 $(TRINO_TESTS): $(JAVA_FILES) | $(SPARK_JARS)

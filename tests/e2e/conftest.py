@@ -6,8 +6,11 @@ from urllib.parse import urlsplit
 import pytest
 
 from client import Client, unique
-from daemon import ROOT, Daemon
+from daemon import ROOT, Daemon, Directory
+from postgres import make_empty_cluster
 from stores import Minio
+
+pytest_plugins = ["every_call"]
 
 
 def pytest_addoption(parser):
@@ -15,11 +18,18 @@ def pytest_addoption(parser):
     parser.addoption("--store", choices=["local", "s3"], default="local", help="its usual store")
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m chooses among them
 def pytest_collection_modifyitems(config, items):
     for item in items:
+        if "minio" in item.fixturenames:
+            item.add_marker("s3")
+        if "threads" in item.fixturenames:
+            item.add_marker("concurrent")
         if (mark := item.get_closest_marker("local_store")) and config.getoption("--store") == "s3":
             item.add_marker(pytest.mark.skip(f"only for the local store: {mark.args[0]}"))
-    items.sort(key=lambda item: item.name == "test_every_documented_call_has_succeeded")
+    # Files with slow tests start first, so that no worker is left with one when the rest are done.
+    slow = {item.path for item in items if item.get_closest_marker("once")}
+    items.sort(key=lambda item: item.path not in slow)
 
 
 @pytest.fixture(scope="session")
@@ -28,8 +38,15 @@ def minio(tmp_path_factory):
         yield running
 
 
+@pytest.fixture(params=["local", pytest.param("s3", marks=pytest.mark.s3)])
+def make_store(request):
+    """Runs a test on each kind of store. It gives the store of a data directory."""
+    return request.getfixturevalue("minio").store if request.param == "s3" else Directory
+
+
 @pytest.fixture(scope="session")
-def program(request):
+def program(request, tmp_path_factory):
+    Daemon.empty_cluster = make_empty_cluster(tmp_path_factory.mktemp("cluster"))
     if request.config.getoption("--store") == "s3":
         Daemon.usual_store = request.getfixturevalue("minio").store
     return request.config.getoption("--tarnd")
@@ -38,7 +55,7 @@ def program(request):
 @pytest.fixture(scope="session")
 def daemon(program, tmp_path_factory):
     """Shared by most tests, each of which keeps to a namespace of its own."""
-    with Daemon(program, tmp_path_factory.mktemp("tarn")) as running:
+    with Daemon(program, tmp_path_factory.mktemp("tarn"), runs_initdb=True) as running:
         yield running
 
 

@@ -8,8 +8,6 @@ import contract
 from client import Client, refused, unique
 from tables import parquet
 
-pytestmark = pytest.mark.sanitized
-
 
 def test_every_call_under_v1_needs_a_valid_token(admin, daemon):
     for method, path in contract.OPERATIONS:

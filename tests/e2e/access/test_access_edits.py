@@ -7,8 +7,6 @@ import pytest
 from client import Client, refused, unique
 from races import await_lock_waiters, locked
 
-pytestmark = pytest.mark.sanitized
-
 
 def rotate(client, grace=600):
     """Gives the successor of the client's one token."""

@@ -2,12 +2,8 @@
 
 from urllib.parse import urlencode
 
-import pytest
-
 from client import Client, refused
 from daemon import wait_until
-
-pytestmark = pytest.mark.sanitized
 
 
 def events(admin, **query):

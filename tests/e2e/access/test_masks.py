@@ -10,7 +10,6 @@ import pytest
 from client import refused
 from reader import ACCEPT
 
-pytestmark = pytest.mark.sanitized
 PEOPLE = {"id": "int64!", "card": "string", "pay": "int64", "home": "struct<city:string,zip:int32>"}
 
 

@@ -6,7 +6,6 @@ import calls
 import contract
 from client import Client, refused, unique
 
-pytestmark = pytest.mark.sanitized
 PRIVILEGES = contract.SPEC["components"]["schemas"]["Privileges"]["items"]["enum"]
 IMPLIED_BY_ADMIN = {"select", "append", "delete", "alter", "create"}
 

@@ -6,7 +6,6 @@ from random import Random
 from urllib.parse import urlencode
 
 import pyarrow.parquet as pq
-import pytest
 
 import calls
 from client import Client
@@ -151,7 +150,6 @@ class Catalog:
         return seen
 
 
-@pytest.mark.sanitized
 def test_hidden_rows_and_masked_values_change_nothing_that_a_principal_gets(program, tmp_path):
     with Daemon(program, tmp_path / "a") as first, Daemon(program, tmp_path / "b") as second:
         catalogs = [Catalog(first, 1), Catalog(second, 2)]

@@ -12,8 +12,6 @@ from daemon import Daemon
 from issuer import Issuer
 from released import make_released_catalog
 
-pytestmark = pytest.mark.sanitized
-
 
 @pytest.fixture(scope="module")
 def issuer():

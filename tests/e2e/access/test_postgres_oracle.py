@@ -153,7 +153,6 @@ class Both:
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("TARN_TEST_SEEDS", "3"))))
-@pytest.mark.sanitized
 def test_policies_admit_the_rows_that_postgresqls_do(seed, admin, make_table, database):
     database.execute("SET search_path = public")
     table = make_table({"id": "int64"} | {name: column[0] for name, column in COLUMNS.items()})

@@ -11,8 +11,6 @@ import pytest
 from client import refused, unique
 from tables import rows
 
-pytestmark = pytest.mark.sanitized
-
 UTC_TIME = dt.datetime(2024, 2, 29, 12, 30, 1, 999999, tzinfo=dt.UTC)
 POINT = pa.struct([("x", pa.int32()), ("tags", pa.list_(pa.string()))])
 TYPES = {

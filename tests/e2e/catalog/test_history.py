@@ -9,8 +9,6 @@ from client import refused, unique
 from daemon import wait_until
 from tables import parquet
 
-pytestmark = pytest.mark.sanitized
-
 
 def versions(commits):
     return [commit["version"] for commit in commits]

@@ -7,7 +7,6 @@ from client import refused
 from reader import ACCEPT
 from tables import parquet
 
-pytestmark = pytest.mark.sanitized
 NESTED = {
     "id": "int32!",
     "s": "struct<a:int8,b:string>",

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from client import unique
-from daemon import ROOT, Daemon, Directory, clean_environment
+from daemon import ROOT, Daemon, clean_environment
 from relay import Relay
 from stores import free_port
 from tables import parquet
@@ -220,13 +220,11 @@ def peak_mib(pid):
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("store", ["local", "s3"])
-def test_a_large_file_goes_up_and_comes_back_in_little_memory(program, request, tmp_path, store):
+def test_a_large_file_goes_up_and_comes_back_in_little_memory(program, tmp_path, make_store):
     group = pa.table({"b": [Random(n).randbytes(MIB) for n in range(32)]})
     with pq.ParquetWriter(tmp_path / "in.parquet", group.schema, compression="none") as writer:
         for _ in range(int(os.environ.get("TARN_TEST_MIB", "640")) // 32):
             writer.write_table(group)
-    make_store = request.getfixturevalue("minio").store if store == "s3" else Directory
     with Daemon(program, tmp_path / "data", store=make_store(tmp_path / "data")) as daemon:
         tool, name, peaks = Tool(daemon, tmp_path), unique("s"), []
         tool.text(f"namespace create {name}")

@@ -16,7 +16,6 @@ from races import await_lock_waiters, locked
 from tables import parquet
 from wire import answer, head
 
-pytestmark = pytest.mark.sanitized
 MIB = 2**20
 
 

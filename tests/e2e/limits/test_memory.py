@@ -32,7 +32,6 @@ def test_parsed_json_stays_within_the_budget(admin, daemon, numbers, threads):
     assert numbers.describe()["rows"] == 16 * 160_000
 
 
-@pytest.mark.sanitized
 def test_one_principals_large_requests_wait_for_each_other_and_for_no_one_elses(
     admin, daemon, numbers, make_table, threads
 ):

@@ -15,7 +15,6 @@ from races import await_lock_waiters, locked
 from tool import Tool
 from wire import post
 
-pytestmark = pytest.mark.sanitized
 WRITER = ["select", "append", "delete"]
 
 

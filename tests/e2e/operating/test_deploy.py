@@ -27,7 +27,9 @@ def test_an_installation_uses_nothing_of_the_checkout_wherever_it_is_moved(tmp_p
     unit = (prefix / "lib/systemd/system/tarnd.service").read_text()
     assert "\nExecStart=/opt/tarn/bin/tarnd\n" in unit
 
-    with Site(prefix / "bin" / "tarnd", tmp_path / "data", maintains=False) as site:
+    with Site(
+        prefix / "bin" / "tarnd", tmp_path / "data", maintains=False, runs_initdb=True
+    ) as site:
         table = site.table()
         table.insert({"n": 1})
         assert values(table) == [1]

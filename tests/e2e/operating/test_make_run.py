@@ -131,6 +131,7 @@ def test_the_cookbook_and_the_pages_of_the_clients_work(tmp_path):
         assert line in output.splitlines()
 
 
+@pytest.mark.java
 def test_the_spark_page_takes_a_user_to_a_query(tmp_path):
     subprocess.run(["make", "spark"], cwd=ROOT, env=clean_environment(MAKEFLAGS=""), check=True)
     (tmp_path / "build").symlink_to(ROOT / "build")

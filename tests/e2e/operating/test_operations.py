@@ -113,7 +113,7 @@ def test_names_and_bounds_ignore_the_databases_collation(program, daemon, databa
 @pytest.mark.parametrize("end", [signal.SIGINT, signal.SIGKILL])
 def test_nothing_outlives_the_daemon_and_the_next_finds_the_data(program, tmp_path, end):
     data_dir = tmp_path / ("it's [a] long * name " * 8)
-    with Daemon(program, data_dir) as first:
+    with Daemon(program, data_dir, runs_initdb=True) as first:
         client = Client(first.url, first.token)
         client.call("POST", "/v1/namespaces", {"name": "s"})
         client.create("s.t", {"n": "int64"}, verify="full").append({"n": [1]})

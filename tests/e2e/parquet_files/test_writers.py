@@ -102,6 +102,7 @@ def test_duckdb(make_table, tmp_path):
     assert table.plan("id > 3")["files"] == []
 
 
+@pytest.mark.java
 @pytest.mark.once
 def test_spark(make_table, unborn, tmp_path):
     environment = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "localhost"}

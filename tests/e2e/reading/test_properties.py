@@ -23,7 +23,6 @@ def fill(table, generator, count):
 
 @pytest.mark.parametrize("verify", ["footer", "full"])
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.sanitized
 def test_pruning_never_loses_a_matching_row(make_table, seed, verify):
     generator, table = random.Random(seed), make_table(COLUMNS, verify=verify)
     files = fill(table, generator, 30)
@@ -42,7 +41,6 @@ def test_pruning_never_loses_a_matching_row(make_table, seed, verify):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.sanitized
 def test_a_policy_admits_exactly_the_rows_for_which_it_is_true(admin, make_table, seed):
     generator, table = random.Random(seed), make_table(COLUMNS)
     rows = [row for file in fill(table, generator, 8) for row in file]

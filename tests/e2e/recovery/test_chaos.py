@@ -3,13 +3,10 @@
 import os
 from random import Random
 
-import pytest
-
 from chaos import World
 from postgres import Postgres
 
 FAULTS = int(os.environ.get("TARN_TEST_FAULTS", "24"))
-pytestmark = pytest.mark.sanitized
 
 
 def test_nothing_is_lost_repeated_torn_or_left_behind(program, minio, tmp_path, threads):

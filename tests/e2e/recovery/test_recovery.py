@@ -23,7 +23,6 @@ def owns_store(site):
     return site.admin.metric("tarn_store_owned") == 1
 
 
-@pytest.mark.sanitized
 def test_a_backup_restored_by_the_documented_steps_serves_every_table_whole(
     program, postgres, tmp_path
 ):
@@ -72,7 +71,6 @@ def test_a_backup_restored_by_the_documented_steps_serves_every_table_whole(
 
 
 @pytest.mark.parametrize("kind", ["dump", "files"])
-@pytest.mark.sanitized
 def test_a_staging_copy_cannot_delete_productions_files(program, postgres, tmp_path, kind):
     with Site(program, tmp_path, *HASTY, "--database", postgres.uri()) as production:
         table = production.table(retention=0)

@@ -4,7 +4,6 @@ import time
 
 import pytest
 
-from daemon import Directory
 from engine import Sql
 from upkeep import Site
 
@@ -13,9 +12,7 @@ SETTINGS = {"spark.executor.memory": "768m"}
 pytestmark = pytest.mark.once
 
 
-@pytest.mark.parametrize("store", ["local", "s3"])
-def test_they_read_and_write_with_urls_that_expire(spark, request, program, tmp_path, store):
-    make_store = request.getfixturevalue("minio").store if store == "s3" else Directory
+def test_they_read_and_write_with_urls_that_expire(spark, program, tmp_path, make_store):
     data = tmp_path / "data"
     with Site(program, data, "--url-ttl", "2", store=make_store(data), maintains=False) as site:
         sql = Sql(spark, site.admin, "s")

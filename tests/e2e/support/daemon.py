@@ -56,23 +56,37 @@ class Directory:
 
 
 class Daemon:
-    """Unless it `maintains`, files stay as they were written, which most tests count on."""
+    """Unless it `maintains`, files stay as they were written, which most tests count on.
+
+    Unless it `runs_initdb`, a daemon that needs a cluster finds a copy of `empty_cluster`. The
+    copies have one system identifier, so two of them must not meet on one store.
+    """
 
     usual_store = Directory
+    empty_cluster = None
 
-    def __init__(self, program, data_dir, *options, env=None, store=None, maintains=False):
+    def __init__(
+        self, program, data_dir, *options, env=None, store=None, maintains=False, runs_initdb=False
+    ):
         self.program = Path(program).resolve()
         self.data_dir = Path(data_dir)
         self.data_dir.mkdir(exist_ok=True)
         self.store = store or Daemon.usual_store(self.data_dir)
         self.options, self.maintains = options, maintains
         env = self.store.env | {"TARN_NO_MAINTENANCE": str(not maintains)} | (env or {})
+        if not (runs_initdb or "--database" in options or "TARN_DATABASE" in env):
+            self.copy_empty_cluster()
         self.log_path = self.data_dir / f"tarnd-{next(_numbers)}.log"
         command = [self.program, "--data-dir", data_dir, "--listen", "127.0.0.1:0", *options]
         with self.log_path.open("w") as log:
             self.process = subprocess.Popen(
                 [str(part) for part in command], stderr=log, env=clean_environment(**env)
             )
+
+    def copy_empty_cluster(self):
+        cluster = self.data_dir / "postgres"
+        if self.empty_cluster and not cluster.exists():
+            subprocess.run(["cp", "--archive", self.empty_cluster, cluster], check=True)
 
     def __enter__(self):
         def listening():

@@ -18,6 +18,20 @@ PROGRAMS = max(glob.glob("/usr/lib/postgresql/*/bin"), default="/usr/bin")
 OWNER = {"user": "postgres", "group": "postgres"} if os.geteuid() == 0 else {}
 
 
+def make_empty_cluster(folder):
+    """What a daemon's first start has initdb make. A copy of it takes a tenth of the time."""
+    options = ["--username=tarn", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync"]
+    if OWNER:
+        shutil.chown(folder, **OWNER)
+    # Its owner may have no way into the folder's parents.
+    descriptor = os.open(folder, os.O_RDONLY)
+    command = [f"{PROGRAMS}/initdb", f"--pgdata=/proc/self/fd/{descriptor}", *options]
+    env = {"PATH": "/usr/bin:/bin", "LC_ALL": "C", "TZ": "UTC"}
+    subprocess.check_output(command, cwd="/", env=env, pass_fds=[descriptor], **OWNER)
+    os.close(descriptor)
+    return folder
+
+
 class Postgres:
     """Daemons connect as `tarn`, which owns its database and is no superuser."""
 

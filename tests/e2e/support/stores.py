@@ -1,7 +1,9 @@
 """A real S3 server on loopback, and a look behind the daemon at either kind of store."""
 
+import contextlib
 import hashlib
 import os
+import secrets
 import shutil
 import socket
 import subprocess
@@ -21,15 +23,18 @@ os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Below the ports that the kernel hands out, which a test in another worker could get next."""
+    while True:
+        port = 10_000 + secrets.randbelow(22_000)
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 class Minio:
     def __init__(self, folder):
         self.program = shutil.which("minio", path=f"{ROOT}/.deps/minio/bin:{os.environ['PATH']}")
         if not self.program:
-            pytest.skip("MinIO is not installed; with micromamba, `make test` installs it")
+            pytest.skip("MinIO is not installed; with micromamba, `make test-all` installs it")
         self.folder, self.port = Path(folder), free_port()
         self.url = f"http://127.0.0.1:{self.port}"
 

@@ -11,8 +11,6 @@ from footers import MAX, MIN, NULLS, with_damaged_pages, with_statistics
 from reader import ACCEPT
 from tables import parquet
 
-pytestmark = pytest.mark.sanitized
-
 
 @pytest.fixture
 def stock(make_table):

@@ -11,8 +11,6 @@ from daemon import wait_until
 from races import await_lock_waiters, collide, locked, slow_link
 from tables import parquet
 
-pytestmark = pytest.mark.sanitized
-
 
 @pytest.fixture
 def race(daemon, database, threads, either):

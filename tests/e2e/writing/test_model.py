@@ -15,6 +15,11 @@ each_seed = pytest.mark.parametrize(
 )
 
 
+@pytest.fixture(scope="module", autouse=True)
+def forget_the_runs_of_other_files():
+    succeeded.clear()
+
+
 def check(run):
     for number in range(COMMITS):
         run.commit()

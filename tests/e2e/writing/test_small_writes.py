@@ -12,7 +12,6 @@ import pytest
 from client import refused, unique
 from tables import rows
 
-pytestmark = pytest.mark.sanitized
 NS = 10**9
 NOON = int(dt.datetime(2013, 1, 31, 12, tzinfo=dt.UTC).timestamp()) * NS
 ID = uuid.UUID("123e4567-e89b-12d3-a456-426614174000")
