@@ -1,5 +1,6 @@
 #include "expr/column.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +30,7 @@ static int compare_keys(const void *a, const void *b, void *siblings)
     return order ? order : left - right;
 }
 
-void column_index(struct arena *arena, struct column *parent)
+void column_sort_names(struct arena *arena, struct column *parent)
 {
     parent->by_name = ARENA_ARRAY(arena, uint16_t, parent->count);
     parent->capacity = 0;
@@ -53,7 +54,7 @@ size_t column_rank(const struct column *parent, const char *key)
     return low;
 }
 
-bool column_refuse_twin(struct arena *arena, const struct column *column, struct error *err)
+bool column_refuse_duplicate(struct arena *arena, const struct column *column, struct error *err)
 {
     return fail(err, ERR_INVALID_REQUEST,
                 "the column \"%s\" is named twice; names match whatever their case",
@@ -77,7 +78,7 @@ static int collections_above(const struct column *column)
 {
     int count = 0;
 
-    while ((column = column->parent))
+    for (column = column->parent; column; column = column->parent)
         count += column->type.kind != TYPE_STRUCT;
     return count;
 }
@@ -97,7 +98,9 @@ struct schema_size column_size(const struct column *column)
     return size;
 }
 
-static bool admit(struct column *column, struct schema_size *size, int *last_id, struct error *err)
+/* Counts the column against the table's limits, and gives it an id if it is new. */
+static bool count_and_number(struct column *column, struct schema_size *size, int *last_id,
+                             struct error *err)
 {
     int collections = collections_above(column);
 
@@ -124,20 +127,22 @@ static bool admit(struct column *column, struct schema_size *size, int *last_id,
 bool column_finish(struct arena *arena, struct column *column, struct schema_size *size,
                    int *last_id, struct error *err)
 {
-    if (column->parent && !admit(column, size, last_id, err))
+    if (column->parent && !count_and_number(column, size, last_id, err))
         return false;
+    if (column->count == 0 && column->type.kind == TYPE_STRUCT)
+        return column_refuse_empty(arena, column, err);
     if (column->count == 0)
-        return column->type.kind != TYPE_STRUCT || column_refuse_empty(arena, column, err);
+        return true;
     name_children(column);
     for (size_t i = 0; i < column->count; i++) {
         column->children[i].parent = column;
         if (!column_finish(arena, &column->children[i], size, last_id, err))
             return false;
     }
-    column_index(arena, column);
+    column_sort_names(arena, column);
     for (size_t rank = 1; rank < column->count; rank++)
         if (strcmp(key_at(column, rank - 1), key_at(column, rank)) == 0)
-            return column_refuse_twin(arena, &column->children[column->by_name[rank]], err);
+            return column_refuse_duplicate(arena, &column->children[column->by_name[rank]], err);
     return true;
 }
 
@@ -149,7 +154,7 @@ bool schema_finish(struct arena *arena, struct column *root, int *last_id, struc
 static void copy_children(struct arena *arena, struct column *column)
 {
     column->children = arena_copy(arena, column->children, column->count * sizeof(*column));
-    if (column->capacity) /* an edit may go on changing its index */
+    if (column->capacity) /* the original is being edited, so its `by_name` cannot be shared */
         column->by_name = arena_copy(arena, column->by_name, column->count * sizeof(uint16_t));
     column->capacity = 0;
     for (size_t i = 0; i < column->count; i++) {
@@ -172,7 +177,7 @@ const struct column *schema_select(struct arena *arena, const struct column **co
 
     for (size_t i = 0; i < count; i++)
         *ARENA_PUSH(arena, root.children, root.count) = *columns[i];
-    column_index(arena, &root);
+    column_sort_names(arena, &root);
     return schema_copy(arena, &root);
 }
 
@@ -180,6 +185,7 @@ void column_widen(struct arena *arena, struct column *column, struct type type)
 {
     struct constant *fallback = &column->fallback;
 
+    /* A float's shortest text, such as 0.1, would be read as another value of a double. */
     if (fallback->text && type.kind == TYPE_DOUBLE && isnormal(value_to_double(fallback->value)))
         fallback->text = double_text(arena, value_to_double(fallback->value));
     column->type = type;
@@ -198,9 +204,12 @@ const struct column *column_counterpart(const struct column *parent, const struc
 {
     size_t start = column_position(column); /* where it usually is */
 
-    for (size_t i = 0; i < parent->count; i++)
-        if (parent->children[(start + i) % parent->count].id == column->id)
-            return &parent->children[(start + i) % parent->count];
+    for (size_t i = 0; i < parent->count; i++) {
+        const struct column *child = &parent->children[(start + i) % parent->count];
+
+        if (child->id == column->id)
+            return child;
+    }
     return NULL;
 }
 
@@ -225,6 +234,7 @@ const struct column *column_by_id(const struct column *root, int id)
 
 size_t column_position(const struct column *column)
 {
+    assert(column->parent);
     return (size_t)(column - column->parent->children);
 }
 

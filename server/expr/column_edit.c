@@ -1,95 +1,108 @@
 #include "expr/column_edit.h"
 
+#include <assert.h>
 #include <string.h>
 
+/* The tree is the caller's own copy, so it may be changed through the link to the parent. */
 static struct column *parent_of(const struct column *column)
 {
     return (struct column *)column->parent;
 }
 
-/* The fields from `first` on have moved, so what they hold must learn where to. */
+/* The fields from `first` on have moved, so their children need new links to them. */
 static void relink(struct column *parent, size_t first)
 {
-    for (struct column *field = parent->children + first; field < parent->children + parent->count;
-         field++)
+    for (size_t position = first; position < parent->count; position++) {
+        struct column *field = &parent->children[position];
+
         for (size_t i = 0; i < field->count; i++)
             field->children[i].parent = field;
+    }
 }
 
-/* Also ends any sharing of the index with the tree that this one is a copy of. */
+/* Makes room for so many fields. A copy shares `by_name` with its original until the first call. */
 static void reserve(struct arena *arena, struct column *parent, size_t count)
 {
     if (count <= parent->capacity)
         return;
     parent->capacity = 2 * count;
-    parent->children = memcpy(ARENA_ARRAY(arena, struct column, parent->capacity), parent->children,
-                              parent->count * sizeof(struct column));
-    parent->by_name = memcpy(ARENA_ARRAY(arena, uint16_t, parent->capacity), parent->by_name,
-                             parent->count * sizeof(uint16_t));
+
+    struct column *children = ARENA_ARRAY(arena, struct column, parent->capacity);
+    uint16_t *by_name = ARENA_ARRAY(arena, uint16_t, parent->capacity);
+    memcpy(children, parent->children, parent->count * sizeof(*children));
+    memcpy(by_name, parent->by_name, parent->count * sizeof(*by_name));
+    parent->children = children;
+    parent->by_name = by_name;
     relink(parent, 0);
 }
 
-/* Follows a move of the fields from `first` on. */
+/* Updates `by_name` for a move of the fields from `first` on, by `step` positions. */
 static void renumber(struct column *parent, size_t first, int step)
 {
     uint16_t *positions = parent->by_name;
+    size_t count = parent->count;
 
-    for (size_t rank = 0, count = parent->count; first < count && rank < count; rank++)
+    if (first >= count)
+        return;
+    for (size_t rank = 0; rank < count; rank++)
         positions[rank] = (uint16_t)(positions[rank] + (positions[rank] >= first ? step : 0));
 }
 
-bool column_insert(struct arena *arena, struct column column, size_t place, struct error *err)
+bool column_insert(struct arena *arena, struct column column, size_t position, struct error *err)
 {
     struct column *parent = parent_of(&column);
     size_t rank = column_rank(parent, column.name.key), count = parent->count;
 
+    assert(position <= count);
     if (column_child(parent, column.name.key))
-        return column_refuse_twin(arena, &column, err);
+        return column_refuse_duplicate(arena, &column, err);
     reserve(arena, parent, count + 1);
-    renumber(parent, place, 1);
+    renumber(parent, position, 1);
     memmove(parent->by_name + rank + 1, parent->by_name + rank, (count - rank) * sizeof(uint16_t));
-    memmove(parent->children + place + 1, parent->children + place,
-            (count - place) * sizeof(column));
-    parent->by_name[rank] = (uint16_t)place;
-    parent->children[place] = column;
+    memmove(parent->children + position + 1, parent->children + position,
+            (count - position) * sizeof(column));
+    parent->by_name[rank] = (uint16_t)position;
+    parent->children[position] = column;
     parent->count++;
-    relink(parent, place);
+    relink(parent, position);
     return true;
 }
 
 struct column column_remove(struct arena *arena, struct column *column)
 {
-    struct column *parent = parent_of(column), taken = *column;
-    size_t place = column_position(column), rank = column_rank(parent, column->name.key);
+    struct column *parent = parent_of(column), removed = *column;
+    size_t position = column_position(column), rank = column_rank(parent, column->name.key);
 
     reserve(arena, parent, parent->count);
-    renumber(parent, place + 1, -1);
+    renumber(parent, position + 1, -1);
 
     size_t count = --parent->count;
     memmove(parent->by_name + rank, parent->by_name + rank + 1, (count - rank) * sizeof(uint16_t));
-    memmove(parent->children + place, parent->children + place + 1,
-            (count - place) * sizeof(taken));
-    relink(parent, place);
-    return taken;
+    memmove(parent->children + position, parent->children + position + 1,
+            (count - position) * sizeof(removed));
+    relink(parent, position);
+    return removed;
 }
 
 bool column_rename(struct arena *arena, struct column *column, struct name name, struct error *err)
 {
     struct column *parent = parent_of(column);
-    const struct column *twin = column_child(parent, name.key);
-    size_t place = column_position(column), from = column_rank(parent, column->name.key),
-           to = column_rank(parent, name.key);
+    const struct column *namesake = column_child(parent, name.key);
+    size_t position = column_position(column);
+    size_t from = column_rank(parent, column->name.key), to = column_rank(parent, name.key);
 
     column->name = name;
-    if (twin && twin != column)
-        return column_refuse_twin(arena, column, err);
+    if (namesake && namesake != column)
+        return column_refuse_duplicate(arena, column, err);
     reserve(arena, parent, parent->count);
 
     uint16_t *positions = parent->by_name;
-    if (to > from)
-        memmove(positions + from, positions + from + 1, (--to - from) * sizeof(uint16_t));
-    else
+    if (to > from) {
+        to--; /* the rank of the new name counted the old one */
+        memmove(positions + from, positions + from + 1, (to - from) * sizeof(uint16_t));
+    } else {
         memmove(positions + to + 1, positions + to, (from - to) * sizeof(uint16_t));
-    positions[to] = (uint16_t)place;
+    }
+    positions[to] = (uint16_t)position;
     return true;
 }

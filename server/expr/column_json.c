@@ -4,13 +4,13 @@
 
 #include "expr/mask.h"
 
-struct reader {
+struct schema_reader {
     struct arena *arena;
     enum schema_source source;
     struct error *err;
 };
 
-static struct column *add_child(const struct reader *reader, struct column *parent)
+static struct column *add_child(const struct schema_reader *reader, struct column *parent)
 {
     struct column *child = ARENA_PUSH(reader->arena, parent->children, parent->count);
 
@@ -27,7 +27,8 @@ static bool take_character(const char **text, char character)
     return true;
 }
 
-static bool take_field_name(const struct reader *reader, const char **text, struct name *name)
+static bool take_field_name(const struct schema_reader *reader, const char **text,
+                            struct name *name)
 {
     *text += strspn(*text, " ");
 
@@ -39,7 +40,7 @@ static bool take_field_name(const struct reader *reader, const char **text, stru
 }
 
 /* Takes a type's name and, for `list<T>`, `map<K,V>` and `struct<name:T,...>`, what it holds. */
-static bool take_type(const struct reader *reader, const char **text, struct column *column,
+static bool take_type(const struct schema_reader *reader, const char **text, struct column *column,
                       int depth)
 {
     if (depth > SCHEMA_MAX_DEPTH)
@@ -57,17 +58,19 @@ static bool take_type(const struct reader *reader, const char **text, struct col
         if (!take_type(reader, text, child, depth + 1))
             return false;
     } while (take_character(text, ','));
-    return take_character(text, '>') ||
-           fail(reader->err, ERR_INVALID_REQUEST, "expected \">\" before \"%.40s\"", *text);
+    if (!take_character(text, '>'))
+        return fail(reader->err, ERR_INVALID_REQUEST, "expected \">\" before \"%.40s\"", *text);
+    return true;
 }
 
-static bool parse_type(const struct reader *reader, const char *text, struct column *column,
+static bool parse_type(const struct schema_reader *reader, const char *text, struct column *column,
                        int depth)
 {
     if (!take_type(reader, &text, column, depth))
         return false;
-    return take_character(&text, '\0') ||
-           fail(reader->err, ERR_INVALID_REQUEST, "unexpected \"%.40s\" after the type", text);
+    if (!take_character(&text, '\0'))
+        return fail(reader->err, ERR_INVALID_REQUEST, "unexpected \"%.40s\" after the type", text);
+    return true;
 }
 
 static bool check_shape(const struct column *column, struct error *err)
@@ -83,10 +86,10 @@ static bool check_shape(const struct column *column, struct error *err)
     return true;
 }
 
-static bool read_column(const struct reader *reader, json_t *json, struct column *parent,
+static bool read_column(const struct schema_reader *reader, json_t *json, struct column *parent,
                         int depth);
 
-static bool read_fields(const struct reader *reader, const char *label, json_t *fields,
+static bool read_fields(const struct schema_reader *reader, const char *label, json_t *fields,
                         struct column *parent, int depth)
 {
     for (size_t i = 0; i < json_array_size(fields); i++)
@@ -96,7 +99,7 @@ static bool read_fields(const struct reader *reader, const char *label, json_t *
 }
 
 /* Reads the members that say what a nested type holds, and refuses them on any other type. */
-static bool read_children(const struct reader *reader, json_t *json, struct column *column,
+static bool read_children(const struct schema_reader *reader, json_t *json, struct column *column,
                           int depth)
 {
     static const struct {
@@ -131,21 +134,21 @@ bool comment_read(struct arena *arena, const char *text, const char **comment, s
     return true;
 }
 
-static bool read_default(const struct reader *reader, const json_t *json, bool named,
+static bool read_default(const struct schema_reader *reader, const json_t *json, bool is_field,
                          struct column *column)
 {
     struct constant *fallback = &column->fallback;
 
     if (!json)
         return true;
-    if (!named || type_is_nested(column->type))
+    if (!is_field || type_is_nested(column->type))
         return fail(reader->err, ERR_INVALID_REQUEST,
                     "a struct, a list, a map and what a list or map holds have no \"default\"");
     if (!constant_from_json(reader->arena, json, column->type, fallback, reader->err)) {
         reader->err->code = ERR_INVALID_REQUEST;
         return fail_within(reader->err, "default");
     }
-    if (!constant_is_usual(*fallback, column->type))
+    if (!constant_is_portable(*fallback, column->type))
         return fail(reader->err, ERR_INVALID_REQUEST,
                     "default: it is out of range; a default holds no \\u0000, and no time beyond "
                     "the years 1 to 9999");
@@ -154,18 +157,19 @@ static bool read_default(const struct reader *reader, const json_t *json, bool n
     return true;
 }
 
-static bool read_column(const struct reader *reader, json_t *json, struct column *parent, int depth)
+static bool read_column(const struct schema_reader *reader, json_t *json, struct column *parent,
+                        int depth)
 {
     struct column *column = add_child(reader, parent);
-    bool named = parent->type.kind == TYPE_STRUCT;
+    bool is_field = parent->type.kind == TYPE_STRUCT;
     const char *name = "", *type = "", *comment = NULL;
-    json_t *child, *fallback = NULL;
+    json_t *fallback = NULL, *child; /* read_children looks the children up itself */
     int64_t id = 0;
 
-    if (!named && json_is_string(json))
+    if (!is_field && json_is_string(json))
         return parse_type(reader, json_string_value(json), column, depth);
     if (!json_read(json,
-                   MEMBERS({"name", .string = &name, .required = named},
+                   MEMBERS({"name", .string = &name, .required = is_field},
                            {"type", .string = &type, .required = true},
                            {"nullable", .boolean = &column->nullable},
                            {"default", .any = &fallback}, {"comment", .string = &comment},
@@ -174,18 +178,26 @@ static bool read_column(const struct reader *reader, json_t *json, struct column
                            {"key", .any = &child}, {"value", .any = &child}),
                    reader->err))
         return false;
-    if (named && !column_name_parse(reader->arena, bytes_of_text(name), &column->name, reader->err))
+    if (is_field &&
+        !column_name_parse(reader->arena, bytes_of_text(name), &column->name, reader->err))
         return false;
     column->id = reader->source == SCHEMA_FROM_STORE ? (int)id : 0;
-    return parse_type(reader, type, column, depth) && read_children(reader, json, column, depth) &&
-           check_shape(column, reader->err) && read_default(reader, fallback, named, column) &&
-           comment_read(reader->arena, comment, &column->comment, reader->err);
+    if (!parse_type(reader, type, column, depth))
+        return false;
+    if (!read_children(reader, json, column, depth))
+        return false;
+    if (!check_shape(column, reader->err))
+        return false;
+    if (!read_default(reader, fallback, is_field, column))
+        return false;
+    return comment_read(reader->arena, comment, &column->comment, reader->err);
 }
 
 bool column_from_json(struct arena *arena, json_t *json, struct column *column, struct error *err)
 {
     struct column parent = {.type.kind = TYPE_STRUCT};
-    bool read = read_column(&(struct reader){arena, SCHEMA_FROM_USER, err}, json, &parent, 1);
+    bool read =
+        read_column(&(struct schema_reader){arena, SCHEMA_FROM_USER, err}, json, &parent, 1);
 
     *column = parent.children[0];
     return read;
@@ -194,7 +206,7 @@ bool column_from_json(struct arena *arena, json_t *json, struct column *column, 
 bool schema_from_json(struct arena *arena, json_t *columns, enum schema_source source,
                       const struct column **root, struct error *err)
 {
-    const struct reader reader = {arena, source, err};
+    const struct schema_reader reader = {arena, source, err};
     struct column *schema = ARENA_NEW(arena, struct column);
 
     schema->type.kind = TYPE_STRUCT;
@@ -208,7 +220,8 @@ static bool descend(struct arena *arena, const struct column **column, const cha
 {
     const struct column *parent = *column;
 
-    if ((*column = column_child(parent, text_fold(arena, name))))
+    *column = column_child(parent, text_fold(arena, name));
+    if (*column)
         return true;
     if (!parent->parent)
         return fail(err, ERR_INVALID_REQUEST, "unknown column \"%.255s\"", name);
@@ -256,7 +269,8 @@ json_t *column_to_json(struct arena *arena, const struct column *column)
         if (column->mask->kind == MASK_NULL)
             json_object_set_new(json, "nullable", json_true());
     }
-    if (column->fallback.text && !column_is_masked(column)) /* it is what old rows hold */
+    /* Older rows hold the default, so showing it would show what a mask hides. */
+    if (column->fallback.text && !column_is_masked(column))
         json_object_set_new(json, "default", constant_to_json(column->fallback, column->type));
     if (column->comment)
         json_object_set_new(json, "comment", json_string(column->comment));

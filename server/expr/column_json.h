@@ -1,4 +1,4 @@
-/* Schemas as JSON: the same form on the wire and in the database. */
+/* Reads and writes schemas as JSON, in the one form that the API and the database share. Pure. */
 #ifndef TARN_EXPR_COLUMN_JSON_H
 #define TARN_EXPR_COLUMN_JSON_H
 
@@ -14,16 +14,16 @@ enum schema_source {
 MUST_USE bool schema_from_json(struct arena *arena, json_t *columns, enum schema_source source,
                                const struct column **root, struct error *err);
 
-/* Reads one column of a user's. It has no ids and no parent until schema_finish. */
+/* Reads one column that a user sent. The caller sets its parent, and calls column_finish. */
 MUST_USE bool column_from_json(struct arena *arena, json_t *json, struct column *column,
                                struct error *err);
 /*
- * A path is an array of names, or one string: a column's whole name, or else names and dots.
- * NULL gives `from` itself.
+ * Finds a column under `from`. A path is an array of names, or one string. A string is first tried
+ * as a whole name, and then as names with dots between them. A NULL path gives `from` itself.
  */
 MUST_USE bool column_from_path(struct arena *arena, const struct column *from, const json_t *path,
                                const struct column **column, struct error *err);
-/* Checks a comment, and gives a copy. NULL and "" are none. */
+/* Checks a comment, and gives a copy. For NULL or "" it gives NULL. */
 MUST_USE bool comment_read(struct arena *arena, const char *text, const char **comment,
                            struct error *err);
 

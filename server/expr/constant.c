@@ -17,15 +17,15 @@ static bool misfit(struct arena *arena, struct literal literal, struct type type
     return fail(err, ERR_INVALID_ROW, "%.80s %s %s", literal.text, why, type_name(arena, type));
 }
 
+/* Gives the fewest digits that read back as this float. */
 static const char *shortest_float(struct arena *arena, float number)
 {
-    const char *text;
-    int digits = FLT_DIG;
+    for (int digits = FLT_DIG;; digits++) {
+        const char *text = arena_printf(arena, "%.*g", digits, (double)number);
 
-    do
-        text = arena_printf(arena, "%.*g", digits, (double)number);
-    while (digits++ < FLT_DECIMAL_DIG && strtof(text, NULL) != number);
-    return text;
+        if (digits == FLT_DECIMAL_DIG || strtof(text, NULL) == number)
+            return text;
+    }
 }
 
 static bool read_float(struct arena *arena, struct literal literal, struct type type,
@@ -38,8 +38,10 @@ static bool read_float(struct arena *arena, struct literal literal, struct type 
     if (isinf(number) && errno == ERANGE)
         return misfit(arena, literal, type, "is out of range for", err);
     constant->value = value_of_double(number);
-    if (!isfinite(number))
-        constant->text = isnan(number) ? "NaN" : number < 0 ? "-Infinity" : "Infinity";
+    if (isnan(number))
+        constant->text = "NaN";
+    else if (isinf(number))
+        constant->text = number < 0 ? "-Infinity" : "Infinity";
     else if (type.kind == TYPE_FLOAT)
         constant->text = shortest_float(arena, (float)number);
     else
@@ -54,8 +56,9 @@ static int128 nanos_per_unit(struct type type)
 
 static struct moment moment_of(struct value value, struct type type)
 {
-    return (struct moment){value.ordinal * nanos_per_unit(type), type_family(type) != FAMILY_TIME,
-                           type_family(type) == FAMILY_TIMESTAMPTZ};
+    return (struct moment){.nanos = value.ordinal * nanos_per_unit(type),
+                           .has_date = type_family(type) != FAMILY_TIME,
+                           .has_zone = type_family(type) == FAMILY_TIMESTAMPTZ};
 }
 
 static bool is_infinite(struct value value, struct type type)
@@ -67,14 +70,23 @@ static bool is_infinite(struct value value, struct type type)
 /* DuckDB cannot parse the lowest date, or a timestamp on the first day that microseconds reach. */
 static bool is_in_range(struct value value, struct type type)
 {
-    const int128 day = NANOS_PER_DAY / 1000;
+    const int128 micros_per_day = NANOS_PER_DAY / 1000;
     int128 lowest = type_min(type);
 
     if (type.kind == TYPE_DATE)
         lowest++;
     if ((type.kind == TYPE_TIMESTAMP || type.kind == TYPE_TIMESTAMPTZ) && !is_infinite(value, type))
-        lowest = lowest / day * day;
+        lowest = lowest / micros_per_day * micros_per_day;
     return value.ordinal >= lowest && value.ordinal <= type_max(type);
+}
+
+static void write_uuid(struct buf *text, struct bytes uuid)
+{
+    for (size_t i = 0; i < uuid.size; i++) {
+        if (i == 4 || i == 6 || i == 8 || i == 10)
+            buf_byte(text, '-');
+        buf_hex(text, (struct bytes){uuid.data + i, 1});
+    }
 }
 
 static const char *spell(struct arena *arena, struct value value, struct type type)
@@ -94,10 +106,7 @@ static const char *spell(struct arena *arena, struct value value, struct type ty
         buf_hex(&text, value.bytes);
         break;
     case FAMILY_UUID:
-        for (size_t i = 0; i < value.bytes.size; i++) {
-            buf_text(&text, i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "");
-            buf_hex(&text, (struct bytes){value.bytes.data + i, 1});
-        }
+        write_uuid(&text, value.bytes);
         break;
     default:
         if (is_infinite(value, type))
@@ -107,6 +116,7 @@ static const char *spell(struct arena *arena, struct value value, struct type ty
     return buf_string(&text);
 }
 
+/* Takes what a filter takes, and also {"base64": "..."} for a binary. */
 static bool read_literal(struct arena *arena, const json_t *json, struct type type,
                          struct literal *literal, struct error *err)
 {
@@ -148,18 +158,20 @@ bool constant_from_json(struct arena *arena, const json_t *json, struct type typ
     return true;
 }
 
-bool constant_is_usual(struct constant constant, struct type type)
+bool constant_is_portable(struct constant constant, struct type type)
 {
     if (type.kind == TYPE_STRING)
         return strlen(constant.text) == constant.value.bytes.size;
     if (type.kind != TYPE_DATE && !type_is_clock(type))
         return true;
-    return !is_infinite(constant.value, type) && moment_is_usual(moment_of(constant.value, type));
+    return !is_infinite(constant.value, type) &&
+           moment_is_portable(moment_of(constant.value, type));
 }
 
 json_t *constant_to_json(struct constant constant, struct type type)
 {
     int128 ordinal = constant.value.ordinal;
+    bool is_integer = type_family(type) == FAMILY_EXACT && type.kind != TYPE_DECIMAL;
 
     if (type.kind == TYPE_BOOLEAN)
         return json_boolean(ordinal);
@@ -167,8 +179,7 @@ json_t *constant_to_json(struct constant constant, struct type type)
         return json_pack("{s:s}", "hex", constant.text);
     if (type_family(type) == FAMILY_FLOAT && isfinite(value_to_double(constant.value)))
         return json_real(strtod(constant.text, NULL));
-    if (type_family(type) == FAMILY_EXACT && type.kind != TYPE_DECIMAL &&
-        ordinal >= -JSON_SAFE_MAX && ordinal <= JSON_SAFE_MAX)
+    if (is_integer && ordinal >= -JSON_SAFE_MAX && ordinal <= JSON_SAFE_MAX)
         return json_integer((json_int_t)ordinal);
     return json_string(constant.text);
 }

@@ -1,5 +1,6 @@
 #include "expr/filter.h"
 
+#include <assert.h>
 #include <string.h>
 
 const char *comparison_symbol(enum comparison comparison)
@@ -10,18 +11,22 @@ const char *comparison_symbol(enum comparison comparison)
                                           [COMPARE_GREATER] = ">",
                                           [COMPARE_GREATER_EQUAL] = ">="};
 
+    assert(comparison != COMPARE_PREFIX);
     return symbols[comparison];
 }
 
 struct filter filter_not(struct arena *arena, struct filter term)
 {
-    return (struct filter){FILTER_NOT, arena_copy(arena, &term, sizeof(term)), .term_count = 1};
+    return (struct filter){
+        .kind = FILTER_NOT, .terms = arena_copy(arena, &term, sizeof(term)), .term_count = 1};
 }
 
 struct filter filter_compare(struct arena *arena, struct operand subject,
                              enum comparison comparison, struct operand object)
 {
-    return (struct filter){FILTER_COMPARE, .subject = subject, .comparison = comparison,
+    return (struct filter){.kind = FILTER_COMPARE,
+                           .subject = subject,
+                           .comparison = comparison,
                            .objects = arena_copy(arena, &object, sizeof(object)),
                            .object_count = 1};
 }
@@ -36,8 +41,8 @@ bool filter_of_symbol(struct arena *arena, const char *symbol, struct operand su
     } symbols[] = {
         {"=", COMPARE_EQUAL, COMPARE_EQUAL},
         {"==", COMPARE_EQUAL, COMPARE_EQUAL},
-        {"<>", COMPARE_EQUAL, COMPARE_EQUAL, true},
-        {"!=", COMPARE_EQUAL, COMPARE_EQUAL, true},
+        {"<>", COMPARE_EQUAL, COMPARE_EQUAL, .negated = true},
+        {"!=", COMPARE_EQUAL, COMPARE_EQUAL, .negated = true},
         {"<", COMPARE_LESS, COMPARE_GREATER},
         {"<=", COMPARE_LESS_EQUAL, COMPARE_GREATER_EQUAL},
         {">", COMPARE_GREATER, COMPARE_LESS},
@@ -65,7 +70,7 @@ struct filter filter_between(struct arena *arena, struct operand subject, struct
 
     terms[0] = filter_compare(arena, subject, COMPARE_GREATER_EQUAL, low);
     terms[1] = filter_compare(arena, subject, COMPARE_LESS_EQUAL, high);
-    return (struct filter){FILTER_AND, terms, .term_count = 2};
+    return (struct filter){.kind = FILTER_AND, .terms = terms, .term_count = 2};
 }
 
 bool filter_like(struct arena *arena, struct operand subject, struct operand pattern,
@@ -80,7 +85,8 @@ bool filter_like(struct arena *arena, struct operand subject, struct operand pat
 
     const char *rest = pattern.literal.text;
     for (; *rest && *rest != '%' && *rest != '_'; rest++) {
-        rest += *rest == '\\' && rest[1];
+        if (*rest == '\\' && rest[1])
+            rest++;
         buf_byte(&prefix, (uint8_t)*rest);
     }
     if (rest[strspn(rest, "%")])

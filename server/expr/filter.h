@@ -1,4 +1,7 @@
-/* A filter as it was written. The text and JSON forms give one tree; predicate.h gives it meaning.
+/*
+ * A filter as it was written, with its columns resolved. The text form (filter_text.h) and the JSON
+ * form (filter_json.h) are parsed to this one tree, and predicate_bind.h gives it its meaning.
+ * A filter borrows its columns from a schema. Pure.
  */
 #ifndef TARN_EXPR_FILTER_H
 #define TARN_EXPR_FILTER_H
@@ -13,11 +16,11 @@ enum operand_kind { OPERAND_COLUMN, OPERAND_LITERAL, OPERAND_ATTRIBUTE, OPERAND_
 struct operand {
     enum operand_kind kind;
     const struct column *column;
-    struct literal literal; /* an attribute's name is its text */
+    struct literal literal; /* for an attribute, the text is its name */
     size_t position;        /* in characters from 1; 0 in the JSON form */
 };
 
-/* `<>`, IN, BETWEEN and LIKE are all written with these. */
+/* `<>`, IN, BETWEEN and LIKE are written with these. The numbers are part of predicate_digest. */
 enum comparison {
     COMPARE_EQUAL,
     COMPARE_LESS,
@@ -27,15 +30,19 @@ enum comparison {
     COMPARE_PREFIX
 };
 
-/* For any but COMPARE_PREFIX. */
+/* Gives SQL's operator. COMPARE_PREFIX has none. */
 const char *comparison_symbol(enum comparison comparison);
 
 enum filter_kind { FILTER_AND, FILTER_OR, FILTER_NOT, FILTER_IS_NULL, FILTER_COMPARE };
 
 struct filter {
     enum filter_kind kind;
-    struct filter *terms; /* of AND, OR and NOT */
+
+    /* AND and OR have any number of terms, and NOT has one. */
+    struct filter *terms;
     size_t term_count;
+
+    /* A comparison has these. IS NULL has only the subject. */
     struct operand subject;
     enum comparison comparison;
     struct operand *objects; /* the comparison holds if it does for any of them */
@@ -54,20 +61,19 @@ MUST_USE bool filter_parse(struct arena *arena, const struct column *schema, con
 MUST_USE bool filter_translate(struct arena *arena, const struct column *schema, const char *text,
                                enum filter_dialect from, const char **translated,
                                struct error *err);
-/* A string is parsed as the text form. */
-MUST_USE bool filter_from_json(struct arena *arena, const struct column *schema, json_t *json,
-                               struct filter *filter, struct error *err);
 
-/* What the two parsers share. */
+/* The two parsers build their trees with the functions below. */
 
 struct filter filter_not(struct arena *arena, struct filter term);
 struct filter filter_compare(struct arena *arena, struct operand subject,
                              enum comparison comparison, struct operand object);
-/* False if `symbol` is none of = == <> != < <= > >=. */
+/* Makes a column the subject, if there is one. False if `symbol` is none of = == <> != < <= > >=.
+ */
 MUST_USE bool filter_of_symbol(struct arena *arena, const char *symbol, struct operand subject,
                                struct operand object, struct filter *filter);
 struct filter filter_between(struct arena *arena, struct operand subject, struct operand low,
                              struct operand high);
+/* Refuses any pattern but a plain string, or a prefix that is followed by %. */
 MUST_USE bool filter_like(struct arena *arena, struct operand subject, struct operand pattern,
                           struct filter *filter, struct error *err);
 /* Moves `*column` from a schema's root, or from a struct, to the child with that name. */

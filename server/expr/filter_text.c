@@ -1,5 +1,18 @@
-/* The text form of filters, by recursive descent. */
-#include "expr/filter.h"
+/*
+ * A recursive descent parser of this grammar:
+ *
+ *   filter  = and {OR and}
+ *   and     = unary {AND unary}
+ *   unary   = NOT unary | "(" filter ")" | test
+ *   test    = operand [symbol operand | IS [NOT] NULL | [NOT] IN list
+ *                      | [NOT] BETWEEN operand AND operand | [NOT] LIKE string]
+ *   list    = "(" operand {"," operand} ")" | attr
+ *   operand = literal | name {"." name} | #id | current_principal | attr
+ *   attr    = ATTR "(" string ")"
+ *
+ * A parse_ function fills the error when it fails. A take function only says whether it matched.
+ */
+#include "expr/filter_text.h"
 
 #include "expr/lexer.h"
 
@@ -7,7 +20,7 @@
 enum { MAX_TOKENS = 4 * FILTER_MAX_VALUES };
 
 /* Where the text names a column. */
-struct reference {
+struct column_reference {
     const char *start, *end;
     const struct column *column;
 };
@@ -18,96 +31,119 @@ struct parser {
     enum filter_dialect dialect;
     const struct token *next; /* after a failure, the token at fault */
     int depth, terms;
-    struct reference *references;
+    struct column_reference *references;
     size_t reference_count;
     struct error *err;
 };
 
-static bool take(struct parser *p, const char *text)
+static bool take(struct parser *parser, const char *text)
 {
-    bool found = token_is(p->next, text);
-
-    p->next += found;
-    return found;
-}
-
-static bool unexpected(const struct parser *p, const char *wanted)
-{
-    if (p->next->kind == TOKEN_END)
-        return fail(p->err, ERR_INVALID_FILTER, "expected %s, but the filter ends", wanted);
-    return fail(p->err, ERR_INVALID_FILTER, "expected %s, but found %.*s", wanted,
-                (int)MIN(p->next->end - p->next->start, 60), p->next->start);
-}
-
-static bool expect(struct parser *p, const char *text)
-{
-    return take(p, text) || unexpected(p, text);
-}
-
-static bool parse_path(struct parser *p, const struct column **column)
-{
-    *column = p->schema;
-    do {
-        if (p->next->kind != TOKEN_WORD && p->next->kind != TOKEN_QUOTED_NAME)
-            return unexpected(p, "a field's name");
-        if (!filter_descend(p->arena, column, p->next->text, p->err))
-            return false;
-        p->next++;
-    } while (take(p, "."));
+    if (!token_is(parser->next, text))
+        return false;
+    parser->next++;
     return true;
 }
 
-static bool parse_column_id(struct parser *p, const struct column **column)
+static bool unexpected(const struct parser *parser, const char *wanted)
+{
+    if (parser->next->kind == TOKEN_END)
+        return fail(parser->err, ERR_INVALID_FILTER, "expected %s, but the filter ends", wanted);
+    return fail(parser->err, ERR_INVALID_FILTER, "expected %s, but found %.*s", wanted,
+                (int)MIN(parser->next->end - parser->next->start, 60), parser->next->start);
+}
+
+static bool expect(struct parser *parser, const char *text)
+{
+    return take(parser, text) || unexpected(parser, text);
+}
+
+static bool parse_path(struct parser *parser, const struct column **column)
+{
+    *column = parser->schema;
+    do {
+        if (parser->next->kind != TOKEN_WORD && parser->next->kind != TOKEN_QUOTED_NAME)
+            return unexpected(parser, "a field's name");
+        if (!filter_descend(parser->arena, column, parser->next->text, parser->err))
+            return false;
+        parser->next++;
+    } while (take(parser, "."));
+    return true;
+}
+
+static bool parse_column_id(struct parser *parser, const struct column **column)
 {
     int64_t id;
 
-    if (p->dialect != DIALECT_STORED || !integer_parse(p->next->text + 1, 1, INT32_MAX, &id) ||
-        !(*column = column_by_id(p->schema, (int)id)))
-        return unexpected(p, "a column");
-    p->next++;
+    if (parser->dialect != DIALECT_STORED ||
+        !integer_parse(parser->next->text + 1, 1, INT32_MAX, &id))
+        return unexpected(parser, "a column");
+    *column = column_by_id(parser->schema, (int)id);
+    if (!*column)
+        return unexpected(parser, "a column");
+    parser->next++;
     return true;
 }
 
-static bool parse_column(struct parser *p, struct operand *operand)
+static bool parse_column(struct parser *parser, struct operand *operand)
 {
-    const char *start = p->next->start;
+    const char *start = parser->next->start;
+    bool parsed = parser->next->kind == TOKEN_COLUMN_ID ? parse_column_id(parser, &operand->column)
+                                                        : parse_path(parser, &operand->column);
 
-    operand->kind = OPERAND_COLUMN;
-    if (!(p->next->kind == TOKEN_COLUMN_ID ? parse_column_id : parse_path)(p, &operand->column))
+    if (!parsed)
         return false;
-    *ARENA_PUSH(p->arena, p->references, p->reference_count) =
-        (struct reference){start, p->next[-1].end, operand->column};
+    operand->kind = OPERAND_COLUMN;
+    *ARENA_PUSH(parser->arena, parser->references, parser->reference_count) =
+        (struct column_reference){start, parser->next[-1].end, operand->column};
     return true;
 }
 
-static bool parse_caller(struct parser *p, struct operand *operand)
+static bool parse_caller(struct parser *parser, struct operand *operand)
 {
-    if (p->dialect == DIALECT_QUERY)
-        return fail(p->err, ERR_INVALID_FILTER, "only a policy can use %s", p->next->text);
-    if (take(p, "current_principal")) {
+    if (parser->dialect == DIALECT_QUERY)
+        return fail(parser->err, ERR_INVALID_FILTER, "only a policy can use %s",
+                    parser->next->text);
+    if (take(parser, "current_principal")) {
         operand->kind = OPERAND_PRINCIPAL;
         return true;
     }
-    p->next += 2;
-    if (p->next->kind != TOKEN_STRING)
-        return unexpected(p, "an attribute's name in single quotes");
+    parser->next += 2; /* parse_operand has seen `attr` and `(` */
+    if (parser->next->kind != TOKEN_STRING)
+        return unexpected(parser, "an attribute's name in single quotes");
     operand->kind = OPERAND_ATTRIBUTE;
-    operand->literal.text = p->next++->text;
-    return expect(p, ")");
+    operand->literal.text = parser->next->text;
+    parser->next++;
+    return expect(parser, ")");
 }
 
-static bool take_literal(struct parser *p, struct literal *literal)
+/* Takes a string with a word before it, such as DATE '2013-01-31' or X'00ff'. */
+static bool take_prefixed_string(struct parser *parser, struct literal *literal)
 {
-    static const char *const type_words[] = {"date", "time", "timestamp", "timestamptz", "uuid"};
-    const struct token *token = p->next;
-    bool labels_string = token->kind == TOKEN_WORD && token[1].kind == TOKEN_STRING, typed = false;
+    static const struct {
+        const char *word;
+        enum literal_kind kind;
+    } prefixes[] = {{"date", LITERAL_TYPED},      {"time", LITERAL_TYPED},
+                    {"timestamp", LITERAL_TYPED}, {"timestamptz", LITERAL_TYPED},
+                    {"uuid", LITERAL_TYPED},      {"x", LITERAL_HEX}};
+    const struct token *token = parser->next;
 
-    for (size_t i = 0; labels_string && i < COUNT_OF(type_words); i++)
-        typed |= token_is(token, type_words[i]);
+    if (token->kind != TOKEN_WORD || token[1].kind != TOKEN_STRING)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        if (token_is(token, prefixes[i].word)) {
+            *literal = (struct literal){prefixes[i].kind, token[1].text};
+            parser->next += 2;
+            return true;
+        }
+    }
+    return false;
+}
 
-    if (typed || (labels_string && token_is(token, "x")))
-        *literal = (struct literal){typed ? LITERAL_TYPED : LITERAL_HEX, (++token)->text};
-    else if (token->kind == TOKEN_STRING)
+static bool take_literal(struct parser *parser, struct literal *literal)
+{
+    const struct token *token = parser->next;
+
+    if (token->kind == TOKEN_STRING)
         *literal = (struct literal){LITERAL_STRING, token->text};
     else if (token->kind == TOKEN_NUMBER)
         *literal = (struct literal){LITERAL_NUMBER, token->text};
@@ -116,174 +152,205 @@ static bool take_literal(struct parser *p, struct literal *literal)
     else if (token_is(token, "null"))
         *literal = (struct literal){LITERAL_NULL, token->text};
     else
-        return false;
-    p->next = token + 1;
+        return take_prefixed_string(parser, literal);
+    parser->next++;
     return true;
 }
 
-static bool parse_operand(struct parser *p, struct operand *operand)
+static bool parse_operand(struct parser *parser, struct operand *operand)
 {
-    const struct token *token = p->next;
-    bool call = token->kind == TOKEN_WORD && token_is(token + 1, "(");
+    const struct token *token = parser->next;
+    bool is_call = token->kind == TOKEN_WORD && token_is(token + 1, "(");
 
-    *operand = (struct operand){OPERAND_LITERAL, .position = token->position};
-    if (take_literal(p, &operand->literal))
+    *operand = (struct operand){.kind = OPERAND_LITERAL, .position = token->position};
+    if (take_literal(parser, &operand->literal))
         return true;
-    if (token_is(token, "current_principal") || (call && token_is(token, "attr")))
-        return parse_caller(p, operand);
+    if (token_is(token, "current_principal") || (is_call && token_is(token, "attr")))
+        return parse_caller(parser, operand);
     if (token->kind == TOKEN_QUOTED_NAME || token->kind == TOKEN_COLUMN_ID)
-        return parse_column(p, operand);
+        return parse_column(parser, operand);
     if (token->kind != TOKEN_WORD || is_reserved_word(token->text))
-        return unexpected(p, "a column or a value");
-    if (call)
-        return fail(p->err, ERR_INVALID_FILTER, "a filter cannot call %.60s()", token->text);
-    return parse_column(p, operand);
+        return unexpected(parser, "a column or a value");
+    if (is_call)
+        return fail(parser->err, ERR_INVALID_FILTER, "a filter cannot call %.60s()", token->text);
+    return parse_column(parser, operand);
 }
 
-static bool parse_in(struct parser *p, struct operand subject, struct filter *filter)
+static bool parse_object(struct parser *parser, struct filter *filter)
 {
-    bool bare = token_is(p->next, "attr"); /* IN attr('list') needs no parentheses */
+    return parse_operand(parser, ARENA_PUSH(parser->arena, filter->objects, filter->object_count));
+}
 
-    *filter = (struct filter){FILTER_COMPARE, .subject = subject, .comparison = COMPARE_EQUAL};
-    if (!bare && !expect(p, "("))
+static bool parse_in(struct parser *parser, struct operand subject, struct filter *filter)
+{
+    *filter =
+        (struct filter){.kind = FILTER_COMPARE, .subject = subject, .comparison = COMPARE_EQUAL};
+    if (token_is(parser->next, "attr")) /* IN attr('list') needs no parentheses */
+        return parse_object(parser, filter);
+    if (!expect(parser, "("))
         return false;
     do {
-        if (!parse_operand(p, ARENA_PUSH(p->arena, filter->objects, filter->object_count)))
+        if (!parse_object(parser, filter))
             return false;
-    } while (!bare && take(p, ","));
-    return bare || expect(p, ")");
+    } while (take(parser, ","));
+    return expect(parser, ")");
 }
 
-static bool parse_between(struct parser *p, struct operand subject, struct filter *filter)
+static bool parse_between(struct parser *parser, struct operand subject, struct filter *filter)
 {
     struct operand low, high;
 
-    if (!parse_operand(p, &low) || !expect(p, "AND") || !parse_operand(p, &high))
+    if (!parse_operand(parser, &low))
         return false;
-    *filter = filter_between(p->arena, subject, low, high);
+    if (!expect(parser, "AND") || !parse_operand(parser, &high))
+        return false;
+    *filter = filter_between(parser->arena, subject, low, high);
     return true;
 }
 
-static bool parse_like(struct parser *p, struct operand subject, struct filter *filter)
+static bool parse_like(struct parser *parser, struct operand subject, struct filter *filter)
 {
-    if (p->next->kind != TOKEN_STRING)
-        return unexpected(p, "a pattern in single quotes");
+    if (parser->next->kind != TOKEN_STRING)
+        return unexpected(parser, "a pattern in single quotes");
 
-    struct operand pattern = {OPERAND_LITERAL, .literal = {LITERAL_STRING, p->next->text},
-                              .position = p->next->position};
-    if (!filter_like(p->arena, subject, pattern, filter, p->err))
+    struct operand pattern = {.kind = OPERAND_LITERAL,
+                              .literal = {LITERAL_STRING, parser->next->text},
+                              .position = parser->next->position};
+    if (!filter_like(parser->arena, subject, pattern, filter, parser->err))
         return false;
-    p->next++;
+    parser->next++;
     return true;
 }
 
-static bool parse_comparison(struct parser *p, struct operand subject, struct filter *filter)
+static bool parse_comparison(struct parser *parser, struct operand subject, struct filter *filter)
 {
-    const struct token *symbol = p->next++;
+    const struct token *symbol = parser->next++;
     struct operand object;
 
-    if (!parse_operand(p, &object))
+    if (!parse_operand(parser, &object))
         return false;
-    if (filter_of_symbol(p->arena, symbol->text, subject, object, filter))
+    if (filter_of_symbol(parser->arena, symbol->text, subject, object, filter))
         return true;
-    p->next = symbol;
-    return unexpected(p, "a comparison");
+    parser->next = symbol;
+    return unexpected(parser, "a comparison");
 }
 
-/* An operand that stands alone is a boolean. */
-static bool parse_bare(struct parser *p, struct operand subject, struct filter *filter)
+static bool may_be_boolean(struct operand operand)
 {
-    struct operand truth = {OPERAND_LITERAL, .literal = {LITERAL_BOOLEAN, "true"},
+    switch (operand.kind) {
+    case OPERAND_COLUMN:
+        return operand.column->type.kind == TYPE_BOOLEAN;
+    case OPERAND_LITERAL:
+        return operand.literal.kind == LITERAL_NULL || operand.literal.kind == LITERAL_BOOLEAN;
+    default:
+        return operand.kind == OPERAND_ATTRIBUTE;
+    }
+}
+
+/* An operand that stands alone is compared with TRUE. */
+static bool parse_bare(struct parser *parser, struct operand subject, struct filter *filter)
+{
+    struct operand truth = {.kind = OPERAND_LITERAL,
+                            .literal = {LITERAL_BOOLEAN, "true"},
                             .position = subject.position};
 
-    if (subject.column
-            ? subject.column->type.kind != TYPE_BOOLEAN
-            : subject.kind == OPERAND_PRINCIPAL || subject.literal.kind > LITERAL_BOOLEAN)
-        return unexpected(p, "a comparison, IN, BETWEEN, LIKE or IS");
-    *filter = filter_compare(p->arena, subject, COMPARE_EQUAL, truth);
+    if (!may_be_boolean(subject))
+        return unexpected(parser, "a comparison, IN, BETWEEN, LIKE or IS");
+    *filter = filter_compare(parser->arena, subject, COMPARE_EQUAL, truth);
     return true;
 }
 
-static bool parse_test(struct parser *p, struct filter *filter)
+static bool parse_test(struct parser *parser, struct filter *filter)
 {
     struct operand subject;
     bool parsed;
 
-    if (++p->terms > FILTER_MAX_TERMS)
-        return fail(p->err, ERR_TOO_LARGE, "a filter has at most %d conditions; use IN",
+    if (++parser->terms > FILTER_MAX_TERMS)
+        return fail(parser->err, ERR_TOO_LARGE, "a filter has at most %d conditions; use IN",
                     FILTER_MAX_TERMS);
-    if (!parse_operand(p, &subject))
+    if (!parse_operand(parser, &subject))
         return false;
-    if (p->next->kind == TOKEN_SYMBOL && !token_is(p->next, ")"))
-        return parse_comparison(p, subject, filter);
+    if (parser->next->kind == TOKEN_SYMBOL && !token_is(parser->next, ")"))
+        return parse_comparison(parser, subject, filter);
 
-    bool is = take(p, "IS"), negated = take(p, "NOT");
-    if (is) {
-        *filter = (struct filter){FILTER_IS_NULL, .subject = subject};
-        parsed = expect(p, "NULL");
-    } else if (take(p, "IN")) {
-        parsed = parse_in(p, subject, filter);
-    } else if (take(p, "BETWEEN")) {
-        parsed = parse_between(p, subject, filter);
-    } else if (take(p, "LIKE")) {
-        parsed = parse_like(p, subject, filter);
+    bool is_null_test = take(parser, "IS");
+    bool negated = take(parser, "NOT");
+    if (is_null_test) {
+        *filter = (struct filter){.kind = FILTER_IS_NULL, .subject = subject};
+        parsed = expect(parser, "NULL");
+    } else if (take(parser, "IN")) {
+        parsed = parse_in(parser, subject, filter);
+    } else if (take(parser, "BETWEEN")) {
+        parsed = parse_between(parser, subject, filter);
+    } else if (take(parser, "LIKE")) {
+        parsed = parse_like(parser, subject, filter);
+    } else if (negated) {
+        parsed = unexpected(parser, "IN, BETWEEN or LIKE");
     } else {
-        parsed = negated ? unexpected(p, "IN, BETWEEN or LIKE") : parse_bare(p, subject, filter);
+        parsed = parse_bare(parser, subject, filter);
     }
     if (parsed && negated)
-        *filter = filter_not(p->arena, *filter);
+        *filter = filter_not(parser->arena, *filter);
     return parsed;
 }
 
-static bool parse_junction(struct parser *p, enum filter_kind kind, struct filter *filter);
+static bool parse_junction(struct parser *parser, enum filter_kind kind, struct filter *filter);
 
-static bool parse_unary(struct parser *p, struct filter *filter)
+static bool parse_unary(struct parser *parser, struct filter *filter)
 {
     bool parsed;
 
-    if (++p->depth > FILTER_MAX_DEPTH)
-        return fail(p->err, ERR_TOO_LARGE, "a filter nests at most %d deep", FILTER_MAX_DEPTH);
-    if (take(p, "NOT")) {
-        parsed = parse_unary(p, filter);
-        *filter = filter_not(p->arena, *filter);
-    } else if (take(p, "(")) {
-        parsed = parse_junction(p, FILTER_OR, filter) && expect(p, ")");
+    if (++parser->depth > FILTER_MAX_DEPTH)
+        return fail(parser->err, ERR_TOO_LARGE, "a filter nests at most %d deep", FILTER_MAX_DEPTH);
+    if (take(parser, "NOT")) {
+        parsed = parse_unary(parser, filter);
+        *filter = filter_not(parser->arena, *filter);
+    } else if (take(parser, "(")) {
+        parsed = parse_junction(parser, FILTER_OR, filter) && expect(parser, ")");
     } else {
-        parsed = parse_test(p, filter);
+        parsed = parse_test(parser, filter);
     }
-    p->depth--;
+    parser->depth--;
     return parsed;
 }
 
-/* An OR of ANDs, or an AND of what binds tighter. */
-static bool parse_junction(struct parser *p, enum filter_kind kind, struct filter *filter)
+/* Parses an OR of ANDs, or an AND of unary terms. A single term stands for itself. */
+static bool parse_junction(struct parser *parser, enum filter_kind kind, struct filter *filter)
 {
     *filter = (struct filter){.kind = kind};
     do {
-        struct filter *term = ARENA_PUSH(p->arena, filter->terms, filter->term_count);
+        struct filter *term = ARENA_PUSH(parser->arena, filter->terms, filter->term_count);
+        bool parsed = kind == FILTER_OR ? parse_junction(parser, FILTER_AND, term)
+                                        : parse_unary(parser, term);
 
-        if (!(kind == FILTER_OR ? parse_junction(p, FILTER_AND, term) : parse_unary(p, term)))
+        if (!parsed)
             return false;
-    } while (take(p, kind == FILTER_OR ? "OR" : "AND"));
+    } while (take(parser, kind == FILTER_OR ? "OR" : "AND"));
     if (filter->term_count == 1)
         *filter = filter->terms[0];
     return true;
 }
 
-static bool parse(struct parser *p, const char *text, struct filter *filter)
+static bool expect_end(const struct parser *parser)
 {
-    if (!lex(p->arena, text, MAX_TOKENS, &p->next, p->err))
+    return parser->next->kind == TOKEN_END || unexpected(parser, "AND, OR or the end");
+}
+
+static bool parse(struct parser *parser, const char *text, struct filter *filter)
+{
+    if (!lex(parser->arena, text, MAX_TOKENS, &parser->next, parser->err))
         return false;
-    if (parse_junction(p, FILTER_OR, filter) &&
-        (p->next->kind == TOKEN_END || unexpected(p, "AND, OR or the end")))
-        return true;
-    return fail_within(p->err, "position %zu", p->next->position);
+    if (!parse_junction(parser, FILTER_OR, filter) || !expect_end(parser))
+        return fail_within(parser->err, "position %zu", parser->next->position);
+    return true;
 }
 
 bool filter_parse(struct arena *arena, const struct column *schema, const char *text,
                   enum filter_dialect dialect, struct filter *filter, struct error *err)
 {
-    return parse(&(struct parser){arena, schema, dialect, .err = err}, text, filter);
+    struct parser parser = {.arena = arena, .schema = schema, .dialect = dialect, .err = err};
+
+    return parse(&parser, text, filter);
 }
 
 static void write_path(struct buf *out, const struct column *column)
@@ -298,15 +365,15 @@ static void write_path(struct buf *out, const struct column *column)
 bool filter_translate(struct arena *arena, const struct column *schema, const char *text,
                       enum filter_dialect from, const char **translated, struct error *err)
 {
-    struct parser p = {arena, schema, from, .err = err};
+    struct parser parser = {.arena = arena, .schema = schema, .dialect = from, .err = err};
     struct buf out = {.arena = arena};
     struct filter filter;
 
-    if (!parse(&p, text, &filter))
+    if (!parse(&parser, text, &filter))
         return false;
-    for (size_t i = 0; i < p.reference_count; i++) {
-        const struct reference *reference = &p.references[i];
-        /* Quotes may be all that parts a name from its neighbours: NOT"x"IN(1). */
+    for (size_t i = 0; i < parser.reference_count; i++) {
+        const struct column_reference *reference = &parser.references[i];
+        /* In NOT"x"IN(1) only the quotes separate the words, so spaces must replace them. */
         bool joins_before = reference->start > text && reference->start[-1] >= 'A';
         bool joins_after = *reference->end >= 'A';
 

@@ -7,7 +7,7 @@
 
 #define DIGITS "0123456789"
 
-/* What a filter gains when it is copied from a web page or a chat. */
+/* A filter that was copied from a web page often has these in place of spaces. */
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 static bool is_no_break_space(const char *text)
@@ -35,8 +35,9 @@ static size_t word_size(const char *text)
 static size_t number_size(const char *text)
 {
     size_t size = *text == '-' || *text == '+';
+    size_t first_digit = text[size] == '.' ? size + 1 : size;
 
-    if (!isdigit((uint8_t)text[size + (text[size] == '.')]))
+    if (!isdigit((uint8_t)text[first_digit]))
         return 0;
     size += strspn(text + size, DIGITS ".");
     if (tolower((uint8_t)text[size]) == 'e' && (text[size + 1] == '-' || text[size + 1] == '+'))
@@ -46,18 +47,24 @@ static size_t number_size(const char *text)
 
 static size_t symbol_size(const char *text)
 {
-    size_t size = strspn(text, "<>=!");
+    return strchr("(),.", *text) ? 1 : strspn(text, "<>=!");
+}
 
-    return size ? size : strchr("(),.", *text) != NULL;
+/* Within quotes, a doubled quote stands for one. Gives NULL if the quote is never closed. */
+static const char *find_closing_quote(const char *opening)
+{
+    const char *found = strchr(opening + 1, *opening);
+
+    while (found && found[1] == *opening)
+        found = strchr(found + 2, *opening);
+    return found;
 }
 
 static bool lex_quoted(struct arena *arena, struct token *token, struct error *err)
 {
     char quote = *token->start;
-    const char *end = token->start + 1;
+    const char *end = find_closing_quote(token->start);
 
-    while ((end = strchr(end, quote)) && end[1] == quote)
-        end += 2;
     if (!end)
         return fail(err, ERR_INVALID_FILTER, "this %c is never closed", quote);
 
@@ -65,35 +72,50 @@ static bool lex_quoted(struct arena *arena, struct token *token, struct error *e
     token->kind = quote == '\'' ? TOKEN_STRING : TOKEN_QUOTED_NAME;
     token->text = text;
     token->end = end + 1;
-    for (const char *c = token->start + 1; c < end; c += 1 + (*c == quote))
+    for (const char *c = token->start + 1; c < end; c += *c == quote ? 2 : 1)
         *text++ = *c;
     return true;
 }
 
+static size_t column_id_size(const char *text)
+{
+    return *text == '#' ? 1 + strspn(text + 1, DIGITS) : 0;
+}
+
+/* The tokens without quotes, in the order in which they are tried. A size of 0 is no match. */
+static const struct {
+    enum token_kind kind;
+    size_t (*size)(const char *text);
+} unquoted[] = {
+    {TOKEN_NUMBER, number_size},
+    {TOKEN_WORD, word_size},
+    {TOKEN_SYMBOL, symbol_size},
+    {TOKEN_COLUMN_ID, column_id_size},
+};
+
 static bool lex_token(struct arena *arena, struct token *token, struct error *err)
 {
     const char *start = token->start;
-    size_t size = 0;
 
+    if (*start == '\0') {
+        token->kind = TOKEN_END;
+        token->text = "";
+        token->end = start;
+        return true;
+    }
     if (*start == '\'' || *start == '"' || *start == '`')
         return lex_quoted(arena, token, err);
-    if (!*start) {
-        token->kind = TOKEN_END;
-    } else if ((size = number_size(start))) {
-        token->kind = TOKEN_NUMBER;
-    } else if ((size = word_size(start))) {
-        token->kind = TOKEN_WORD;
-    } else if ((size = symbol_size(start))) {
-        token->kind = TOKEN_SYMBOL;
-    } else if (*start == '#') {
-        token->kind = TOKEN_COLUMN_ID;
-        size = 1 + strspn(start + 1, DIGITS);
-    } else {
-        return fail(err, ERR_INVALID_FILTER, "unexpected character %c", *start);
+    for (size_t i = 0; i < COUNT_OF(unquoted); i++) {
+        size_t size = unquoted[i].size(start);
+
+        if (size > 0) {
+            token->kind = unquoted[i].kind;
+            token->text = arena_copy(arena, start, size);
+            token->end = start + size;
+            return true;
+        }
     }
-    token->text = arena_copy(arena, start, size);
-    token->end = start + size;
-    return true;
+    return fail(err, ERR_INVALID_FILTER, "unexpected character %c", *start);
 }
 
 bool lex(struct arena *arena, const char *source, size_t limit, const struct token **tokens,
@@ -141,7 +163,9 @@ bool is_reserved_word(const char *word)
 
 void buf_identifier(struct buf *buf, const char *name)
 {
-    if (!*name || name[word_size(name)] || isdigit((uint8_t)*name) || is_reserved_word(name))
+    bool is_one_word = *name && !isdigit((uint8_t)*name) && word_size(name) == strlen(name);
+
+    if (!is_one_word || is_reserved_word(name))
         buf_quoted(buf, '"', name);
     else
         buf_text(buf, name);

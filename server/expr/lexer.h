@@ -1,4 +1,4 @@
-/* Splits a filter's text into tokens. */
+/* Splits a filter's text into tokens, which point into that text. Pure. */
 #ifndef TARN_EXPR_LEXER_H
 #define TARN_EXPR_LEXER_H
 
@@ -9,7 +9,7 @@ enum token_kind {
     TOKEN_END,
     TOKEN_WORD,
     TOKEN_QUOTED_NAME,
-    TOKEN_COLUMN_ID,
+    TOKEN_COLUMN_ID, /* like #3 */
     TOKEN_STRING,
     TOKEN_NUMBER,
     TOKEN_SYMBOL

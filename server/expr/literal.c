@@ -36,72 +36,93 @@ bool literal_from_json(struct arena *arena, const json_t *json, struct literal *
     return true;
 }
 
-/* The place of a number that is `floor`, or lies between it and the next ordinal. */
-static struct range place(int128 floor, bool exact)
+/* The range for a number that is exactly `floor`, or else lies between it and the next ordinal. */
+static struct range equal_range(int128 floor, bool exact)
 {
     return (struct range){{.ordinal = floor + !exact}, {.ordinal = floor + 1}};
 }
 
-/* Takes the digits before and after a point, and any exponent. The text must end there. */
-static bool split_number(const char *text, size_t *whole, size_t *size, long *exponent)
-{
-    *size = *whole = strspn(text, DIGITS);
-    if (text[*size] == '.')
-        *size += 1 + strspn(text + *size + 1, DIGITS);
-    if (*size == 0 || (*size == 1 && *whole == 0))
-        return false;
+/* A number without its sign, such as 12.5e3. */
+struct numeral {
+    size_t whole_digits;  /* those before the point */
+    size_t mantissa_size; /* the characters before the exponent, with any point */
+    long exponent;
+};
 
-    const char *rest = text + *size;
-    *exponent = 0;
+/* False unless the whole text is a numeral. */
+static bool parse_numeral(const char *text, struct numeral *numeral)
+{
+    size_t whole = strspn(text, DIGITS);
+    bool has_point = text[whole] == '.';
+    size_t fraction = has_point ? strspn(text + whole + 1, DIGITS) : 0;
+
+    if (whole + fraction == 0)
+        return false;
+    *numeral =
+        (struct numeral){.whole_digits = whole, .mantissa_size = whole + has_point + fraction};
+
+    const char *rest = text + numeral->mantissa_size;
     if (tolower((uint8_t)*rest) != 'e')
         return *rest == '\0';
 
     const char *digits = rest + 1 + (rest[1] == '+' || rest[1] == '-');
     long written = strtol(rest + 1, NULL, 10);
-    *exponent = MAX(-MAX_EXPONENT, MIN(written, MAX_EXPONENT));
+    numeral->exponent = MAX(-MAX_EXPONENT, MIN(written, MAX_EXPONENT));
     return *digits && digits[strspn(digits, DIGITS)] == '\0';
+}
+
+/* Stops at `limit`, a power of ten, so that no number of digits overflows. */
+static int128 append_digit(int128 number, int digit, int128 limit)
+{
+    return number >= limit / 10 ? limit : number * 10 + digit;
 }
 
 static bool locate_exact(const char *text, int scale, struct range *equal)
 {
-    const int128 beyond = power_of_ten(DECIMAL_MAX_DIGITS); /* no type reaches it */
+    const int128 limit = power_of_ten(DECIMAL_MAX_DIGITS); /* no type reaches it */
     bool negative = *text == '-', exact = true;
+    struct numeral numeral;
     int128 magnitude = 0;
-    size_t whole, size;
-    long exponent;
 
-    text += negative || *text == '+';
-    if (!split_number(text, &whole, &size, &exponent))
+    if (negative || *text == '+')
+        text++;
+    if (!parse_numeral(text, &numeral))
         return false;
 
-    long wanted = (long)whole + exponent + scale; /* digits that make up the ordinal */
-    for (size_t i = 0; i < size || (wanted > 0 && magnitude && magnitude < beyond); i++) {
-        if (i < size && text[i] == '.')
+    /* The ordinal is the first `wanted` digits, padded with zeros. Any others are a fraction. */
+    long wanted = (long)numeral.whole_digits + numeral.exponent + scale;
+    for (size_t i = 0; i < numeral.mantissa_size; i++) {
+        if (text[i] == '.')
             continue;
-
-        int digit = i < size ? text[i] - '0' : 0;
-        if (wanted-- > 0)
-            magnitude = magnitude >= beyond / 10 ? beyond : magnitude * 10 + digit;
-        else
-            exact &= digit == 0;
+        if (wanted > 0)
+            magnitude = append_digit(magnitude, text[i] - '0', limit);
+        else if (text[i] != '0')
+            exact = false;
+        wanted--;
     }
-    *equal = place(negative ? -magnitude - !exact : magnitude, exact);
+    for (; wanted > 0 && magnitude > 0 && magnitude < limit; wanted--)
+        magnitude = append_digit(magnitude, 0, limit);
+    *equal = equal_range(negative ? -magnitude - !exact : magnitude, exact);
     return true;
 }
 
 static bool locate_float(const char *text, struct range *equal)
 {
     char *end;
+    double number = strtod(text, &end);
 
-    *equal = place(value_of_double(strtod(text, &end)).ordinal, true);
-    return end != text && !*end && !isspace((uint8_t)*text) && !strpbrk(text, "xX(");
+    if (end == text || *end)
+        return false;
+    *equal = equal_range(value_of_double(number).ordinal, true);
+    /* strtod also takes leading spaces, hexadecimal and nan(...), which SQL does not. */
+    return !isspace((uint8_t)*text) && !strpbrk(text, "xX(");
 }
 
 static bool locate_boolean(const char *text, struct range *equal)
 {
     bool truth = strcasecmp(text, "true") == 0;
 
-    *equal = place(truth ? 1 : 0, true);
+    *equal = equal_range(truth ? 1 : 0, true);
     return truth || strcasecmp(text, "false") == 0;
 }
 
@@ -112,15 +133,18 @@ static bool locate_moment(const char *text, struct type type, struct range *equa
     struct moment moment;
 
     if (family != FAMILY_TIME && strcasecmp(text + (*text == '-'), "infinity") == 0) {
-        *equal = place(*text == '-' ? -type_max(type) : type_max(type), true);
+        *equal = equal_range(*text == '-' ? -type_max(type) : type_max(type), true);
         return true;
     }
-    if (!moment_parse_any(text, &moment) || moment.has_date == (family == FAMILY_TIME) ||
-        (moment.has_zone && family != FAMILY_TIMESTAMPTZ))
+    if (!moment_parse_any(text, &moment))
+        return false;
+    if (moment.has_date != (family != FAMILY_TIME))
+        return false;
+    if (moment.has_zone && family != FAMILY_TIMESTAMPTZ)
         return false;
 
     int128 remainder = (moment.nanos % unit + unit) % unit;
-    *equal = place((moment.nanos - remainder) / unit, remainder == 0);
+    *equal = equal_range((moment.nanos - remainder) / unit, remainder == 0);
     return true;
 }
 
@@ -194,10 +218,10 @@ bool literal_locate(struct arena *arena, struct literal literal, struct type typ
                     struct range *equal, struct error *err)
 {
     enum type_family family = type_family(type);
+    bool kind_fits = literal.kind == LITERAL_STRING || literal.kind == families[family].kind;
     const char *quote = literal.kind >= LITERAL_STRING ? "'" : "";
 
-    if ((literal.kind == LITERAL_STRING || literal.kind == families[family].kind) &&
-        locate(arena, literal, type, equal))
+    if (kind_fits && locate(arena, literal, type, equal))
         return true;
     return fail(err, ERR_INVALID_FILTER, "%s%.80s%s does not fit the type %s; expected %s", quote,
                 literal.text, quote, type_name(arena, type), families[family].expected);

@@ -21,6 +21,20 @@ const char *mask_kind_name(enum mask_kind kind)
     return names[kind];
 }
 
+static bool kind_fits_type(enum mask_kind kind, struct type type)
+{
+    switch (kind) {
+    case MASK_HASH:
+        return type_is_bytes(type);
+    case MASK_LAST4:
+        return type.kind == TYPE_STRING;
+    case MASK_CONSTANT:
+        return !type_is_nested(type);
+    default:
+        return true;
+    }
+}
+
 bool mask_fit(struct arena *arena, struct mask *mask, const struct column *column,
               struct error *err)
 {
@@ -30,9 +44,7 @@ bool mask_fit(struct arena *arena, struct mask *mask, const struct column *colum
         return fail(err, ERR_INVALID_REQUEST, "a map's keys cannot be masked; mask the whole map");
     if ((mask->kind == MASK_CONSTANT) != (mask->value != NULL))
         return fail(err, ERR_INVALID_REQUEST, "\"value\" goes with the mask \"constant\"");
-    if ((mask->kind == MASK_HASH && !type_is_bytes(type)) ||
-        (mask->kind == MASK_LAST4 && type.kind != TYPE_STRING) ||
-        (mask->kind == MASK_CONSTANT && type_is_nested(type)))
+    if (!kind_fits_type(mask->kind, type))
         return fail(err, ERR_INVALID_REQUEST, "the mask \"%s\" does not fit the type %s",
                     names[mask->kind], type_name(arena, type));
     if (!mask->value || constant_from_json(arena, mask->value, type, &mask->constant, err))
@@ -41,11 +53,11 @@ bool mask_fit(struct arena *arena, struct mask *mask, const struct column *colum
     return fail_within(err, "value");
 }
 
-/* False if the column is to go. */
-static bool put_on(struct arena *arena, struct column *column, const struct mask *masks,
-                   size_t count)
+/* Masks a column and what it holds. False if the column must be dropped from its parent. */
+static bool apply_masks(struct arena *arena, struct column *column, const struct mask *masks,
+                        size_t count)
 {
-    size_t kept = 0, all = column->count;
+    size_t kept = 0, child_count = column->count;
     struct error ignored;
 
     for (size_t i = 0; i < count; i++) {
@@ -60,13 +72,13 @@ static bool put_on(struct arena *arena, struct column *column, const struct mask
             mask->kind = MASK_NULL;
         column->mask = mask;
     }
-    for (size_t i = 0; i < all; i++)
-        if (put_on(arena, &column->children[i], masks, count))
+    for (size_t i = 0; i < child_count; i++)
+        if (apply_masks(arena, &column->children[i], masks, count))
             column->children[kept++] = column->children[i];
     column->count = kept;
-    if (kept < all)
-        column_index(arena, column);
-    return kept == all || (kept > 0 && column->type.kind == TYPE_STRUCT);
+    if (kept < child_count)
+        column_sort_names(arena, column);
+    return kept == child_count || (kept > 0 && column->type.kind == TYPE_STRUCT);
 }
 
 const struct column *schema_masked(struct arena *arena, const struct column *root,
@@ -74,7 +86,7 @@ const struct column *schema_masked(struct arena *arena, const struct column *roo
 {
     struct column *shown = schema_copy(arena, root);
 
-    put_on(arena, shown, masks, count);
+    apply_masks(arena, shown, masks, count);
     return schema_copy(arena, shown); /* columns have moved, so their children need new links */
 }
 
@@ -87,10 +99,12 @@ bool column_is_masked(const struct column *column)
 
 const struct column *predicate_masked_column(const struct predicate *predicate)
 {
-    const struct column *found = column_is_masked(predicate->column)  ? predicate->column
-                                 : column_is_masked(predicate->other) ? predicate->other
-                                                                      : NULL;
+    const struct column *found = NULL;
 
+    if (column_is_masked(predicate->column))
+        return predicate->column;
+    if (column_is_masked(predicate->other))
+        return predicate->other;
     for (size_t i = 0; !found && i < predicate->count; i++)
         found = predicate_masked_column(&predicate->terms[i]);
     return found;

@@ -1,33 +1,26 @@
 /*
  * Tests rows against a predicate, at a cost for each row that grows with the logarithm of a list's
- * length. DuckDB plans a long condition in more than linear time, so the daemon sends a predicate
- * to the worker as data, and the worker's SQL calls this. Pure.
+ * length. DuckDB takes more than linear time to plan a long condition, so the daemon encodes a
+ * predicate as data, and the worker decodes it to a matcher that its SQL calls. Pure.
  *
- * As it is sent, in varints, a condition is its kind and then:
+ * The encoding is a run of varints. A condition is its kind, followed by:
  *   ALL, ANY  a count, and that many conditions
- *   WITHIN    a cell's place in the row, whether NULL passes, a count of ranges, and for each its
- *             start, whether it holds just that, and otherwise its end
+ *   WITHIN    the cell's position in the row, whether NULL passes, and a count of ranges; then
+ *             each range's start, whether it holds only that value, and if not, its end
  */
 #ifndef TARN_EXPR_MATCHER_H
 #define TARN_EXPR_MATCHER_H
 
-#include "expr/value.h"
-
-enum condition_kind { CONDITION_ALL, CONDITION_ANY, CONDITION_WITHIN };
-
-struct cell {
-    struct value value;
-    bool is_null;
-};
+#include "expr/matcher_condition.h"
 
 struct matcher;
 
-/* The conditions that a junction joins must follow it. */
+/* Writes an ALL or an ANY. The caller writes its `count` terms next. */
 void matcher_write_junction(struct buf *out, enum condition_kind kind, size_t count);
-/* Takes a normalized set. */
+/* The set must be normalized. */
 void matcher_write_test(struct buf *out, size_t cell, struct range_set values, bool nulls);
 
-/* For rows of `width` cells. NULL if it is damaged. It borrows nothing. */
+/* Decodes a matcher for rows of `width` cells, or gives NULL for damaged bytes. It borrows none. */
 const struct matcher *matcher_read(struct arena *arena, struct bytes written, size_t width);
 bool matcher_test(const struct matcher *matcher, const struct cell *row);
 

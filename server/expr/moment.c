@@ -17,6 +17,12 @@ static bool take_any(const char **text, const char *choices)
     return true;
 }
 
+/* ISO 8601's basic format, as in 20130131T1345, has no separators. */
+static bool take_separator(const char **text, bool basic, const char *separator)
+{
+    return basic || take_any(text, separator);
+}
+
 static bool take_digits(const char **text, int count, int max, int *number)
 {
     for (*number = 0; count > 0; count--, ++*text) {
@@ -27,7 +33,7 @@ static bool take_digits(const char **text, int count, int max, int *number)
     return *number <= max;
 }
 
-/* DuckDB writes "0044-03-15 (BC)" for the year -43, and so NDJSON does, with T for a space. */
+/* DuckDB writes the year -43 as "0044-03-15 (BC)". NDJSON has the same, with T for the space. */
 static bool take_era(const char **text)
 {
     const char *era = *text;
@@ -45,11 +51,17 @@ static bool take_date(const char **text, bool basic, int128 *nanos)
     take_any(text, "+-");
 
     size_t digits = basic ? 4 : strspn(*text, DIGITS);
-    if (digits < 4 || digits > MAX_YEAR_DIGITS || !take_digits(text, (int)digits, INT_MAX, &year) ||
-        !(basic || take_any(text, "-")) || !take_digits(text, 2, 12, &month) ||
-        !(basic || take_any(text, "-")) || !take_digits(text, 2, 31, &day))
+    if (digits < 4 || digits > MAX_YEAR_DIGITS)
         return false;
-    year = sign > 0 && year > 0 && take_era(text) ? 1 - year : sign * year;
+    if (!take_digits(text, (int)digits, INT_MAX, &year))
+        return false;
+    if (!take_separator(text, basic, "-") || !take_digits(text, 2, 12, &month))
+        return false;
+    if (!take_separator(text, basic, "-") || !take_digits(text, 2, 31, &day))
+        return false;
+    year *= sign;
+    if (year > 0 && take_era(text))
+        year = 1 - year;
 
     struct tm date = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
     *nanos += (int128)timegm(&date) * NANOS_PER_SECOND;
@@ -72,10 +84,13 @@ static bool take_time(const char **text, bool basic, int last_hour, int128 *nano
 {
     int hour, minute, second = 0;
 
-    if (!take_digits(text, 2, last_hour, &hour) || !(basic || take_any(text, ":")) ||
-        !take_digits(text, 2, 59, &minute))
+    if (!take_digits(text, 2, last_hour, &hour))
         return false;
-    if (basic ? isdigit((uint8_t)(*text)[0]) : take_any(text, ":")) {
+    if (!take_separator(text, basic, ":") || !take_digits(text, 2, 59, &minute))
+        return false;
+
+    bool has_seconds = basic ? isdigit((uint8_t)(*text)[0]) : take_any(text, ":");
+    if (has_seconds) {
         if (!take_digits(text, 2, 59, &second))
             return false;
         if (take_any(text, ".,") && !take_fraction(text, nanos))
@@ -89,14 +104,16 @@ static bool parse_zone(const char *text, int128 *nanos)
 {
     int hours, minutes = 0;
 
-    text += *text == ' ';
+    take_any(&text, " ");
     if (strcasecmp(text, "Z") == 0 || strcasecmp(text, "UTC") == 0)
         return true;
 
     int sign = *text == '-' ? -1 : 1;
     if (!take_any(&text, "+-") || !take_digits(&text, 2, 23, &hours))
         return false;
-    if ((take_any(&text, ":") || *text) && !take_digits(&text, 2, 59, &minutes))
+
+    bool has_minutes = take_any(&text, ":") || *text;
+    if (has_minutes && !take_digits(&text, 2, 59, &minutes))
         return false;
     *nanos -= (int128)sign * (hours * 60 + minutes) * 60 * NANOS_PER_SECOND;
     return !*text;
@@ -108,9 +125,11 @@ bool moment_parse_any(const char *text, struct moment *moment)
     bool basic = digits == 8;
 
     *moment = (struct moment){.has_date = digits != 2};
-    if (!moment->has_date)
-        return take_time(&text, false, 24, &moment->nanos) && !*text &&
-               moment->nanos <= NANOS_PER_DAY;
+    if (!moment->has_date) {
+        if (!take_time(&text, false, 24, &moment->nanos))
+            return false;
+        return !*text && moment->nanos <= NANOS_PER_DAY;
+    }
     if (!take_date(&text, basic, &moment->nanos))
         return false;
     if (!*text)
@@ -121,7 +140,7 @@ bool moment_parse_any(const char *text, struct moment *moment)
     return !moment->has_zone || parse_zone(text, &moment->nanos);
 }
 
-bool moment_is_usual(struct moment moment)
+bool moment_is_portable(struct moment moment)
 {
     enum { FIRST_DAY = -719162, END_DAY = 2932897 }; /* from 1970 to the years 1 and 10000 */
 
@@ -133,9 +152,12 @@ bool moment_is_usual(struct moment moment)
 bool moment_parse(const char *text, struct moment *moment)
 {
     size_t digits = strspn(text, DIGITS);
+    bool starts_plainly = digits == 2 || digits == 4 || digits == 8; /* hh, YYYY or YYYYMMDD */
+    bool has_era = strchr(text, '(') != NULL;
 
-    return (digits == 2 || digits == 4 || digits == 8) && !strchr(text, '(') &&
-           moment_parse_any(text, moment);
+    if (!starts_plainly || has_era)
+        return false;
+    return moment_parse_any(text, moment);
 }
 
 void buf_moment(struct buf *buf, struct moment moment, bool with_time)

@@ -1,4 +1,4 @@
-/* Reads and writes ISO 8601 dates, times and timestamps, to the nanosecond. */
+/* Reads and writes ISO 8601 dates, times and timestamps, to the nanosecond. Pure. */
 #ifndef TARN_EXPR_MOMENT_H
 #define TARN_EXPR_MOMENT_H
 
@@ -18,10 +18,10 @@ struct moment {
  * to seven digits.
  */
 MUST_USE bool moment_parse_any(const char *text, struct moment *moment);
-/* The same, for a year of four digits without a sign or an era. */
+/* Does the same, but takes only a year of four digits, without a sign or an era. */
 MUST_USE bool moment_parse(const char *text, struct moment *moment);
-/* Whether every reader knows it: its year is from 1 to 9999, and a time alone is not 24:00. */
-bool moment_is_usual(struct moment moment);
+/* Whether every client can take it: its year is from 1 to 9999, and a time alone is not 24:00. */
+bool moment_is_portable(struct moment moment);
 void buf_moment(struct buf *buf, struct moment moment, bool with_time);
 
 #endif

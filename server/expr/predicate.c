@@ -1,9 +1,15 @@
-/* The algebra of predicates. Binding a filter to one is in predicate_bind.c. */
 #include "expr/predicate.h"
+
+#include <assert.h>
 
 bool predicate_is_true(const struct predicate *predicate)
 {
     return predicate->kind == PREDICATE_ALL && predicate->count == 0;
+}
+
+static bool is_junction(enum predicate_kind kind)
+{
+    return kind == PREDICATE_ALL || kind == PREDICATE_ANY;
 }
 
 static bool predicate_is_false(const struct predicate *predicate)
@@ -13,22 +19,27 @@ static bool predicate_is_false(const struct predicate *predicate)
 
 static struct predicate complement(struct arena *arena, struct predicate test)
 {
+    assert(test.kind == PREDICATE_WITHIN);
     test.values = range_set_complement(arena, test.values);
     test.nulls = !test.nulls;
     return test;
 }
 
-/* Gathers tests of one column as a union. An intersection is the union of the complements. */
-static void gather(struct arena *arena, struct predicate *junction, struct predicate test)
+/*
+ * Adds a test to the junction's one test of that column. Sets are cheap to unite, so an ALL, which
+ * needs their intersection, unites their complements. finish_test takes the complement again.
+ */
+static void merge_test(struct arena *arena, struct predicate *junction, struct predicate test)
 {
     struct predicate *merged = NULL;
 
+    assert(test.column && test.count == 0);
     for (size_t i = 0; i < junction->count && !merged; i++)
         if (junction->terms[i].kind == PREDICATE_WITHIN && junction->terms[i].column == test.column)
             merged = &junction->terms[i];
     if (!merged) {
         merged = ARENA_PUSH(arena, junction->terms, junction->count);
-        *merged = (struct predicate){PREDICATE_WITHIN, .column = test.column};
+        *merged = (struct predicate){.kind = PREDICATE_WITHIN, .column = test.column};
     }
     if (junction->kind == PREDICATE_ALL)
         test = complement(arena, test);
@@ -37,6 +48,7 @@ static void gather(struct arena *arena, struct predicate *junction, struct predi
         range_set_add(arena, &merged->values, test.values.ranges[i]);
 }
 
+/* A term of the junction's own kind is flattened into it. */
 static void add_terms(struct arena *arena, struct predicate *junction,
                       const struct predicate *terms, size_t count)
 {
@@ -44,12 +56,13 @@ static void add_terms(struct arena *arena, struct predicate *junction,
         if (terms[i].kind == junction->kind)
             add_terms(arena, junction, terms[i].terms, terms[i].count);
         else if (terms[i].kind == PREDICATE_WITHIN)
-            gather(arena, junction, terms[i]);
+            merge_test(arena, junction, terms[i]);
         else
             *ARENA_PUSH(arena, junction->terms, junction->count) = terms[i];
     }
 }
 
+/* Completes a test from merge_test. One that holds for no row, or for all, becomes a constant. */
 static struct predicate finish_test(struct arena *arena, enum predicate_kind junction,
                                     struct predicate test)
 {
@@ -58,7 +71,9 @@ static struct predicate finish_test(struct arena *arena, enum predicate_kind jun
         test = complement(arena, test);
     if (!test.nulls && test.values.count == 0)
         return PREDICATE_FALSE;
-    return test.nulls && range_set_covers(test.values, RANGE_ALL) ? PREDICATE_TRUE : test;
+    if (test.nulls && range_set_covers(test.values, RANGE_ALL))
+        return PREDICATE_TRUE;
+    return test;
 }
 
 struct predicate predicate_join(struct arena *arena, enum predicate_kind kind,
@@ -67,6 +82,7 @@ struct predicate predicate_join(struct arena *arena, enum predicate_kind kind,
     struct predicate junction = {.kind = kind};
     size_t kept = 0;
 
+    assert(is_junction(kind));
     add_terms(arena, &junction, terms, count);
     for (size_t i = 0; i < junction.count; i++) {
         struct predicate term = junction.terms[i];
@@ -76,7 +92,7 @@ struct predicate predicate_join(struct arena *arena, enum predicate_kind kind,
         if (!predicate_is_true(&term) && !predicate_is_false(&term))
             junction.terms[kept++] = term;
         else if (term.kind != kind)
-            return term; /* false among ALL, or true among ANY */
+            return term; /* FALSE decides an ALL, and TRUE decides an ANY */
     }
     junction.count = kept;
     return kept == 1 ? junction.terms[0] : junction;
@@ -95,6 +111,7 @@ struct predicate predicate_copy(struct arena *arena, struct predicate predicate)
     return predicate;
 }
 
+/* Finds a test of the column that must hold for the term to hold, or gives NULL. */
 static const struct predicate *test_of(const struct predicate *term, const struct column *column)
 {
     for (size_t i = 0; term->kind == PREDICATE_ALL && i < term->count; i++)
@@ -103,20 +120,34 @@ static const struct predicate *test_of(const struct predicate *term, const struc
     return term->kind == PREDICATE_WITHIN && term->column == column ? term : NULL;
 }
 
+/* Copies each term's test of the column to `tests`. False if some term has none. */
+static bool collect_tests(const struct predicate *any, const struct column *column,
+                          struct predicate *tests)
+{
+    for (size_t i = 0; i < any->count; i++) {
+        const struct predicate *test = test_of(&any->terms[i], column);
+
+        if (!test)
+            return false;
+        tests[i] = *test;
+    }
+    return true;
+}
+
 struct predicate predicate_outline(struct arena *arena, const struct predicate *any)
 {
-    const struct predicate *first = any->terms;
+    assert(any->kind == PREDICATE_ANY && any->count > 0);
+
+    const struct predicate *first = &any->terms[0];
     struct predicate *tests = ARENA_ARRAY(arena, struct predicate, any->count), *common = NULL;
     size_t count = 0;
 
     for (size_t i = 0; first->kind == PREDICATE_ALL && i < first->count; i++) {
-        const struct predicate *test;
-        size_t found = 0;
+        if (!collect_tests(any, first->terms[i].column, tests))
+            continue;
 
-        while (found < any->count && (test = test_of(&any->terms[found], first->terms[i].column)))
-            tests[found++] = *test;
-        if (found == any->count)
-            *ARENA_PUSH(arena, common, count) = predicate_join(arena, PREDICATE_ANY, tests, found);
+        struct predicate merged = predicate_join(arena, PREDICATE_ANY, tests, any->count);
+        *ARENA_PUSH(arena, common, count) = merged;
     }
     return predicate_join(arena, PREDICATE_ALL, common, count);
 }
@@ -126,6 +157,8 @@ static void write_value(struct buf *out, struct value value)
     buf_zigzag(out, value.ordinal);
     buf_sized(out, value.bytes);
 }
+
+/* Extracts are stored under a digest of these bytes, so the encoding must not change. */
 
 static void write_predicate(struct buf *out, const struct predicate *predicate)
 {

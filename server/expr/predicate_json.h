@@ -1,10 +1,10 @@
-/* What a filter means, for a client that applies it and would rather not parse it. */
+/* Writes a predicate as JSON, for a client that applies a filter and would rather not parse it. */
 #ifndef TARN_EXPR_PREDICATE_JSON_H
 #define TARN_EXPR_PREDICATE_JSON_H
 
 #include "expr/predicate.h"
 
-/* As the OpenAPI file's Predicate. A new reference. */
+/* Gives a new reference to what proto/openapi.yaml calls a Predicate. */
 json_t *predicate_to_json(struct arena *arena, const struct predicate *predicate);
 
 #endif

@@ -15,28 +15,33 @@ static const struct {
     int scale;
     int128 min, max;
 } kinds[TYPE_COUNT] = {
-    [TYPE_BOOLEAN] = {"boolean", FAMILY_BOOLEAN, 0, 0, 1},
-    [TYPE_INT8] = {"int8", FAMILY_EXACT, 0, INT8_MIN, INT8_MAX},
-    [TYPE_INT16] = {"int16", FAMILY_EXACT, 0, INT16_MIN, INT16_MAX},
-    [TYPE_INT32] = {"int32", FAMILY_EXACT, 0, INT32_MIN, INT32_MAX},
-    [TYPE_INT64] = {"int64", FAMILY_EXACT, 0, INT64_MIN, INT64_MAX},
-    [TYPE_UINT8] = {"uint8", FAMILY_EXACT, 0, 0, UINT8_MAX},
-    [TYPE_UINT16] = {"uint16", FAMILY_EXACT, 0, 0, UINT16_MAX},
-    [TYPE_UINT32] = {"uint32", FAMILY_EXACT, 0, 0, UINT32_MAX},
-    [TYPE_UINT64] = {"uint64", FAMILY_EXACT, 0, 0, UINT64_MAX},
-    [TYPE_FLOAT] = {"float", FAMILY_FLOAT, 0, -INFINITY_ORDINAL, INFINITY_ORDINAL + 1},
-    [TYPE_DOUBLE] = {"double", FAMILY_FLOAT, 0, -INFINITY_ORDINAL, INFINITY_ORDINAL + 1},
+    [TYPE_BOOLEAN] = {"boolean", FAMILY_BOOLEAN, .min = 0, .max = 1},
+    [TYPE_INT8] = {"int8", FAMILY_EXACT, .min = INT8_MIN, .max = INT8_MAX},
+    [TYPE_INT16] = {"int16", FAMILY_EXACT, .min = INT16_MIN, .max = INT16_MAX},
+    [TYPE_INT32] = {"int32", FAMILY_EXACT, .min = INT32_MIN, .max = INT32_MAX},
+    [TYPE_INT64] = {"int64", FAMILY_EXACT, .min = INT64_MIN, .max = INT64_MAX},
+    [TYPE_UINT8] = {"uint8", FAMILY_EXACT, .min = 0, .max = UINT8_MAX},
+    [TYPE_UINT16] = {"uint16", FAMILY_EXACT, .min = 0, .max = UINT16_MAX},
+    [TYPE_UINT32] = {"uint32", FAMILY_EXACT, .min = 0, .max = UINT32_MAX},
+    [TYPE_UINT64] = {"uint64", FAMILY_EXACT, .min = 0, .max = UINT64_MAX},
+    [TYPE_FLOAT] = {"float", FAMILY_FLOAT, .min = -INFINITY_ORDINAL, .max = INFINITY_ORDINAL + 1},
+    [TYPE_DOUBLE] = {"double", FAMILY_FLOAT, .min = -INFINITY_ORDINAL, .max = INFINITY_ORDINAL + 1},
     [TYPE_DECIMAL] = {"decimal", FAMILY_EXACT},
     [TYPE_STRING] = {"string", FAMILY_STRING},
     [TYPE_BINARY] = {"binary", FAMILY_BINARY},
     [TYPE_UUID] = {"uuid", FAMILY_UUID},
-    [TYPE_DATE] = {"date", FAMILY_DATE, 0, INT32_MIN, INT32_MAX},
-    [TYPE_TIME] = {"time", FAMILY_TIME, 6, 0, DAY_SECONDS * 1000000},
-    [TYPE_TIME_NS] = {"time_ns", FAMILY_TIME, 9, 0, DAY_SECONDS * 1000000000},
-    [TYPE_TIMESTAMP] = {"timestamp", FAMILY_TIMESTAMP, 6, INT64_MIN, INT64_MAX},
-    [TYPE_TIMESTAMP_NS] = {"timestamp_ns", FAMILY_TIMESTAMP, 9, INT64_MIN, INT64_MAX},
-    [TYPE_TIMESTAMPTZ] = {"timestamptz", FAMILY_TIMESTAMPTZ, 6, INT64_MIN, INT64_MAX},
-    [TYPE_TIMESTAMPTZ_NS] = {"timestamptz_ns", FAMILY_TIMESTAMPTZ, 9, INT64_MIN, INT64_MAX},
+    [TYPE_DATE] = {"date", FAMILY_DATE, .min = INT32_MIN, .max = INT32_MAX},
+    [TYPE_TIME] = {"time", FAMILY_TIME, .scale = 6, .min = 0, .max = DAY_SECONDS * 1000000},
+    [TYPE_TIME_NS] = {"time_ns", FAMILY_TIME, .scale = 9, .min = 0,
+                      .max = DAY_SECONDS * 1000000000},
+    [TYPE_TIMESTAMP] = {"timestamp", FAMILY_TIMESTAMP, .scale = 6, .min = INT64_MIN,
+                        .max = INT64_MAX},
+    [TYPE_TIMESTAMP_NS] = {"timestamp_ns", FAMILY_TIMESTAMP, .scale = 9, .min = INT64_MIN,
+                           .max = INT64_MAX},
+    [TYPE_TIMESTAMPTZ] = {"timestamptz", FAMILY_TIMESTAMPTZ, .scale = 6, .min = INT64_MIN,
+                          .max = INT64_MAX},
+    [TYPE_TIMESTAMPTZ_NS] = {"timestamptz_ns", FAMILY_TIMESTAMPTZ, .scale = 9, .min = INT64_MIN,
+                             .max = INT64_MAX},
     [TYPE_STRUCT] = {"struct", FAMILY_NESTED},
     [TYPE_LIST] = {"list", FAMILY_NESTED},
     [TYPE_MAP] = {"map", FAMILY_NESTED},
@@ -51,7 +56,7 @@ int128 power_of_ten(int exponent)
     return power;
 }
 
-/* Takes `before` and then a number of digits, with any spaces around them. */
+/* Takes the character `before` and then a precision or a scale, with any spaces around them. */
 static bool take_digit_count(const char **text, char before, int *count)
 {
     char *end;
@@ -70,9 +75,10 @@ static bool take_digit_count(const char **text, char before, int *count)
 
 static bool take_decimal_size(const char **text, struct type *type, struct error *err)
 {
-    if (!take_digit_count(text, '(', &type->precision) ||
-        !take_digit_count(text, ',', &type->scale) || **text != ')' || type->precision == 0 ||
-        type->scale > type->precision)
+    bool has_both =
+        take_digit_count(text, '(', &type->precision) && take_digit_count(text, ',', &type->scale);
+
+    if (!has_both || **text != ')' || type->precision == 0 || type->scale > type->precision)
         return fail(err, ERR_INVALID_REQUEST,
                     "a decimal is decimal(p,s), with p from 1 to %d and s from 0 to p",
                     DECIMAL_MAX_DIGITS);

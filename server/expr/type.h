@@ -1,4 +1,4 @@
-/* The types that a column can have. */
+/* The types that a column can have, and the range of each. Pure. */
 #ifndef TARN_EXPR_TYPE_H
 #define TARN_EXPR_TYPE_H
 
@@ -67,7 +67,7 @@ bool type_is_nested(struct type type);
 bool type_is_clock(struct type type); /* a time or a timestamp */
 /* Whether values are held as bytes, and not as ordinals: see value.h. */
 bool type_is_bytes(struct type type);
-/* The decimal digits of an ordinal that lie behind the point, or below the second. */
+/* How many of an ordinal's decimal digits lie behind the point, or count parts of a second. */
 int type_scale(struct type type);
 /* The least and greatest ordinals. */
 int128 type_min(struct type type);
@@ -75,7 +75,7 @@ int128 type_max(struct type type);
 /* Whether `wide` holds every number that `narrow` does. False for what is not a number. */
 bool type_widens(struct type narrow, struct type wide);
 
-/* For an exponent from 0 to 38. */
+/* The exponent must be from 0 to 38. */
 int128 power_of_ten(int exponent);
 
 #endif

@@ -30,6 +30,7 @@ double value_to_double(struct value value)
     return value.ordinal < 0 ? -magnitude : magnitude;
 }
 
+/* The next value is the same bytes with a NUL after them, which arena_copy adds. */
 struct value value_after(struct arena *arena, struct bytes bytes)
 {
     return (struct value){.bytes = {arena_copy(arena, bytes.data, bytes.size), bytes.size + 1}};
@@ -49,8 +50,9 @@ struct value value_after_prefix(struct arena *arena, struct bytes prefix)
 
 struct range range_of_one(struct arena *arena, struct value value)
 {
-    return (struct range){value, value.bytes.size ? value_after(arena, value.bytes)
-                                                  : (struct value){value.ordinal + 1}};
+    if (value.bytes.size)
+        return (struct range){value, value_after(arena, value.bytes)};
+    return (struct range){value, {.ordinal = value.ordinal + 1}};
 }
 
 bool range_is_one(struct range range)
@@ -61,7 +63,9 @@ bool range_is_one(struct range range)
         return false;
     if (start.size == 0)
         return end.size == 0 && range.end.ordinal == range.start.ordinal + 1;
-    return end.size == start.size + 1 && end.data[--end.size] == 0 && bytes_equal(start, end);
+    if (end.size != start.size + 1 || end.data[start.size] != 0)
+        return false;
+    return bytes_equal(start, (struct bytes){end.data, start.size});
 }
 
 void range_set_add(struct arena *arena, struct range_set *set, struct range range)
@@ -69,7 +73,7 @@ void range_set_add(struct arena *arena, struct range_set *set, struct range rang
     *ARENA_PUSH(arena, set->ranges, set->count) = range;
 }
 
-static struct value open_outside(struct value value, struct type type)
+static struct value open_at_limits(struct value value, struct type type)
 {
     if (type_is_bytes(type))
         return value.ordinal == 0 && value.bytes.size == 0 ? VALUE_BOTTOM : value;
@@ -80,7 +84,9 @@ static struct value open_outside(struct value value, struct type type)
 
 static int compare_starts(const void *a, const void *b)
 {
-    return value_compare(((const struct range *)a)->start, ((const struct range *)b)->start);
+    const struct range *left = a, *right = b;
+
+    return value_compare(left->start, right->start);
 }
 
 void range_set_normalize(struct range_set *set, struct type type)
@@ -90,8 +96,8 @@ void range_set_normalize(struct range_set *set, struct type type)
     if (set->count > 1)
         qsort(set->ranges, set->count, sizeof(struct range), compare_starts);
     for (size_t i = 0; i < set->count; i++) {
-        struct range range = {open_outside(set->ranges[i].start, type),
-                              open_outside(set->ranges[i].end, type)};
+        struct range range = {open_at_limits(set->ranges[i].start, type),
+                              open_at_limits(set->ranges[i].end, type)};
 
         if (value_compare(range.start, range.end) >= 0)
             continue;

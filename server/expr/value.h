@@ -1,9 +1,9 @@
 /*
- * Values in the order that filters and statistics share, and sets of them.
+ * Values, in the one order that filters and statistics share, and sets of them. Pure.
  *
- * A string, binary or uuid is its bytes. Everything else is an ordinal: an integer that sorts as
- * the value does. That is the number itself, a decimal's digits, a count of days or of a type's
- * units since 1970, or a float's place among the doubles, with NaN above infinity.
+ * A string, binary or uuid is its bytes, which the value borrows. Any other value is an ordinal: an
+ * integer that sorts as the value does. That is the number itself, a decimal's digits, a count of
+ * days or of a type's units since 1970, or a float's rank among the doubles, with NaN on top.
  */
 #ifndef TARN_EXPR_VALUE_H
 #define TARN_EXPR_VALUE_H
@@ -37,28 +37,28 @@ struct value value_after(struct arena *arena, struct bytes bytes);
 /* The least value above everything that starts with these bytes. */
 struct value value_after_prefix(struct arena *arena, struct bytes prefix);
 
-/* From `start` up to, but without, `end`. */
+/* The half-open range [start, end). */
 struct range {
     struct value start, end;
 };
 
 #define RANGE_ALL ((struct range){VALUE_BOTTOM, VALUE_TOP})
 
-/* The range of just this value, which is not empty bytes. */
+/* Gives the range of just this value. Empty bytes would be taken for the ordinal 0. */
 struct range range_of_one(struct arena *arena, struct value value);
 bool range_is_one(struct range range);
 
-/* Once normalized: in order, with none empty and no two touching. */
+/* A set is *normalized* if its ranges are in order, none is empty and no two touch. */
 struct range_set {
     struct range *ranges;
     size_t count;
 };
 
 void range_set_add(struct arena *arena, struct range_set *set, struct range range);
-/* Also opens any end that lies outside the type, so each finite end is one of its values. */
+/* Also makes an end that is at or past the type's limit infinite, so equal sets look alike. */
 void range_set_normalize(struct range_set *set, struct type type);
 
-/* These take normalized sets. */
+/* The functions below need normalized sets. */
 struct range_set range_set_complement(struct arena *arena, struct range_set set);
 /* The index of the first range that ends above `value`, or the count. */
 size_t range_set_search(struct range_set set, struct value value);

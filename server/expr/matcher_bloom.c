@@ -1,9 +1,10 @@
-/* Most rows are not among those that a long list names. One hash spares them the search. */
-#include "expr/condition.h"
+#include "expr/matcher_bloom.h"
+
+#include <assert.h>
 
 enum {
     LEAST_LISTED = 16,
-    VALUES_PER_RANGE = 16, /* on average, or the list is one of ranges and gets no screen */
+    VALUES_PER_RANGE = 16, /* on average, or the list is one of ranges and gets no filter */
     BITS_PER_VALUE = 32
 };
 
@@ -16,35 +17,36 @@ static uint64_t mix(uint64_t hash, const struct value *value)
     return hash * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-bool screen_may_name(const struct screen *screen, const struct cell *row)
+bool bloom_may_list(const struct bloom_filter *bloom, const struct cell *row)
 {
     uint64_t hash = 0;
 
-    for (size_t i = 0; i < screen->width; i++) {
-        const struct cell *cell = &row[screen->cells[i]];
+    for (size_t i = 0; i < bloom->width; i++) {
+        const struct cell *cell = &row[bloom->cells[i]];
 
         if (cell->is_null)
             return true;
         hash = mix(hash, &cell->value);
     }
-    hash >>= screen->shift;
-    return screen->bits[hash / NBBY] & 1U << hash % NBBY;
+    hash >>= bloom->shift;
+    return bloom->bits[hash / NBBY] & 1U << hash % NBBY;
 }
 
-static void add(struct screen *screen, uint64_t hash)
+static void set_bit(struct bloom_filter *bloom, uint64_t hash)
 {
-    hash >>= screen->shift;
-    screen->bits[hash / NBBY] |= (uint8_t)(1U << hash % NBBY);
+    hash >>= bloom->shift;
+    bloom->bits[hash / NBBY] |= (uint8_t)(1U << hash % NBBY);
 }
 
-static struct screen *allocate(struct arena *arena, struct screen screen, size_t listed)
+/* Gives an empty filter of this shape, with a power of two of bits. */
+static struct bloom_filter *allocate(struct arena *arena, struct bloom_filter shape, size_t listed)
 {
     size_t bits = 1;
 
-    for (screen.shift = 64; bits < BITS_PER_VALUE * listed; bits *= 2)
-        screen.shift--;
-    screen.bits = arena_alloc(arena, howmany(bits, NBBY));
-    return arena_copy(arena, &screen, sizeof(screen));
+    for (shape.shift = 64; bits < BITS_PER_VALUE * listed; bits *= 2)
+        shape.shift--;
+    shape.bits = arena_alloc(arena, howmany(bits, NBBY));
+    return arena_copy(arena, &shape, sizeof(shape));
 }
 
 /* How many values a range holds, or more than `limit`. */
@@ -57,15 +59,16 @@ static size_t count_values(struct range range, size_t limit)
     return (size_t)MIN((uint128)range.end.ordinal - (uint128)range.start.ordinal, limit + 1);
 }
 
-const struct screen *screen_of_test(struct arena *arena, const struct matcher *test)
+const struct bloom_filter *bloom_of_test(struct arena *arena, const struct condition *test)
 {
     struct range_set listed = test->values;
     size_t total = 0, limit = VALUES_PER_RANGE * listed.count;
 
+    assert(test->kind == CONDITION_WITHIN);
     if (listed.count < LEAST_LISTED)
         return NULL;
 
-    bool is_negated = !value_is_finite(listed.ranges[0].start);
+    bool is_negated = !value_is_finite(listed.ranges[0].start); /* as NOT IN is */
     if (is_negated)
         listed = range_set_complement(arena, listed);
     for (size_t i = 0; i < listed.count && total <= limit; i++)
@@ -73,53 +76,57 @@ const struct screen *screen_of_test(struct arena *arena, const struct matcher *t
     if (total > limit)
         return NULL;
 
-    struct screen *screen =
-        allocate(arena, (struct screen){{test->cell}, 1, .others_pass = is_negated}, total);
+    struct bloom_filter *bloom = allocate(
+        arena,
+        (struct bloom_filter){.cells = {test->cell}, .width = 1, .unlisted_pass = is_negated},
+        total);
     for (size_t i = 0; i < listed.count; i++) {
         struct value value = listed.ranges[i].start;
 
         for (size_t left = count_values(listed.ranges[i], limit); left--; value.ordinal++)
-            add(screen, mix(0, &value));
+            set_bit(bloom, mix(0, &value));
     }
-    return screen;
+    return bloom;
 }
 
 /* Whether each term can decide only the rows that have one value in the cell. */
-static bool is_key(const struct matcher *junction, size_t cell)
+static bool is_key(const struct condition *junction, size_t cell)
 {
+    bool is_any = junction->kind == CONDITION_ANY;
+
     for (size_t i = 0; i < junction->count; i++)
-        if (!range_is_one(
-                term_reach(&junction->terms[i], junction->kind == CONDITION_ANY, cell).values))
+        if (!range_is_one(term_bounds(&junction->terms[i], is_any, cell).values))
             return false;
     return true;
 }
 
-const struct screen *screen_of_junction(struct arena *arena, const struct matcher *junction)
+const struct bloom_filter *bloom_of_junction(struct arena *arena, const struct condition *junction)
 {
     bool is_any = junction->kind == CONDITION_ANY;
-    struct screen shape = {.others_pass = !is_any};
+    struct bloom_filter shape = {.unlisted_pass = !is_any};
     size_t count;
 
+    assert(junction->kind != CONDITION_WITHIN);
     if (junction->count < LEAST_LISTED)
         return NULL;
 
-    const struct matcher *parts = term_parts(junction->terms, is_any, &count);
-    for (size_t i = 0; i < MIN(count, SCREEN_MAX_CELLS); i++)
+    const struct condition *parts = term_parts(junction->terms, is_any, &count);
+    for (size_t i = 0; i < MIN(count, BLOOM_MAX_CELLS); i++)
         if (parts[i].kind == CONDITION_WITHIN && is_key(junction, parts[i].cell))
             shape.cells[shape.width++] = parts[i].cell;
     if (shape.width == 0)
         return NULL;
 
-    struct screen *screen = allocate(arena, shape, junction->count);
+    struct bloom_filter *bloom = allocate(arena, shape, junction->count);
     for (size_t i = 0; i < junction->count; i++) {
         uint64_t hash = 0;
 
         for (size_t j = 0; j < shape.width; j++) {
-            struct reach reach = term_reach(&junction->terms[i], is_any, shape.cells[j]);
+            struct term_bounds bounds = term_bounds(&junction->terms[i], is_any, shape.cells[j]);
 
-            hash = mix(hash, &reach.values.start);
+            hash = mix(hash, &bounds.values.start);
         }
-        add(screen, hash);
+        set_bit(bloom, hash);
     }
-    return screen;
+    return bloom;
 }
