@@ -1,8 +1,5 @@
-/*
- * ARROW:schema holds the types that Arrow's readers put back over Parquet's. It is an IPC message
- * in base64; the numbers here are from Arrow's Message.fbs and Schema.fbs.
- */
-#include "parquet/metadata.h"
+/* The note is an IPC message in base64. The numbers are from Arrow's Message.fbs and Schema.fbs. */
+#include "parquet/arrow_schema.h"
 
 #include <string.h>
 
@@ -26,10 +23,10 @@ enum arrow_kind {
     ARROW_DURATION = 18
 };
 
-enum { MAX_PAIRS = 256 }; /* all fields may share one long vector */
+enum { MAX_PAIRS = 256 }; /* bounds the time, since all fields may share one long vector */
 enum { PERIOD_NOTE_MAX_BYTES = 64 };
 
-static bool is(struct bytes text, const char *word)
+static bool equals(struct bytes text, const char *word)
 {
     return bytes_equal(text, bytes_of_text(word));
 }
@@ -39,7 +36,7 @@ static struct bytes find_note(struct flat arrow, const char *key)
     struct flat pairs = flat_member(arrow, FIELD_METADATA);
 
     for (size_t i = 0; i < MIN(flat_count(pairs), MAX_PAIRS); i++)
-        if (is(flat_string(flat_element(pairs, i), PAIR_KEY), key))
+        if (equals(flat_string(flat_element(pairs, i), PAIR_KEY), key))
             return flat_string(flat_element(pairs, i), PAIR_VALUE);
     return (struct bytes){0};
 }
@@ -71,10 +68,10 @@ static void apply_extension(struct arena *arena, struct flat arrow, struct field
 {
     struct bytes name = find_note(arrow, "ARROW:extension:name");
 
-    if (is(name, "pandas.period"))
+    if (equals(name, "pandas.period"))
         field->unit = period_unit(arena, find_note(arrow, "ARROW:extension:metadata"));
-    if (name.size > 0 && !is(name, "arrow.uuid"))
-        field_dispute(field);
+    if (name.size > 0 && !equals(name, "arrow.uuid"))
+        field_mark_ambiguous(field);
 }
 
 static const char *time_unit(struct flat type, uint32_t otherwise)
@@ -85,7 +82,8 @@ static const char *time_unit(struct flat type, uint32_t otherwise)
     return unit < COUNT_OF(names) ? names[unit] : "?";
 }
 
-/* What the values of a type count, where Parquet has them as bare numbers or bytes. Or NULL. */
+/* Gives what an Arrow type's values count, if Parquet has them as bare numbers or bytes, or NULL.
+ */
 static const char *bare_unit(struct arena *arena, uint32_t kind, struct flat type)
 {
     switch (kind) {
@@ -112,8 +110,8 @@ static const char *bare_unit(struct arena *arena, uint32_t kind, struct flat typ
 static void apply_zone(struct bytes zone, struct field *field)
 {
     field->is_instant |= field->any_zone && zone.size > 0;
-    if (zone.size > 0 && !is(zone, "UTC"))
-        field_dispute(field);
+    if (zone.size > 0 && !equals(zone, "UTC"))
+        field_mark_ambiguous(field);
 }
 
 static void apply_type(struct arena *arena, struct flat arrow, struct field *field)
@@ -126,7 +124,7 @@ static void apply_type(struct arena *arena, struct flat arrow, struct field *fie
 
     if (unit) {
         field->unit = unit;
-        field_dispute(field);
+        field_mark_ambiguous(field);
     } else if (kind == ARROW_TIMESTAMP) {
         apply_zone(flat_string(type, TIMESTAMP_ZONE), field);
     } else if (kind == ARROW_INT && flat_integer(type, INT_BITS, 4, 0) > 64) {
@@ -135,11 +133,10 @@ static void apply_type(struct arena *arena, struct flat arrow, struct field *fie
     }
 }
 
-/* A tool that changes a file's columns may leave the old schema behind, so the shapes must agree.
- */
+/* A tool that changes a file's columns may leave the old note behind, so the shapes must agree. */
 static void apply_children(struct arena *arena, struct flat children, struct field *parent)
 {
-    if (parent->type.kind == TYPE_MAP) /* Arrow's holds one struct of the key and the value */
+    if (parent->type.kind == TYPE_MAP) /* Arrow's map holds one struct of the key and the value */
         children = flat_member(flat_element(children, 0), FIELD_CHILDREN);
     if (flat_count(children) != parent->count)
         return;
@@ -147,7 +144,8 @@ static void apply_children(struct arena *arena, struct flat children, struct fie
         struct flat arrow = flat_element(children, i);
         struct field *field = &parent->children[i];
 
-        if (parent->type.kind == TYPE_STRUCT && !is(flat_string(arrow, FIELD_NAME), field->name))
+        if (parent->type.kind == TYPE_STRUCT &&
+            !equals(flat_string(arrow, FIELD_NAME), field->name))
             continue;
         apply_extension(arena, arrow, field);
         if (field->count > 0)
@@ -163,7 +161,7 @@ void arrow_schema_apply(struct arena *arena, struct bytes base64, struct field *
 
     if (!base64_decode(arena, arena_copy(arena, base64.data, base64.size), &message))
         return;
-    /* Its length comes first, and since Arrow 0.15 a marker before that. */
+    /* The message follows its length, before which Arrow 0.15 and later put a marker. */
     message = bytes_skip(message, bytes_start_with(message, "\xff\xff\xff\xff") ? 8 : 4);
 
     struct flat schema = flat_member(flat_root(message), MESSAGE_HEADER);

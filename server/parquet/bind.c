@@ -1,16 +1,35 @@
-/* Fits a footer's fields to a schema, or makes a schema from them. */
-#include "parquet/mapping.h"
+/*
+ * Binding walks a file's fields and the schema's columns together. It matches a struct's fields by
+ * name, and what a list or a map holds by position.
+ *
+ * Terms:
+ *   A field *fits* a column if the column can take every one of its values. The footer shows that
+ *   a field fits, or that it does not, or leaves it to a *scan*, in which a worker reads the rows.
+ *
+ * Invariants:
+ *   1. `needs_scan` is only ever turned on, so the order of the fields does not matter.
+ *   2. Every field is bound to a column, except a pandas index for which the table has none, and
+ *      what lies within a field of FORM_NULL. Any other field without a column is an error, because
+ *      its values would be lost.
+ *   3. Each column is bound at most once, and in a file with rows each required column is bound.
+ *   4. A field of the wrong type is taken only if it holds no value. Unless its very type says so,
+ *      a scan confirms that.
+ */
+#include "parquet/bind.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
-struct binder {
+struct field_binder {
     struct arena *arena;
-    bool is_empty, needs_scan;
+    bool is_empty; /* the file has no rows */
+    bool needs_scan;
     struct error *err;
 };
 
-static bool bind_field(struct binder *b, struct field *field, const struct column *column);
+static bool bind_field(struct field_binder *binder, struct field *field,
+                       const struct column *column);
 
 /* pandas saves the row numbers of a filtered frame under this name. */
 static bool is_pandas_index(const struct field *field)
@@ -18,6 +37,7 @@ static bool is_pandas_index(const struct field *field)
     return field->type.kind == TYPE_INT64 && strcmp(field->name, "__index_level_0__") == 0;
 }
 
+/* A leaf counts the nulls of whatever holds it too, so one leaf without any speaks for a group. */
 static bool claims_no_null(const struct field *field)
 {
     for (size_t i = 0; i < field->count; i++)
@@ -28,20 +48,24 @@ static bool claims_no_null(const struct field *field)
 
 static bool claims_only_nulls(const struct field *field)
 {
-    return field->count == 0 && field->nullable && field->claims.values > 0 &&
-           !field->claims.nulls_unknown && field->claims.nulls == field->claims.values;
+    const struct claims *claims = &field->claims;
+
+    if (field->count > 0 || !field->nullable || claims->nulls_unknown)
+        return false;
+    return claims->values > 0 && claims->nulls == claims->values;
 }
 
-static bool check_nulls(struct binder *b, const struct field *field, const struct column *column)
+static bool check_nulls(struct field_binder *binder, const struct field *field,
+                        const struct column *column)
 {
     if (column->nullable || !field->nullable || claims_no_null(field))
         return true;
-    /* Deeper down, the count takes in the nulls of whatever holds the column. */
+    /* Only a top-level count is proof: a nested one includes the nulls of what holds the column. */
     if (!column->parent->parent && field->count == 0 && field->claims.nulls > 0)
-        return fail(b->err, ERR_SCHEMA_MISMATCH,
+        return fail(binder->err, ERR_SCHEMA_MISMATCH,
                     "the column \"%s\" is not nullable, but the file has %" PRId64 " nulls in it",
                     column->name.text, field->claims.nulls);
-    b->needs_scan = true;
+    binder->needs_scan = true;
     return true;
 }
 
@@ -50,100 +74,136 @@ static bool is_timestamp(struct type type)
     return type_family(type) == FAMILY_TIMESTAMP || type_family(type) == FAMILY_TIMESTAMPTZ;
 }
 
-static bool leaf_fits(struct binder *b, const struct field *field, struct type type)
+/* Whether some of a field's times or timestamps could be rounded, out of range or in an old
+ * calendar. */
+static bool times_need_scan(const struct field *field, struct type type)
+{
+    if (field->form == FORM_INT96 || type_scale(field->type) != type_scale(type))
+        return true;
+    if (field->legacy_before != 0)
+        return true;
+    return field->form == FORM_MILLIS && field->claims.unbounded; /* may overflow as microseconds */
+}
+
+static bool leaf_fits(struct field_binder *binder, const struct field *field, struct type type)
 {
     if (type_is_clock(field->type)) {
-        b->needs_scan |= field->form == FORM_INT96 || type_scale(field->type) != type_scale(type);
-        b->needs_scan |= field->legacy_before != 0;
-        b->needs_scan |= field->form == FORM_MILLIS && field->claims.unbounded; /* may overflow */
+        binder->needs_scan |= times_need_scan(field, type);
         return field->any_zone ? is_timestamp(type) : type_family(field->type) == type_family(type);
     }
     if (field->type.kind == TYPE_BINARY && type.kind == TYPE_STRING) {
-        b->needs_scan = true; /* old writers did not mark strings, but it must be UTF-8 */
+        binder->needs_scan = true; /* old writers did not mark strings, but it must be UTF-8 */
         return true;
     }
-    return type_equal(field->type, type) || type_widens(field->type, type) ||
-           (field->type.kind == TYPE_STRING && type.kind == TYPE_BINARY);
+    if (field->type.kind == TYPE_STRING && type.kind == TYPE_BINARY)
+        return true;
+    return type_equal(field->type, type) || type_widens(field->type, type);
 }
 
-/* The place among `within`'s children of the one that a field holds, or their count. */
-static size_t find_column(const struct binder *b, const struct field *parent, size_t position,
+/* Finds the child of `within` for the field at this position in its parent, or gives NULL. */
+static const struct column *find_column(struct arena *arena, const struct field *field,
+                                        size_t position, const struct column *within)
+{
+    if (within->type.kind != TYPE_STRUCT) {
+        assert(position < within->count); /* a list has one child and a map two, on both sides */
+        return &within->children[position];
+    }
+    /* A file usually has the table's own order and spelling, which saves folding the name. */
+    if (position < within->count && strcmp(within->children[position].name.text, field->name) == 0)
+        return &within->children[position];
+    return column_child(within, text_fold(arena, field->name));
+}
+
+static bool refuse_unknown(const struct field_binder *binder, const struct field *field,
+                           const struct column *within)
+{
+    if (!within->parent)
+        return fail(binder->err, ERR_SCHEMA_MISMATCH, "the table has no column \"%s\"",
+                    field->name);
+    return fail(binder->err, ERR_SCHEMA_MISMATCH, "the table has no column \"%s.%s\"",
+                column_path(binder->arena, within), field->name);
+}
+
+/* `is_bound` has a flag for each child of `within`. */
+static bool check_coverage(const struct field_binder *binder, const struct column *within,
+                           const bool *is_bound)
+{
+    bool has_any = false;
+
+    for (size_t i = 0; i < within->count; i++) {
+        if (!is_bound[i] && column_is_required(&within->children[i]))
+            return fail(binder->err, ERR_SCHEMA_MISMATCH,
+                        "the file lacks the column \"%s\", which is not nullable",
+                        column_path(binder->arena, &within->children[i]));
+        has_any |= is_bound[i];
+    }
+    if (!has_any)
+        return fail(binder->err, ERR_SCHEMA_MISMATCH, "the file has none of the table's columns");
+    return true;
+}
+
+static bool bind_children(struct field_binder *binder, struct field *parent,
                           const struct column *within)
 {
-    const char *name = parent->children[position].name;
+    bool *is_bound = ARENA_ARRAY(binder->arena, bool, within->count);
 
-    if (within->type.kind != TYPE_STRUCT ||
-        (position < within->count && strcmp(within->children[position].name.text, name) == 0))
-        return position;
-
-    const struct column *column = column_child(within, text_fold(b->arena, name));
-    return column ? column_position(column) : within->count;
-}
-
-static bool bind_children(struct binder *b, struct field *parent, const struct column *within)
-{
-    bool *seen = ARENA_ARRAY(b->arena, bool, within->count), any = false;
-
+    assert(parent->type.kind == within->type.kind);
     for (size_t i = 0; i < parent->count; i++) {
         struct field *field = &parent->children[i];
-        size_t place = find_column(b, parent, i, within);
+        const struct column *column = find_column(binder->arena, field, i, within);
 
-        if (place == within->count && !within->parent && is_pandas_index(field))
+        if (!column && !within->parent && is_pandas_index(field))
             continue;
-        if (place == within->count)
-            return fail(b->err, ERR_SCHEMA_MISMATCH, "the table has no column \"%s%s%s\"",
-                        within->parent ? column_path(b->arena, within) : "",
-                        within->parent ? "." : "", field->name);
-        if (seen[place])
-            return fail(b->err, ERR_SCHEMA_MISMATCH,
+        if (!column)
+            return refuse_unknown(binder, field, within);
+
+        size_t position = column_position(column);
+        if (is_bound[position])
+            return fail(binder->err, ERR_SCHEMA_MISMATCH,
                         "the file has the column \"%s\" twice; names match whatever their case",
-                        column_path(b->arena, &within->children[place]));
-        seen[place] = any = true;
-        if (!bind_field(b, field, &within->children[place]))
+                        column_path(binder->arena, column));
+        is_bound[position] = true;
+        if (!bind_field(binder, field, column))
             return false;
     }
-    if (b->is_empty)
-        return true;
-    for (size_t i = 0; i < within->count; i++)
-        if (!seen[i] && column_is_required(&within->children[i]))
-            return fail(b->err, ERR_SCHEMA_MISMATCH,
-                        "the file lacks the column \"%s\", which is not nullable",
-                        column_path(b->arena, &within->children[i]));
-    return any || fail(b->err, ERR_SCHEMA_MISMATCH, "the file has none of the table's columns");
+    return binder->is_empty || check_coverage(binder, within, is_bound);
 }
 
-static bool bind_field(struct binder *b, struct field *field, const struct column *column)
+static bool bind_field(struct field_binder *binder, struct field *field,
+                       const struct column *column)
 {
     field->column = column->id;
-    if (!check_nulls(b, field, column))
+    if (!check_nulls(binder, field, column))
         return false;
     if (type_is_nested(field->type) && field->type.kind == column->type.kind)
-        return bind_children(b, field, column);
-    if (field->form == FORM_NULL || claims_only_nulls(field) || b->is_empty)
-        field->unit = NULL; /* it counts nothing */
+        return bind_children(binder, field, column);
+
+    bool has_no_values = claims_only_nulls(field) || binder->is_empty;
+    if (field->form == FORM_NULL || has_no_values)
+        field->unit = NULL; /* so that it cannot conflict with the column's unit */
     if (field->form == FORM_NULL) {
-        b->needs_scan |= !column->nullable;
+        binder->needs_scan |= !column->nullable;
         return true;
     }
     if (field->refusal)
-        return fail(b->err, ERR_UNSUPPORTED_PARQUET, "the column \"%s\" %s",
-                    column_path(b->arena, column), field->refusal);
-    b->needs_scan |= field->form == FORM_JULIAN || field->form == FORM_SPLIT;
-    if (leaf_fits(b, field, column->type))
+        return fail(binder->err, ERR_UNSUPPORTED_PARQUET, "the column \"%s\" %s",
+                    column_path(binder->arena, column), field->refusal);
+    binder->needs_scan |= field->form == FORM_JULIAN || field->form == FORM_SPLIT;
+    if (leaf_fits(binder, field, column->type))
         return true;
-    if (claims_only_nulls(field) || b->is_empty) {
+    if (has_no_values) {
         field->form = FORM_NULL; /* a writer with no value to go by picks any type */
-        b->needs_scan = true;
+        binder->needs_scan = true;
         return true;
     }
-    return fail(b->err, ERR_SCHEMA_MISMATCH,
+    return fail(binder->err, ERR_SCHEMA_MISMATCH,
                 "the column \"%s\" is %s in the table but %s in the file",
-                column_path(b->arena, column), type_name(b->arena, column->type),
-                type_name(b->arena, field->type));
+                column_path(binder->arena, column), type_name(binder->arena, column->type),
+                type_name(binder->arena, field->type));
 }
 
-/* A range is only a note in the footer, so a table that has no column for it can do without. */
-static void drop_idle_range(struct arena *arena, struct field *root, const struct column *schema)
+/* A pandas range index has no pages, so it is simply left out if the table has no such column. */
+static void drop_unused_range(struct arena *arena, struct field *root, const struct column *schema)
 {
     size_t stored = mapping_stored_count(root);
 
@@ -155,12 +215,12 @@ static void drop_idle_range(struct arena *arena, struct field *root, const struc
 bool mapping_bind(struct arena *arena, struct footer *footer, const struct column *schema,
                   bool *needs_scan, struct error *err)
 {
-    struct binder b = {arena, .is_empty = footer->rows == 0, .err = err};
+    struct field_binder binder = {.arena = arena, .is_empty = footer->rows == 0, .err = err};
 
-    drop_idle_range(arena, footer->root, schema);
+    drop_unused_range(arena, footer->root, schema);
 
-    bool bound = bind_children(&b, footer->root, schema);
-    *needs_scan = b.needs_scan && !b.is_empty;
+    bool bound = bind_children(&binder, footer->root, schema);
+    *needs_scan = binder.needs_scan && !binder.is_empty;
     return bound;
 }
 
@@ -172,9 +232,9 @@ static void infer(struct arena *arena, const struct footer *footer, const struct
         column->type.kind = TYPE_TIMESTAMPTZ;
     for (size_t i = 0; i < field->count; i++) {
         const struct field *from = &field->children[i];
+        bool is_refused_range = from->form == FORM_RANGE && from->refusal;
 
-        if (field == footer->root &&
-            (is_pandas_index(from) || (from->form == FORM_RANGE && from->refusal)))
+        if (field == footer->root && (is_pandas_index(from) || is_refused_range))
             continue;
 
         struct column *child = ARENA_PUSH(arena, column->children, column->count);

@@ -1,5 +1,4 @@
-/* Decodes the minimum and maximum of a chunk's statistics. */
-#include "parquet/element.h"
+#include "parquet/bound.h"
 
 #include <math.h>
 #include <string.h>
@@ -9,14 +8,15 @@ static bool decode_integer(struct bytes bytes, bool big_endian, bool is_signed, 
     if (bytes.size == 0 || bytes.size > sizeof(*number))
         return false;
 
-    uint128 bits =
-        is_signed && bytes.data[big_endian ? 0 : bytes.size - 1] >= 0x80 ? ~(uint128)0 : 0;
+    uint8_t highest = bytes.data[big_endian ? 0 : bytes.size - 1];
+    uint128 bits = is_signed && highest >= 0x80 ? ~(uint128)0 : 0;
     for (size_t i = 0; i < bytes.size; i++)
         bits = bits << 8 | bytes.data[big_endian ? i : bytes.size - 1 - i];
     *number = (int128)bits;
     return true;
 }
 
+/* IEEE 754's binary16 has a sign, 5 bits of exponent and 10 of fraction. */
 static double decode_half(unsigned bits)
 {
     int exponent = (int)(bits >> 10 & 31), fraction = (int)(bits & 1023);
@@ -27,22 +27,42 @@ static double decode_half(unsigned bits)
     return bits >> 15 ? -magnitude : magnitude;
 }
 
+/* Gives NaN for bytes of the wrong size. A float of fixed length is a FLOAT16. */
 static double decode_float(enum physical_type physical, struct bytes bytes)
 {
     union {
-        uint16_t half;
-        float single;
-        double twice;
+        uint16_t binary16;
+        float binary32;
+        double binary64;
     } number;
-    size_t size = physical == PHYSICAL_FIXED ? 2 : physical == PHYSICAL_FLOAT ? 4 : 8;
 
-    if (bytes.size != size)
+    if (bytes.size == 0 || bytes.size > sizeof(number))
         return NAN;
-    memcpy(&number, bytes.data, size);
-    return size == 2 ? decode_half(number.half) : size == 4 ? number.single : number.twice;
+    memcpy(&number, bytes.data, bytes.size);
+    if (physical == PHYSICAL_FIXED)
+        return bytes.size == sizeof(number.binary16) ? decode_half(number.binary16) : NAN;
+    if (physical == PHYSICAL_FLOAT)
+        return bytes.size == sizeof(number.binary32) ? number.binary32 : NAN;
+    return bytes.size == sizeof(number.binary64) ? number.binary64 : NAN;
 }
 
-bool element_bound(const struct leaf *leaf, struct bytes bytes, struct value *value)
+static bool is_integer_size(const struct element *element, size_t size)
+{
+    switch (element->physical) {
+    case PHYSICAL_BOOLEAN:
+        return size == 1;
+    case PHYSICAL_INT32:
+        return size == sizeof(int32_t);
+    case PHYSICAL_BYTE_ARRAY:
+        return true;
+    case PHYSICAL_FIXED:
+        return size == (size_t)element->length;
+    default:
+        return size == sizeof(int64_t);
+    }
+}
+
+bool bound_decode(const struct leaf *leaf, struct bytes bytes, struct value *value)
 {
     const struct field *field = leaf->field;
     enum physical_type physical = leaf->element->physical;
@@ -61,12 +81,11 @@ bool element_bound(const struct leaf *leaf, struct bytes bytes, struct value *va
         return !isnan(number);
     }
 
-    bool big_endian = physical >= PHYSICAL_BYTE_ARRAY; /* a decimal */
-    size_t size = physical == PHYSICAL_BOOLEAN ? 1 : physical == PHYSICAL_INT32 ? 4 : 8;
-    if (physical == PHYSICAL_FIXED)
-        size = (size_t)leaf->element->length;
-    if ((physical != PHYSICAL_BYTE_ARRAY && bytes.size != size) ||
-        !decode_integer(bytes, big_endian, type_min(field->type) < 0, &value->ordinal))
+    bool big_endian = physical >= PHYSICAL_BYTE_ARRAY; /* as decimals in bytes are */
+    bool is_signed = type_min(field->type) < 0;
+    if (!is_integer_size(leaf->element, bytes.size))
+        return false;
+    if (!decode_integer(bytes, big_endian, is_signed, &value->ordinal))
         return false;
     if (field->form == FORM_MILLIS)
         value->ordinal *= 1000;

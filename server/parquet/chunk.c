@@ -1,11 +1,15 @@
 #include "parquet/chunk.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
+#include "parquet/bound.h"
 #include "parquet/codec.h"
+#include "parquet/format.h"
 
-enum { ENCODING_BYTE_STREAM_SPLIT = 9, ENCODING_ALP = 10, ENCODING_UNKNOWN = 63 };
+enum { LAST_ENCODING_BIT = 63 };
+enum { FIRST_PAGE_OFFSET = 4 }; /* after the magic number */
 
 struct statistics {
     int64_t nulls, nans; /* negative if absent */
@@ -15,71 +19,75 @@ struct statistics {
 
 struct chunk {
     int64_t physical, codec, values, size, data_offset, dictionary_offset;
-    uint64_t encodings;
+    uint64_t encodings; /* a bit for each; the last bit also stands for any higher number */
     bool external, encrypted;
     struct statistics statistics;
 };
 
-/* Fields 1 and 2, the old bounds, were compared as signed whatever the type: never read. */
-static void read_statistics(struct thrift *t, struct thrift_item item, struct statistics *stats)
+static void read_statistics(struct thrift *in, struct thrift_item item, struct statistics *stats)
 {
-    for (struct thrift_item f = thrift_struct(t, item); thrift_next(t, &f);) {
+    for (struct thrift_item f = thrift_struct(in, item); thrift_next(in, &f);) {
         switch (f.id) {
-        case 3:
-            stats->nulls = thrift_integer(t, f);
+        case STATISTICS_NULLS:
+            stats->nulls = thrift_integer(in, f);
             break;
-        case 5:
-            stats->max = thrift_binary(t, f);
+        case STATISTICS_MAX:
+            stats->max = thrift_binary(in, f);
             stats->has_max = true;
             break;
-        case 6:
-            stats->min = thrift_binary(t, f);
+        case STATISTICS_MIN:
+            stats->min = thrift_binary(in, f);
             stats->has_min = true;
             break;
-        case 7:
-            stats->max_is_exact = thrift_boolean(t, f);
+        case STATISTICS_MAX_IS_EXACT:
+            stats->max_is_exact = thrift_boolean(in, f);
             break;
-        case 9:
-            stats->nans = thrift_integer(t, f);
+        case STATISTICS_NANS:
+            stats->nans = thrift_integer(in, f);
             break;
         default:
-            thrift_skip(t, f);
+            thrift_skip(in, f);
         }
     }
 }
 
-static uint64_t read_encodings(struct thrift *t, struct thrift_item item)
+static uint64_t read_encodings(struct thrift *in, struct thrift_item item)
 {
     struct thrift_item element;
     uint64_t encodings = 0;
 
-    for (size_t count = thrift_list(t, item, &element); count; count--) {
-        uint64_t encoding = (uint64_t)thrift_integer(t, element);
+    for (size_t count = thrift_list(in, item, &element); count; count--) {
+        uint64_t encoding = (uint64_t)thrift_integer(in, element);
 
-        encodings |= UINT64_C(1) << MIN(encoding, ENCODING_UNKNOWN);
+        encodings |= UINT64_C(1) << MIN(encoding, LAST_ENCODING_BIT);
     }
     return encodings;
 }
 
-static void read_metadata(struct thrift *t, struct thrift_item item, struct chunk *chunk)
+static void read_metadata(struct thrift *in, struct thrift_item item, struct chunk *chunk)
 {
     int64_t *const integers[] = {
-        [1] = &chunk->physical, [4] = &chunk->codec,       [5] = &chunk->values,
-        [7] = &chunk->size,     [9] = &chunk->data_offset, [11] = &chunk->dictionary_offset,
+        [METADATA_PHYSICAL_TYPE] = &chunk->physical,
+        [METADATA_CODEC] = &chunk->codec,
+        [METADATA_VALUES] = &chunk->values,
+        [METADATA_STORED_SIZE] = &chunk->size,
+        [METADATA_DATA_OFFSET] = &chunk->data_offset,
+        [METADATA_DICTIONARY_OFFSET] = &chunk->dictionary_offset,
     };
 
-    for (struct thrift_item f = thrift_struct(t, item); thrift_next(t, &f);) {
-        if (f.id == 2)
-            chunk->encodings = read_encodings(t, f);
-        else if (f.id == 12)
-            read_statistics(t, f, &chunk->statistics);
+    for (struct thrift_item f = thrift_struct(in, item); thrift_next(in, &f);) {
+        if (f.id == METADATA_ENCODINGS)
+            chunk->encodings = read_encodings(in, f);
+        else if (f.id == METADATA_STATISTICS)
+            read_statistics(in, f, &chunk->statistics);
         else if ((size_t)f.id < COUNT_OF(integers) && integers[f.id])
-            *integers[f.id] = thrift_integer(t, f);
+            *integers[f.id] = thrift_integer(in, f);
         else
-            thrift_skip(t, f);
+            thrift_skip(in, f);
     }
 }
 
+/* Any encoding after BYTE_STREAM_SPLIT counts too, but such a chunk is refused anyway. */
 static bool is_split(const struct chunk *chunk)
 {
     return chunk->encodings >> ENCODING_BYTE_STREAM_SPLIT && chunk->physical == PHYSICAL_FIXED;
@@ -96,9 +104,10 @@ static const char *unsupported_feature(const struct chunk *chunk)
         return "the LZO codec";
     if (chunk->codec < 0 || chunk->codec >= CODEC_COUNT)
         return "a codec newer than this server";
+    if (chunk->encodings >> (ENCODING_ALP + 1))
+        return "an encoding newer than this server";
     if (chunk->encodings >> ENCODING_ALP)
-        return chunk->encodings >> ENCODING_ALP == 1 ? "the ALP encoding"
-                                                     : "an encoding newer than this server";
+        return "the ALP encoding";
     if (is_split(chunk) && chunk->codec == CODEC_OLD_LZ4)
         return "BYTE_STREAM_SPLIT on fixed-length values in the old LZ4 codec (use LZ4_RAW)";
     return NULL;
@@ -117,7 +126,8 @@ static bool check_chunk(const struct chunk *chunk, const struct leaf *leaf, int6
     if (chunk->physical != leaf->element->physical || chunk->values < 0 ||
         chunk->values > INT64_MAX - leaf->field->claims.values)
         return fail(err, ERR_INVALID_PARQUET, "its metadata does not match the schema");
-    if (chunk->values && (start < 4 || chunk->size <= 0 || chunk->size > data_end - start))
+    if (chunk->values &&
+        (start < FIRST_PAGE_OFFSET || chunk->size <= 0 || chunk->size > data_end - start))
         return fail(err, ERR_INVALID_PARQUET,
                     "its pages lie outside the file: part of the file is missing");
     return true;
@@ -148,6 +158,7 @@ static void widen_bounds(struct claims *claims, struct value min, struct value m
     claims->has_bounds = true;
 }
 
+/* Adds a chunk's count of nulls or NaNs, unless it is absent or impossible. */
 static void add_count(int64_t *total, bool *unknown, int64_t count, int64_t values)
 {
     if (count < 0 || count > values)
@@ -156,43 +167,52 @@ static void add_count(int64_t *total, bool *unknown, int64_t count, int64_t valu
         *total += count;
 }
 
+static bool decode_bounds(const struct statistics *stats, const struct leaf *leaf,
+                          struct value *min, struct value *max)
+{
+    if (!stats->has_min || !stats->has_max)
+        return false;
+    if (!bound_decode(leaf, stats->min, min) || !bound_decode(leaf, stats->max, max))
+        return false;
+    return value_compare(*min, *max) <= 0;
+}
+
 static void add_claims(const struct chunk *chunk, const struct leaf *leaf)
 {
     const struct statistics *stats = &chunk->statistics;
     struct claims *claims = &leaf->field->claims;
     struct value min, max;
 
+    assert(chunk->values > 0 && chunk->values <= INT64_MAX - claims->values); /* by check_chunk */
     claims->values += chunk->values;
     add_count(&claims->nulls, &claims->nulls_unknown, stats->nulls, chunk->values);
     if (stats->nulls == chunk->values)
         return;
     add_count(&claims->nans, &claims->nans_unknown, stats->nans, chunk->values);
-    if (stats->has_min && stats->has_max && element_bound(leaf, stats->min, &min) &&
-        element_bound(leaf, stats->max, &max) && value_compare(min, max) <= 0)
+    if (decode_bounds(stats, leaf, &min, &max))
         widen_bounds(claims, min, max, type_is_bytes(leaf->field->type) && !stats->max_is_exact);
     else
         claims->unbounded = true;
 }
 
-bool chunk_read(const struct chunk_reader *reader, struct thrift_item item, const struct leaf *leaf,
-                int64_t *values, struct error *err)
+bool chunk_read(struct thrift *in, struct thrift_item item, const struct leaf *leaf,
+                int64_t data_end, int64_t *values, struct error *err)
 {
-    struct thrift *t = reader->t;
     struct chunk chunk = {.physical = PHYSICAL_NONE, .statistics = {.nulls = -1, .nans = -1}};
 
-    for (struct thrift_item f = thrift_struct(t, item); thrift_next(t, &f);) {
-        chunk.encrypted |= f.id == 8 || f.id == 9;
-        if (f.id == 1)
-            chunk.external = thrift_binary(t, f).size > 0;
-        else if (f.id == 3)
-            read_metadata(t, f, &chunk);
+    for (struct thrift_item f = thrift_struct(in, item); thrift_next(in, &f);) {
+        chunk.encrypted |= f.id == CHUNK_CRYPTO_METADATA || f.id == CHUNK_ENCRYPTED_METADATA;
+        if (f.id == CHUNK_FILE_PATH)
+            chunk.external = thrift_binary(in, f).size > 0;
+        else if (f.id == CHUNK_METADATA)
+            read_metadata(in, f, &chunk);
         else
-            thrift_skip(t, f);
+            thrift_skip(in, f);
     }
     *values = chunk.values;
-    if (t->failed)
+    if (in->failed)
         return true;
-    if (!check_chunk(&chunk, leaf, reader->data_end, err))
+    if (!check_chunk(&chunk, leaf, data_end, err))
         return fail_within(err, "column \"%s\"", leaf->field->name);
     if (is_split(&chunk) && leaf->field->form != FORM_NULL)
         leaf->field->form = FORM_SPLIT;

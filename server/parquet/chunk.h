@@ -2,18 +2,14 @@
 #ifndef TARN_PARQUET_CHUNK_H
 #define TARN_PARQUET_CHUNK_H
 
-#include "parquet/element.h"
-
-struct chunk_reader {
-    struct thrift *t;
-    int64_t data_end; /* every page lies before it */
-};
+#include "parquet/layout.h"
 
 /*
- * Reads one ColumnChunk of a leaf, and gives its count of values. A fault in the encoding itself
- * is left in the thrift reader for the caller.
+ * Reads one ColumnChunk, adds its statistics to the leaf's claims, and gives its count of values.
+ * Its pages must lie before the offset `data_end`. Bytes that cannot be decoded are no error here:
+ * they leave `in->failed` set, for the caller to report.
  */
-MUST_USE bool chunk_read(const struct chunk_reader *reader, struct thrift_item item,
-                         const struct leaf *leaf, int64_t *values, struct error *err);
+MUST_USE bool chunk_read(struct thrift *in, struct thrift_item item, const struct leaf *leaf,
+                         int64_t data_end, int64_t *values, struct error *err);
 
 #endif

@@ -10,7 +10,7 @@
 enum { GZIP_OR_ZLIB = MAX_WBITS + 32, ZSTD_QUICK = 1 };
 
 /* A page may be several gzip members in a row. */
-static bool expand_gzip(struct bytes stored, uint8_t *page, size_t size)
+static bool decompress_gzip(struct bytes stored, uint8_t *page, size_t size)
 {
     z_stream stream = {
         .next_in = (Bytef *)stored.data, .avail_in = (uInt)stored.size, .avail_out = (uInt)size};
@@ -23,7 +23,7 @@ static bool expand_gzip(struct bytes stored, uint8_t *page, size_t size)
     return ok;
 }
 
-static bool expand(int64_t codec, struct bytes stored, uint8_t *page, size_t size)
+static bool decompress(int64_t codec, struct bytes stored, uint8_t *page, size_t size)
 {
     const char *from = (const char *)stored.data;
     size_t written = size;
@@ -33,7 +33,7 @@ static bool expand(int64_t codec, struct bytes stored, uint8_t *page, size_t siz
         return snappy_uncompress(from, stored.size, (char *)page, &written) == SNAPPY_OK &&
                written == size;
     case CODEC_GZIP:
-        return expand_gzip(stored, page, size);
+        return decompress_gzip(stored, page, size);
     case CODEC_BROTLI:
         return BrotliDecoderDecompress(stored.size, stored.data, &written, page) ==
                    BROTLI_DECODER_RESULT_SUCCESS &&
@@ -47,8 +47,8 @@ static bool expand(int64_t codec, struct bytes stored, uint8_t *page, size_t siz
     }
 }
 
-bool codec_expand(struct arena *arena, int64_t codec, struct bytes stored, size_t size,
-                  struct bytes *page)
+bool codec_decompress(struct arena *arena, int64_t codec, struct bytes stored, size_t size,
+                      struct bytes *page)
 {
     if (size == 0) { /* writers differ in how they store nothing */
         *page = bytes_of_text("");
@@ -59,9 +59,9 @@ bool codec_expand(struct arena *arena, int64_t codec, struct bytes stored, size_
         return stored.size == size;
     }
 
-    uint8_t *expanded = arena_alloc(arena, size);
-    *page = (struct bytes){expanded, size};
-    return stored.size <= INT32_MAX && expand(codec, stored, expanded, size);
+    uint8_t *decompressed = arena_alloc(arena, size);
+    *page = (struct bytes){decompressed, size};
+    return stored.size <= INT32_MAX && decompress(codec, stored, decompressed, size);
 }
 
 struct bytes codec_compress_zstd(struct arena *arena, struct bytes page)
@@ -71,6 +71,6 @@ struct bytes codec_compress_zstd(struct arena *arena, struct bytes page)
     size_t size = ZSTD_compress(stored, room, page.data, page.size, ZSTD_QUICK);
 
     if (ZSTD_isError(size))
-        abort(); /* with that much room, only for want of memory */
+        abort(); /* with that much room, it can fail only for lack of memory */
     return (struct bytes){stored, size};
 }

@@ -1,4 +1,4 @@
-/* The compression of Parquet's pages, which are under 2 GiB each. Pure. */
+/* Compresses and decompresses Parquet's pages, each of which is under 2 GiB. Pure. */
 #ifndef TARN_PARQUET_CODEC_H
 #define TARN_PARQUET_CODEC_H
 
@@ -17,9 +17,9 @@ enum codec {
     CODEC_COUNT
 };
 
-/* False unless the page comes to just `size` bytes, and always for LZO and the old LZ4. */
-MUST_USE bool codec_expand(struct arena *arena, int64_t codec, struct bytes stored, size_t size,
-                           struct bytes *page);
+/* False unless the page has exactly `size` bytes. LZO and the old LZ4 always fail. */
+MUST_USE bool codec_decompress(struct arena *arena, int64_t codec, struct bytes stored, size_t size,
+                               struct bytes *page);
 struct bytes codec_compress_zstd(struct arena *arena, struct bytes page);
 
 #endif

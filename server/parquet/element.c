@@ -1,6 +1,8 @@
 #include "parquet/element.h"
 
-/* By ConvertedType, which writers set beside or instead of a LogicalType. */
+#include "parquet/format.h"
+
+/* The annotation that each ConvertedType stands for, in the order of their numbers. */
 static const struct annotation converted_types[] = {
     {LOGICAL_STRING},
     {LOGICAL_MAP},
@@ -13,14 +15,14 @@ static const struct annotation converted_types[] = {
     {LOGICAL_TIME, .unit = UNIT_MICROS},
     {LOGICAL_TIMESTAMP, .unit = UNIT_MILLIS},
     {LOGICAL_TIMESTAMP, .unit = UNIT_MICROS},
-    {LOGICAL_INTEGER, 8},
-    {LOGICAL_INTEGER, 16},
-    {LOGICAL_INTEGER, 32},
-    {LOGICAL_INTEGER, 64},
-    {LOGICAL_INTEGER, 8, .is_signed = true},
-    {LOGICAL_INTEGER, 16, .is_signed = true},
-    {LOGICAL_INTEGER, 32, .is_signed = true},
-    {LOGICAL_INTEGER, 64, .is_signed = true},
+    {LOGICAL_INTEGER, .bits = 8},
+    {LOGICAL_INTEGER, .bits = 16},
+    {LOGICAL_INTEGER, .bits = 32},
+    {LOGICAL_INTEGER, .bits = 64},
+    {LOGICAL_INTEGER, .bits = 8, .is_signed = true},
+    {LOGICAL_INTEGER, .bits = 16, .is_signed = true},
+    {LOGICAL_INTEGER, .bits = 32, .is_signed = true},
+    {LOGICAL_INTEGER, .bits = 64, .is_signed = true},
     {LOGICAL_JSON},
     {LOGICAL_BSON},
     {LOGICAL_INTERVAL},
@@ -29,113 +31,125 @@ static const struct annotation converted_types[] = {
     {LOGICAL_NULL}, /* never in the standard, but Arrow wrote it */
 };
 
-static void read_parameter(struct thrift *t, struct thrift_item f, struct element *element)
+static void read_parameter(struct thrift *in, struct thrift_item f, struct element *element)
 {
-    struct annotation *note = &element->annotation;
-    bool clock = note->logical == LOGICAL_TIME || note->logical == LOGICAL_TIMESTAMP;
+    struct annotation *annotation = &element->annotation;
+    enum logical_type logical = annotation->logical;
+    bool is_temporal = logical == LOGICAL_TIME || logical == LOGICAL_TIMESTAMP;
 
-    if (note->logical == LOGICAL_DECIMAL && (f.id == 1 || f.id == 2))
-        *(f.id == 1 ? &element->scale : &element->precision) = thrift_integer(t, f);
-    else if (note->logical == LOGICAL_INTEGER && f.id == 1)
-        note->bits = thrift_integer(t, f);
-    else if (note->logical == LOGICAL_INTEGER && f.id == 2)
-        note->is_signed = thrift_boolean(t, f);
-    else if (clock && f.id == 1)
-        note->utc = thrift_boolean(t, f);
-    else if (clock && f.id == 2)
-        note->unit = (enum time_unit)thrift_choice(t, f);
+    if (logical == LOGICAL_DECIMAL && f.id == DECIMAL_SCALE)
+        element->scale = thrift_integer(in, f);
+    else if (logical == LOGICAL_DECIMAL && f.id == DECIMAL_PRECISION)
+        element->precision = thrift_integer(in, f);
+    else if (logical == LOGICAL_INTEGER && f.id == INTEGER_BITS)
+        annotation->bits = thrift_integer(in, f);
+    else if (logical == LOGICAL_INTEGER && f.id == INTEGER_IS_SIGNED)
+        annotation->is_signed = thrift_boolean(in, f);
+    else if (is_temporal && f.id == TEMPORAL_IS_UTC)
+        annotation->utc = thrift_boolean(in, f);
+    else if (is_temporal && f.id == TEMPORAL_UNIT)
+        annotation->unit = (enum time_unit)thrift_choice(in, f);
     else
-        thrift_skip(t, f);
+        thrift_skip(in, f);
 }
 
-static void read_logical_type(struct thrift *t, struct thrift_item item, struct element *element)
+static void read_logical_type(struct thrift *in, struct thrift_item item, struct element *element)
 {
-    for (struct thrift_item member = thrift_struct(t, item); thrift_next(t, &member);) {
+    for (struct thrift_item member = thrift_struct(in, item); thrift_next(in, &member);) {
         bool known = member.id > LOGICAL_NONE && member.id < LOGICAL_UNKNOWN;
 
         element->annotation =
             (struct annotation){known ? (enum logical_type)member.id : LOGICAL_UNKNOWN};
-        for (struct thrift_item f = thrift_struct(t, member); thrift_next(t, &f);)
-            read_parameter(t, f, element);
+        for (struct thrift_item f = thrift_struct(in, member); thrift_next(in, &f);)
+            read_parameter(in, f, element);
     }
 }
 
-struct element element_read(struct thrift *t, struct thrift_item item)
+/* Fills in what the LogicalType did not say, from the fields that came before it in the format. */
+static void apply_older_fields(struct element *element, int64_t precision, int64_t scale)
+{
+    if (element->annotation.logical == LOGICAL_NONE && element->converted >= 0) {
+        bool known = (size_t)element->converted < COUNT_OF(converted_types);
+
+        element->annotation =
+            known ? converted_types[element->converted] : (struct annotation){LOGICAL_UNKNOWN};
+        element->annotation.legacy = true;
+    }
+    if (element->precision == 0) {
+        element->scale = scale;
+        element->precision = precision;
+    }
+    element->annotation.is_partial = element->scale != scale || element->precision != precision;
+}
+
+struct element element_read(struct thrift *in, struct thrift_item item)
 {
     struct element element = {.physical = PHYSICAL_NONE, .converted = -1};
     int64_t scale = 0, precision = 0;
 
-    for (struct thrift_item f = thrift_struct(t, item); thrift_next(t, &f);) {
+    for (struct thrift_item f = thrift_struct(in, item); thrift_next(in, &f);) {
         switch (f.id) {
-        case 1:
-            element.physical = (enum physical_type)thrift_integer(t, f);
+        case ELEMENT_PHYSICAL_TYPE:
+            element.physical = (enum physical_type)thrift_integer(in, f);
             break;
-        case 2:
-            element.length = thrift_integer(t, f);
+        case ELEMENT_LENGTH:
+            element.length = thrift_integer(in, f);
             break;
-        case 3:
-            element.repetition = (enum repetition)thrift_integer(t, f);
+        case ELEMENT_REPETITION:
+            element.repetition = (enum repetition)thrift_integer(in, f);
             break;
-        case 4:
-            element.name = thrift_binary(t, f);
+        case ELEMENT_NAME:
+            element.name = thrift_binary(in, f);
             break;
-        case 5:
-            element.children = thrift_integer(t, f);
+        case ELEMENT_CHILDREN:
+            element.children = thrift_integer(in, f);
             break;
-        case 6:
-            element.converted = thrift_integer(t, f);
+        case ELEMENT_CONVERTED_TYPE:
+            element.converted = thrift_integer(in, f);
             break;
-        case 7:
-            scale = thrift_integer(t, f);
+        case ELEMENT_SCALE:
+            scale = thrift_integer(in, f);
             break;
-        case 8:
-            precision = thrift_integer(t, f);
+        case ELEMENT_PRECISION:
+            precision = thrift_integer(in, f);
             break;
-        case 10:
-            read_logical_type(t, f, &element);
+        case ELEMENT_LOGICAL_TYPE:
+            read_logical_type(in, f, &element);
             break;
         default:
-            thrift_skip(t, f);
+            thrift_skip(in, f);
         }
     }
-    if (element.annotation.logical == LOGICAL_NONE && element.converted >= 0) {
-        element.annotation = (size_t)element.converted < COUNT_OF(converted_types)
-                                 ? converted_types[element.converted]
-                                 : (struct annotation){LOGICAL_UNKNOWN};
-        element.annotation.legacy = true;
-    }
-    if (element.precision == 0) {
-        element.scale = scale;
-        element.precision = precision;
-    }
-    element.annotation.is_partial = element.scale != scale || element.precision != precision;
+    apply_older_fields(&element, precision, scale);
     return element;
 }
 
 int64_t element_converted_type(const struct element *element)
 {
-    const struct annotation *note = &element->annotation;
+    const struct annotation *annotation = &element->annotation;
 
-    for (size_t i = 0; note->logical != LOGICAL_NULL && i < COUNT_OF(converted_types); i++) {
+    if (annotation->logical == LOGICAL_NULL) /* its number is read, but must never be written */
+        return -1;
+    for (size_t i = 0; i < COUNT_OF(converted_types); i++) {
         const struct annotation *old = &converted_types[i];
 
-        if (old->logical == note->logical && old->bits == note->bits &&
-            old->is_signed == note->is_signed && old->unit == note->unit)
+        if (old->logical == annotation->logical && old->bits == annotation->bits &&
+            old->is_signed == annotation->is_signed && old->unit == annotation->unit)
             return (int64_t)i;
     }
     return -1;
 }
 
-bool element_is_disputed(const struct element *element)
+bool element_is_ambiguous(const struct element *element)
 {
-    const struct annotation *note = &element->annotation;
-    bool goes_without_saying = note->logical == LOGICAL_TIME ||
-                               note->logical == LOGICAL_TIMESTAMP ||
-                               (note->is_signed && note->bits >= 32);
+    const struct annotation *annotation = &element->annotation;
+    bool needs_no_converted_type = annotation->logical == LOGICAL_TIME ||
+                                   annotation->logical == LOGICAL_TIMESTAMP ||
+                                   (annotation->is_signed && annotation->bits >= 32);
 
-    if (note->legacy || (goes_without_saying && element->converted < 0))
+    if (annotation->legacy || (needs_no_converted_type && element->converted < 0))
         return false;
-    return note->is_partial || element->converted != element_converted_type(element);
+    return annotation->is_partial || element->converted != element_converted_type(element);
 }
 
 bool element_unsupported(const struct element *element, struct error *err)
@@ -179,6 +193,7 @@ static const struct {
     {LOGICAL_FLOAT16, PHYSICAL_FIXED, TYPE_FLOAT, FORM_OTHER, .length = 2},
 };
 
+/* This and the next three set the field's type, and give false if the element is not valid. */
 static bool simple_type(const struct element *element, struct field *field)
 {
     for (size_t i = 0; i < COUNT_OF(simple_types); i++) {
@@ -196,45 +211,51 @@ static bool simple_type(const struct element *element, struct field *field)
 
 static bool integer_type(const struct element *element, struct field *field)
 {
-    const struct annotation *note = &element->annotation;
+    const struct annotation *annotation = &element->annotation;
 
+    /* The kinds of 8, 16, 32 and 64 bits follow each other in enum type_kind. */
     for (unsigned step = 0; step < 4; step++) {
-        if (note->bits == 8 << step) {
-            field->type.kind = (note->is_signed ? TYPE_INT8 : TYPE_UINT8) + step;
-            return element->physical == (note->bits == 64 ? PHYSICAL_INT64 : PHYSICAL_INT32);
+        if (annotation->bits == 8 << step) {
+            field->type.kind = (annotation->is_signed ? TYPE_INT8 : TYPE_UINT8) + step;
+            return element->physical == (annotation->bits == 64 ? PHYSICAL_INT64 : PHYSICAL_INT32);
         }
     }
     return false;
 }
 
-static bool clock_type(const struct element *element, struct field *field)
+static bool temporal_type(const struct element *element, struct field *field)
 {
-    const struct annotation *note = &element->annotation;
-    bool time = note->logical == LOGICAL_TIME, nanos = note->unit == UNIT_NANOS;
+    const struct annotation *annotation = &element->annotation;
+    bool is_time = annotation->logical == LOGICAL_TIME, is_nanos = annotation->unit == UNIT_NANOS;
 
-    if (time)
-        field->type.kind = nanos ? TYPE_TIME_NS : TYPE_TIME;
-    else if (note->utc)
-        field->type.kind = nanos ? TYPE_TIMESTAMPTZ_NS : TYPE_TIMESTAMPTZ;
+    if (is_time)
+        field->type.kind = is_nanos ? TYPE_TIME_NS : TYPE_TIME;
+    else if (annotation->utc)
+        field->type.kind = is_nanos ? TYPE_TIMESTAMPTZ_NS : TYPE_TIMESTAMPTZ;
     else
-        field->type.kind = nanos ? TYPE_TIMESTAMP_NS : TYPE_TIMESTAMP;
-    field->any_zone = !time && note->legacy;
-    if (note->unit == UNIT_MILLIS)
+        field->type.kind = is_nanos ? TYPE_TIMESTAMP_NS : TYPE_TIMESTAMP;
+    field->any_zone = !is_time && annotation->legacy;
+    if (annotation->unit == UNIT_MILLIS)
         field->form = FORM_MILLIS;
-    else if (note->legacy || (time && note->utc))
+    else if (annotation->legacy || (is_time && annotation->utc))
         field->form = FORM_OTHER;
-    return note->unit >= UNIT_MILLIS && note->unit <= UNIT_NANOS &&
-           element->physical ==
-               (time && note->unit == UNIT_MILLIS ? PHYSICAL_INT32 : PHYSICAL_INT64);
+    if (annotation->unit < UNIT_MILLIS || annotation->unit > UNIT_NANOS)
+        return false;
+
+    bool is_narrow = is_time && annotation->unit == UNIT_MILLIS;
+    return element->physical == (is_narrow ? PHYSICAL_INT32 : PHYSICAL_INT64);
 }
 
 static bool decimal_type(const struct element *element, struct field *field)
 {
     field->type = (struct type){TYPE_DECIMAL, (int)element->precision, (int)element->scale};
-    return element->precision > 0 && element->scale >= 0 && element->scale <= element->precision &&
-           ((element->physical == PHYSICAL_INT32 && element->precision <= 9) ||
-            (element->physical == PHYSICAL_INT64 && element->precision <= 18) ||
-            element->physical == PHYSICAL_BYTE_ARRAY || element->physical == PHYSICAL_FIXED);
+    if (element->precision <= 0 || element->scale < 0 || element->scale > element->precision)
+        return false;
+    if (element->physical == PHYSICAL_INT32)
+        return element->precision <= 9;
+    if (element->physical == PHYSICAL_INT64)
+        return element->precision <= 18;
+    return element->physical == PHYSICAL_BYTE_ARRAY || element->physical == PHYSICAL_FIXED;
 }
 
 bool element_type(const struct element *element, struct field *field, struct error *err)
@@ -248,7 +269,7 @@ bool element_type(const struct element *element, struct field *field, struct err
         return integer_type(element, field) || element_unsupported(element, err);
     case LOGICAL_TIME:
     case LOGICAL_TIMESTAMP:
-        return clock_type(element, field) || element_unsupported(element, err);
+        return temporal_type(element, field) || element_unsupported(element, err);
     case LOGICAL_DECIMAL:
         if (element->precision > DECIMAL_MAX_DIGITS)
             return fail(err, ERR_UNSUPPORTED_PARQUET,

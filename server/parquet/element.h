@@ -1,4 +1,8 @@
-/* Parquet's flat list of schema elements, and what they mean. Private to the footer reader. */
+/*
+ * One element of Parquet's flat schema, and the type that it stands for. A writer gives the meaning
+ * of a physical type as a LogicalType, as the older ConvertedType, or as both; an *annotation* is
+ * that meaning, whichever way it came. Private to this folder.
+ */
 #ifndef TARN_PARQUET_ELEMENT_H
 #define TARN_PARQUET_ELEMENT_H
 
@@ -50,8 +54,8 @@ struct annotation {
     int64_t bits;
     bool is_signed, utc;
     enum time_unit unit;
-    bool legacy;     /* it came from the old ConvertedType */
-    bool is_partial; /* a decimal whose digits the older fields do not repeat */
+    bool legacy;     /* it came from the ConvertedType alone */
+    bool is_partial; /* a decimal whose precision and scale are not also in the older fields */
 };
 
 struct element {
@@ -63,33 +67,15 @@ struct element {
     int64_t converted; /* the ConvertedType as it was written, or -1 */
 };
 
-/* A column that holds values: each row group has one chunk for each, in order. */
-struct leaf {
-    struct field *field;
-    const struct element *element;
-    bool repeated; /* it lies within a list or a map */
-    bool optional; /* it, or a group that holds it, may be NULL */
-};
-
-struct layout {
-    struct field *root; /* it has room for one more child */
-    struct leaf *leaves;
-    size_t leaf_count;
-};
-
-struct element element_read(struct thrift *t, struct thrift_item item);
+/* The element borrows its name from the reader's bytes. */
+struct element element_read(struct thrift *in, struct thrift_item item);
 /* The ConvertedType that means the same as the annotation, or -1 if none does. */
 int64_t element_converted_type(const struct element *element);
 /* Whether a reader that goes by the ConvertedType, as DuckDB does, would see another type. */
-bool element_is_disputed(const struct element *element);
+bool element_is_ambiguous(const struct element *element);
 /* Sets a leaf's type and form, or names the feature that is not supported. */
 MUST_USE bool element_type(const struct element *element, struct field *field, struct error *err);
-/* Refuses an annotation by name. */
+/* Sets an error that names the element's annotation, and gives false. */
 MUST_USE bool element_unsupported(const struct element *element, struct error *err);
-/* Decodes a minimum or maximum. False if it cannot be relied on. */
-MUST_USE bool element_bound(const struct leaf *leaf, struct bytes bytes, struct value *value);
-
-MUST_USE bool layout_build(struct arena *arena, const struct element *elements, size_t count,
-                           struct layout *layout, struct error *err);
 
 #endif

@@ -1,4 +1,7 @@
-/* A file's columns, in Tarn's types, with Parquet's list and map wrappers taken away. */
+/*
+ * A *field* is a column as one file has it, in Tarn's types, with Parquet's list and map wrappers
+ * taken away. The footer reader makes the tree of fields, and binding turns it into a mapping.
+ */
 #ifndef TARN_PARQUET_FIELD_H
 #define TARN_PARQUET_FIELD_H
 
@@ -10,9 +13,9 @@ enum field_form {
     FORM_NULL,   /* every value is NULL, so the type means nothing */
     FORM_MILLIS, /* a time or timestamp in milliseconds */
     FORM_INT96,  /* a timestamp as a day and its nanoseconds */
-    FORM_OTHER,  /* readers disagree on it: float16, JSON, odd annotations, a pandas index */
+    FORM_OTHER,  /* ambiguous, as readers differ: float16, JSON, odd annotations, a pandas index */
     FORM_INLINE, /* not Parquet at all, but text in lines of JSON: see ingest/json_rows.h */
-    /* Only the worker reads these rightly, so no client is sent a mapping that has one. */
+    /* Only the worker can read the forms from here on, so no client is sent a file with one. */
     FORM_JULIAN, /* dates that follow the Julian calendar before 1582-10-15 */
     FORM_RANGE,  /* evenly spaced integers that have no pages: always the root's last field */
     FORM_SPLIT,  /* fixed-length values in the BYTE_STREAM_SPLIT encoding */
@@ -20,13 +23,17 @@ enum field_form {
     FORM_COUNT
 };
 
-/* What the footer says of a leaf, over all row groups. Each flag says that a row group did not. */
+/*
+ * What the footer's statistics say of a leaf, over all row groups. They are only the writer's word:
+ * see parquet/writers.h. `nulls_unknown`, `nans_unknown` and `unbounded` are set if the count or
+ * the bounds of any row group are missing or doubted.
+ */
 struct claims {
     int64_t values, nulls, nans; /* `values` includes the nulls */
     bool nulls_unknown, nans_unknown, unbounded;
     bool has_bounds;
     struct value min, max;
-    bool max_is_prefix; /* it may have been cut short */
+    bool max_is_prefix; /* the maximum may have been cut short */
 };
 
 struct field {
@@ -40,17 +47,17 @@ struct field {
     struct claims claims;
     int column;          /* the id that mapping_bind gave it; 0 if the table leaves it out */
     int64_t start, step; /* of FORM_RANGE */
-    bool needs_worker;   /* in a stored mapping: it, or a field in it, has a form of the worker's */
+    bool needs_worker;   /* in a stored mapping: only the worker can read it, or a field in it */
 
     /* From the footer's key-value metadata. A stored mapping has none of these. */
     bool is_instant;       /* it is `any_zone`, but its writer meant UTC */
     int64_t legacy_before; /* 0, or seconds since 1970: earlier timestamps are in an old calendar */
     const char *unit;      /* NULL, or what its bare numbers count: see commit/units.h */
-    const char *refusal;   /* NULL, or why no column can take its values, and the cure */
+    const char *refusal;   /* NULL, or why no column can take its values, and what to do */
 };
 
-/* Keeps the file from readers that go by its footer alone, since some would misread this field. */
-static inline void field_dispute(struct field *field)
+/* Notes that some readers would misread the field, so that its file is not taken to be plain. */
+static inline void field_mark_ambiguous(struct field *field)
 {
     if (field->form == FORM_USUAL)
         field->form = FORM_OTHER;

@@ -12,13 +12,13 @@ struct flat {
 
 struct flat flat_root(struct bytes buffer);
 
-/* A table's fields, by their place in its definition. A union takes two places. */
-struct flat flat_member(struct flat table, size_t place);
-struct bytes flat_string(struct flat table, size_t place);
+/* A table's fields, by their ids, which count from 0. A union takes two ids. */
+struct flat flat_member(struct flat table, size_t id);
+struct bytes flat_string(struct flat table, size_t id);
 /* An unsigned integer of 1, 2 or 4 bytes. */
-uint32_t flat_integer(struct flat table, size_t place, size_t size, uint32_t otherwise);
+uint32_t flat_integer(struct flat table, size_t id, size_t size, uint32_t otherwise);
 
-/* For a vector of tables. The count is the writer's word, so the caller bounds its loop. */
+/* For a vector of tables. The count is not checked, so the caller must bound its loop. */
 size_t flat_count(struct flat vector);
 struct flat flat_element(struct flat vector, size_t index);
 

@@ -1,34 +1,57 @@
+/*
+ * A file is "PAR1", the pages, the footer, and a *trailer* of the footer's length and "PAR1". The
+ * footer is a FileMetaData in Thrift's compact protocol, and is read in one pass.
+ *
+ * Terms:
+ *   An *element* is an entry of the flat schema (element.h), and the *layout* is the tree of fields
+ *   that the elements make (layout.h). A *leaf* is a field that holds values.
+ *   A *row group* is a run of rows, and a *chunk* is one leaf's pages in one row group (chunk.h).
+ *   A leaf's *claims* are its chunks' statistics, added up (field.h).
+ *
+ * Invariants of a footer that was accepted, on which rewrite.c relies:
+ *   1. Every byte of it could be decoded, up to the end of the FileMetaData.
+ *   2. It has one schema, and after that one list of row groups.
+ *   3. Each row group has one chunk for each leaf, and the pages of a chunk with values lie between
+ *      the first "PAR1" and the footer.
+ *   4. Outside lists and maps, each chunk has as many values as its row group has rows. The rows of
+ *      all groups add up to `rows`, which is at most MAX_ROWS.
+ *
+ * Once the Thrift reader has failed it gives only zeros, which some later check then trips over.
+ * So damaged() reports the failure to decode, and not what that check found.
+ */
 #include "parquet/footer.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "expr/column.h"
 #include "parquet/chunk.h"
+#include "parquet/format.h"
+#include "parquet/layout.h"
 #include "parquet/metadata.h"
 #include "parquet/writers.h"
 
 enum { MAGIC_SIZE = 4, TRAILER_SIZE = 8 };
-enum { ORDER_BY_TYPE = 1, ORDER_IEEE_TOTAL = 2 };
 
 /* Far above any real file, and low enough that a table's total cannot overflow. */
 #define MAX_ROWS (INT64_C(1) << 36)
 
-struct reader {
+struct footer_reader {
     struct arena *arena;
-    struct thrift t;
-    struct chunk_reader chunks;
+    struct thrift in;
+    int64_t data_end; /* the offset at which the footer begins */
     struct layout layout;
     struct metadata metadata;
-    int64_t group_rows;
+    int64_t group_rows; /* of the row groups so far */
     bool has_groups, has_orders;
     struct bytes created_by;
     struct error *err;
 };
 
-static bool damaged(const struct reader *r, const char *what)
+static bool damaged(const struct footer_reader *reader, const char *what)
 {
-    return fail(r->err, ERR_INVALID_PARQUET, "the Parquet footer is damaged: %s",
-                r->t.failed ? "it cannot be decoded" : what);
+    return fail(reader->err, ERR_INVALID_PARQUET, "the Parquet footer is damaged: %s",
+                reader->in.failed ? "it cannot be decoded" : what);
 }
 
 static bool encrypted(struct error *err)
@@ -36,144 +59,149 @@ static bool encrypted(struct error *err)
     return fail(err, ERR_UNSUPPORTED_PARQUET, "encrypted Parquet is not supported");
 }
 
-static bool read_schema(struct reader *r, struct thrift_item item)
+static bool read_schema(struct footer_reader *reader, struct thrift_item item)
 {
     struct thrift_item element;
-    size_t count = thrift_list(&r->t, item, &element);
+    size_t count = thrift_list(&reader->in, item, &element);
 
-    if (r->layout.root)
-        return damaged(r, "it has two schemas");
-    if (count > (size_t)2 * SCHEMA_MAX_COLUMNS) /* a list takes one more element than column */
-        return fail(r->err, ERR_UNSUPPORTED_PARQUET, "more than %d columns is not supported",
+    if (reader->layout.root)
+        return damaged(reader, "it has two schemas");
+    if (count > (size_t)2 * SCHEMA_MAX_COLUMNS) /* a list or map is two elements */
+        return fail(reader->err, ERR_UNSUPPORTED_PARQUET, "more than %d columns is not supported",
                     SCHEMA_MAX_COLUMNS);
 
-    struct element *elements = ARENA_ARRAY(r->arena, struct element, count);
+    struct element *elements = ARENA_ARRAY(reader->arena, struct element, count);
     for (size_t i = 0; i < count; i++)
-        elements[i] = element_read(&r->t, element);
-    return r->t.failed || layout_build(r->arena, elements, count, &r->layout, r->err);
+        elements[i] = element_read(&reader->in, element);
+    if (reader->in.failed)
+        return true; /* count_rows reports it */
+    return layout_build(reader->arena, elements, count, &reader->layout, reader->err);
 }
 
-/* `rows` is the count that the chunks agree on, or -1 if all of them repeat. */
-static bool read_chunks(struct reader *r, struct thrift_item item, int64_t *rows)
+/* Sets `rows` to the count that the chunks agree on. It stays -1 if all are in lists or maps. */
+static bool read_chunks(struct footer_reader *reader, struct thrift_item item, int64_t *rows)
 {
     struct thrift_item element;
 
-    if (thrift_list(&r->t, item, &element) != r->layout.leaf_count)
-        return damaged(r, "a row group does not have the schema's columns");
-    for (size_t i = 0; i < r->layout.leaf_count; i++) {
-        const struct leaf *leaf = &r->layout.leaves[i];
+    assert(reader->layout.root);
+    if (thrift_list(&reader->in, item, &element) != reader->layout.leaf_count)
+        return damaged(reader, "a row group does not have the schema's columns");
+    for (size_t i = 0; i < reader->layout.leaf_count; i++) {
+        const struct leaf *leaf = &reader->layout.leaves[i];
         int64_t values;
 
-        if (!chunk_read(&r->chunks, element, leaf, &values, r->err))
+        if (!chunk_read(&reader->in, element, leaf, reader->data_end, &values, reader->err))
             return false;
         if (leaf->repeated)
             continue;
         if (*rows >= 0 && values != *rows)
-            return damaged(r, "a row group's columns differ in length");
+            return damaged(reader, "a row group's columns differ in length");
         *rows = values;
     }
     return true;
 }
 
-static bool read_row_group(struct reader *r, struct thrift_item item)
+static bool read_row_group(struct footer_reader *reader, struct thrift_item item)
 {
     int64_t rows = -1, chunk_rows = -1;
     int chunk_lists = 0;
 
-    for (struct thrift_item f = thrift_struct(&r->t, item); thrift_next(&r->t, &f);) {
-        if (f.id == 1) {
+    for (struct thrift_item f = thrift_struct(&reader->in, item); thrift_next(&reader->in, &f);) {
+        if (f.id == ROW_GROUP_CHUNKS) {
             chunk_lists++;
-            if (!read_chunks(r, f, &chunk_rows))
+            if (!read_chunks(reader, f, &chunk_rows))
                 return false;
-        } else if (f.id == 3) {
-            rows = thrift_integer(&r->t, f);
+        } else if (f.id == ROW_GROUP_ROWS) {
+            rows = thrift_integer(&reader->in, f);
         } else {
-            thrift_skip(&r->t, f);
+            thrift_skip(&reader->in, f);
         }
     }
-    if (chunk_lists != 1 || rows < 0 || rows > MAX_ROWS - r->group_rows ||
-        (chunk_rows >= 0 && chunk_rows != rows))
-        return damaged(r, "a row group's count of rows is not its columns'");
-    r->group_rows += rows;
+
+    bool is_in_range = rows >= 0 && rows <= MAX_ROWS - reader->group_rows;
+    bool chunks_agree = chunk_rows < 0 || chunk_rows == rows;
+    if (chunk_lists != 1 || !is_in_range || !chunks_agree)
+        return damaged(reader, "a row group's count of rows is not its columns'");
+    reader->group_rows += rows;
     return true;
 }
 
-static bool read_row_groups(struct reader *r, struct thrift_item item)
+static bool read_row_groups(struct footer_reader *reader, struct thrift_item item)
 {
     struct thrift_item element;
 
-    if (!r->layout.root || r->has_groups)
-        return damaged(r, "one list of row groups must follow the schema");
-    r->has_groups = true;
-    for (size_t count = thrift_list(&r->t, item, &element); count; count--)
-        if (!read_row_group(r, element))
+    if (!reader->layout.root || reader->has_groups)
+        return damaged(reader, "one list of row groups must follow the schema");
+    reader->has_groups = true;
+    for (size_t count = thrift_list(&reader->in, item, &element); count; count--)
+        if (!read_row_group(reader, element))
             return false;
     return true;
 }
 
-/* Bounds mean something only where the footer names an order that we know. */
-static void read_column_orders(struct reader *r, struct thrift_item item)
+/* Bounds mean something only where the footer names an order that Tarn knows. */
+static void read_column_orders(struct footer_reader *reader, struct thrift_item item)
 {
     struct thrift_item element;
-    size_t count = thrift_list(&r->t, item, &element);
+    size_t count = thrift_list(&reader->in, item, &element);
 
-    r->has_orders = count == r->layout.leaf_count;
+    reader->has_orders = count == reader->layout.leaf_count;
     for (size_t i = 0; i < count; i++) {
-        int order = thrift_choice(&r->t, element);
+        int order = thrift_choice(&reader->in, element);
 
-        if (r->has_orders && order != ORDER_BY_TYPE && order != ORDER_IEEE_TOTAL)
-            r->layout.leaves[i].field->claims.unbounded = true;
+        if (reader->has_orders && order != ORDER_BY_TYPE && order != ORDER_IEEE_TOTAL)
+            reader->layout.leaves[i].field->claims.unbounded = true;
     }
 }
 
-static bool read_member(struct reader *r, struct thrift_item f, struct footer *footer)
+static bool read_member(struct footer_reader *reader, struct thrift_item f, struct footer *footer)
 {
     switch (f.id) {
-    case 2:
-        return read_schema(r, f);
-    case 3:
-        footer->rows = thrift_integer(&r->t, f);
+    case FILE_SCHEMA:
+        return read_schema(reader, f);
+    case FILE_ROWS:
+        footer->rows = thrift_integer(&reader->in, f);
         return true;
-    case 4:
-        return read_row_groups(r, f);
-    case 5:
-        metadata_read(&r->t, f, &r->metadata);
+    case FILE_ROW_GROUPS:
+        return read_row_groups(reader, f);
+    case FILE_KEY_VALUES:
+        metadata_read(&reader->in, f, &reader->metadata);
         return true;
-    case 6:
-        r->created_by = thrift_binary(&r->t, f);
+    case FILE_CREATED_BY:
+        reader->created_by = thrift_binary(&reader->in, f);
         return true;
-    case 7:
-        read_column_orders(r, f);
+    case FILE_COLUMN_ORDERS:
+        read_column_orders(reader, f);
         return true;
-    case 8:
-        return encrypted(r->err);
+    case FILE_ENCRYPTION:
+        return encrypted(reader->err);
     default:
-        thrift_skip(&r->t, f);
+        thrift_skip(&reader->in, f);
         return true;
     }
 }
 
-static void distrust_bounds(const struct reader *r, struct footer *footer)
+static void withdraw_doubtful_claims(const struct footer_reader *reader, struct footer *footer)
 {
-    for (size_t i = 0; i < r->layout.leaf_count; i++)
-        r->layout.leaves[i].field->claims.unbounded |= !r->has_orders;
-    footer->is_trusted = writer_vet_claims(r->created_by, &r->layout);
+    for (size_t i = 0; i < reader->layout.leaf_count; i++)
+        reader->layout.leaves[i].field->claims.unbounded |= !reader->has_orders;
+    footer->is_trusted = writer_vet_claims(reader->created_by, &reader->layout);
 }
 
 bool footer_size(struct bytes tail, int64_t file_size, size_t *size, struct error *err)
 {
-    bool whole = (int64_t)tail.size == file_size;
+    bool is_whole_file = (int64_t)tail.size == file_size;
     struct bytes magic = bytes_skip(tail, tail.size - MIN(tail.size, MAGIC_SIZE));
     uint32_t length = 0;
 
     if (bytes_start_with(magic, "PARE"))
         return encrypted(err);
-    if (whole && !bytes_start_with(tail, "PAR1"))
+    if (is_whole_file && !bytes_start_with(tail, "PAR1"))
         return fail(err, ERR_INVALID_PARQUET, "this is not a Parquet file: it %s",
                     tail.size ? "does not begin with PAR1" : "is empty");
     if (tail.size < MAGIC_SIZE + TRAILER_SIZE || !bytes_start_with(magic, "PAR1"))
         return fail(err, ERR_INVALID_PARQUET, "the file is cut short%s: it does not end with PAR1",
-                    whole ? "" : ", or is not a Parquet file");
+                    is_whole_file ? "" : ", or is not a Parquet file");
     memcpy(&length, tail.data + tail.size - TRAILER_SIZE, sizeof(length));
     if (length > file_size - MAGIC_SIZE - TRAILER_SIZE)
         return fail(err, ERR_INVALID_PARQUET,
@@ -185,18 +213,23 @@ bool footer_size(struct bytes tail, int64_t file_size, size_t *size, struct erro
     return true;
 }
 
-/* Some writers leave the total at 0. Some readers then see no rows, and others do. */
-static bool count_rows(const struct reader *r, struct footer *footer)
+/*
+ * Some writers leave the file's total at 0. Readers then differ on whether it has rows, so its
+ * fields are ambiguous. Any other total must be that of the row groups.
+ */
+static bool count_rows(const struct footer_reader *reader, struct footer *footer)
 {
-    struct field *root = r->layout.root;
+    struct field *root = reader->layout.root;
+    bool is_complete = !reader->in.failed && root && reader->has_groups;
+    bool total_differs = footer->rows != reader->group_rows;
 
-    if (r->t.failed || !root || !r->has_groups || (footer->rows && footer->rows != r->group_rows))
-        return damaged(r, "its count of rows is not its row groups'");
-    if (r->group_rows > 0 && root->count == 0)
-        return fail(r->err, ERR_UNSUPPORTED_PARQUET, "rows without columns are not supported");
-    for (size_t i = 0; footer->rows != r->group_rows && i < root->count; i++)
-        field_dispute(&root->children[i]);
-    footer->rows = r->group_rows;
+    if (!is_complete || (total_differs && footer->rows != 0))
+        return damaged(reader, "its count of rows is not its row groups'");
+    if (reader->group_rows > 0 && root->count == 0)
+        return fail(reader->err, ERR_UNSUPPORTED_PARQUET, "rows without columns are not supported");
+    for (size_t i = 0; total_differs && i < root->count; i++)
+        field_mark_ambiguous(&root->children[i]);
+    footer->rows = reader->group_rows;
     return true;
 }
 
@@ -210,19 +243,20 @@ bool footer_read(struct arena *arena, struct bytes tail, int64_t file_size, stru
     if (size > tail.size)
         return fail(err, ERR_INTERNAL, "too little of the file was read");
 
-    struct reader r = {.arena = arena, .err = err};
-    r.chunks = (struct chunk_reader){&r.t, file_size - (int64_t)size};
-    r.t.rest = (struct bytes){tail.data + tail.size - size, size - TRAILER_SIZE};
+    struct footer_reader reader = {
+        .arena = arena, .data_end = file_size - (int64_t)size, .err = err};
+    reader.in.rest = (struct bytes){tail.data + tail.size - size, size - TRAILER_SIZE};
     *footer = (struct footer){.rows = -1};
-    for (struct thrift_item f = {0}; thrift_next(&r.t, &f);)
-        if (!read_member(&r, f, footer))
+    for (struct thrift_item f = {0}; thrift_next(&reader.in, &f);)
+        if (!read_member(&reader, f, footer))
             return false;
-    if (!count_rows(&r, footer))
+    if (!count_rows(&reader, footer))
         return false;
-    distrust_bounds(&r, footer);
-    footer->root = r.layout.root;
-    footer->leaves = r.layout.leaves;
-    footer->leaf_count = r.layout.leaf_count;
-    metadata_apply(arena, &r.metadata, footer);
+    assert(footer->rows >= 0 && footer->rows <= MAX_ROWS);
+    withdraw_doubtful_claims(&reader, footer);
+    footer->root = reader.layout.root;
+    footer->leaves = reader.layout.leaves;
+    footer->leaf_count = reader.layout.leaf_count;
+    metadata_apply(arena, &reader.metadata, &reader.layout, footer->rows, footer->is_trusted);
     return true;
 }

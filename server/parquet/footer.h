@@ -1,4 +1,7 @@
-/* Reads a Parquet file's schema, row count and bounds. Pure, and bounded whatever the input. */
+/*
+ * Reads a Parquet file's schema, row count and statistics from its footer. The bytes come from a
+ * client, so time and memory are bounded whatever they are. Pure.
+ */
 #ifndef TARN_PARQUET_FOOTER_H
 #define TARN_PARQUET_FOOTER_H
 
@@ -7,16 +10,15 @@
 #define FOOTER_MAX_BYTES (32 * MIB)
 
 struct footer {
-    struct field *root;        /* its bounds point into the bytes that were read */
-    const struct leaf *leaves; /* for the rest of this folder */
+    struct field *root;        /* its claims borrow from the bytes that were read */
+    const struct leaf *leaves; /* private to this folder: see parquet/layout.h */
     size_t leaf_count;
     int64_t rows;
     bool is_trusted;     /* its writer's claims may rule the file out: see parquet/writers.h */
-    bool int96_as_bytes; /* the caller may set it, for footer_for_worker */
+    bool int96_as_bytes; /* a caller sets it to have footer_for_worker present INT96 as bytes */
 };
 
-/* `tail` is the end of a file: the last 12 bytes at least. Gives how much of it footer_read needs.
- */
+/* Gives how much of a file's end footer_read needs. `tail` is the last 12 bytes or more. */
 MUST_USE bool footer_size(struct bytes tail, int64_t file_size, size_t *size, struct error *err);
 /* Refuses, with the cause, a file that is damaged or that the worker could not read. */
 MUST_USE bool footer_read(struct arena *arena, struct bytes tail, int64_t file_size,

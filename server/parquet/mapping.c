@@ -1,5 +1,6 @@
 #include "parquet/mapping.h"
 
+#include <assert.h>
 #include <string.h>
 
 bool mapping_review(struct field *stored, const struct field *read)
@@ -13,7 +14,7 @@ bool mapping_review(struct field *stored, const struct field *read)
         if (found == FORM_JULIAN && before == FORM_USUAL)
             field->form = FORM_JULIAN;
         else if (found != FORM_USUAL)
-            field_dispute(field);
+            field_mark_ambiguous(field);
         has_changed |= mapping_review(field, &read->children[i]);
         has_changed |= field->form != before;
     }
@@ -22,7 +23,10 @@ bool mapping_review(struct field *stored, const struct field *read)
 
 static struct field inline_field(struct arena *arena, const struct column *column)
 {
-    struct field field = {column->name.text, column->type, FORM_INLINE, .count = column->count,
+    struct field field = {.name = column->name.text,
+                          .type = column->type,
+                          .form = FORM_INLINE,
+                          .count = column->count,
                           .column = column->id};
 
     field.children = ARENA_ARRAY(arena, struct field, field.count);
@@ -45,7 +49,9 @@ bool mapping_is_inline(const struct field *root)
 
 size_t mapping_stored_count(const struct field *root)
 {
-    return root->count - (root->count > 0 && root->children[root->count - 1].form == FORM_RANGE);
+    bool has_range = root->count > 0 && root->children[root->count - 1].form == FORM_RANGE;
+
+    return has_range ? root->count - 1 : root->count;
 }
 
 const struct field *mapping_child(const struct field *parent, const struct column *column)
@@ -64,23 +70,30 @@ const struct field *mapping_child(const struct field *parent, const struct colum
 const struct column *mapping_lacks(const struct field *parent, const struct column *within)
 {
     for (size_t i = 0; i < within->count; i++) {
-        const struct field *field = mapping_child(parent, &within->children[i]);
-        const struct column *lacking =
-            field && field->count ? mapping_lacks(field, &within->children[i]) : NULL;
+        const struct column *column = &within->children[i];
+        const struct field *field = mapping_child(parent, column);
 
+        if (!field && column_is_required(column))
+            return column;
+        if (!field || field->count == 0)
+            continue;
+
+        const struct column *lacking = mapping_lacks(field, column);
         if (lacking)
             return lacking;
-        if (!field && column_is_required(&within->children[i]))
-            return &within->children[i];
     }
     return NULL;
 }
 
 bool mapping_is_exact(const struct field *field, const struct column *column)
 {
-    if (field->column != column->id || column->mask || field->form != FORM_USUAL ||
-        !type_equal(field->type, column->type) || field->count != column->count ||
-        (column->parent->type.kind == TYPE_STRUCT && strcmp(field->name, column->name.text) != 0))
+    assert(column->parent); /* for a whole schema there is mapping_is_plain */
+    if (field->column != column->id || column->mask || field->form != FORM_USUAL)
+        return false;
+    if (!type_equal(field->type, column->type) || field->count != column->count)
+        return false;
+    /* What a list or a map holds is found by position, so its name does not matter. */
+    if (column->parent->type.kind == TYPE_STRUCT && strcmp(field->name, column->name.text) != 0)
         return false;
     for (size_t i = 0; i < field->count; i++)
         if (!mapping_is_exact(&field->children[i], &column->children[i]))
@@ -93,11 +106,13 @@ bool mapping_is_plain(const struct field *root, const struct column *schema)
     size_t exact = 0;
 
     for (size_t i = 0; i < schema->count; i++) {
-        const struct field *field = mapping_child(root, &schema->children[i]);
+        const struct column *column = &schema->children[i];
+        const struct field *field = mapping_child(root, column);
 
-        if (!field && (schema->children[i].fallback.text || schema->children[i].mask))
+        if (!field && (column->fallback.text || column->mask))
             return false;
-        exact += field && mapping_is_exact(field, &schema->children[i]);
+        if (field && mapping_is_exact(field, column))
+            exact++;
     }
     return exact == root->count;
 }

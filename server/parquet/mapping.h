@@ -1,4 +1,20 @@
-/* A mapping is a file's tree of fields, each bound to the id of a table's column. Pure. */
+/*
+ * A *mapping* is a file's tree of fields, each bound to the id of one of the table's columns. It
+ * lets a file be read in every later schema, whatever has been renamed, moved or widened. bind.h
+ * makes a mapping, mapping_json.h stores it, and this module answers questions about it. Pure.
+ *
+ * Terms:
+ *   A field is *exact* if it has just the name, type and shape of its column, in the usual form,
+ *   and the column has no mask.
+ *   A mapping is *plain* if any Parquet reader gets the schema's rows from its file, by name.
+ *
+ * Invariants:
+ *   1. The root is a struct that is bound to nothing, and a field's parent is bound to its column's
+ *      parent. No two fields are bound to the same column.
+ *   2. A field whose `column` is 0, or names a column that was dropped, is not part of the table.
+ *   3. Only the root's last field can have FORM_RANGE.
+ *   4. Either every field has FORM_INLINE, or none has.
+ */
 #ifndef TARN_PARQUET_MAPPING_H
 #define TARN_PARQUET_MAPPING_H
 
@@ -15,22 +31,24 @@ MUST_USE bool mapping_bind(struct arena *arena, struct footer *footer, const str
 /* The schema of a table made from this file. Every column is nullable. */
 MUST_USE bool mapping_infer_schema(struct arena *arena, const struct footer *footer,
                                    const struct column **schema, struct error *err);
-/* Gives a stored mapping the forms that its file's footer shows and it lacks. False if none. */
+/*
+ * Updates a stored mapping with the forms that a new reading of the file's footer found and that it
+ * lacks. Gives whether anything changed.
+ */
 bool mapping_review(struct field *stored, const struct field *read);
 
-/* The mapping of inline rows that were written in this schema. */
+/* Gives the mapping of an inline file that was written in this schema. */
 const struct field *mapping_of_inline(struct arena *arena, const struct column *schema);
 bool mapping_is_inline(const struct field *root);
 
 /* How many of the root's fields have pages in the file. */
 size_t mapping_stored_count(const struct field *root);
-/* The child of a bound field that holds this column, or NULL if the file lacks it. */
+/* Gives the child of `parent` that is bound to this column, or NULL if the file lacks it. */
 const struct field *mapping_child(const struct field *parent, const struct column *column);
-/* A column that must be there and that the file lacks, or NULL. */
+/* Gives a required column under `within` that the file lacks, or NULL. */
 const struct column *mapping_lacks(const struct field *parent, const struct column *within);
-/* Whether a field is in just the names and types of its column. */
 bool mapping_is_exact(const struct field *field, const struct column *column);
-/* Whether any reader gets the schema's rows from the file, by name, with NULL for what it lacks. */
+/* A reader of a plain file takes NULL for the columns that it lacks. */
 bool mapping_is_plain(const struct field *root, const struct column *schema);
 
 /* Files with the same layout give the same text. Claims are left out. */

@@ -1,5 +1,4 @@
-/* The stored form of a mapping, which is also what a plan hands to a client that accepts it. */
-#include "parquet/mapping.h"
+#include "parquet/mapping_json.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -13,7 +12,7 @@ static const char *const form_names[FORM_COUNT] = {
     [FORM_WIDE] = "wide",
 };
 
-/* By hand, since every commit does it. */
+/* Every commit runs this, so it writes the text directly and builds no JSON tree. */
 static void write_fields(struct buf *out, const struct field *parent)
 {
     for (size_t i = 0; i < parent->count; i++) {
@@ -48,33 +47,52 @@ const char *mapping_to_json(struct arena *arena, const struct field *root)
     return buf_string(&out);
 }
 
+static bool parse_form(const char *name, enum field_form *form, struct error *err)
+{
+    for (*form = 0; *form < FORM_COUNT; ++*form)
+        if (strcmp(form_names[*form], name) == 0)
+            return true;
+    return fail(err, ERR_INTERNAL, "unknown form \"%s\"", name);
+}
+
+static bool read_fields(struct arena *arena, json_t *fields, struct field *parent,
+                        struct error *err);
+
+static bool read_field(struct arena *arena, json_t *json, struct field *field, struct error *err)
+{
+    const char *type, *form = form_names[FORM_USUAL];
+    json_t *children = NULL;
+    int64_t id = 0;
+
+    if (!json_read(json,
+                   MEMBERS({"name", .string = &field->name, .required = true},
+                           {"type", .string = &type, .required = true},
+                           {"id", .integer = &id, .max = INT32_MAX}, {"form", .string = &form},
+                           {"start", .integer = &field->start, .min = INT64_MIN, .max = INT64_MAX},
+                           {"step", .integer = &field->step, .min = INT64_MIN, .max = INT64_MAX},
+                           {"children", .array = &children}),
+                   err))
+        return false;
+    if (!type_take(&type, &field->type, err))
+        return false;
+    if (!read_fields(arena, children, field, err))
+        return false;
+    if (!parse_form(form, &field->form, err))
+        return false;
+    field->column = (int)id;
+    field->needs_worker |= field->form >= FORM_JULIAN;
+    return true;
+}
+
 static bool read_fields(struct arena *arena, json_t *fields, struct field *parent,
                         struct error *err)
 {
     parent->count = json_array_size(fields);
     parent->children = ARENA_ARRAY(arena, struct field, parent->count);
     for (size_t i = 0; i < parent->count; i++) {
-        struct field *field = &parent->children[i];
-        const char *type, *form = form_names[FORM_USUAL];
-        json_t *children = NULL;
-        int64_t id = 0;
-
-        if (!json_read(json_array_get(fields, i),
-                       MEMBERS({"name", .string = &field->name, .required = true},
-                               {"type", .string = &type, .required = true},
-                               {"id", .integer = &id, .max = INT32_MAX}, {"form", .string = &form},
-                               {"start", .integer = &field->start, INT64_MIN, INT64_MAX},
-                               {"step", .integer = &field->step, INT64_MIN, INT64_MAX},
-                               {"children", .array = &children}),
-                       err) ||
-            !type_take(&type, &field->type, err) || !read_fields(arena, children, field, err))
+        if (!read_field(arena, json_array_get(fields, i), &parent->children[i], err))
             return false;
-        field->column = (int)id;
-        while (strcmp(form_names[field->form], form) != 0)
-            if (++field->form == FORM_COUNT)
-                return fail(err, ERR_INTERNAL, "unknown form \"%s\"", form);
-        field->needs_worker |= field->form >= FORM_JULIAN;
-        parent->needs_worker |= field->needs_worker;
+        parent->needs_worker |= parent->children[i].needs_worker;
     }
     return true;
 }

@@ -2,9 +2,11 @@
 
 #include <string.h>
 
-#include "parquet/element.h"
+#include "parquet/arrow_schema.h"
+#include "parquet/format.h"
+#include "parquet/pandas.h"
 
-/* Since 1970. Before 1900 Spark's two calendars also differ in their time zones' offsets. */
+/* These count from 1970. Before 1900, Spark's two calendars also differ in time zones' offsets. */
 #define GREGORIAN_FIRST_DAY (-141427)
 #define GREGORIAN_FIRST_SECOND (GREGORIAN_FIRST_DAY * INT64_C(86400))
 #define FIRST_SECOND_OF_1900 INT64_C(-2208988800)
@@ -20,15 +22,17 @@ static const char *const key_names[KEY_COUNT] = {
     [KEY_HIVE_PROLEPTIC] = "writer.date.proleptic",
 };
 
-static void read_pair(struct thrift *t, struct thrift_item item, struct metadata *metadata)
+static void read_pair(struct thrift *in, struct thrift_item item, struct metadata *metadata)
 {
     struct bytes key = {0}, value = {0};
 
-    for (struct thrift_item f = thrift_struct(t, item); thrift_next(t, &f);) {
-        if (f.id == 1 || f.id == 2)
-            *(f.id == 1 ? &key : &value) = thrift_binary(t, f);
+    for (struct thrift_item f = thrift_struct(in, item); thrift_next(in, &f);) {
+        if (f.id == KEY_VALUE_KEY)
+            key = thrift_binary(in, f);
+        else if (f.id == KEY_VALUE_VALUE)
+            value = thrift_binary(in, f);
         else
-            thrift_skip(t, f);
+            thrift_skip(in, f);
     }
     for (size_t i = 0; i < KEY_COUNT; i++) {
         if (bytes_equal(key, bytes_of_text(key_names[i]))) {
@@ -38,12 +42,12 @@ static void read_pair(struct thrift *t, struct thrift_item item, struct metadata
     }
 }
 
-void metadata_read(struct thrift *t, struct thrift_item item, struct metadata *metadata)
+void metadata_read(struct thrift *in, struct thrift_item item, struct metadata *metadata)
 {
     struct thrift_item pair;
 
-    for (size_t count = thrift_list(t, item, &pair); count; count--)
-        read_pair(t, pair, metadata);
+    for (size_t count = thrift_list(in, item, &pair); count; count--)
+        read_pair(in, pair, metadata);
 }
 
 static bool says(const struct metadata *metadata, enum metadata_key key, const char *value)
@@ -57,8 +61,8 @@ static bool is_from_spark(const struct metadata *metadata)
 }
 
 /*
- * Spark's own rule: the old calendar is in use where a flag says so, and in all that it wrote
- * before the version that had the flag. The oldest versions do not name themselves.
+ * This is Spark's own rule. A file is in the old calendar if a flag says so, or if it was written
+ * by a version that did not yet have the flag. The oldest versions do not give their number.
  */
 static bool spark_is_legacy(const struct metadata *metadata, bool is_int96)
 {
@@ -70,27 +74,31 @@ static bool spark_is_legacy(const struct metadata *metadata, bool is_int96)
            (is_from_spark(metadata) && is_older);
 }
 
-static bool may_precede(const struct footer *footer, const struct field *field, int128 ordinal)
+/* Whether the field may hold a value below the ordinal. Only trusted claims can rule that out. */
+static bool may_precede(const struct field *field, bool is_trusted, int128 ordinal)
 {
     const struct claims *claims = &field->claims;
 
-    return !footer->is_trusted || claims->unbounded ||
-           (claims->has_bounds && claims->min.ordinal < ordinal);
+    if (!is_trusted || claims->unbounded)
+        return true;
+    return claims->has_bounds && claims->min.ordinal < ordinal;
 }
 
-static void mark_date(const struct metadata *metadata, const struct footer *footer,
-                      struct field *field)
+static void mark_date(const struct metadata *metadata, bool is_trusted, struct field *field)
 {
     bool is_hybrid =
         spark_is_legacy(metadata, false) || says(metadata, KEY_HIVE_PROLEPTIC, "false");
 
-    if (is_hybrid && may_precede(footer, field, GREGORIAN_FIRST_DAY)) {
+    if (is_hybrid && may_precede(field, is_trusted, GREGORIAN_FIRST_DAY)) {
         field->form = FORM_JULIAN;
         field->claims.unbounded = true;
     }
 }
 
-/* Seconds since 1970. A zone with a fixed offset has no old rules, and is within a day of UTC. */
+/*
+ * Gives the second from which both calendars agree in the writer's time zone. A zone with a fixed
+ * offset has no historical rules, and is within a day of UTC.
+ */
 static int64_t calendars_agree_from(struct bytes zone)
 {
     static const char *const fixed[] = {"Etc/", "GMT", "UTC", "+", "-"};
@@ -103,30 +111,31 @@ static int64_t calendars_agree_from(struct bytes zone)
     return FIRST_SECOND_OF_1900;
 }
 
-/* Converting these takes the time zone rules of the writer's Java, so a scan refuses old ones. */
-static void mark_instant(const struct metadata *metadata, const struct footer *footer,
-                         struct field *field)
+/* Old timestamps cannot be converted without the writer's time zone rules, so a scan refuses them.
+ */
+static void mark_timestamp(const struct metadata *metadata, bool is_trusted, struct field *field)
 {
     int64_t limit = calendars_agree_from(metadata->values[KEY_SPARK_ZONE]);
 
     field->is_instant = field->any_zone && is_from_spark(metadata);
     if (spark_is_legacy(metadata, field->form == FORM_INT96) &&
-        may_precede(footer, field, limit * power_of_ten(type_scale(field->type))))
+        may_precede(field, is_trusted, limit * power_of_ten(type_scale(field->type))))
         field->legacy_before = limit;
 }
 
-void metadata_apply(struct arena *arena, const struct metadata *metadata, struct footer *footer)
+void metadata_apply(struct arena *arena, const struct metadata *metadata,
+                    const struct layout *layout, int64_t rows, bool is_trusted)
 {
-    for (size_t i = 0; i < footer->leaf_count; i++) {
-        struct field *field = footer->leaves[i].field;
+    for (size_t i = 0; i < layout->leaf_count; i++) {
+        struct field *field = layout->leaves[i].field;
 
         if (field->type.kind == TYPE_DATE)
-            mark_date(metadata, footer, field);
+            mark_date(metadata, is_trusted, field);
         else if (field->any_zone || type_family(field->type) == FAMILY_TIMESTAMPTZ)
-            mark_instant(metadata, footer, field);
+            mark_timestamp(metadata, is_trusted, field);
     }
     if (metadata->has[KEY_ARROW_SCHEMA])
-        arrow_schema_apply(arena, metadata->values[KEY_ARROW_SCHEMA], footer->root);
+        arrow_schema_apply(arena, metadata->values[KEY_ARROW_SCHEMA], layout->root);
     if (metadata->has[KEY_PANDAS])
-        pandas_apply(arena, metadata->values[KEY_PANDAS], footer);
+        pandas_apply(arena, metadata->values[KEY_PANDAS], layout, rows);
 }

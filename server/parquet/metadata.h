@@ -1,13 +1,16 @@
 /*
- * What writers say in a footer's key-value metadata that changes the meaning of its values. Each
- * such note ends in one of these: a form that the worker reads rightly, a dispute that keeps the
- * file from readers that would heed the note, a unit that its column must keep to, or a refusal. A
- * note that cannot be parsed is ignored. Private to the footer reader.
+ * Writers put notes in a footer's key-value metadata, and some notes change what its values mean.
+ * Such a note leaves one of these on a field (see field.h):
+ *   - a form that tells the worker how to read it, or that marks it as ambiguous;
+ *   - a unit, which all files of its column must share;
+ *   - a time before which its timestamps are refused;
+ *   - a refusal of the whole field.
+ * A note that cannot be parsed is ignored. Private to the footer reader.
  */
 #ifndef TARN_PARQUET_METADATA_H
 #define TARN_PARQUET_METADATA_H
 
-#include "parquet/footer.h"
+#include "parquet/layout.h"
 #include "parquet/thrift.h"
 
 enum metadata_key {
@@ -27,12 +30,9 @@ struct metadata {
     struct bytes values[KEY_COUNT];
 };
 
-void metadata_read(struct thrift *t, struct thrift_item item, struct metadata *metadata);
-/* Marks the fields of a footer that is otherwise complete. */
-void metadata_apply(struct arena *arena, const struct metadata *metadata, struct footer *footer);
-
-/* Its parts, each for the value of one key. */
-void arrow_schema_apply(struct arena *arena, struct bytes base64, struct field *root);
-void pandas_apply(struct arena *arena, struct bytes json, struct footer *footer);
+void metadata_read(struct thrift *in, struct thrift_item item, struct metadata *metadata);
+/* Marks the fields, once their claims are complete. `is_trusted` is as in struct footer. */
+void metadata_apply(struct arena *arena, const struct metadata *metadata,
+                    const struct layout *layout, int64_t rows, bool is_trusted);
 
 #endif

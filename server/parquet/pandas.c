@@ -1,5 +1,4 @@
-/* pandas notes in JSON which fields are a frame's index, and how to make its column labels. */
-#include "parquet/metadata.h"
+#include "parquet/pandas.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -36,7 +35,7 @@ static bool has_field(struct arena *arena, const struct field *root, const struc
     return false;
 }
 
-/* Whether Python's range(start, stop, step) has just so many members. */
+/* Whether Python's range(start, stop, step) has exactly `count` members. */
 static bool range_has(const struct field *range, int64_t stop, int64_t count)
 {
     int128 last = range->start + (int128)(count - 1) * range->step, next = last + range->step;
@@ -44,37 +43,51 @@ static bool range_has(const struct field *range, int64_t stop, int64_t count)
     return range->step > 0 ? last < stop && stop <= next : next <= stop && stop < last;
 }
 
-/* Evenly spaced integers are not written as a column at all. Without a name they number the rows.
+/*
+ * pandas writes an index of evenly spaced integers only as a note, with no column. False for any
+ * other index, and for one without a name, which just numbers the rows.
  */
-static void add_range(struct arena *arena, const json_t *index, struct footer *footer)
+static bool read_range(struct arena *arena, const json_t *index, const struct field *root,
+                       struct field *range, int64_t *stop)
 {
     const char *label = json_string_value(json_object_get(index, "name"));
-    struct field range = {.type = {TYPE_INT64}, FORM_RANGE};
     struct error ignored;
     struct name name;
+
+    if (!is_string(json_object_get(index, "kind"), "range") || !label)
+        return false;
+    if (!column_name_parse(arena, bytes_of_text(label), &name, &ignored))
+        return false;
+    if (has_field(arena, root, &name))
+        return false;
+    *range = (struct field){.name = name.text, .type.kind = TYPE_INT64, .form = FORM_RANGE};
+    if (!read_integer(arena, index, "start", &range->start))
+        return false;
+    if (!read_integer(arena, index, "step", &range->step))
+        return false;
+    return read_integer(arena, index, "stop", stop);
+}
+
+static void add_range(struct arena *arena, const json_t *index, const struct layout *layout,
+                      int64_t rows)
+{
+    struct field *root = layout->root, range;
     int64_t stop;
 
-    if (!is_string(json_object_get(index, "kind"), "range") || !label ||
-        !column_name_parse(arena, bytes_of_text(label), &name, &ignored) ||
-        has_field(arena, footer->root, &name))
+    if (!read_range(arena, index, root, &range, &stop))
         return;
-    if (!read_integer(arena, index, "start", &range.start) ||
-        !read_integer(arena, index, "stop", &stop) ||
-        !read_integer(arena, index, "step", &range.step))
-        return;
-    range.name = name.text;
-    range.claims.values = footer->rows;
-    if (footer->rows > 0 && range_has(&range, stop, footer->rows)) {
-        int128 last = range.start + (int128)(footer->rows - 1) * range.step;
+    range.claims.values = rows;
+    if (rows > 0 && range_has(&range, stop, rows)) {
+        int128 last = range.start + (int128)(rows - 1) * range.step;
 
         range.claims.has_bounds = true;
         range.claims.min.ordinal = MIN(range.start, last);
         range.claims.max.ordinal = MAX(range.start, last);
-    } else if (footer->rows > 0 || (footer->leaf_count == 0 && range.start != stop)) {
+    } else if (rows > 0 || (layout->leaf_count == 0 && range.start != stop)) {
         range.refusal = "was a pandas index, which the file keeps only as a range that does not"
                         " match its rows; call reset_index() on the frame before it is written";
     }
-    footer->root->children[footer->root->count++] = range;
+    root->children[root->count++] = range; /* the layout has room for it */
 }
 
 /* Labels that were numbers or tuples become those again, and then match no column's name. */
@@ -110,20 +123,22 @@ static const json_t *find_member(struct arena *arena, struct bytes json, const c
     json.size = MIN(json.size, MEMBER_MAX_BYTES);
 
     struct json_reader reader = json_reader_of(arena, json);
-    return reader.rest.size && json_reader_take(&reader, arena, &value, &ignored) ? value : NULL;
+    if (reader.rest.size == 0 || !json_reader_take(&reader, arena, &value, &ignored))
+        return NULL;
+    return value;
 }
 
-void pandas_apply(struct arena *arena, struct bytes json, struct footer *footer)
+void pandas_apply(struct arena *arena, struct bytes json, const struct layout *layout, int64_t rows)
 {
     const json_t *levels = find_member(arena, json, "\"index_columns\":");
     const json_t *index_fields = set_of_strings(arena, levels);
     bool is_relabelled = !has_text_labels(find_member(arena, json, "\"column_indexes\":"));
-    struct field *root = footer->root;
+    struct field *root = layout->root;
 
     /* A reader that makes a frame moves an index out of the columns. */
     for (size_t i = 0; i < root->count; i++)
         if (is_relabelled || json_object_get(index_fields, root->children[i].name))
-            field_dispute(&root->children[i]);
+            field_mark_ambiguous(&root->children[i]);
     if (json_array_size(levels) == 1)
-        add_range(arena, json_array_get(levels, 0), footer);
+        add_range(arena, json_array_get(levels, 0), layout, rows);
 }

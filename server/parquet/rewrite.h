@@ -1,6 +1,6 @@
 /*
- * Writes a new footer for a file's pages. Each call takes the whole file and what
- * footer_read made of it, and gives the bytes that end a file: footer, length and magic.
+ * Writes a new footer for a file's pages. Each function takes the whole file and what footer_read
+ * made of it, and gives an *ending*: the footer, its length and the magic number.
  */
 #ifndef TARN_PARQUET_REWRITE_H
 #define TARN_PARQUET_REWRITE_H
@@ -10,16 +10,17 @@
 #include "parquet/split.h"
 
 /*
- * A footer that leaves DuckDB nothing to interpret, so that it sees the fields that footer_read
- * saw. Each type has the annotations that DuckDB goes by, and a struct's fields are named f0, f1
- * and so on. There is no key-value metadata. Nor are there statistics: told that a column is all
- * NULL, DuckDB does not look, and a scan would confirm the lie. Chunks of FORM_SPLIT are
- * written again, to `pages`, and the footer points to those.
+ * Gives a footer that leaves DuckDB nothing to interpret, so that it sees the same fields as
+ * footer_read did. Each type has the annotations that DuckDB goes by, a struct's fields are named
+ * f0, f1 and so on, and the key-value metadata is gone. So are the statistics: DuckDB does not read
+ * a column that is claimed to be all NULL, so a scan would confirm a false claim.
+ *
+ * The chunks of FORM_SPLIT are written again, to `pages`, and the new footer points to those.
  */
 MUST_USE bool footer_for_worker(struct arena *arena, struct bytes file, const struct footer *footer,
                                 struct page_sink *pages, struct bytes *ending, struct error *err);
 
-/* The same footer with the names of a schema, which must have the file's shape. */
+/* Gives a footer with the names of a schema, which must have the file's shape. Statistics stay. */
 MUST_USE bool footer_with_names(struct arena *arena, struct bytes file, const struct footer *footer,
                                 const struct column *names, struct bytes *ending,
                                 struct error *err);

@@ -1,19 +1,27 @@
 #include "parquet/schema_write.h"
 
-#include "parquet/element.h"
+#include <assert.h>
+
+#include "parquet/format.h"
+#include "parquet/layout.h"
 #include "parquet/mapping.h"
 #include "parquet/thrift_write.h"
 
-struct writer {
-    struct buf elements, path;
-    size_t count, depth, next_leaf;
+enum { INT96_SIZE = 12 };
+
+struct schema_writer {
+    struct buf elements; /* `count` of them, encoded */
+    size_t count;
+    struct buf path; /* the `depth` names from the root to the element that was written last */
+    size_t depth;
+    size_t next_leaf;
     const struct footer *footer;
     struct encoded_list *paths;
 };
 
-static void put_unit(struct thrift_writer *clock, enum time_unit unit)
+static void put_unit(struct thrift_writer *temporal, enum time_unit unit)
 {
-    struct thrift_writer choice = thrift_put_struct(clock, 2);
+    struct thrift_writer choice = thrift_put_struct(temporal, TEMPORAL_UNIT);
     struct thrift_writer member = thrift_put_struct(&choice, (int)unit);
 
     thrift_end_struct(&member);
@@ -22,64 +30,64 @@ static void put_unit(struct thrift_writer *clock, enum time_unit unit)
 
 static void put_logical_type(struct thrift_writer *to, const struct element *element)
 {
-    const struct annotation *note = &element->annotation;
-    struct thrift_writer choice = thrift_put_struct(to, 10);
-    struct thrift_writer member = thrift_put_struct(&choice, (int)note->logical);
+    const struct annotation *annotation = &element->annotation;
+    struct thrift_writer choice = thrift_put_struct(to, ELEMENT_LOGICAL_TYPE);
+    struct thrift_writer member = thrift_put_struct(&choice, (int)annotation->logical);
 
-    if (note->logical == LOGICAL_DECIMAL) {
-        thrift_put_integer(&member, 1, WIRE_I32, element->scale);
-        thrift_put_integer(&member, 2, WIRE_I32, element->precision);
-    } else if (note->logical == LOGICAL_INTEGER) {
-        thrift_put_integer(&member, 1, WIRE_BYTE, note->bits);
-        thrift_put_boolean(&member, 2, note->is_signed);
-    } else if (note->logical == LOGICAL_TIME || note->logical == LOGICAL_TIMESTAMP) {
-        thrift_put_boolean(&member, 1, note->utc);
-        put_unit(&member, note->unit);
+    if (annotation->logical == LOGICAL_DECIMAL) {
+        thrift_put_integer(&member, DECIMAL_SCALE, WIRE_I32, element->scale);
+        thrift_put_integer(&member, DECIMAL_PRECISION, WIRE_I32, element->precision);
+    } else if (annotation->logical == LOGICAL_INTEGER) {
+        thrift_put_integer(&member, INTEGER_BITS, WIRE_BYTE, annotation->bits);
+        thrift_put_boolean(&member, INTEGER_IS_SIGNED, annotation->is_signed);
+    } else if (annotation->logical == LOGICAL_TIME || annotation->logical == LOGICAL_TIMESTAMP) {
+        thrift_put_boolean(&member, TEMPORAL_IS_UTC, annotation->utc);
+        put_unit(&member, annotation->unit);
     }
     thrift_end_struct(&member);
     thrift_end_struct(&choice);
 }
 
-static void put_element(struct writer *w, const struct element *element)
+static void put_element(struct schema_writer *writer, const struct element *element)
 {
-    struct thrift_writer to = {&w->elements};
+    struct thrift_writer to = {&writer->elements};
 
     if (element->physical != PHYSICAL_NONE)
-        thrift_put_integer(&to, 1, WIRE_I32, element->physical);
+        thrift_put_integer(&to, ELEMENT_PHYSICAL_TYPE, WIRE_I32, element->physical);
     if (element->physical == PHYSICAL_FIXED)
-        thrift_put_integer(&to, 2, WIRE_I32, element->length);
-    thrift_put_integer(&to, 3, WIRE_I32, element->repetition);
-    thrift_put_binary(&to, 4, element->name);
+        thrift_put_integer(&to, ELEMENT_LENGTH, WIRE_I32, element->length);
+    thrift_put_integer(&to, ELEMENT_REPETITION, WIRE_I32, element->repetition);
+    thrift_put_binary(&to, ELEMENT_NAME, element->name);
     if (element->physical == PHYSICAL_NONE)
-        thrift_put_integer(&to, 5, WIRE_I32, element->children);
+        thrift_put_integer(&to, ELEMENT_CHILDREN, WIRE_I32, element->children);
     if (element->converted >= 0)
-        thrift_put_integer(&to, 6, WIRE_I32, element->converted);
+        thrift_put_integer(&to, ELEMENT_CONVERTED_TYPE, WIRE_I32, element->converted);
     if (element->annotation.logical == LOGICAL_DECIMAL) {
-        thrift_put_integer(&to, 7, WIRE_I32, element->scale);
-        thrift_put_integer(&to, 8, WIRE_I32, element->precision);
+        thrift_put_integer(&to, ELEMENT_SCALE, WIRE_I32, element->scale);
+        thrift_put_integer(&to, ELEMENT_PRECISION, WIRE_I32, element->precision);
     }
     if (element->annotation.logical != LOGICAL_NONE && !element->annotation.legacy)
         put_logical_type(&to, element);
     thrift_end_struct(&to);
-    w->count++;
+    writer->count++;
 }
 
 /* The annotations under which DuckDB reads a leaf as the type that element_type gave it. */
 static struct element leaf_for_worker(const struct footer *footer, struct element leaf)
 {
-    struct annotation *note = &leaf.annotation;
+    struct annotation *annotation = &leaf.annotation;
 
     if (leaf.physical == PHYSICAL_INT96 && footer->int96_as_bytes) {
         leaf.physical = PHYSICAL_FIXED;
-        leaf.length = 12;
+        leaf.length = INT96_SIZE;
     }
-    if (note->logical == LOGICAL_ENUM || note->logical == LOGICAL_JSON)
-        note->logical = LOGICAL_STRING;
-    if (note->logical == LOGICAL_BSON)
-        note->logical = LOGICAL_NONE;
-    if (note->logical == LOGICAL_TIME)
-        note->utc = false; /* or it is a TIMETZ, which has no nanoseconds */
-    note->legacy = false;
+    if (annotation->logical == LOGICAL_ENUM || annotation->logical == LOGICAL_JSON)
+        annotation->logical = LOGICAL_STRING;
+    if (annotation->logical == LOGICAL_BSON)
+        annotation->logical = LOGICAL_NONE;
+    if (annotation->logical == LOGICAL_TIME)
+        annotation->utc = false; /* or DuckDB reads a TIMETZ, which has no nanoseconds */
+    annotation->legacy = false;
     leaf.converted = element_converted_type(&leaf);
     return leaf;
 }
@@ -94,14 +102,14 @@ static struct element group_of(enum logical_type logical, size_t children)
 }
 
 /* Writes an element, and adds it to the path of those that follow. */
-static void descend(struct writer *w, struct element element, const char *name,
+static void descend(struct schema_writer *writer, struct element element, const char *name,
                     enum repetition repetition)
 {
     element.name = bytes_of_text(name);
     element.repetition = repetition;
-    put_element(w, &element);
-    buf_sized(&w->path, element.name);
-    w->depth++;
+    put_element(writer, &element);
+    buf_sized(&writer->path, element.name);
+    writer->depth++;
 }
 
 static const char *child_name(struct arena *arena, const struct field *parent,
@@ -114,54 +122,57 @@ static const char *child_name(struct arena *arena, const struct field *parent,
     return names ? names->children[position].name.text : arena_printf(arena, "f%zu", position);
 }
 
-static void put_children(struct writer *w, const struct field *parent, size_t count,
+static void put_children(struct schema_writer *writer, const struct field *parent, size_t count,
                          const struct column *names);
 
-static void put_field(struct writer *w, const struct field *field, const char *name,
+static void put_field(struct schema_writer *writer, const struct field *field, const char *name,
                       const struct column *names)
 {
     enum repetition repetition = field->nullable ? REPETITION_OPTIONAL : REPETITION_REQUIRED;
     bool is_list = field->type.kind == TYPE_LIST;
 
     if (field->count == 0) {
-        const struct element *leaf = w->footer->leaves[w->next_leaf].element;
+        assert(writer->next_leaf < writer->footer->leaf_count);
 
-        descend(w, names ? *leaf : leaf_for_worker(w->footer, *leaf), name, repetition);
-        w->paths[w->next_leaf++] =
-            (struct encoded_list){bytes_copy(w->path.arena, buf_bytes(&w->path)), w->depth};
+        const struct element *leaf = writer->footer->leaves[writer->next_leaf].element;
+        descend(writer, names ? *leaf : leaf_for_worker(writer->footer, *leaf), name, repetition);
+        writer->paths[writer->next_leaf++] = (struct encoded_list){
+            bytes_copy(writer->path.arena, buf_bytes(&writer->path)), writer->depth};
     } else if (field->type.kind == TYPE_STRUCT) {
-        descend(w, group_of(LOGICAL_NONE, field->count), name, repetition);
+        descend(writer, group_of(LOGICAL_NONE, field->count), name, repetition);
     } else {
-        descend(w, group_of(is_list ? LOGICAL_LIST : LOGICAL_MAP, 1), name, repetition);
-        descend(w, group_of(LOGICAL_NONE, field->count), is_list ? "list" : "key_value",
+        descend(writer, group_of(is_list ? LOGICAL_LIST : LOGICAL_MAP, 1), name, repetition);
+        descend(writer, group_of(LOGICAL_NONE, field->count), is_list ? "list" : "key_value",
                 REPETITION_REPEATED);
     }
-    put_children(w, field, field->count, names);
+    put_children(writer, field, field->count, names);
 }
 
-static void put_children(struct writer *w, const struct field *parent, size_t count,
+static void put_children(struct schema_writer *writer, const struct field *parent, size_t count,
                          const struct column *names)
 {
-    size_t path_size = w->path.size, depth = w->depth;
+    size_t path_size = writer->path.size, depth = writer->depth;
 
     for (size_t i = 0; i < count; i++) {
-        put_field(w, &parent->children[i], child_name(w->path.arena, parent, names, i),
+        put_field(writer, &parent->children[i], child_name(writer->path.arena, parent, names, i),
                   names ? &names->children[i] : NULL);
-        w->path.size = path_size;
-        w->depth = depth;
+        writer->path.size = path_size;
+        writer->depth = depth;
     }
 }
 
 struct written_schema schema_write(struct arena *arena, const struct footer *footer,
                                    const struct column *names)
 {
-    struct writer w = {.elements.arena = arena, .path.arena = arena, .footer = footer};
+    struct schema_writer writer = {.elements.arena = arena, .path.arena = arena, .footer = footer};
     size_t count = mapping_stored_count(footer->root);
     struct element root = group_of(LOGICAL_NONE, count);
 
-    w.paths = ARENA_ARRAY(arena, struct encoded_list, footer->leaf_count);
+    writer.paths = ARENA_ARRAY(arena, struct encoded_list, footer->leaf_count);
     root.name = bytes_of_text("schema");
-    put_element(&w, &root);
-    put_children(&w, footer->root, count, names);
-    return (struct written_schema){{buf_bytes(&w.elements), w.count}, w.paths};
+    put_element(&writer, &root);
+    put_children(&writer, footer->root, count, names);
+    assert(writer.next_leaf == footer->leaf_count);
+
+    return (struct written_schema){{buf_bytes(&writer.elements), writer.count}, writer.paths};
 }

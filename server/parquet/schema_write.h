@@ -17,9 +17,9 @@ struct written_schema {
 };
 
 /*
- * Lists and maps get their standard three levels, which keeps every page's levels true. With
- * `names`, a schema of the same shape, the fields take its names. With NULL they are named and
- * annotated for the worker, as rewrite.h describes.
+ * If `names` is given, it is a schema of the same shape, and the fields take its names. If it is
+ * NULL, they are named and annotated for the worker, as rewrite.h describes. Lists and maps get the
+ * standard three levels, which have the same repetition and definition levels as the older forms.
  */
 struct written_schema schema_write(struct arena *arena, const struct footer *footer,
                                    const struct column *names);

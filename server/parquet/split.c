@@ -5,17 +5,11 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "parquet/codec.h"
-#include "parquet/element.h"
+#include "parquet/format.h"
+#include "parquet/layout.h"
 #include "parquet/thrift_write.h"
 
 #define PAGE_MAX_BYTES (64 * MIB)
-
-enum { ENCODING_PLAIN = 0, ENCODING_BYTE_STREAM_SPLIT = 9 };
-
-/* Fields of parquet.thrift's PageHeader, and of the two headers of data pages within it. */
-enum { PAGE_SIZE = 2, PAGE_STORED_SIZE = 3, PAGE_CRC = 4, PAGE_V1 = 5, PAGE_V2 = 8 };
-enum { V1_ENCODING = 2 };
-enum { V2_ENCODING = 4, V2_DEFINITION_SIZE = 5, V2_REPETITION_SIZE = 6, V2_IS_COMPRESSED = 7 };
 
 struct page {
     struct bytes header;
@@ -34,51 +28,52 @@ static int encoding_field(struct thrift_item data_header)
     return data_header.id == PAGE_V1 ? V1_ENCODING : V2_ENCODING;
 }
 
-static void read_data_header(struct thrift *t, struct thrift_item item, struct page *page)
+static void read_data_header(struct thrift *in, struct thrift_item item, struct page *page)
 {
     page->is_v1 = item.id == PAGE_V1;
-    for (struct thrift_item f = thrift_struct(t, item); thrift_next(t, &f);) {
+    for (struct thrift_item f = thrift_struct(in, item); thrift_next(in, &f);) {
         if (f.id == encoding_field(item))
-            page->encoding = thrift_integer(t, f);
+            page->encoding = thrift_integer(in, f);
         else if (!page->is_v1 && (f.id == V2_DEFINITION_SIZE || f.id == V2_REPETITION_SIZE))
-            page->levels_size += (uint32_t)thrift_integer(t, f);
+            page->levels_size += (uint32_t)thrift_integer(in, f);
         else if (!page->is_v1 && f.id == V2_IS_COMPRESSED)
-            page->is_uncompressed = !thrift_boolean(t, f);
+            page->is_uncompressed = !thrift_boolean(in, f);
         else
-            thrift_skip(t, f);
+            thrift_skip(in, f);
     }
 }
 
 static bool take_header(struct bytes *chunk, struct page *page)
 {
-    struct thrift t = {*chunk};
+    struct thrift in = {*chunk};
 
     *page = (struct page){0};
-    for (struct thrift_item f = {0}; thrift_next(&t, &f);) {
+    for (struct thrift_item f = {0}; thrift_next(&in, &f);) {
         if (f.id == PAGE_SIZE)
-            page->size = thrift_integer(&t, f);
+            page->size = thrift_integer(&in, f);
         else if (f.id == PAGE_STORED_SIZE)
-            page->stored_size = thrift_integer(&t, f);
+            page->stored_size = thrift_integer(&in, f);
         else if (f.id == PAGE_V1 || f.id == PAGE_V2)
-            read_data_header(&t, f, page);
+            read_data_header(&in, f, page);
         else
-            thrift_skip(&t, f);
+            thrift_skip(&in, f);
     }
-    return !t.failed && page->size >= 0 && page->levels_size <= (uint64_t)page->size &&
-           bytes_take(chunk, chunk->size - t.rest.size, &page->header);
+    if (in.failed || page->size < 0 || page->levels_size > (uint64_t)page->size)
+        return false;
+    return bytes_take(chunk, chunk->size - in.rest.size, &page->header);
 }
 
-static void write_data_header(struct thrift *t, struct thrift_item item, const struct page *page,
+static void write_data_header(struct thrift *in, struct thrift_item item, const struct page *page,
                               struct thrift_writer to)
 {
-    for (struct thrift_item f = thrift_struct(t, item); thrift_next(t, &f);) {
+    for (struct thrift_item f = thrift_struct(in, item); thrift_next(in, &f);) {
         if (f.id == encoding_field(item) && page->encoding == ENCODING_BYTE_STREAM_SPLIT) {
-            thrift_skip(t, f);
+            thrift_skip(in, f);
             thrift_put_integer(&to, f.id, WIRE_I32, ENCODING_PLAIN);
         } else if (!page->is_v1 && f.id == V2_IS_COMPRESSED) {
-            thrift_skip(t, f); /* which means that it is */
+            thrift_skip(in, f); /* without this field, a page counts as compressed */
         } else {
-            thrift_copy(t, f, &to);
+            thrift_copy(in, f, &to);
         }
     }
     thrift_end_struct(&to);
@@ -86,29 +81,30 @@ static void write_data_header(struct thrift *t, struct thrift_item item, const s
 
 static void write_header(struct buf *out, const struct page *page, size_t stored_size)
 {
-    struct thrift t = {page->header};
+    struct thrift in = {page->header};
     struct thrift_writer to = {out};
 
-    for (struct thrift_item f = {0}; thrift_next(&t, &f);) {
+    for (struct thrift_item f = {0}; thrift_next(&in, &f);) {
         if (f.id == PAGE_V1 || f.id == PAGE_V2)
-            write_data_header(&t, f, page, thrift_put_struct(&to, f.id));
+            write_data_header(&in, f, page, thrift_put_struct(&to, f.id));
         else if (f.id == PAGE_STORED_SIZE || f.id == PAGE_CRC)
-            thrift_skip(&t, f);
+            thrift_skip(&in, f);
         else
-            thrift_copy(&t, f, &to);
+            thrift_copy(&in, f, &to);
         if (f.id == PAGE_STORED_SIZE)
             thrift_put_integer(&to, f.id, WIRE_I32, (int64_t)stored_size);
     }
     thrift_end_struct(&to);
 }
 
-/* In a v1 page each kind of level that the leaf has comes first, behind its length. */
+/* A v1 page starts with any repetition levels and any definition levels, each after its length. */
 static bool skip_levels(const struct leaf *leaf, struct bytes *body)
 {
+    bool has_repetition = leaf->repeated, has_definition = leaf->repeated || leaf->optional;
     struct bytes taken;
     uint32_t length;
 
-    for (int kinds = leaf->repeated ? 2 : leaf->optional; kinds > 0; kinds--) {
+    for (int i = 0; i < has_repetition + has_definition; i++) {
         if (!bytes_take(body, sizeof(length), &taken))
             return false;
         memcpy(&length, taken.data, sizeof(length));
@@ -124,7 +120,9 @@ static bool join_streams(struct arena *arena, const struct leaf *leaf, const str
     size_t width = (size_t)leaf->element->length;
     struct bytes streams = *body;
 
-    if ((page->is_v1 && !skip_levels(leaf, &streams)) || width == 0 || streams.size % width != 0)
+    if (page->is_v1 && !skip_levels(leaf, &streams))
+        return false;
+    if (width == 0 || streams.size % width != 0)
         return false;
 
     uint8_t *joined = arena_copy(arena, body->data, body->size);
@@ -142,16 +140,19 @@ static bool unsplit_page(struct bytes *chunk, const struct leaf *leaf, int64_t c
     struct bytes stored, levels, body;
     struct page page;
 
-    if (!take_header(chunk, &page) || !bytes_take(chunk, (uint64_t)page.stored_size, &stored) ||
-        !bytes_take(&stored, page.levels_size, &levels))
+    if (!take_header(chunk, &page))
+        return damaged(err);
+    if (!bytes_take(chunk, (uint64_t)page.stored_size, &stored))
+        return damaged(err);
+    if (!bytes_take(&stored, page.levels_size, &levels))
         return damaged(err);
     if ((uint64_t)page.size > PAGE_MAX_BYTES)
         return fail(
             err, ERR_UNSUPPORTED_PARQUET,
             "a BYTE_STREAM_SPLIT page of over %zu MiB is not supported; write smaller pages",
             PAGE_MAX_BYTES / MIB);
-    if (!codec_expand(out->arena, page.is_uncompressed ? CODEC_NONE : codec, stored,
-                      (size_t)page.size - levels.size, &body))
+    if (!codec_decompress(out->arena, page.is_uncompressed ? CODEC_NONE : codec, stored,
+                          (size_t)page.size - levels.size, &body))
         return damaged(err);
     if (page.encoding == ENCODING_BYTE_STREAM_SPLIT &&
         !join_streams(out->arena, leaf, &page, &body))
@@ -173,8 +174,9 @@ static bool move_page(struct arena *arena, struct bytes *chunk, const struct lea
     if (!unsplit_page(chunk, leaf, codec, &out, err))
         return false;
     sink->offset += (int64_t)out.size;
-    return fd_write_all(sink->fd, buf_bytes(&out)) ||
-           fail_errno(err, "cannot copy a file for the worker");
+    if (!fd_write_all(sink->fd, buf_bytes(&out)))
+        return fail_errno(err, "cannot copy a file for the worker");
+    return true;
 }
 
 bool chunk_unsplit(struct bytes file, const struct leaf *leaf, struct chunk_extent *extent,
@@ -185,13 +187,20 @@ bool chunk_unsplit(struct bytes file, const struct leaf *leaf, struct chunk_exte
     int64_t start = has_dictionary ? extent->dictionary_offset : extent->data_offset;
     int64_t new_start = sink->offset;
     struct bytes rest = bytes_skip(file, (size_t)start), chunk = {0};
-    struct arena *arena = arena_new();
 
-    /* An empty row group's chunk has no pages, whatever its size. */
-    bool ok = start == 0 || bytes_take(&rest, (uint64_t)extent->size, &chunk) || damaged(err);
-    for (; ok && chunk.size > 0; arena_reset(arena))
-        ok = move_page(arena, &chunk, leaf, extent->codec, sink, err);
-    arena_free(arena);
-    *extent = (struct chunk_extent){CODEC_ZSTD, sink->offset - new_start, new_start};
+    /* An empty row group's chunk starts at 0 and has no pages, whatever its size. */
+    if (start != 0 && !bytes_take(&rest, (uint64_t)extent->size, &chunk))
+        return damaged(err);
+
+    struct arena *scratch = arena_new();
+    bool ok = true;
+    while (ok && chunk.size > 0) {
+        ok = move_page(scratch, &chunk, leaf, extent->codec, sink, err);
+        arena_reset(scratch);
+    }
+    arena_free(scratch);
+    *extent = (struct chunk_extent){
+        .codec = CODEC_ZSTD, .size = sink->offset - new_start, .data_offset = new_start};
+
     return ok;
 }

@@ -1,6 +1,7 @@
 /*
- * Reads Thrift's compact protocol. The first fault sets `failed`; from then on every call gives
- * zero or nothing, so loops end by themselves and the caller checks once.
+ * Reads Thrift's compact protocol from untrusted bytes, which results borrow. The first fault sets
+ * `failed`. From then on every call gives zero or nothing, so loops end by themselves and the
+ * caller checks only once. Pure. The command-line tool uses it too, so it needs only base/bytes.c.
  */
 #ifndef TARN_PARQUET_THRIFT_H
 #define TARN_PARQUET_THRIFT_H
@@ -36,16 +37,20 @@ struct thrift_item {
     int id, type;
 };
 
-/* for (struct thrift_item f = thrift_struct(t, item); thrift_next(t, &f);) */
-struct thrift_item thrift_struct(struct thrift *t, struct thrift_item item);
-bool thrift_next(struct thrift *t, struct thrift_item *field);
-/* The count is never more than the bytes that are left. */
-size_t thrift_list(struct thrift *t, struct thrift_item item, struct thrift_item *element);
-int64_t thrift_integer(struct thrift *t, struct thrift_item item);
-bool thrift_boolean(struct thrift *t, struct thrift_item item);
-struct bytes thrift_binary(struct thrift *t, struct thrift_item item);
-/* Which member of a union is set. Its content is skipped. */
-int thrift_choice(struct thrift *t, struct thrift_item item);
-void thrift_skip(struct thrift *t, struct thrift_item item);
+/*
+ * These two walk a struct's fields. The outermost struct has no item, so its walk starts from {0}.
+ *
+ *     for (struct thrift_item f = thrift_struct(in, item); thrift_next(in, &f);)
+ */
+struct thrift_item thrift_struct(struct thrift *in, struct thrift_item item);
+bool thrift_next(struct thrift *in, struct thrift_item *field);
+/* Gives the count, which is at most the bytes that are left. `element` serves for each element. */
+size_t thrift_list(struct thrift *in, struct thrift_item item, struct thrift_item *element);
+int64_t thrift_integer(struct thrift *in, struct thrift_item item);
+bool thrift_boolean(struct thrift *in, struct thrift_item item);
+struct bytes thrift_binary(struct thrift *in, struct thrift_item item);
+/* Gives the id of the member of a union that is set, and skips its content. */
+int thrift_choice(struct thrift *in, struct thrift_item item);
+void thrift_skip(struct thrift *in, struct thrift_item item);
 
 #endif

@@ -1,4 +1,4 @@
-/* Writes Thrift's compact protocol. */
+/* Writes Thrift's compact protocol to a buffer. Pure. */
 #ifndef TARN_PARQUET_THRIFT_WRITE_H
 #define TARN_PARQUET_THRIFT_WRITE_H
 
@@ -10,14 +10,14 @@ struct thrift_writer {
     int last_id;
 };
 
-struct thrift_writer thrift_put_struct(struct thrift_writer *w, int id);
-void thrift_end_struct(const struct thrift_writer *w);
+struct thrift_writer thrift_put_struct(struct thrift_writer *to, int id);
+void thrift_end_struct(const struct thrift_writer *to);
 /* The caller writes the elements next. */
-void thrift_put_list(struct thrift_writer *w, int id, enum wire_type element, size_t count);
-void thrift_put_integer(struct thrift_writer *w, int id, enum wire_type type, int64_t number);
-void thrift_put_boolean(struct thrift_writer *w, int id, bool value);
-void thrift_put_binary(struct thrift_writer *w, int id, struct bytes bytes);
+void thrift_put_list(struct thrift_writer *to, int id, enum wire_type element, size_t count);
+void thrift_put_integer(struct thrift_writer *to, int id, enum wire_type type, int64_t number);
+void thrift_put_boolean(struct thrift_writer *to, int id, bool value);
+void thrift_put_binary(struct thrift_writer *to, int id, struct bytes bytes);
 /* Consumes a field, and writes it as it is. */
-void thrift_copy(struct thrift *t, struct thrift_item field, struct thrift_writer *w);
+void thrift_copy(struct thrift *in, struct thrift_item field, struct thrift_writer *to);
 
 #endif

@@ -30,13 +30,13 @@ static const struct trusted_writer trusted_writers[] = {
     {"parquet-mr version ", 1, 10},
     /* It keeps statistics with parquet-mr's classes, and cuts long ones (trinodb/trino#19038). */
     {"parquet-mr-trino version ", 430, 0},
-    /* The same writer in our own plugin, which gives this word for a version. */
+    /* The same writer in Tarn's own plugin, which gives this word for a version. */
     {"parquet-mr-trino version tarn ", 0, 0},
     /* 1.5 is the first to say how its bounds are ordered (duckdb/duckdb#20241). */
     {"DuckDB version v", 1, 5},
 };
 
-/* A snapshot of the first good release may be older than the fix. */
+/* A pre-release of the first good version, such as 12.0.0-SNAPSHOT, may lack the fix. */
 static bool is_recent_enough(const struct trusted_writer *writer, struct bytes version)
 {
     char text[MAX_VERSION_TEXT + 1] = "", *rest;
@@ -65,7 +65,7 @@ static const struct trusted_writer *find_writer(struct bytes created_by)
     return NULL;
 }
 
-/* A claim that every value is NULL stays: binding has a scan bear it out. */
+/* A claim that every value is NULL stays: binding needs it, and has a scan confirm it. */
 static void withdraw_null_count(struct claims *claims)
 {
     if (claims->nulls == claims->values)
@@ -77,11 +77,14 @@ static void withdraw_null_count(struct claims *claims)
 static void doubt_nested_nulls(const struct field *parent, bool is_repeated)
 {
     is_repeated |= parent->type.kind != TYPE_STRUCT;
-    for (struct field *field = parent->children; field < parent->children + parent->count; field++)
+    for (size_t i = 0; i < parent->count; i++) {
+        struct field *field = &parent->children[i];
+
         if (field->count)
             doubt_nested_nulls(field, is_repeated);
         else if (is_repeated || type_is_bytes(field->type))
             withdraw_null_count(&field->claims);
+    }
 }
 
 bool writer_vet_claims(struct bytes created_by, const struct layout *layout)

@@ -2,18 +2,22 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "expr/filter_json.h"
+#include "expr/filter_text.h"
+#include "expr/predicate_bind.h"
 #include "rows/sql.h"
 #include "target.h"
 
 static bool meaning_of(struct arena *arena, const struct filter *filter, struct digest *digest)
 {
     json_t *attributes = json_keep(arena, json_pack("{s:s, s:[i,f,n]}", "a", "x", "n", 1, 2.5));
+    const struct bindings bindings = {
+        .principal = "me", .attributes = attributes, .either_float = true};
     struct buf sql = {.arena = arena};
     struct predicate predicate;
     struct error err;
 
-    if (!predicate_bind(arena, filter, &(struct bindings){"me", attributes, true}, &predicate,
-                        &err))
+    if (!predicate_bind(arena, filter, &bindings, &predicate, &err))
         return false;
     sql_predicate(&sql, &predicate);
     *digest = predicate_digest(arena, &predicate);
@@ -38,5 +42,6 @@ void fuzz_one(struct arena *arena, struct bytes input, const char *text)
     /* A policy must mean what it did once it has been stored. */
     REQUIRE(filter_translate(arena, schema, text, DIALECT_POLICY, &text, &err));
     REQUIRE(filter_parse(arena, schema, text, DIALECT_STORED, &filter, &err));
-    REQUIRE(meaning_of(arena, &filter, &again) && memcmp(&first, &again, sizeof(first)) == 0);
+    REQUIRE(meaning_of(arena, &filter, &again));
+    REQUIRE(memcmp(&first, &again, sizeof(first)) == 0);
 }

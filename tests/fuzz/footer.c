@@ -3,7 +3,8 @@
 
 #include "base/clock.h"
 #include "base/files.h"
-#include "parquet/mapping.h"
+#include "parquet/bind.h"
+#include "parquet/mapping_json.h"
 #include "parquet/rewrite.h"
 #include "stats/stats.h"
 #include "stats/zone_map.h"
@@ -12,8 +13,9 @@
 /* The worker's copy must hold the same rows. Only pages that are decoded can make it fail. */
 static void rewrite(struct arena *arena, struct bytes input)
 {
-    struct page_sink pages = {fd_keep(arena, open("/dev/null", O_WRONLY | O_CLOEXEC)),
-                              (int64_t)input.size, clock_monotonic() + SECOND};
+    struct page_sink pages = {.fd = fd_keep(arena, open("/dev/null", O_WRONLY | O_CLOEXEC)),
+                              .offset = (int64_t)input.size,
+                              .deadline = clock_monotonic() + SECOND};
     struct footer footer, again;
     struct bytes ending;
     struct error err;

@@ -1,6 +1,9 @@
+/* Filters: what their text means, how mistakes are reported, and the matcher that tests rows. */
 #include <string.h>
 
+#include "expr/filter_text.h"
 #include "expr/matcher.h"
+#include "expr/predicate_bind.h"
 #include "suites.h"
 
 static const struct column *schema(void)
@@ -147,7 +150,7 @@ END_TEST
 
 enum { CELLS = 3, VALUES = 200, ROWS = 300 };
 
-/* What a condition means, worked out plainly for every row as it is written. */
+/* Random rows, and a random condition. Its writers also work out its truth for each row. */
 struct sample {
     struct cell rows[ROWS][CELLS];
     struct buf written;
@@ -243,7 +246,7 @@ START_TEST(the_index_changes_no_outcome)
 }
 END_TEST
 
-/* The keys are pairs of one even number. */
+/* The listed keys are (0, 0), (2, 2), (4, 4) and so on. */
 START_TEST(a_list_of_keys_names_just_those)
 {
     bool negated = _i;

@@ -1,8 +1,10 @@
+/* Parquet footers: reading, binding and rewriting them, and refusing damaged ones. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
-#include "parquet/mapping.h"
+#include "parquet/bind.h"
+#include "parquet/mapping_json.h"
 #include "parquet/rewrite.h"
 #include "rows/output.h"
 #include "stats/stats.h"
@@ -71,6 +73,7 @@ START_TEST(reads_the_schema_and_the_claims_in_the_tables_types)
 }
 END_TEST
 
+/* Gives the file with the footer that the worker would get. */
 static bool stage(struct arena *scratch, struct bytes file, struct bytes *staged)
 {
     struct page_sink pages = {.fd = -1};
@@ -155,9 +158,13 @@ static bool is_taken(struct arena *scratch, struct bytes file)
             ck_abort_msg("%s", err.detail);
         return false;
     }
-    return mapping_infer_schema(scratch, &footer, &schema, &err) &&
-           mapping_bind(scratch, &footer, schema, &needs_scan, &err) &&
-           stats_from_footer(scratch, &footer, schema).data && stage(scratch, file, &file);
+    if (!mapping_infer_schema(scratch, &footer, &schema, &err))
+        return false;
+    if (!mapping_bind(scratch, &footer, schema, &needs_scan, &err))
+        return false;
+    if (!stats_from_footer(scratch, &footer, schema).data)
+        return false;
+    return stage(scratch, file, &file);
 }
 
 START_TEST(refuses_every_truncation)

@@ -1,3 +1,4 @@
+/* Literals, the order of values, and which types widen to which. */
 #include <float.h>
 #include <math.h>
 
