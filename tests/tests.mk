@@ -135,11 +135,12 @@ test-programs: programs $(BUILD)/unit-tests
 tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(C_SOURCES))
 	@:
 
-# What git says has changed. A header is checked through the source file of its own name.
+# A header is checked through the source file of its own name. Outside git, all files are new.
 SINCE ?= HEAD
+CHANGED = $(shell git diff --name-only --relative $(SINCE) -- && \
+	git ls-files --others --exclude-standard || echo $(C_SOURCES))
 tidy-changed:
-	@changed=$$(git diff --name-only --relative $(SINCE) -- && git ls-files -o --exclude-standard) && \
-		$(MAKE) tidy-only ONLY="$$(echo $$changed)"
+	@$(MAKE) tidy-only ONLY="$(filter %.c %.h,$(CHANGED))"
 tidy-only: $(patsubst %.c,$(BUILD)/%.tidy,$(filter $(ONLY:.h=.c),$(C_SOURCES)))
 	@:
 
