@@ -67,8 +67,7 @@ MUST_USE bool filter_translate(struct arena *arena, const struct column *schema,
 struct filter filter_not(struct arena *arena, struct filter term);
 struct filter filter_compare(struct arena *arena, struct operand subject,
                              enum comparison comparison, struct operand object);
-/* Makes a column the subject, if there is one. False if `symbol` is none of = == <> != < <= > >=.
- */
+/* Puts a column on the left if it can. False if `symbol` is none of = == <> != < <= > >=. */
 MUST_USE bool filter_of_symbol(struct arena *arena, const char *symbol, struct operand subject,
                                struct operand object, struct filter *filter);
 struct filter filter_between(struct arena *arena, struct operand subject, struct operand low,

@@ -82,8 +82,7 @@ static const char *time_unit(struct flat type, uint32_t otherwise)
     return unit < COUNT_OF(names) ? names[unit] : "?";
 }
 
-/* Gives what an Arrow type's values count, if Parquet has them as bare numbers or bytes, or NULL.
- */
+/* Gives the unit of an Arrow type that Parquet has as bare numbers or bytes, or else NULL. */
 static const char *bare_unit(struct arena *arena, uint32_t kind, struct flat type)
 {
     switch (kind) {

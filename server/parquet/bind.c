@@ -74,8 +74,7 @@ static bool is_timestamp(struct type type)
     return type_family(type) == FAMILY_TIMESTAMP || type_family(type) == FAMILY_TIMESTAMPTZ;
 }
 
-/* Whether some of a field's times or timestamps could be rounded, out of range or in an old
- * calendar. */
+/* Whether some of the field's values could be rounded, out of range or in an old calendar. */
 static bool times_need_scan(const struct field *field, struct type type)
 {
     if (field->form == FORM_INT96 || type_scale(field->type) != type_scale(type))

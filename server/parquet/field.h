@@ -15,7 +15,7 @@ enum field_form {
     FORM_INT96,  /* a timestamp as a day and its nanoseconds */
     FORM_OTHER,  /* ambiguous, as readers differ: float16, JSON, odd annotations, a pandas index */
     FORM_INLINE, /* not Parquet at all, but text in lines of JSON: see ingest/json_rows.h */
-    /* Only the worker can read the forms from here on, so no client is sent a file with one. */
+    /* Only the worker can read the forms from here on, so no client gets a mapping with one. */
     FORM_JULIAN, /* dates that follow the Julian calendar before 1582-10-15 */
     FORM_RANGE,  /* evenly spaced integers that have no pages: always the root's last field */
     FORM_SPLIT,  /* fixed-length values in the BYTE_STREAM_SPLIT encoding */

@@ -111,8 +111,7 @@ static int64_t calendars_agree_from(struct bytes zone)
     return FIRST_SECOND_OF_1900;
 }
 
-/* Old timestamps cannot be converted without the writer's time zone rules, so a scan refuses them.
- */
+/* Converting old timestamps needs the writer's time zone rules, so a scan refuses them. */
 static void mark_timestamp(const struct metadata *metadata, bool is_trusted, struct field *field)
 {
     int64_t limit = calendars_agree_from(metadata->values[KEY_SPARK_ZONE]);

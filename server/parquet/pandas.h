@@ -7,8 +7,7 @@
 
 #include "parquet/layout.h"
 
-/* Marks what pandas would read differently, and may add a field of FORM_RANGE. Call it only once.
- */
+/* Marks what pandas would read differently, and may add a field of FORM_RANGE. Call it once. */
 void pandas_apply(struct arena *arena, struct bytes json, const struct layout *layout,
                   int64_t rows);
 

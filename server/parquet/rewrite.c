@@ -41,8 +41,7 @@ static void put_encoded(struct thrift_writer *to, int id, enum wire_type type,
     buf_add(to->out, list.items);
 }
 
-/* Gives the extent's member for a field of ColumnMetaData, or NULL if the field is not part of it.
- */
+/* Gives the extent's member for a field of ColumnMetaData, or NULL if it has none. */
 static int64_t *extent_member(struct chunk_extent *extent, int id)
 {
     int64_t *const members[] = {[METADATA_CODEC] = &extent->codec,
