@@ -1,8 +1,9 @@
 #include "store/bucket.h"
 
-#include <curl/curl.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "store/sigv4.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789.-"
 
@@ -11,17 +12,20 @@ static bool read_origin(struct arena *arena, const char *option, const char *end
                         const char *subdomain, const char **origin, struct error *err)
 {
     bool is_secure = bytes_start_with(bytes_of_text(endpoint), "https://");
-    const char *scheme = is_secure ? "https://" : "http://", *usual = is_secure ? ":443" : ":80";
-    const char *host =
-        bytes_start_with(bytes_of_text(endpoint), scheme) ? endpoint + strlen(scheme) : "";
+    const char *scheme = is_secure ? "https://" : "http://";
+    const char *default_port = is_secure ? ":443" : ":80";
+    bool has_scheme = bytes_start_with(bytes_of_text(endpoint), scheme);
+    const char *host = has_scheme ? endpoint + strlen(scheme) : "";
     size_t size = strspn(host, NAME_CHARACTERS "_:[]");
 
     if (size == 0 || (host[size] && strcmp(host + size, "/") != 0))
         return fail(err, ERR_INVALID_REQUEST,
                     "%s takes a URL like https://s3.example:9000, in lower case and with no path",
                     option);
-    if (size > strlen(usual) && strncmp(host + size - strlen(usual), usual, strlen(usual)) == 0)
-        size -= strlen(usual);
+
+    size_t port_size = strlen(default_port);
+    if (size > port_size && strncmp(host + size - port_size, default_port, port_size) == 0)
+        size -= port_size;
     *origin = arena_printf(arena, "%s%s%.*s", scheme, subdomain, (int)size, host);
     return true;
 }
@@ -41,9 +45,10 @@ static bool read_location(struct arena *arena, const char *location, const char 
     const char *folder =
         arena_printf(arena, "%s%s", rest, location[strlen(location) - 1] == '/' ? "" : "/");
     *prefix = folder + 1;
-    return (!strstr(folder, "//") && !strstr(folder, "/./") && !strstr(folder, "/../")) ||
-           fail(err, ERR_INVALID_REQUEST,
-                "the store's prefix cannot hold //, . or .., which clients would rewrite");
+    if (strstr(folder, "//") || strstr(folder, "/./") || strstr(folder, "/../"))
+        return fail(err, ERR_INVALID_REQUEST,
+                    "the store's prefix cannot hold //, . or .., which clients would rewrite");
+    return true;
 }
 
 static const char *region_of(const struct store_settings *settings)
@@ -63,9 +68,14 @@ static bool read_style(const struct store_settings *settings, const char *name, 
 {
     const char *style = settings->style;
 
-    *is_virtual = style ? strcmp(style, "virtual") == 0 : !settings->endpoint && !strchr(name, '.');
-    return !style || *is_virtual || strcmp(style, "path") == 0 ||
-           fail(err, ERR_INVALID_REQUEST, "--s3-style takes path or virtual");
+    if (!style) {
+        *is_virtual = !settings->endpoint && !strchr(name, '.');
+        return true;
+    }
+    *is_virtual = strcmp(style, "virtual") == 0;
+    if (!*is_virtual && strcmp(style, "path") != 0)
+        return fail(err, ERR_INVALID_REQUEST, "--s3-style takes path or virtual");
+    return true;
 }
 
 static void close_idle(void *object)
@@ -88,7 +98,7 @@ bool bucket_open(struct arena *arena, const struct store_settings *settings, str
         return false;
     bucket->region = region_of(settings);
     bucket->path = is_virtual ? "/" : arena_printf(arena, "/%s/", name);
-    bucket->objects =
+    bucket->objects_path =
         arena_printf(arena, "%s%s", bucket->path, sigv4_escape(arena, bucket->prefix, "/"));
     bucket->credentials = credential_source_new(arena, settings->credentials_file);
     pthread_mutex_init(&bucket->lock, NULL);
@@ -97,8 +107,19 @@ bool bucket_open(struct arena *arena, const struct store_settings *settings, str
         endpoint = arena_printf(arena, "https://s3.%s.amazonaws.com", bucket->region);
 
     const char *subdomain = is_virtual ? arena_printf(arena, "%s.", name) : "";
-    return read_origin(arena, "--s3-endpoint", endpoint, subdomain, &bucket->origin, err) &&
-           read_origin(arena, "--s3-public-endpoint",
-                       settings->public_endpoint ? settings->public_endpoint : endpoint, subdomain,
+    const char *public_endpoint = settings->public_endpoint ? settings->public_endpoint : endpoint;
+    if (!read_origin(arena, "--s3-endpoint", endpoint, subdomain, &bucket->origin, err))
+        return false;
+    return read_origin(arena, "--s3-public-endpoint", public_endpoint, subdomain,
                        &bucket->public_origin, err);
+}
+
+struct bucket *bucket_of(const struct store *store)
+{
+    return CONTAINER_OF(store, struct bucket, store);
+}
+
+const char *bucket_prefix_query(const struct bucket *bucket, struct arena *arena, const char *name)
+{
+    return arena_printf(arena, "prefix=%s%s", sigv4_escape(arena, bucket->prefix, ""), name);
 }

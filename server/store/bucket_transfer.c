@@ -1,7 +1,5 @@
-/* One signed request to a bucket, and its reply, on libcurl. */
-#include "store/bucket.h"
+#include "store/bucket_transfer.h"
 
-#include <curl/curl.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
@@ -11,21 +9,22 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "store/sigv4.h"
 
 #define MAX_BODY (64 * MIB)
 
 /* AWS advises repeating a small request after 2 seconds, and again after 4 more. */
-#define QUICK_SILENCE (2 * SECOND)
-#define USUAL_SILENCE (20 * SECOND)
-#define SLOW_SILENCE (60 * SECOND)
+#define SHORT_STALL (2 * SECOND)
+#define USUAL_STALL (20 * SECOND)
+#define LONG_STALL (60 * SECOND)
 
-enum { QUICK_TRIES = 2, CONNECT_SECONDS = 3, SIGNATURE_SECONDS = 900 };
+enum { SHORT_TRIES = 2, CONNECT_SECONDS = 3, SIGNATURE_SECONDS = 900 };
 
-/* Less than this is a trickle, and no progress. */
+/* Fewer bytes than this do not count as progress, so that a trickle ends like a stall. */
 enum { PROGRESS_BYTES = 1024 };
 
 struct transfer {
-    struct bucket_call *call;
+    struct bucket_request *request;
     const struct activity *activity;
     CURL *curl;
     int tries;
@@ -38,16 +37,16 @@ struct transfer {
 static size_t send_payload(char *into, size_t size, size_t count, void *argument)
 {
     struct transfer *transfer = argument;
-    const struct payload *payload = transfer->call->payload;
+    const struct payload *payload = transfer->request->payload;
     size_t offset = payload->offset + transfer->sent;
 
-    size = MIN(size * count, payload->bytes.size - transfer->sent);
+    size = MIN(size * count, payload->size - transfer->sent);
     if (payload->fd >= 0 && !fd_read_at(payload->fd, into, size, (int64_t)offset)) {
         transfer->local_errno = errno;
         return CURL_READFUNC_ABORT;
     }
     if (payload->fd < 0 && size > 0)
-        memcpy(into, payload->bytes.data + offset, size);
+        memcpy(into, payload->data + offset, size);
     transfer->sent += size;
     return size;
 }
@@ -65,8 +64,8 @@ static void reserve_body(CURL *curl, struct buf *body)
 static size_t receive(char *data, size_t size, size_t count, void *argument)
 {
     struct transfer *transfer = argument;
-    const int *into = transfer->call->into;
-    struct bucket_reply *reply = &transfer->call->reply;
+    const int *into = transfer->request->into;
+    struct bucket_reply *reply = &transfer->request->reply;
     struct bytes bytes = {(const uint8_t *)data, size * count};
 
     curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &reply->status);
@@ -80,22 +79,22 @@ static size_t receive(char *data, size_t size, size_t count, void *argument)
 }
 
 /* A download that is under way would have to start over, so it gets the usual time. */
-static int64_t allowed_silence(const struct transfer *transfer)
+static int64_t allowed_stall(const struct transfer *transfer)
 {
-    const struct bucket_call *call = transfer->call;
-    bool is_downloading = call->into && call->reply.status;
+    const struct bucket_request *request = transfer->request;
+    bool is_downloading = request->into && request->reply.status;
 
-    if (call->pace == PACE_QUICK && transfer->tries <= QUICK_TRIES && !is_downloading)
-        return transfer->tries * QUICK_SILENCE;
-    return call->pace == PACE_SLOW ? SLOW_SILENCE : USUAL_SILENCE;
+    if (request->timeout == TIMEOUT_SHORT && transfer->tries <= SHORT_TRIES && !is_downloading)
+        return transfer->tries * SHORT_STALL;
+    return request->timeout == TIMEOUT_LONG ? LONG_STALL : USUAL_STALL;
 }
 
-/* libcurl calls this about once a second even when nothing moves. Not 0 ends the transfer. */
+/* libcurl calls this about once a second even when nothing moves. Nonzero ends the transfer. */
 static int watch_progress(void *argument, curl_off_t to_receive, curl_off_t received,
                           curl_off_t to_send, curl_off_t sent)
 {
     struct transfer *transfer = argument;
-    curl_off_t least = transfer->call->pace == PACE_SLOW ? 1 : PROGRESS_BYTES;
+    curl_off_t least = transfer->request->timeout == TIMEOUT_LONG ? 1 : PROGRESS_BYTES;
     int64_t now = clock_monotonic();
 
     (void)to_receive, (void)to_send;
@@ -104,7 +103,7 @@ static int watch_progress(void *argument, curl_off_t to_receive, curl_off_t rece
         transfer->moved_at = now;
     }
     return activity_is_cancelled(transfer->activity) ||
-           now - transfer->moved_at > allowed_silence(transfer);
+           now - transfer->moved_at > allowed_stall(transfer);
 }
 
 static const char *header_value(CURL *curl, struct arena *arena, const char *name)
@@ -122,8 +121,8 @@ static void read_head(CURL *curl, struct bucket_reply *reply)
     const char *slash = strchr(header_value(curl, arena, "Content-Range"), '/');
 
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply->status);
-    if (!slash || !integer_parse(slash + 1, 0, INT64_MAX, &reply->total))
-        reply->total = -1;
+    if (!slash || !integer_parse(slash + 1, 0, INT64_MAX, &reply->object_size))
+        reply->object_size = -1;
     reply->etag = header_value(curl, arena, "ETag");
     reply->region = header_value(curl, arena, "x-amz-bucket-region");
     reply->is_delete_marker = strcmp(header_value(curl, arena, "x-amz-delete-marker"), "true") == 0;
@@ -131,17 +130,17 @@ static void read_head(CURL *curl, struct bucket_reply *reply)
 
 static CURLcode perform(struct transfer *transfer, const char *url)
 {
-    struct bucket_call *call = transfer->call;
+    struct bucket_request *request = transfer->request;
     struct curl_slist *headers = or_abort(curl_slist_append(NULL, "Expect:"));
     CURL *curl = transfer->curl;
 
-    if (call->header)
-        headers = or_abort(curl_slist_append(headers, call->header));
-    if (call->writes_once)
+    if (request->header)
+        headers = or_abort(curl_slist_append(headers, request->header));
+    if (request->writes_once)
         headers = or_abort(curl_slist_append(headers, "If-None-Match: *"));
     curl_easy_reset(curl);
     curl_easy_setopt(curl, CURLOPT_URL, url);
-    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_MAXCONNECTS, 1L);
@@ -155,15 +154,15 @@ static CURLcode perform(struct transfer *transfer, const char *url)
         curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, 1L);
         curl_easy_setopt(curl, CURLOPT_DNS_CACHE_TIMEOUT, 0L);
     }
-    if (call->payload) {
+    if (request->payload) {
         curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
-        curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)call->payload->bytes.size);
+        curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)request->payload->size);
         curl_easy_setopt(curl, CURLOPT_READFUNCTION, send_payload);
         curl_easy_setopt(curl, CURLOPT_READDATA, transfer);
     }
 
     CURLcode code = curl_easy_perform(curl);
-    read_head(curl, &call->reply);
+    read_head(curl, &request->reply);
     curl_slist_free_all(headers);
     return code;
 }
@@ -187,7 +186,7 @@ static void return_handle(struct bucket *bucket, CURL *curl)
         curl_easy_cleanup(curl);
 }
 
-static bool sign(const struct bucket *bucket, const struct bucket_call *call, struct buf *url,
+static bool sign(const struct bucket *bucket, const struct bucket_request *request, struct buf *url,
                  struct error *err)
 {
     struct arena *arena = url->arena;
@@ -198,43 +197,56 @@ static bool sign(const struct bucket *bucket, const struct bucket_call *call, st
 
     struct sigv4 signer =
         sigv4_begin(arena, &credentials, bucket->region, clock_now(), SIGNATURE_SECONDS);
-    const char *path =
-        call->name ? arena_printf(arena, "%s%s", bucket->objects, call->name) : bucket->path;
-    sigv4_presign(
-        &signer,
-        (struct sigv4_request){call->method, bucket->origin, path, call->query, call->writes_once},
-        url);
+    const char *path = request->name
+                           ? arena_printf(arena, "%s%s", bucket->objects_path, request->name)
+                           : bucket->path;
+    const struct sigv4_request to_sign = {.method = request->method,
+                                          .origin = bucket->origin,
+                                          .path = path,
+                                          .query = request->query,
+                                          .writes_once = request->writes_once};
+    sigv4_presign(&signer, to_sign, url);
     return true;
 }
 
-bool bucket_transfer(struct bucket *bucket, struct arena *arena, struct bucket_call *call,
-                     int tries, bool *may_pass, struct error *err)
+/* An earlier try may have written part of the body. */
+static bool empty_file(int fd)
 {
-    const struct activity *activity = call->is_cleanup ? NULL : activity_current();
+    return ftruncate(fd, 0) == 0 && lseek(fd, 0, SEEK_SET) == 0;
+}
+
+bool bucket_transfer(struct bucket *bucket, struct arena *arena, struct bucket_request *request,
+                     int tries, bool *is_transient, struct error *err)
+{
+    const struct activity *activity = request->is_cleanup ? NULL : activity_current();
     struct buf url = {.arena = arena};
 
-    call->reply = (struct bucket_reply){.body.arena = arena};
-    if (!activity_check(activity, err) || !sign(bucket, call, &url, err))
+    request->reply = (struct bucket_reply){.body.arena = arena};
+    if (!activity_check(activity, err) || !sign(bucket, request, &url, err))
         return false;
-    if (call->into && (ftruncate(*call->into, 0) != 0 || lseek(*call->into, 0, SEEK_SET) != 0))
+    if (request->into && !empty_file(*request->into))
         return fail_errno(err, "cannot write a scratch file");
 
-    struct transfer transfer = {call, activity, take_handle(bucket), tries,
+    struct transfer transfer = {.request = request,
+                                .activity = activity,
+                                .curl = take_handle(bucket),
+                                .tries = tries,
                                 .moved_at = clock_monotonic()};
     CURLcode code = perform(&transfer, buf_string(&url));
     return_handle(bucket, transfer.curl);
     if (code == CURLE_OK)
         return true;
 
-    int64_t silence = allowed_silence(&transfer);
-    call->reply.status = 0;
-    if ((errno = transfer.local_errno))
+    int64_t stall = allowed_stall(&transfer);
+    request->reply.status = 0;
+    errno = transfer.local_errno;
+    if (errno)
         return fail_errno(err, "cannot use a scratch file");
     if (!activity_check(activity, err))
         return false;
-    *may_pass = code != CURLE_PEER_FAILED_VERIFICATION;
+    *is_transient = code != CURLE_PEER_FAILED_VERIFICATION;
     if (code == CURLE_ABORTED_BY_CALLBACK)
         return fail(err, ERR_UNAVAILABLE, "the store made no progress for %" PRId64 " seconds",
-                    silence / SECOND);
+                    stall / SECOND);
     return fail(err, ERR_UNAVAILABLE, "the store cannot be reached: %s", curl_easy_strerror(code));
 }

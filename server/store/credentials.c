@@ -15,12 +15,15 @@
 #define FRESH_FOR SECOND
 #define MAX_FILE_BYTES (256 * KIB)
 
-enum part { ID, SECRET, TOKEN, EXPIRY, PART_COUNT };
+enum credential_field { ID, SECRET, TOKEN, EXPIRY, FIELD_COUNT };
 
-/* In the environment and, whatever its case, in AWS's credentials file; and in its tools' JSON. */
+/*
+ * `variable` names a field in the environment and, in either case, in AWS's credentials file.
+ * `member` names it in the JSON that AWS's tools write.
+ */
 static const struct {
     const char *variable, *member;
-} names[PART_COUNT] = {
+} names[FIELD_COUNT] = {
     [ID] = {"AWS_ACCESS_KEY_ID", "AccessKeyId"},
     [SECRET] = {"AWS_SECRET_ACCESS_KEY", "SecretAccessKey"},
     [TOKEN] = {"AWS_SESSION_TOKEN", "SessionToken"},
@@ -33,7 +36,7 @@ struct credential_source {
     struct arena *home; /* of `credentials`; NULL until some have been read */
     struct credentials credentials;
     int64_t read_at;
-    bool is_refused;
+    bool is_refused; /* the last read failed, and that has been logged */
 };
 
 /* A shell's variables may be in quotes, and no credential has one. */
@@ -48,11 +51,11 @@ static char *trim(char *text)
 }
 
 /* Lines before any [profile] count too, so a file of variables will do. */
-static void read_profile(struct arena *arena, char *text, const char **parts)
+static void read_profile(struct arena *arena, char *text, const char **fields)
 {
     const char *profile = getenv("AWS_PROFILE");
     const char *heading = arena_printf(arena, "[%s]", profile && *profile ? profile : "default");
-    bool is_ours = true;
+    bool is_in_profile = true;
 
     for (char *line; (line = strsep(&text, "\n"));) {
         const char *name = trim(strsep(&line, "="));
@@ -60,15 +63,15 @@ static void read_profile(struct arena *arena, char *text, const char **parts)
         if (bytes_start_with(bytes_of_text(name), "export "))
             name += strlen("export ");
         if (*name == '[')
-            is_ours = strcmp(name, heading) == 0;
-        for (size_t i = 0; i < PART_COUNT && is_ours && line; i++)
+            is_in_profile = strcmp(name, heading) == 0;
+        for (size_t i = 0; i < FIELD_COUNT && is_in_profile && line; i++)
             if (strcasecmp(name, names[i].variable) == 0)
-                parts[i] = trim(line);
+                fields[i] = trim(line);
     }
 }
 
 /* No error quotes the file. */
-static bool read_file(struct arena *arena, const char *path, const char **parts, struct error *err)
+static bool read_file(struct arena *arena, const char *path, const char **fields, struct error *err)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     char *text = arena_alloc(arena, MAX_FILE_BYTES + 1);
@@ -79,38 +82,44 @@ static bool read_file(struct arena *arena, const char *path, const char **parts,
     if (bytes_start_with(bytes_of_text(text), JSON_BYTE_ORDER_MARK))
         text += strlen(JSON_BYTE_ORDER_MARK);
     if (text[strspn(text, " \t\r\n")] != '{') {
-        read_profile(arena, text, parts);
+        read_profile(arena, text, fields);
         return true;
     }
     if (!json_parse(arena, bytes_of_text(text), &json, err))
         return fail(err, ERR_INVALID_REQUEST, "%s is not valid JSON", path);
-    for (size_t i = 0; i < PART_COUNT; i++)
-        parts[i] = json_string_value(json_object_get(json, names[i].member));
+    for (size_t i = 0; i < FIELD_COUNT; i++)
+        fields[i] = json_string_value(json_object_get(json, names[i].member));
     return true;
 }
 
 static bool load(struct arena *arena, const char *path, struct credentials *credentials,
                  struct error *err)
 {
-    const char *parts[PART_COUNT] = {0}, *where = path ? path : "the environment";
+    const char *fields[FIELD_COUNT] = {0}, *where = path ? path : "the environment";
     struct moment expiry = {0};
 
-    if (path && !read_file(arena, path, parts, err))
+    if (path && !read_file(arena, path, fields, err))
         return false;
-    for (size_t i = 0; i < PART_COUNT; i++) {
-        parts[i] = path ? parts[i] : getenv(names[i].variable);
-        parts[i] = parts[i] && *parts[i] ? parts[i] : NULL;
-        if (!parts[i] && i <= SECRET)
+    for (size_t i = 0; i < FIELD_COUNT; i++) {
+        if (!path)
+            fields[i] = getenv(names[i].variable);
+        if (fields[i] && !*fields[i])
+            fields[i] = NULL;
+        if (!fields[i] && i <= SECRET)
             return fail(err, ERR_INVALID_REQUEST, "%s has no %s for the store", where,
                         names[i].variable);
     }
-    if (parts[EXPIRY] && (!moment_parse(parts[EXPIRY], &expiry) || !expiry.has_date))
+    if (fields[EXPIRY] && (!moment_parse(fields[EXPIRY], &expiry) || !expiry.has_date))
         return fail(err, ERR_INVALID_REQUEST, "the expiration in %s is no ISO 8601 time", where);
-    *credentials = (struct credentials){parts[ID], parts[SECRET], parts[TOKEN],
-                                        (int64_t)(expiry.nanos / 1000)};
+    *credentials = (struct credentials){.id = fields[ID],
+                                        .secret = fields[SECRET],
+                                        .token = fields[TOKEN],
+                                        .expires_at = (int64_t)(expiry.nanos / 1000)};
     return true;
 }
 
+/* Reads the credentials again. If that fails the last good ones stay, so it fails only with none.
+ */
 static bool refresh(struct credential_source *source, struct error *err)
 {
     struct arena *home = arena_new();
@@ -120,33 +129,44 @@ static bool refresh(struct credential_source *source, struct error *err)
         log_event(LOG_WARNING, "credentials_refused", log_text("cause", err->detail));
     source->is_refused = !loaded;
     source->read_at = clock_monotonic();
-    arena_free(loaded ? source->home : home);
-    source->home = loaded ? home : source->home;
+    if (loaded) {
+        arena_free(source->home);
+        source->home = home;
+    } else {
+        arena_free(home);
+    }
     return source->home != NULL;
+}
+
+static struct credentials copy_credentials(struct arena *arena, struct credentials credentials)
+{
+    credentials.id = arena_strdup(arena, credentials.id);
+    credentials.secret = arena_strdup(arena, credentials.secret);
+    if (credentials.token)
+        credentials.token = arena_strdup(arena, credentials.token);
+    return credentials;
 }
 
 bool credentials_get(struct credential_source *source, struct arena *arena,
                      struct credentials *credentials, struct error *err)
 {
-    const struct credentials *known = &source->credentials;
-
     pthread_mutex_lock(&source->lock);
-
-    bool ok =
-        (source->home && clock_monotonic() - source->read_at < FRESH_FOR) || refresh(source, err);
+    bool is_fresh = source->home && clock_monotonic() - source->read_at < FRESH_FOR;
+    bool ok = is_fresh || refresh(source, err);
     if (ok)
-        *credentials = (struct credentials){
-            arena_strdup(arena, known->id), arena_strdup(arena, known->secret),
-            known->token ? arena_strdup(arena, known->token) : NULL, known->expires_at};
+        *credentials = copy_credentials(arena, source->credentials);
     pthread_mutex_unlock(&source->lock);
-    return ok &&
-           (!credentials->expires_at || credentials->expires_at > clock_now() ||
-            fail(err, ERR_UNAVAILABLE, "the daemon's credentials for the store have expired"));
+
+    if (ok && credentials->expires_at && credentials->expires_at <= clock_now())
+        return fail(err, ERR_UNAVAILABLE, "the daemon's credentials for the store have expired");
+    return ok;
 }
 
-static void forget(void *source)
+static void free_source(void *object)
 {
-    arena_free(((struct credential_source *)source)->home);
+    struct credential_source *source = object;
+
+    arena_free(source->home);
 }
 
 struct credential_source *credential_source_new(struct arena *arena, const char *path)
@@ -155,6 +175,6 @@ struct credential_source *credential_source_new(struct arena *arena, const char 
 
     source->path = path;
     pthread_mutex_init(&source->lock, NULL);
-    arena_defer(arena, forget, source);
+    arena_defer(arena, free_source, source);
     return source;
 }

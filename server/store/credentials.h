@@ -15,7 +15,7 @@ struct credential_source;
 
 /* `path` is NULL for the environment. */
 struct credential_source *credential_source_new(struct arena *arena, const char *path);
-/* A copy that is at most a second old. While the file makes no sense, the last that did. */
+/* Gives a copy that is at most a second old or, while the file is invalid, the last valid one. */
 MUST_USE bool credentials_get(struct credential_source *source, struct arena *arena,
                               struct credentials *credentials, struct error *err);
 

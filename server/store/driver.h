@@ -1,58 +1,135 @@
-/* What each kind of store provides. store.h says what the calls mean. */
+/*
+ * What a kind of store must provide. local.c (a directory) and s3.c (a bucket) are the examples.
+ *
+ * To add one, embed `struct store` in a struct that holds your state, fill in a `struct
+ * store_driver`, and add that to `drivers` in store.c. Each call is handed the embedded store, and
+ * finds your struct with CONTAINER_OF.
+ *
+ * Every driver keeps these promises, on which commits, collection and recovery rely:
+ *
+ * - Any thread of any daemon may make any call at any time.
+ * - An object is written once. Of two writers of one name, the second gets ERR_ALREADY_WRITTEN,
+ *   even if it is a client with a URL. `open` refuses a store that cannot promise this.
+ * - An object is seen whole or not at all, and it is durable when its write returns.
+ * - ERR_NOT_FOUND means that the store is there and the object is not. A store that cannot be
+ *   reached gives ERR_UNAVAILABLE, and one that is full gives ERR_STORAGE_FULL.
+ * - Those errors reach clients, so they quote no credential, signature or account.
+ * - A call that waits on the network gives up once activity_current() is cancelled.
+ */
 #ifndef TARN_STORE_DRIVER_H
 #define TARN_STORE_DRIVER_H
 
-#include "store/url.h"
+#include "base/bytes.h"
+#include "store/object.h"
 
-/* Beside the objects. */
+/* The store's own entries, beside the objects. Every name that begins with MARKER_NAME is one. */
 #define MARKER_NAME "tarn-marker"
-#define PROBE_NAME "tarn-write-once"
+#define PROBE_NAME "tarn-write-once" /* for `open` to test writing once with */
 
-/* What is to be written: a file, or if `fd` is -1, the bytes. */
+struct store {
+    const struct store_driver *driver;
+};
+
+/* What is to be written: `size` bytes from `offset` on, of a file or of memory. */
 struct payload {
-    int fd;
-    struct bytes bytes; /* of a file, only the size */
-    size_t offset;      /* where a part of a bucket's object begins, in either */
+    int fd; /* -1 if the bytes are at `data` */
+    const uint8_t *data;
+    size_t size;
+    size_t offset; /* 0 in what a driver is handed; it may set it to send one part */
+};
+
+/* A listing that is under way. The driver only passes it to listing_add. */
+struct listing {
+    const struct store *store;
+    store_visitor *visit;
+    void *argument;
+};
+
+/* Signs one reply's URLs. A driver embeds it in a struct with what those URLs share. */
+struct presigner {
+    /*
+     * These append a URL that needs no escaping in JSON. All GET URLs have one length. Clients send
+     * `If-None-Match: *` with the PUT of a whole object, and the URL must not work without it.
+     */
+    void (*sign_get)(const struct presigner *presigner, struct object_key key, struct buf *out);
+    void (*sign_put)(const struct presigner *presigner, struct object_key key, struct buf *out);
+    void (*sign_part)(const struct presigner *presigner, struct object_key key,
+                      const char *upload_id, int part, struct buf *out);
 };
 
 struct store_driver {
+    const char *scheme; /* what its locations begin with, like "s3://"; NULL for a plain path */
+    size_t concurrency; /* how many calls are worth making at once */
+
+    /* Checks the settings and the store. What it makes lives in `arena`. */
+    bool (*open)(struct arena *arena, const struct store_settings *settings,
+                 const struct store **store, struct error *err);
+    /* An object's name in a listing. Its last segment is key_text(key). */
+    const char *(*name)(struct arena *arena, struct object_key key);
+
+    /* Writes a whole object. */
     bool (*put)(const struct store *store, struct object_key key, struct payload payload,
                 struct error *err);
+    /* Starts a multipart upload, and gives its id. NULL if the store's uploads need no id. */
+    bool (*begin_parts)(const struct store *store, struct arena *arena, struct object_key key,
+                        const char **id, struct error *err);
+    /*
+     * Joins the parts into the object. It succeeds if that has been done already, and gives
+     * ERR_UPLOAD_INCOMPLETE if a part is missing.
+     */
     bool (*join)(const struct store *store, struct object_key key, struct parts parts,
                  struct error *err);
+
+    /* Reads the last `limit` bytes, or all if there are fewer, and gives the object's size. */
     bool (*get_tail)(const struct store *store, struct arena *arena, struct object_key key,
                      size_t limit, struct bytes *tail, int64_t *size, struct error *err);
+    /* Copies the object into an empty file, which the caller closes. */
     bool (*get_into)(const struct store *store, struct object_key key, int fd, struct error *err);
+    /* Calls listing_add for every entry below the store's location, in any order. */
+    bool (*list)(const struct store *store, const struct listing *listing, struct error *err);
+
+    /*
+     * Deletes 1 to 1,000 objects for good, with their parts and old versions. An absent object
+     * counts as deleted. It sets `error` in each that stays, and fails only if the store is away.
+     */
     bool (*remove)(const struct store *store, struct deletion *deletions, size_t count,
                    struct error *err);
+
+    /* Reads the entry MARKER_NAME, or gives ERR_NOT_FOUND. */
     bool (*read_marker)(const struct store *store, struct arena *arena, struct bytes *text,
                         struct error *err);
+    /* Replaces it atomically. It is the only entry that is ever replaced. */
     bool (*write_marker)(const struct store *store, struct bytes text, struct error *err);
+    /* Writes an empty entry once. If unsure that this very call made it: ERR_ALREADY_WRITTEN. */
     bool (*create_empty)(const struct store *store, const char *name, struct error *err);
-    bool (*list)(const struct store *store, store_visitor *visit, void *argument,
-                 struct error *err);
+
+    /*
+     * Clients move objects' bytes through URLs. A store with a server of its own sets this call.
+     * It makes a presigner in `arena`, and lowers `*expires_at` if URLs cannot last that long.
+     */
+    bool (*presigner_new)(const struct store *store, struct arena *arena, int64_t *expires_at,
+                          const struct presigner **presigner, struct error *err);
+
+    /* Any other store sets the next two instead, and the daemon serves its URLs. */
+
+    /* Writes one part once, or the whole object if `part` is 0. A part is listed as NAME.PART. */
+    bool (*serve_put)(const struct store *store, struct object_key key, int part,
+                      struct bytes bytes, struct error *err);
+    /* Opens the object as a file, which `arena` closes. */
+    bool (*serve_get)(const struct store *store, struct arena *arena, struct object_key key,
+                      int *fd, int64_t *size, struct error *err);
 };
 
-/* One of `root` and `bucket` is set. */
-struct store {
-    const struct store_driver *driver;
-    const char *root;
-    struct bucket *bucket;
-};
-
-MUST_USE bool local_open(const char *root, struct store *store, struct error *err);
-MUST_USE bool s3_open(struct arena *arena, const struct store_settings *settings,
-                      struct store *store, struct error *err);
-MUST_USE bool s3_begin_parts(const struct store *store, struct arena *arena, struct object_key key,
-                             const char **id, struct error *err);
+/* Helpers for drivers. */
 
 struct key_text {
     char hex[2 * sizeof(struct object_key) + 1];
 };
 
 struct key_text key_text(struct object_key key);
-/* Works out from its name what an entry is, and passes it on unless it is the store's own. */
-MUST_USE bool store_visit(const struct store *store, struct listed entry, store_visitor *visit,
-                          void *argument, struct error *err);
+struct payload payload_of_bytes(struct bytes bytes);
+/* Works out from its name what an entry is, and visits it unless it is the store's own. */
+MUST_USE bool listing_add(const struct listing *listing, const char *name, int64_t size,
+                          struct error *err);
 
 #endif

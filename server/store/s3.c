@@ -1,167 +1,111 @@
-/* Objects in a bucket, each named by its key in hex. */
 #include "store/s3.h"
 
-#include <string.h>
-
-#include "base/text.h"
+#include "base/parallel.h"
+#include "store/bucket_call.h"
+#include "store/s3_delete.h"
+#include "store/s3_parts.h"
+#include "store/s3_presign.h"
+#include "store/s3_read.h"
 
 /* Larger objects go in parts: S3 takes at most 5 GiB in one PUT, and a retry then costs a part. */
 #define SINGLE_PUT_MAX (32 * MIB)
 #define QUICK_PUT_MAX (512 * KIB)
 
-#define TO_READ                                                                                    \
-    "s3:GetObject on the prefix, and s3:ListBucket on the bucket, without which S3 denies a "      \
-    "read of an object that is not there"
-
-bool s3_call(const struct store *store, struct bucket_call *call, struct error *err)
+static const char *object_name(struct arena *arena, struct object_key key)
 {
-    struct arena *arena = arena_new();
-    bool ok = bucket_call(store->bucket, arena, call, err);
-
-    arena_free(arena);
-    return ok;
+    return arena_strdup(arena, key_text(key).hex);
 }
 
-/* Nobody else has a URL for a key that the daemon writes itself. */
+static struct bucket_request write_once_request(const char *name, const struct payload *payload)
+{
+    return (struct bucket_request){.method = "PUT",
+                                   .name = name,
+                                   .payload = payload,
+                                   .permission = PERMISSION_TO_WRITE,
+                                   .writes_once = true};
+}
+
 static bool put(const struct store *store, struct object_key key, struct payload payload,
                 struct error *err)
 {
     struct key_text name = key_text(key);
-    struct bucket_call call = {"PUT",
-                               name.hex,
-                               .payload = &payload,
-                               .permission = TO_WRITE,
-                               .pace =
-                                   payload.bytes.size <= QUICK_PUT_MAX ? PACE_QUICK : PACE_USUAL,
-                               .writes_once = true};
+    struct bucket_request request = write_once_request(name.hex, &payload);
 
-    if (payload.bytes.size > SINGLE_PUT_MAX)
+    if (payload.size > SINGLE_PUT_MAX)
         return s3_put_in_parts(store, key, payload, err);
-    return s3_call(store, &call, err) || (err->code == ERR_ALREADY_WRITTEN && call.was_repeated);
+    if (payload.size <= QUICK_PUT_MAX)
+        request.timeout = TIMEOUT_SHORT;
+    if (bucket_call_for_status(bucket_of(store), &request, err))
+        return true;
+    /* No client has a URL for a key that the daemon writes, so an earlier try wrote the object. */
+    return err->code == ERR_ALREADY_WRITTEN && request.was_repeated;
 }
 
-static bool get_tail(const struct store *store, struct arena *arena, struct object_key key,
-                     size_t limit, struct bytes *tail, int64_t *size, struct error *err)
-{
-    struct key_text name = key_text(key);
-    struct bucket_call call = {"GET", name.hex,
-                               .header = arena_printf(arena, "Range: bytes=-%zu", limit),
-                               .permission = TO_READ, .pace = PACE_QUICK};
-    bool is_read = bucket_call(store->bucket, arena, &call, err);
-
-    *tail = is_read ? buf_bytes(&call.reply.body) : bytes_of_text("");
-    *size = is_read && call.reply.total >= 0 ? call.reply.total : (int64_t)tail->size;
-    return is_read || err->code == ERR_BAD_RANGE;
-}
-
-static bool get_into(const struct store *store, struct object_key key, int fd, struct error *err)
-{
-    struct key_text name = key_text(key);
-    struct bucket_call call = {"GET", name.hex, .permission = TO_READ, .pace = PACE_QUICK,
-                               .into = &fd};
-
-    return s3_call(store, &call, err);
-}
-
-const char *s3_prefix_query(const struct store *store, struct arena *arena, const char *name)
-{
-    return arena_printf(arena, "prefix=%s%s", sigv4_escape(arena, store->bucket->prefix, ""), name);
-}
-
-static bool read_marker(const struct store *store, struct arena *arena, struct bytes *text,
-                        struct error *err)
-{
-    struct bucket_call call = {"GET", MARKER_NAME, .permission = TO_READ, .pace = PACE_QUICK};
-    bool ok = bucket_call(store->bucket, arena, &call, err);
-
-    *text = buf_bytes(&call.reply.body);
-    return ok;
-}
-
-/* Not quick: a try that was given up could land on top of a later marker. */
+/* The timeout is not the short one: a try that was given up could land on top of a later marker. */
 static bool write_marker(const struct store *store, struct bytes text, struct error *err)
 {
-    return s3_call(store,
-                   &(struct bucket_call){"PUT", MARKER_NAME, .payload = &(struct payload){-1, text},
-                                         .permission = TO_WRITE},
-                   err);
+    struct payload payload = payload_of_bytes(text);
+    struct bucket_request request = {.method = "PUT",
+                                     .name = MARKER_NAME,
+                                     .payload = &payload,
+                                     .permission = PERMISSION_TO_WRITE};
+
+    return bucket_call_for_status(bucket_of(store), &request, err);
 }
 
 static bool create_empty(const struct store *store, const char *name, struct error *err)
 {
-    struct payload empty = {-1, bytes_of_text("")};
-    struct bucket_call call = {"PUT", name, .payload = &empty, .permission = TO_WRITE,
-                               .writes_once = true};
+    struct payload empty = payload_of_bytes(bytes_of_text(""));
+    struct bucket_request request = write_once_request(name, &empty);
 
-    return s3_call(store, &call, err);
+    return bucket_call_for_status(bucket_of(store), &request, err);
 }
 
-static bool visit_page(const struct store *store, struct xml page, store_visitor *visit,
-                       void *argument, struct error *err)
+/* Writes the probe twice. The first write may be refused, after an earlier start; the second must.
+ */
+static bool check_writes_once(struct bucket *bucket, struct error *err)
 {
-    const char *prefix = store->bucket->prefix, *key, *size;
-    size_t next_key = 0, next_size = 0;
+    struct payload payload =
+        payload_of_bytes(bytes_of_text("Tarn writes this to test If-None-Match.\n"));
+    struct bucket_request request = write_once_request(PROBE_NAME, &payload);
 
-    while ((key = xml_next(page, "Key", &next_key))) {
-        struct listed entry = {key + strnlen(key, strlen(prefix))};
-
-        if (!(size = xml_next(page, "Size", &next_size)) ||
-            !integer_parse(size, 0, INT64_MAX, &entry.size))
-            return fail(err, ERR_UNAVAILABLE, "the store lists an object without its size");
-        if (!store_visit(store, entry, visit, argument, err))
-            return false;
+    for (int i = 0; i < 2; i++) {
+        if (bucket_call_for_status(bucket, &request, err))
+            continue;
+        if (err->code == ERR_ALREADY_WRITTEN || err->code == ERR_STORAGE_FULL)
+            return true; /* a full store can still serve reads and deletes */
+        return fail_within(err, "cannot write to the store");
     }
-    return true;
-}
-
-static bool list(const struct store *store, store_visitor *visit, void *argument, struct error *err)
-{
-    struct arena *arena = arena_new();
-    const char *onward = "";
-    bool ok = true;
-
-    while (ok && onward) {
-        struct arena *previous = arena;
-        struct bucket_call call = {"GET", .permission = "s3:ListBucket on the bucket",
-                                   .wants_xml = true};
-
-        arena = arena_new();
-        call.query =
-            arena_printf(arena, "%slist-type=2&%s", onward, s3_prefix_query(store, arena, ""));
-        arena_free(previous);
-        ok = bucket_call(store->bucket, arena, &call, err) &&
-             visit_page(store, call.reply.xml, visit, argument, err);
-
-        const char *token = xml_find(call.reply.xml, "NextContinuationToken");
-        onward = *token
-                     ? arena_printf(arena, "continuation-token=%s&", sigv4_escape(arena, token, ""))
-                     : NULL;
-    }
-    arena_free(arena);
-    return ok;
-}
-
-/* The first write may find the probe of an earlier start. The second must. */
-static bool check_writes_once(const struct store *store, struct error *err)
-{
-    const struct payload payload = {-1, bytes_of_text("Tarn writes this to test If-None-Match.\n")};
-    struct bucket_call call = {"PUT", PROBE_NAME, .payload = &payload, .permission = TO_WRITE,
-                               .writes_once = true};
-
-    for (int i = 0; i < 2; i++)
-        if (!s3_call(store, &call, err))
-            return err->code == ERR_ALREADY_WRITTEN || err->code == ERR_STORAGE_FULL ||
-                   fail_within(err, "cannot write to the store");
     return fail(err, ERR_INVALID_REQUEST,
                 "the store ignores If-None-Match, so a writer could swap a file after its check");
 }
 
-bool s3_open(struct arena *arena, const struct store_settings *settings, struct store *store,
-             struct error *err)
+static bool open_store(struct arena *arena, const struct store_settings *settings,
+                       const struct store **store, struct error *err)
 {
-    static const struct store_driver driver = {
-        put, s3_join, get_tail, get_into, s3_delete, read_marker, write_marker, create_empty, list};
+    struct bucket *bucket;
 
-    store->driver = &driver;
-    return bucket_open(arena, settings, &store->bucket, err) && check_writes_once(store, err);
+    if (!bucket_open(arena, settings, &bucket, err))
+        return false;
+    bucket->store.driver = &s3_driver;
+    *store = &bucket->store;
+    return check_writes_once(bucket, err);
 }
+
+const struct store_driver s3_driver = {
+    .scheme = "s3://",
+    .concurrency = PARALLEL_MAX_WIDTH,
+    .open = open_store,
+    .name = object_name,
+    .put = put,
+    .begin_parts = s3_begin_parts,
+    .join = s3_join,
+    .get_tail = s3_get_tail,
+    .get_into = s3_get_into,
+    .list = s3_list,
+    .remove = s3_delete,
+    .read_marker = s3_read_marker,
+    .write_marker = write_marker,
+    .create_empty = create_empty,
+    .presigner_new = s3_presigner_new,
+};

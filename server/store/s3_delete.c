@@ -1,9 +1,4 @@
-/*
- * Deleting from a bucket. Where versioning is on, or ever was, a plain delete only hides an object
- * behind a delete marker. The reply says so, and then each version is deleted by its id. A bucket
- * without versions thus needs no permission for them.
- */
-#include "store/s3.h"
+#include "store/s3_delete.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -11,15 +6,18 @@
 #include "base/log.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "store/bucket_call.h"
+#include "store/s3_parts.h"
+#include "store/sigv4.h"
 
-#define TO_DELETE "s3:DeleteObject on the prefix"
+#define PERMISSION_TO_DELETE "s3:DeleteObject on the prefix"
 
-enum fate { STILL_THERE, HIDDEN, GONE };
+enum object_state { PRESENT, HIDDEN /* behind a delete marker */, GONE };
 
 struct batch {
     const struct store *store;
     struct deletion *deletions;
-    enum fate *fates;
+    enum object_state *states;
     size_t count;
 };
 
@@ -27,7 +25,7 @@ struct batch {
 static bool record_failure(const struct batch *batch, size_t index, const struct error *err)
 {
     batch->deletions[index].error = *err;
-    return !batch->store->bucket->is_unreachable;
+    return !bucket_of(batch->store)->is_unreachable;
 }
 
 static bool abort_parts(void *argument, size_t index, struct error *err)
@@ -44,13 +42,14 @@ static bool abort_parts(void *argument, size_t index, struct error *err)
 
 static bool is_about(const struct store *store, struct xml entry, const char *name)
 {
-    const char *key = xml_find(entry, "Key"), *prefix = store->bucket->prefix;
+    const char *key = xml_find(entry, "Key"), *prefix = bucket_of(store)->prefix;
 
     return bytes_start_with(bytes_of_text(key), prefix) && strcmp(key + strlen(prefix), name) == 0;
 }
 
 /* The reply's entries come in any order. */
-static enum fate find_fate(const struct store *store, struct xml reply, const char *name)
+static enum object_state state_in_reply(const struct store *store, struct xml reply,
+                                        const char *name)
 {
     for (size_t i = 0; i < reply.child_count; i++) {
         struct xml entry = reply.children[i];
@@ -58,16 +57,18 @@ static enum fate find_fate(const struct store *store, struct xml reply, const ch
         if (strcmp(entry.name, "Deleted") == 0 && is_about(store, entry, name))
             return strcmp(xml_find(entry, "DeleteMarker"), "true") == 0 ? HIDDEN : GONE;
     }
-    return STILL_THERE;
+    return PRESENT;
 }
 
-/* False only if the store is away. Not every store has this call, so its refusal decides nothing.
+/*
+ * Fails only if the store cannot be reached. Not every store has DeleteObjects, so after a refusal
+ * the objects stay PRESENT, to be deleted one by one.
  */
-static bool delete_together(const struct batch *batch, struct arena *arena, struct error *err)
+static bool delete_batch(const struct batch *batch, struct arena *arena, struct error *err)
 {
     const struct store *store = batch->store;
     struct buf list = {.arena = arena}, header = {.arena = arena};
-    const char *prefix = xml_escape(arena, store->bucket->prefix);
+    const char *prefix = xml_escape(arena, bucket_of(store)->prefix);
 
     buf_text(&list, "<Delete>");
     for (size_t i = 0; i < batch->count; i++)
@@ -77,24 +78,30 @@ static bool delete_together(const struct batch *batch, struct arena *arena, stru
     buf_text(&header, "Content-MD5: ");
     buf_base64(&header, checksum_md5(arena, buf_bytes(&list)));
 
-    struct payload payload = {-1, buf_bytes(&list)};
-    struct bucket_call call = {"POST",   NULL,      "delete=",        buf_string(&header),
-                               &payload, TO_DELETE, .wants_xml = true};
-    if (!bucket_call(store->bucket, arena, &call, err))
-        return call.reply.status != 0;
+    struct payload payload = payload_of_bytes(buf_bytes(&list));
+    struct bucket_request request = {.method = "POST",
+                                     .query = "delete=",
+                                     .header = buf_string(&header),
+                                     .payload = &payload,
+                                     .permission = PERMISSION_TO_DELETE,
+                                     .wants_xml = true};
+    if (!bucket_call(bucket_of(store), arena, &request, err))
+        return request.reply.status != 0;
     for (size_t i = 0; i < batch->count; i++)
-        batch->fates[i] = find_fate(store, call.reply.xml, key_text(batch->deletions[i].key).hex);
+        batch->states[i] =
+            state_in_reply(store, request.reply.xml, key_text(batch->deletions[i].key).hex);
     return true;
 }
 
-static bool delete_alone(const struct store *store, const char *name, enum fate *fate,
-                         struct error *err)
+static bool delete_one(const struct store *store, const char *name, enum object_state *state,
+                       struct error *err)
 {
-    struct bucket_call call = {"DELETE", name, .permission = TO_DELETE};
+    struct bucket_request request = {
+        .method = "DELETE", .name = name, .permission = PERMISSION_TO_DELETE};
 
-    if (!s3_call(store, &call, err) && err->code != ERR_NOT_FOUND)
+    if (!bucket_call_for_status(bucket_of(store), &request, err) && err->code != ERR_NOT_FOUND)
         return false;
-    *fate = call.reply.is_delete_marker ? HIDDEN : GONE;
+    *state = request.reply.is_delete_marker ? HIDDEN : GONE;
     return true;
 }
 
@@ -102,24 +109,32 @@ static bool delete_version(const struct store *store, struct arena *arena, const
                            const char *id, struct error *err)
 {
     const char *query = arena_printf(arena, "versionId=%s", sigv4_escape(arena, id, ""));
-    struct bucket_call call = {"DELETE", name, query,
-                               .permission = "s3:DeleteObjectVersion on the prefix"};
+    struct bucket_request request = {.method = "DELETE",
+                                     .name = name,
+                                     .query = query,
+                                     .permission = "s3:DeleteObjectVersion on the prefix"};
 
-    return s3_call(store, &call, err) || err->code == ERR_NOT_FOUND;
+    return bucket_call_for_status(bucket_of(store), &request, err) || err->code == ERR_NOT_FOUND;
 }
 
-/* A page lists the newest first. Going backwards, a version that must stay is still hidden. */
+/*
+ * A page lists the newest version first. Going backwards deletes the delete marker last, so a
+ * version that cannot be deleted stays hidden.
+ */
 static bool delete_versions(const struct store *store, struct arena *arena, const char *name,
                             struct error *err)
 {
-    const char *query = arena_printf(arena, "%s&versions=", s3_prefix_query(store, arena, name));
-    struct bucket_call call = {
-        "GET", NULL, query, .permission = "s3:ListBucketVersions on the bucket", .wants_xml = true};
-    const struct xml *page = &call.reply.xml;
+    const char *query =
+        arena_printf(arena, "%s&versions=", bucket_prefix_query(bucket_of(store), arena, name));
+    struct bucket_request request = {.method = "GET",
+                                     .query = query,
+                                     .permission = "s3:ListBucketVersions on the bucket",
+                                     .wants_xml = true};
+    const struct xml *page = &request.reply.xml;
     size_t deleted;
 
     do {
-        if (!bucket_call(store->bucket, arena, &call, err))
+        if (!bucket_call(bucket_of(store), arena, &request, err))
             return false;
         deleted = 0;
         for (size_t i = page->child_count; i-- > 0;) {
@@ -133,11 +148,11 @@ static bool delete_versions(const struct store *store, struct arena *arena, cons
     return true;
 }
 
-static bool purge(const struct store *store, const char *name, struct error *err)
+static bool delete_hidden(const struct store *store, const char *name, struct error *err)
 {
     struct arena *arena = arena_new();
 
-    if (!atomic_exchange(&store->bucket->is_versioned, true))
+    if (!atomic_exchange(&bucket_of(store)->is_versioned, true))
         log_event(LOG_WARNING, "bucket_versioned",
                   log_text("cause",
                            "the bucket keeps versions; the daemon deletes every version of "
@@ -153,26 +168,37 @@ static bool finish_deletion(void *argument, size_t index, struct error *err)
 {
     const struct batch *batch = argument;
     struct key_text name = key_text(batch->deletions[index].key);
-    enum fate fate = batch->fates[index];
+    enum object_state state = batch->states[index];
 
-    if (fate == STILL_THERE && !delete_alone(batch->store, name.hex, &fate, err))
+    if (state == PRESENT && !delete_one(batch->store, name.hex, &state, err))
         return record_failure(batch, index, err);
-    if (fate == HIDDEN && !purge(batch->store, name.hex, err))
+    if (state == HIDDEN && !delete_hidden(batch->store, name.hex, err))
         return record_failure(batch, index, err);
     return true;
 }
 
 /* Parts go first, so that none can be joined into an object that has just been deleted. */
+static bool delete_all(struct batch *batch, struct arena *arena, struct error *err)
+{
+    size_t width = batch->store->driver->concurrency;
+
+    if (!parallel_for(batch->count, width, abort_parts, batch, err))
+        return false;
+    if (!delete_batch(batch, arena, err))
+        return false;
+    return parallel_for(batch->count, width, finish_deletion, batch, err);
+}
+
 bool s3_delete(const struct store *store, struct deletion *deletions, size_t count,
                struct error *err)
 {
     struct arena *arena = arena_new();
-    struct batch batch = {store, deletions, ARENA_ARRAY(arena, enum fate, count), count};
-    size_t width = store_concurrency(store);
+    struct batch batch = {.store = store,
+                          .deletions = deletions,
+                          .states = ARENA_ARRAY(arena, enum object_state, count),
+                          .count = count};
 
-    bool ok = parallel_for(count, width, abort_parts, &batch, err) &&
-              delete_together(&batch, arena, err) &&
-              parallel_for(count, width, finish_deletion, &batch, err);
+    bool ok = delete_all(&batch, arena, err);
     arena_free(arena);
     return ok;
 }

@@ -1,10 +1,12 @@
-/* Multipart uploads: those that clients fill, and the daemon's own. */
-#include "store/s3.h"
+#include "store/s3_parts.h"
 
 #include <inttypes.h>
 
 #include "base/parallel.h"
 #include "base/text.h"
+#include "store/bucket_call.h"
+#include "store/s3_read.h"
+#include "store/sigv4.h"
 
 #define MIN_PART_BYTES (16 * MIB)
 
@@ -15,13 +17,16 @@ bool s3_begin_parts(const struct store *store, struct arena *arena, struct objec
 {
     static const struct payload nothing = {.fd = -1};
     struct key_text name = key_text(key);
-    struct bucket_call call = {
-        "POST",           name.hex, "uploads=", .payload = &nothing, .permission = TO_WRITE,
-        .wants_xml = true};
+    struct bucket_request request = {.method = "POST",
+                                     .name = name.hex,
+                                     .query = "uploads=",
+                                     .payload = &nothing,
+                                     .permission = PERMISSION_TO_WRITE,
+                                     .wants_xml = true};
 
-    if (!bucket_call(store->bucket, arena, &call, err))
+    if (!bucket_call(bucket_of(store), arena, &request, err))
         return false;
-    *id = xml_find(call.reply.xml, "UploadId");
+    *id = xml_find(request.reply.xml, "UploadId");
     return **id || fail(err, ERR_UNAVAILABLE, "the store gave an upload no id");
 }
 
@@ -30,106 +35,117 @@ static const char *upload_query(struct arena *arena, const char *id)
     return arena_printf(arena, "uploadId=%s", sigv4_escape(arena, id, ""));
 }
 
-/* `tags` has the ETag of each part. */
+/* `etags` has the ETag of each part. */
 static bool complete(const struct store *store, struct arena *arena, const char *name,
-                     struct parts parts, const char *const *tags, struct error *err)
+                     struct parts parts, const char *const *etags, struct error *err)
 {
     struct buf manifest = {.arena = arena};
 
     buf_text(&manifest, "<CompleteMultipartUpload>");
     for (int i = 0; i < parts.count; i++)
         buf_printf(&manifest, "<Part><PartNumber>%d</PartNumber><ETag>%s</ETag></Part>", i + 1,
-                   xml_escape(arena, tags[i]));
+                   xml_escape(arena, etags[i]));
     buf_text(&manifest, "</CompleteMultipartUpload>");
 
-    struct payload payload = {-1, buf_bytes(&manifest)};
-    struct bucket_call call = {"POST",
-                               name,
-                               upload_query(arena, parts.id),
-                               .payload = &payload,
-                               .permission = TO_WRITE,
-                               .pace = PACE_SLOW,
-                               .writes_once = true,
-                               .wants_xml = true};
+    struct payload payload = payload_of_bytes(buf_bytes(&manifest));
+    struct bucket_request request = {.method = "POST",
+                                     .name = name,
+                                     .query = upload_query(arena, parts.id),
+                                     .payload = &payload,
+                                     .permission = PERMISSION_TO_WRITE,
+                                     .timeout = TIMEOUT_LONG,
+                                     .writes_once = true,
+                                     .wants_xml = true};
 
-    /* An upload that has been joined is gone. Whether there is an object, reading it will show. */
-    return bucket_call(store->bucket, arena, &call, err) || err->code == ERR_NOT_FOUND ||
-           err->code == ERR_ALREADY_WRITTEN;
+    if (bucket_call(bucket_of(store), arena, &request, err))
+        return true;
+    /* S3 forgets an upload once it is joined. The caller's next read shows if the object exists. */
+    return err->code == ERR_NOT_FOUND || err->code == ERR_ALREADY_WRITTEN;
 }
 
-/* Clients do not pass on their parts' tags, so the store is asked for them. */
-static bool list_tags(const struct store *store, struct arena *arena, const char *name,
-                      struct parts parts, const char **tags, struct error *err)
+/* Clients do not pass on their parts' ETags, so the store is asked for them. */
+static bool list_etags(const struct store *store, struct arena *arena, const char *name,
+                       struct parts parts, const char **etags, struct error *err)
 {
     int64_t listed = 0, before = -1, number;
 
     while (listed > before && listed < parts.count) {
         const char *query = arena_printf(arena, "part-number-marker=%" PRId64 "&%s", listed,
                                          upload_query(arena, parts.id));
-        struct bucket_call call = {"GET",
-                                   name,
-                                   query,
-                                   .permission = "s3:ListMultipartUploadParts on the prefix",
-                                   .pace = PACE_QUICK,
-                                   .wants_xml = true};
-        const struct xml *page = &call.reply.xml;
+        struct bucket_request request = {.method = "GET",
+                                         .name = name,
+                                         .query = query,
+                                         .permission = "s3:ListMultipartUploadParts on the prefix",
+                                         .timeout = TIMEOUT_SHORT,
+                                         .wants_xml = true};
+        const struct xml *page = &request.reply.xml;
 
-        if (!bucket_call(store->bucket, arena, &call, err))
+        if (!bucket_call(bucket_of(store), arena, &request, err))
             return false;
         before = listed;
-        for (size_t i = 0; i < page->child_count && listed < parts.count; i++)
-            if (integer_parse(xml_find(page->children[i], "PartNumber"), listed + 1, listed + 1,
-                              &number))
-                tags[listed++] = xml_find(page->children[i], "ETag");
+        for (size_t i = 0; i < page->child_count && listed < parts.count; i++) {
+            const char *number_text = xml_find(page->children[i], "PartNumber");
+            bool is_next = integer_parse(number_text, listed + 1, listed + 1, &number);
+
+            if (is_next)
+                etags[listed++] = xml_find(page->children[i], "ETag");
+        }
     }
-    return listed == parts.count ||
-           fail(err, ERR_UPLOAD_INCOMPLETE, "part %" PRId64 " of %d has not been written",
-                listed + 1, parts.count);
+    if (listed != parts.count)
+        return fail(err, ERR_UPLOAD_INCOMPLETE, "part %" PRId64 " of %d has not been written",
+                    listed + 1, parts.count);
+    return true;
 }
 
 bool s3_join(const struct store *store, struct object_key key, struct parts parts,
              struct error *err)
 {
     struct arena *arena = arena_new();
-    const char **tags = ARENA_ARRAY(arena, const char *, (size_t)parts.count);
+    const char **etags = ARENA_ARRAY(arena, const char *, (size_t)parts.count);
     struct key_text name = key_text(key);
+    bool ok;
 
-    bool ok = list_tags(store, arena, name.hex, parts, tags, err)
-                  ? complete(store, arena, name.hex, parts, tags, err)
-                  : err->code == ERR_NOT_FOUND;
+    if (list_etags(store, arena, name.hex, parts, etags, err))
+        ok = complete(store, arena, name.hex, parts, etags, err);
+    else
+        ok = err->code == ERR_NOT_FOUND; /* it has been joined: see complete */
     arena_free(arena);
     return ok;
 }
 
-static struct bucket_call abort_call(struct arena *arena, const char *name, const char *id)
+static struct bucket_request abort_request(struct arena *arena, const char *name, const char *id)
 {
-    return (struct bucket_call){"DELETE", name, upload_query(arena, id),
-                                .permission = "s3:AbortMultipartUpload on the prefix"};
+    return (struct bucket_request){.method = "DELETE",
+                                   .name = name,
+                                   .query = upload_query(arena, id),
+                                   .permission = "s3:AbortMultipartUpload on the prefix"};
 }
 
-/* By a listing, since a start that was repeated may have left an upload whose id nobody has. */
+/* It lists the uploads, since a start that was repeated may have left one whose id nobody has. */
 bool s3_abort_uploads(const struct store *store, struct arena *arena, const char *name,
                       struct error *err)
 {
-    const char *query = arena_printf(arena, "%s&uploads=", s3_prefix_query(store, arena, name));
-    struct bucket_call call = {"GET", NULL, query,
-                               .permission = "s3:ListBucketMultipartUploads on the bucket",
-                               .wants_xml = true};
+    const char *query =
+        arena_printf(arena, "%s&uploads=", bucket_prefix_query(bucket_of(store), arena, name));
+    struct bucket_request request = {.method = "GET",
+                                     .query = query,
+                                     .permission = "s3:ListBucketMultipartUploads on the bucket",
+                                     .wants_xml = true};
     size_t next = 0;
 
-    if (!bucket_call(store->bucket, arena, &call, err))
+    if (!bucket_call(bucket_of(store), arena, &request, err))
         return false;
-    for (const char *id; (id = xml_next(call.reply.xml, "UploadId", &next));) {
-        struct bucket_call removal = abort_call(arena, name, id);
+    for (const char *id; (id = xml_next(request.reply.xml, "UploadId", &next));) {
+        struct bucket_request removal = abort_request(arena, name, id);
 
-        if (!s3_call(store, &removal, err) && err->code != ERR_NOT_FOUND)
+        if (!bucket_call_for_status(bucket_of(store), &removal, err) && err->code != ERR_NOT_FOUND)
             return false;
     }
     return true;
 }
 
 /* One of the daemon's own writes. Each part is sent straight from the payload, and never copied. */
-struct writing {
+struct own_upload {
     const struct store *store;
     struct key_text name;
     struct payload payload;
@@ -137,7 +153,7 @@ struct writing {
 
     pthread_mutex_t lock; /* over the arena, while parts are being sent */
     struct arena *arena;
-    const char **tags;
+    const char **etags;
 };
 
 size_t s3_part_size(size_t size)
@@ -147,64 +163,74 @@ size_t s3_part_size(size_t size)
 
 static bool put_part(void *argument, size_t index, struct error *err)
 {
-    struct writing *writing = argument;
+    struct own_upload *upload = argument;
     struct arena *scratch = arena_new();
-    struct payload part = writing->payload;
-    size_t size = s3_part_size(part.bytes.size);
+    struct payload part = upload->payload;
+    size_t size = s3_part_size(part.size);
     const char *query = arena_printf(scratch, "partNumber=%zu&%s", index + 1,
-                                     upload_query(scratch, writing->parts.id));
-    struct bucket_call call = {"PUT", writing->name.hex, query, .payload = &part,
-                               .permission = TO_WRITE};
+                                     upload_query(scratch, upload->parts.id));
+    struct bucket_request request = {.method = "PUT",
+                                     .name = upload->name.hex,
+                                     .query = query,
+                                     .payload = &part,
+                                     .permission = PERMISSION_TO_WRITE};
 
     part.offset = index * size;
-    part.bytes.size = MIN(size, part.bytes.size - part.offset);
+    part.size = MIN(size, part.size - part.offset);
 
-    bool ok = bucket_call(writing->store->bucket, scratch, &call, err);
+    bool ok = bucket_call(bucket_of(upload->store), scratch, &request, err);
     if (ok) {
-        pthread_mutex_lock(&writing->lock);
-        writing->tags[index] = arena_strdup(writing->arena, call.reply.etag);
-        pthread_mutex_unlock(&writing->lock);
+        pthread_mutex_lock(&upload->lock);
+        upload->etags[index] = arena_strdup(upload->arena, request.reply.etag);
+        pthread_mutex_unlock(&upload->lock);
     }
     arena_free(scratch);
     return ok;
 }
 
-static bool check_written(const struct writing *writing, struct object_key key, struct error *err)
+static bool check_written(const struct own_upload *upload, struct object_key key, struct error *err)
 {
     struct bytes tail;
     int64_t size;
 
-    return store_get_tail(writing->store, writing->arena, key, 1, &tail, &size, err) &&
-           (size == (int64_t)writing->payload.bytes.size ||
-            fail(err, ERR_ALREADY_WRITTEN, "the object has been written"));
+    if (!s3_get_tail(upload->store, upload->arena, key, 1, &tail, &size, err))
+        return false;
+    if (size != (int64_t)upload->payload.size)
+        return fail(err, ERR_ALREADY_WRITTEN, "the object has been written");
+    return true;
 }
 
 /* Should this fail too, the parts go when the key is collected. */
-static void abandon(const struct writing *writing)
+static void abandon(const struct own_upload *upload)
 {
-    struct bucket_call call = abort_call(writing->arena, writing->name.hex, writing->parts.id);
+    struct bucket_request request =
+        abort_request(upload->arena, upload->name.hex, upload->parts.id);
     struct error ignored;
 
-    call.pace = PACE_QUICK;
-    call.is_cleanup = true;
-    (void)!s3_call(writing->store, &call, &ignored);
+    request.timeout = TIMEOUT_SHORT;
+    request.is_cleanup = true;
+    (void)!bucket_call_for_status(bucket_of(upload->store), &request, &ignored);
 }
 
-static bool write_parts(struct writing *writing, struct object_key key, struct error *err)
+static bool send_and_join(struct own_upload *upload, struct object_key key, struct error *err)
 {
-    const struct store *store = writing->store;
-    struct arena *arena = writing->arena;
-    const char *name = writing->name.hex;
-
-    if (!s3_begin_parts(store, arena, key, &writing->parts.id, err))
+    if (!parallel_for((size_t)upload->parts.count, PARTS_AT_ONCE, put_part, upload, err))
         return false;
-    if (parallel_for((size_t)writing->parts.count, PARTS_AT_ONCE, put_part, writing, err) &&
-        complete(store, arena, name, writing->parts, writing->tags, err) &&
-        check_written(writing, key, err))
+    if (!complete(upload->store, upload->arena, upload->name.hex, upload->parts, upload->etags,
+                  err))
+        return false;
+    return check_written(upload, key, err);
+}
+
+static bool write_parts(struct own_upload *upload, struct object_key key, struct error *err)
+{
+    if (!s3_begin_parts(upload->store, upload->arena, key, &upload->parts.id, err))
+        return false;
+    if (send_and_join(upload, key, err))
         return true;
     if (err->code == ERR_NOT_FOUND)
         error_set(err, ERR_UNAVAILABLE, "the store dropped an upload that was being written");
-    abandon(writing);
+    abandon(upload);
     return false;
 }
 
@@ -212,16 +238,18 @@ bool s3_put_in_parts(const struct store *store, struct object_key key, struct pa
                      struct error *err)
 {
     struct arena *arena = arena_new();
-    size_t count = howmany(payload.bytes.size, s3_part_size(payload.bytes.size));
-    struct writing writing = {store,
-                              key_text(key),
-                              payload,
-                              {(int32_t)count},
-                              PTHREAD_MUTEX_INITIALIZER,
-                              arena,
-                              ARENA_ARRAY(arena, const char *, count)};
+    size_t count = howmany(payload.size, s3_part_size(payload.size));
+    struct own_upload upload = {
+        .store = store,
+        .name = key_text(key),
+        .payload = payload,
+        .parts.count = (int32_t)count,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .arena = arena,
+        .etags = ARENA_ARRAY(arena, const char *, count),
+    };
 
-    bool ok = write_parts(&writing, key, err);
+    bool ok = write_parts(&upload, key, err);
     arena_free(arena);
     return ok;
 }

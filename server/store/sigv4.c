@@ -32,8 +32,10 @@ struct sigv4 sigv4_begin(struct arena *arena, const struct credentials *credenti
              gmtime_r(&(time_t){now / SECOND}, &(struct tm){0}));
 
     const char *const steps[] = {arena_copy(arena, time, 8), region, "s3", "aws4_request"};
-    struct sigv4 signer = {arena_strdup(arena, time), arena_printf(arena, "%s/%s/%s/%s", steps[0],
-                                                                   steps[1], steps[2], steps[3])};
+    struct sigv4 signer = {
+        .time = arena_strdup(arena, time),
+        .scope = arena_printf(arena, "%s/%s/%s/%s", steps[0], steps[1], steps[2], steps[3]),
+    };
     struct bytes key = bytes_of_text(arena_printf(arena, "AWS4%s", credentials->secret));
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         signer.key = digest_keyed(key, TEXTS(steps[i]));
@@ -68,9 +70,11 @@ void sigv4_presign(const struct sigv4 *signer, struct sigv4_request request, str
     buf_texts(out, TEXTS(request.origin, request.path, "?"));
 
     size_t query_at = out->size;
-    buf_texts(out, TEXTS(signer->query, "&X-Amz-SignedHeaders=host",
-                         request.writes_once ? "%3Bif-none-match" : "", request.query ? "&" : NULL,
-                         request.query));
+    buf_texts(out, TEXTS(signer->query, "&X-Amz-SignedHeaders=host"));
+    if (request.writes_once)
+        buf_text(out, "%3Bif-none-match");
+    if (request.query)
+        buf_texts(out, TEXTS("&", request.query));
 
     struct digest_text signature = sigv4_sign(
         signer,

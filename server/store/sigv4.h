@@ -12,6 +12,7 @@ struct sigv4 {
     struct digest key;
 };
 
+/* The URLs are valid for `seconds` from `now`. */
 struct sigv4 sigv4_begin(struct arena *arena, const struct credentials *credentials,
                          const char *region, int64_t now, int64_t seconds);
 
@@ -24,6 +25,7 @@ struct sigv4_request {
 
 /* Appends the URL. Nothing in it needs escaping in JSON. */
 void sigv4_presign(const struct sigv4 *signer, struct sigv4_request request, struct buf *out);
+/* The canonical request comes as texts to be joined, with a NULL after the last. */
 struct digest_text sigv4_sign(const struct sigv4 *signer, const char *const *canonical_request);
 /* Percent-encodes all but the unreserved characters and those in `kept`. */
 const char *sigv4_escape(struct arena *arena, const char *text, const char *kept);

@@ -1,5 +1,6 @@
-#include "store/driver.h"
+#include "store/store.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -7,47 +8,46 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "base/parallel.h"
-#include "base/text.h"
+#include "store/local.h"
+#include "store/s3.h"
 
-bool store_open(struct arena *arena, const struct store_settings *settings,
-                const struct store **opened, struct error *err)
+static const struct store_driver *const drivers[] = {&local_driver, &s3_driver};
+
+static bool takes_location(const struct store_driver *driver, const char *location)
 {
-    struct store *store = ARENA_NEW(arena, struct store);
-
-    *opened = store;
-    if (bytes_start_with(bytes_of_text(settings->location), "s3://"))
-        return s3_open(arena, settings, store, err);
-    if (strstr(settings->location, "://"))
-        return fail(err, ERR_INVALID_REQUEST, "the store is a directory, or s3://bucket/prefix");
-    return local_open(settings->location, store, err);
+    if (driver->scheme)
+        return bytes_start_with(bytes_of_text(location), driver->scheme);
+    return !strstr(location, "://");
 }
 
-struct key_text key_text(struct object_key key)
+bool store_open(struct arena *arena, const struct store_settings *settings,
+                const struct store **store, struct error *err)
 {
-    struct key_text text = {0};
+    for (size_t i = 0; i < COUNT_OF(drivers); i++) {
+        const struct store_driver *driver = drivers[i];
 
-    hex_encode(BYTES_OF(key), text.hex);
-    return text;
+        /* A driver either signs its own URLs or has the daemon serve them. */
+        assert(!driver->presigner_new == (driver->serve_put && driver->serve_get));
+        if (takes_location(driver, settings->location))
+            return driver->open(arena, settings, store, err);
+    }
+    return fail(err, ERR_INVALID_REQUEST, "the store is a directory, or s3://bucket/prefix");
 }
 
 const char *store_name(const struct store *store, struct arena *arena, struct object_key key)
 {
-    struct key_text text = key_text(key);
-
-    return store->root ? arena_printf(arena, "%.2s/%s", text.hex, text.hex)
-                       : arena_strdup(arena, text.hex);
+    return store->driver->name(arena, key);
 }
 
 size_t store_concurrency(const struct store *store)
 {
-    return store->bucket ? PARALLEL_MAX_WIDTH : 1;
+    return store->driver->concurrency;
 }
 
 bool store_put(const struct store *store, struct object_key key, struct bytes bytes,
                struct error *err)
 {
-    return store->driver->put(store, key, (struct payload){-1, bytes}, err);
+    return store->driver->put(store, key, payload_of_bytes(bytes), err);
 }
 
 bool store_put_file(const struct store *store, struct object_key key, const char *path,
@@ -55,18 +55,23 @@ bool store_put_file(const struct store *store, struct object_key key, const char
 {
     int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
 
-    if (fd < 0 || (*size = lseek(fd, 0, SEEK_END)) < 0)
+    if (fd < 0)
+        return fail_errno(err, "cannot read a scratch file");
+    *size = lseek(fd, 0, SEEK_END);
+    if (*size < 0)
         return fd_done(fd, fail_errno(err, "cannot read a scratch file"));
-    return fd_done(
-        fd, store->driver->put(store, key, (struct payload){fd, .bytes.size = (size_t)*size}, err));
+
+    struct payload payload = {.fd = fd, .size = (size_t)*size};
+    return fd_done(fd, store->driver->put(store, key, payload, err));
 }
 
 bool store_begin_parts(const struct store *store, struct arena *arena, struct object_key key,
                        struct parts *parts, struct error *err)
 {
     parts->id = "";
-    return !store->bucket || parts->count == 0 ||
-           s3_begin_parts(store, arena, key, &parts->id, err);
+    if (parts->count == 0 || !store->driver->begin_parts)
+        return true;
+    return store->driver->begin_parts(store, arena, key, &parts->id, err);
 }
 
 bool store_join(const struct store *store, struct object_key key, struct parts parts,
@@ -86,8 +91,9 @@ bool store_get_file(const struct store *store, struct object_key key, const char
 {
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
-    return fd_done(fd, fd < 0 ? fail_errno(err, "cannot write a scratch file")
-                              : store->driver->get_into(store, key, fd, err));
+    if (fd < 0)
+        return fail_errno(err, "cannot write a scratch file");
+    return fd_done(fd, store->driver->get_into(store, key, fd, err));
 }
 
 bool store_delete_each(const struct store *store, struct deletion *deletions, size_t count,
@@ -122,37 +128,26 @@ bool store_reserve(const struct store *store, int64_t block, struct error *err)
 
 bool store_list(const struct store *store, store_visitor *visit, void *argument, struct error *err)
 {
-    return store->driver->list(store, visit, argument, err);
+    const struct listing listing = {store, visit, argument};
+
+    return store->driver->list(store, &listing, err);
 }
 
-/* Only the very name that the daemon would give it makes an entry ours. */
-static void identify(const struct store *store, struct arena *arena, struct listed *entry)
+static bool check_is_served(const struct store *store, struct error *err)
 {
-    const char *slash = strrchr(entry->name, '/'), *hex = slash ? slash + 1 : entry->name;
-    const char *suffix = hex + strcspn(hex, ".");
-    struct bytes key;
-    int64_t part;
-
-    entry->kind = LISTED_STRANGER;
-    if (!hex_decode(arena, (struct bytes){(const uint8_t *)hex, (size_t)(suffix - hex)}, &key) ||
-        key.size != sizeof(entry->key))
-        return;
-    memcpy(&entry->key, key.data, key.size);
-    if (!bytes_start_with(bytes_of_text(entry->name), store_name(store, arena, entry->key)))
-        return;
-    if (!*suffix)
-        entry->kind = LISTED_OBJECT;
-    else if (store->root && integer_parse(suffix + 1, 1, STORE_MAX_PARTS, &part))
-        entry->kind = LISTED_PART;
+    return !store->driver->presigner_new ||
+           fail(err, ERR_INVALID_URL, "files are served by the store itself");
 }
 
-bool store_visit(const struct store *store, struct listed entry, store_visitor *visit,
-                 void *argument, struct error *err)
+bool store_put_part(const struct store *store, struct object_key key, int part, struct bytes bytes,
+                    struct error *err)
 {
-    struct arena *arena = arena_new();
+    return check_is_served(store, err) && store->driver->serve_put(store, key, part, bytes, err);
+}
 
-    identify(store, arena, &entry);
-    arena_free(arena);
-    return bytes_start_with(bytes_of_text(entry.name), MARKER_NAME) ||
-           strcmp(entry.name, PROBE_NAME) == 0 || visit(&entry, argument, err);
+bool store_get(const struct store *store, struct arena *arena, struct object_key key, int *fd,
+               int64_t *size, struct error *err)
+{
+    return check_is_served(store, err) &&
+           store->driver->serve_get(store, arena, key, fd, size, err);
 }

@@ -1,6 +1,7 @@
 /*
- * Presigned URLs. A bucket's lead straight to it. A directory's lead to the daemon, and all that
- * one grants is sealed inside it, so it shows nothing and needs no state.
+ * Presigned URLs, through which clients read and write objects. A store with a server of its own
+ * signs them itself. Any other store's URLs lead to the daemon. What such a URL grants is sealed
+ * inside it, so it shows nothing to its holder and the daemon keeps no state for it.
  */
 #ifndef TARN_STORE_URL_H
 #define TARN_STORE_URL_H
@@ -18,16 +19,15 @@ struct url_signer {
     const char *origin; /* the daemon's, like http://127.0.0.1:7070 */
     int64_t expires_at;
 
-    const struct bucket *bucket;
-    const struct sigv4 *sigv4;
+    const struct presigner *presigner; /* the store's, or NULL if the daemon serves the URLs */
 };
 
-/* Sets the rest. It brings `expires_at` forward to when the store's credentials end. */
+/* Sets the presigner, and lowers `expires_at` if the store's credentials end before it. */
 MUST_USE bool url_signer_begin(const struct store *store, struct arena *arena,
                                struct url_signer *signer, struct error *err);
 void url_sign(const struct url_signer *signer, enum url_method method, struct object_key key,
               struct buf *out);
-/* For a PUT. */
+/* The URL is for a PUT. */
 void url_sign_part(const struct url_signer *signer, struct object_key key, struct parts parts,
                    int part, struct buf *out);
 /* The length that all of its GET URLs have. */
@@ -35,10 +35,12 @@ size_t url_size(const struct url_signer *signer, struct arena *arena);
 /* Whether a PUT must carry If-None-Match: *. S3 takes no such header for a part. */
 bool url_writes_once(const struct url_signer *signer, struct parts parts);
 
+/* What is sealed in a URL that leads to the daemon. Its layout is part of URLs that clients hold.
+ */
 struct url_grant {
     struct object_key key;
     int64_t expires_at;
-    int32_t part;
+    int32_t part; /* 0 for the whole object */
     enum url_method method;
 };
 

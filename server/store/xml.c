@@ -4,7 +4,7 @@
 #include <expat.h>
 #include <string.h>
 
-struct reading {
+struct xml_reader {
     struct xml *xml;
     struct buf text;
     size_t depth;
@@ -13,55 +13,55 @@ struct reading {
 
 static void begin_element(void *argument, const char *name, const char **attributes)
 {
-    struct reading *reading = argument;
-    struct arena *arena = reading->text.arena;
-    struct xml *root = reading->xml;
+    struct xml_reader *reader = argument;
+    struct arena *arena = reader->text.arena;
+    struct xml *root = reader->xml;
 
     (void)attributes;
-    if (reading->depth == 0)
+    if (reader->depth == 0)
         root->name = arena_strdup(arena, name);
-    if (reading->depth == 1)
+    if (reader->depth == 1)
         ARENA_PUSH(arena, root->children, root->child_count)->name = arena_strdup(arena, name);
-    reading->depth++;
-    reading->text = (struct buf){.arena = arena};
-    reading->is_leaf = true;
+    reader->depth++;
+    reader->text = (struct buf){.arena = arena};
+    reader->is_leaf = true;
 }
 
 static void add_text(void *argument, const char *text, int size)
 {
-    struct reading *reading = argument;
+    struct xml_reader *reader = argument;
 
-    if (reading->is_leaf)
-        buf_add(&reading->text, (struct bytes){(const uint8_t *)text, (size_t)size});
+    if (reader->is_leaf)
+        buf_add(&reader->text, (struct bytes){(const uint8_t *)text, (size_t)size});
 }
 
 static void end_element(void *argument, const char *name)
 {
-    struct reading *reading = argument;
-    struct arena *arena = reading->text.arena;
-    struct xml *root = reading->xml;
+    struct xml_reader *reader = argument;
+    struct arena *arena = reader->text.arena;
+    struct xml *root = reader->xml;
 
-    reading->depth--;
-    if (reading->is_leaf && reading->depth > 0) {
-        struct xml_leaf leaf = {arena_strdup(arena, name), buf_string(&reading->text)};
+    reader->depth--;
+    if (reader->is_leaf && reader->depth > 0) {
+        struct xml_leaf leaf = {arena_strdup(arena, name), buf_string(&reader->text)};
         struct xml *child = &root->children[root->child_count - 1];
 
         *ARENA_PUSH(arena, root->leaves, root->count) = leaf;
         *ARENA_PUSH(arena, child->leaves, child->count) = leaf;
     }
-    reading->is_leaf = false;
+    reader->is_leaf = false;
 }
 
 bool xml_parse(struct arena *arena, struct bytes document, struct xml *xml)
 {
     XML_Parser parser = or_abort(XML_ParserCreate(NULL));
-    struct reading reading = {xml, {.arena = arena}};
+    struct xml_reader reader = {xml, {.arena = arena}};
 
     /* S3 keeps a slow call alive with white space, which XML forbids before its declaration. */
     while (document.size && isspace(*document.data))
         document = bytes_skip(document, 1);
     *xml = (struct xml){0};
-    XML_SetUserData(parser, &reading);
+    XML_SetUserData(parser, &reader);
     XML_SetElementHandler(parser, begin_element, end_element);
     XML_SetCharacterDataHandler(parser, add_text);
 

@@ -18,12 +18,12 @@ struct xml {
 
 /* False, and without leaves, unless the document is whole. */
 bool xml_parse(struct arena *arena, struct bytes document, struct xml *xml);
-/* The first with this name, or "". */
+/* The text of the first leaf with this name, or "". */
 const char *xml_find(struct xml xml, const char *name);
-/* Moves `*index` past the next with this name, and gives its text. NULL if there is none. */
+/* Moves `*index` past the next leaf with this name, and gives its text. NULL if there is none. */
 const char *xml_next(struct xml xml, const char *name, size_t *index);
 
-/* For the text of an element. */
+/* Escapes text for use as the content of an element. */
 const char *xml_escape(struct arena *arena, const char *text);
 
 #endif

@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "store/s3.h"
+#include "store/s3_parts.h"
 #include "store/sigv4.h"
 #include "store/xml.h"
 #include "suites.h"

@@ -1,8 +1,4 @@
-/*
- * What a bucket's reply means. Errors reach clients, so they quote only its code, a region and the
- * name of a permission: its message may name the bucket and the account, or quote a signature.
- */
-#include "store/bucket.h"
+#include "store/bucket_errors.h"
 
 #include <string.h>
 
@@ -10,7 +6,7 @@
 #define CHECK_CLOCK "the daemon's clock differs from the store's; set it right"
 #define CHECK_REGION "set --s3-region or AWS_REGION to the bucket's region"
 
-/* A row fits an error with its code, if the message holds its words too. */
+/* A row applies to an error that has its code, and whose message holds its words. */
 static const struct {
     const char *code, *words, *cure;
 } cures[] = {
@@ -39,12 +35,16 @@ static bool is_one_of(const char *code, const char *const *codes)
     return *codes != NULL;
 }
 
-/* An error inside a 200 has only its code to go by. Without one, that reply was cut short. */
-static bool is_transient(long status, const char *code)
+static bool is_worth_retrying(long status, const char *code)
 {
-    return status >= 500 || status == 408 || status == 409 || status == 429 ||
-           (status / 100 == 2 && !*code) ||
-           is_one_of(code, TEXTS("InternalError", "ServiceUnavailable", "SlowDown",
+    if (status == 501) /* not implemented */
+        return false;
+    if (status >= 500 || status == 408 || status == 409 || status == 429)
+        return true;
+    if (status / 100 == 2 && !*code) /* a reply that was cut short */
+        return true;
+    /* An error inside a 200 has only its code to go by. */
+    return is_one_of(code, TEXTS("InternalError", "ServiceUnavailable", "SlowDown",
                                  "RequestTimeout", "OperationAborted", "ConditionalRequestConflict",
                                  "KMS.ThrottlingException"));
 }
@@ -60,13 +60,13 @@ static const char *other_region(const struct bucket *bucket, const struct bucket
 }
 
 /* NULL if none is known. */
-static const char *find_cure(const struct bucket *bucket, const struct bucket_call *call,
+static const char *find_cure(const struct bucket *bucket, const struct bucket_request *request,
                              const char *code)
 {
-    struct arena *arena = call->reply.body.arena;
-    const char *message = xml_find(call->reply.xml, "Message");
-    const char *region = other_region(bucket, &call->reply),
-               *kms = strstr(message, "perform: kms:");
+    struct arena *arena = request->reply.body.arena;
+    const char *message = xml_find(request->reply.xml, "Message");
+    const char *region = other_region(bucket, &request->reply);
+    const char *kms = strstr(message, "perform: kms:");
 
     if (region)
         return arena_printf(
@@ -80,22 +80,23 @@ static const char *find_cure(const struct bucket *bucket, const struct bucket_ca
         return arena_printf(arena, "grant the daemon's credentials %.*s on the bucket's KMS key",
                             (int)strspn(kms, LETTERS ":"), kms);
     }
-    if (call->reply.status == 403 || strcmp(code, "AccessDenied") == 0)
-        return arena_printf(arena, "grant the daemon's credentials %s", call->permission);
+    if (request->reply.status == 403 || strcmp(code, "AccessDenied") == 0)
+        return arena_printf(arena, "grant the daemon's credentials %s", request->permission);
     return NULL;
 }
 
-bool bucket_judge(const struct bucket *bucket, struct bucket_call *call, bool *may_pass,
-                  struct error *err)
+bool bucket_check_reply(const struct bucket *bucket, struct bucket_request *request,
+                        bool *is_transient, struct error *err)
 {
-    struct bucket_reply *reply = &call->reply;
+    struct bucket_reply *reply = &request->reply;
     long status = reply->status;
     bool is_refused = status / 100 != 2;
-    bool is_xml = (is_refused || call->wants_xml) &&
+    bool is_xml = (is_refused || request->wants_xml) &&
                   xml_parse(reply->body.arena, buf_bytes(&reply->body), &reply->xml);
 
-    /* Joining parts can answer 200, and then fail. */
-    if (!is_refused && (!call->wants_xml || (is_xml && strcmp(reply->xml.name, "Error") != 0)))
+    /* Joining parts can answer 200, and then report an error in the body. */
+    bool is_result = is_xml && strcmp(reply->xml.name, "Error") != 0;
+    if (!is_refused && (is_result || !request->wants_xml))
         return true;
 
     const char *code = xml_find(reply->xml, "Code");
@@ -111,8 +112,8 @@ bool bucket_judge(const struct bucket *bucket, struct bucket_call *call, bool *m
     if (status == 507 || strstr(code, "QuotaExceeded"))
         return fail(err, ERR_STORAGE_FULL, "the store is full");
 
-    const char *cure = find_cure(bucket, call, code);
-    *may_pass = status != 501 && is_transient(status, code);
+    const char *cure = find_cure(bucket, request, code);
+    *is_transient = is_worth_retrying(status, code);
     return fail(err, ERR_UNAVAILABLE, "the store answered %ld %.60s%s%s", status, code,
                 cure ? ": " : "", cure ? cure : "");
 }

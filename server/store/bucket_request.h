@@ -1,0 +1,44 @@
+/* A request to a bucket, and its reply. bucket_call.h sends it. */
+#ifndef TARN_STORE_BUCKET_REQUEST_H
+#define TARN_STORE_BUCKET_REQUEST_H
+
+#include "store/driver.h"
+#include "store/xml.h"
+
+#define PERMISSION_TO_WRITE "s3:PutObject on the prefix"
+
+/* How long a try may go without progress before it is given up for another. */
+enum stall_timeout {
+    TIMEOUT_USUAL,
+    TIMEOUT_SHORT, /* a read or a small write, which S3 begins to answer in tens of milliseconds */
+    TIMEOUT_LONG   /* S3 may work for minutes, and sends only a space now and then */
+};
+
+struct bucket_reply {
+    long status; /* 0 if there was no whole reply */
+    struct buf body;
+    struct xml xml;            /* of a refusal, or if the request wants XML */
+    int64_t object_size;       /* from a Content-Range, or -1 */
+    const char *etag, *region; /* from headers; "" if absent */
+    bool is_delete_marker;
+};
+
+struct bucket_request {
+    const char *method;
+    const char *name;              /* below the prefix; NULL for the bucket itself */
+    const char *query;             /* as sigv4.h wants it, or NULL */
+    const char *header;            /* one more line for the head, or NULL */
+    const struct payload *payload; /* or NULL */
+    const char *permission;        /* what a refusal tells the operator to grant */
+    enum stall_timeout timeout;
+    bool writes_once; /* it is sent with If-None-Match: * */
+    bool wants_xml;   /* a success without a whole XML document is a failure */
+    bool is_cleanup;  /* it is tried just once, even if the thread's activity is cancelled */
+    const int *into;  /* a file for a successful reply's body, or NULL */
+
+    /* bucket_call sets these. */
+    bool was_repeated; /* an earlier try may have done the work */
+    struct bucket_reply reply;
+};
+
+#endif
