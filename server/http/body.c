@@ -53,8 +53,9 @@ static bool open_file(struct body *body)
 
 static bool flush(struct body *body, struct error *err)
 {
-    if ((body->fd < 0 && !open_file(body)) ||
-        !fd_write_all(body->fd, (struct bytes){body->buffer, body->buffered}))
+    bool is_open = body->fd >= 0 || open_file(body);
+
+    if (!is_open || !fd_write_all(body->fd, (struct bytes){body->buffer, body->buffered}))
         return fail_errno(err, "cannot write the body to a scratch file");
     body->buffered = 0;
     return true;

@@ -13,7 +13,7 @@ struct body *body_new(struct arena *arena, const char *directory);
 MUST_USE bool body_add(struct body *body, struct bytes bytes, struct error *err);
 MUST_USE bool body_finish(struct body *body, struct error *err);
 size_t body_size(const struct body *body);
-/* Once it is finished. */
+/* Call it only after body_finish, or for an empty body. */
 struct bytes body_bytes(const struct body *body);
 
 #endif

@@ -26,7 +26,7 @@ struct exchange {
     struct header *headers;
     size_t header_count;
     struct body *body;
-    bool is_body_pending;
+    bool is_body_pending; /* the body did not arrive with the head */
 
     int status;
     struct header *reply_headers;
@@ -39,11 +39,12 @@ struct exchange {
     } reply_file;
 };
 
-/* NULL if the request has none. */
+/* The first header of this name, in any case. NULL if the request has none. */
 const char *exchange_header(const struct exchange *exchange, const char *name);
 struct bytes exchange_body(const struct exchange *exchange);
 /* The value is borrowed, and must never hold a client's text. */
 void exchange_add_header(struct exchange *exchange, const char *name, const char *value);
+/* The body is borrowed until the reply has been sent. */
 void exchange_reply(struct exchange *exchange, int status, const char *type, struct bytes body);
 
 /* Has a pending body read. The latch resumes once it is whole, or with the cause in `failure`. */

@@ -38,27 +38,41 @@ static bool turn_on(int fd, int level, int option)
     return setsockopt(fd, level, option, &(int){1}, sizeof(int)) == 0;
 }
 
+/* Updates `local` with the port that was bound. A failure leaves errno set. */
+static bool bind_and_listen(int fd, struct addrinfo *local)
+{
+    if (!turn_on(fd, SOL_SOCKET, SO_REUSEADDR))
+        return false;
+    /* Connections inherit TCP_NODELAY. libevent does not set it, and replies would stall 44 ms. */
+    if (!turn_on(fd, IPPROTO_TCP, TCP_NODELAY))
+        return false;
+    if (bind(fd, local->ai_addr, local->ai_addrlen) != 0 || listen(fd, SOMAXCONN) != 0)
+        return false;
+    return getsockname(fd, local->ai_addr, &local->ai_addrlen) == 0;
+}
+
 bool listener_bind(struct arena *arena, const char *address, struct listener *listener,
                    struct error *err)
 {
     char host[NI_MAXHOST], port[NI_MAXSERV];
-    struct addrinfo *at;
+    struct addrinfo *local;
 
-    if (!resolve(arena, address, &at, err))
+    if (!resolve(arena, address, &local, err))
         return false;
 
-    int fd = fd_keep(arena, socket(at->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-    /* Connections inherit TCP_NODELAY. libevent does not set it, and replies would stall 44 ms. */
-    if (fd < 0 || !turn_on(fd, SOL_SOCKET, SO_REUSEADDR) ||
-        !turn_on(fd, IPPROTO_TCP, TCP_NODELAY) || bind(fd, at->ai_addr, at->ai_addrlen) != 0 ||
-        listen(fd, SOMAXCONN) != 0 || getsockname(fd, at->ai_addr, &at->ai_addrlen) != 0 ||
-        getnameinfo(at->ai_addr, at->ai_addrlen, host, sizeof(host), port, sizeof(port),
+    int fd =
+        fd_keep(arena, socket(local->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+    if (fd < 0 || !bind_and_listen(fd, local))
+        return fail_errno(err, "cannot listen on %s", address);
+    if (getnameinfo(local->ai_addr, local->ai_addrlen, host, sizeof(host), port, sizeof(port),
                     NI_NUMERICHOST | NI_NUMERICSERV) != 0)
         return fail_errno(err, "cannot listen on %s", address);
 
-    bool is_v6 = at->ai_family == AF_INET6;
     *listener = (struct listener){
-        fd, arena_printf(arena, "%s%s%s:%s", is_v6 ? "[" : "", host, is_v6 ? "]" : "", port),
-        strncmp(host, "127.", 4) == 0 || strcmp(host, "::1") == 0};
+        .fd = fd,
+        .address =
+            arena_printf(arena, local->ai_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host, port),
+        .is_loopback = strncmp(host, "127.", 4) == 0 || strcmp(host, "::1") == 0,
+    };
     return true;
 }

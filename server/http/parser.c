@@ -4,15 +4,12 @@
 
 enum { MAX_HEAD_BYTES = 64 * 1024, MAX_HEADERS = 1000 };
 
-static struct parser *parser_of(const llhttp_t *llhttp)
+static struct parser *parser_of(llhttp_t *llhttp)
 {
-    return llhttp->data;
+    return CONTAINER_OF(llhttp, struct parser, llhttp);
 }
 
-static int outcome(bool ok, int success)
-{
-    return ok ? success : HPE_USER;
-}
+/* A callback that fails sets the parser's error, and gives HPE_USER. */
 
 /* Trailers come through the callbacks for headers too, and are dropped. */
 static int on_text(llhttp_t *llhttp, const char *data, size_t size)
@@ -48,7 +45,9 @@ static struct header *add_header(struct exchange *exchange, const char *name)
 static int on_target(llhttp_t *llhttp)
 {
     struct exchange *exchange = parser_of(llhttp)->exchange;
-    const char *target = exchange->target = take_text(parser_of(llhttp));
+    const char *target = take_text(parser_of(llhttp));
+
+    exchange->target = target;
 
     if (strncasecmp(target, "http://", 7) != 0 && strncasecmp(target, "https://", 8) != 0)
         return HPE_OK;
@@ -68,10 +67,10 @@ static int on_header_name(llhttp_t *llhttp)
     if (parser->stage != PARSING_HEAD)
         return HPE_OK;
     add_header(parser->exchange, take_text(parser));
-    return outcome(
-        parser->exchange->header_count <= MAX_HEADERS ||
-            fail(parser->err, ERR_INVALID_REQUEST, "a request has at most %d headers", MAX_HEADERS),
-        HPE_OK);
+    if (parser->exchange->header_count <= MAX_HEADERS)
+        return HPE_OK;
+    error_set(parser->err, ERR_INVALID_REQUEST, "a request has at most %d headers", MAX_HEADERS);
+    return HPE_USER;
 }
 
 static int on_header_value(llhttp_t *llhttp)
@@ -86,9 +85,11 @@ static int on_header_value(llhttp_t *llhttp)
 
 static bool check_size(const struct parser *parser, uint64_t size)
 {
-    return size <= parser->max_body ||
-           fail(parser->err, ERR_TOO_LARGE,
-                "a body is at most %zu MiB; upload a larger file in parts", parser->max_body / MIB);
+    if (size > parser->max_body)
+        return fail(parser->err, ERR_TOO_LARGE,
+                    "a body is at most %zu MiB; upload a larger file in parts",
+                    parser->max_body / MIB);
+    return true;
 }
 
 static bool check_head(const struct parser *parser)
@@ -115,7 +116,7 @@ static int on_head(llhttp_t *llhttp)
         expect && strcasecmp(expect, "100-continue") == 0 && !parser->is_http_1_0;
     parser->announced_size = llhttp->flags & F_CHUNKED ? SIZE_MAX : llhttp->content_length;
     parser->stage = parser->announced_size ? PARSING_BODY : PARSED;
-    return outcome(check_head(parser), HPE_PAUSED);
+    return check_head(parser) ? HPE_PAUSED : HPE_USER;
 }
 
 static int on_chunk_header(llhttp_t *llhttp)
@@ -123,7 +124,7 @@ static int on_chunk_header(llhttp_t *llhttp)
     const struct parser *parser = parser_of(llhttp);
     uint64_t size = MIN(llhttp->content_length, UINT32_MAX);
 
-    return outcome(check_size(parser, body_size(parser->exchange->body) + size), HPE_OK);
+    return check_size(parser, body_size(parser->exchange->body) + size) ? HPE_OK : HPE_USER;
 }
 
 static int on_body(llhttp_t *llhttp, const char *data, size_t size)
@@ -131,7 +132,7 @@ static int on_body(llhttp_t *llhttp, const char *data, size_t size)
     struct parser *parser = parser_of(llhttp);
     struct bytes bytes = {(const uint8_t *)data, size};
 
-    return outcome(body_add(parser->exchange->body, bytes, parser->err), HPE_OK);
+    return body_add(parser->exchange->body, bytes, parser->err) ? HPE_OK : HPE_USER;
 }
 
 static int on_end(llhttp_t *llhttp)
@@ -139,7 +140,7 @@ static int on_end(llhttp_t *llhttp)
     struct parser *parser = parser_of(llhttp);
 
     parser->stage = PARSED;
-    return outcome(body_finish(parser->exchange->body, parser->err), HPE_PAUSED);
+    return body_finish(parser->exchange->body, parser->err) ? HPE_PAUSED : HPE_USER;
 }
 
 static const llhttp_settings_t callbacks = {
@@ -157,16 +158,16 @@ static const llhttp_settings_t callbacks = {
 
 void parser_begin(struct parser *parser, struct exchange *exchange, size_t max_body)
 {
-    *parser = (struct parser){.exchange = exchange, max_body, .text.arena = exchange->arena};
+    *parser =
+        (struct parser){.exchange = exchange, .max_body = max_body, .text.arena = exchange->arena};
     llhttp_init(&parser->llhttp, HTTP_REQUEST, &callbacks);
-    parser->llhttp.data = parser;
 }
 
 bool parser_feed(struct parser *parser, struct bytes input, size_t *taken, struct error *err)
 {
     const char *data = (const char *)input.data;
     size_t body_before = body_size(parser->exchange->body);
-    size_t size = MIN(input.size, MAX_HEAD_BYTES - parser->overhead);
+    size_t size = MIN(input.size, MAX_HEAD_BYTES - parser->framing_size);
 
     parser->err = err;
     err->code = ERR_NONE;
@@ -181,8 +182,9 @@ bool parser_feed(struct parser *parser, struct bytes input, size_t *taken, struc
     llhttp_resume(&parser->llhttp);
 
     bool has_advanced = status == HPE_PAUSED || body_size(parser->exchange->body) > body_before;
-    parser->overhead = has_advanced ? 0 : parser->overhead + *taken;
-    return parser->overhead < MAX_HEAD_BYTES ||
-           fail(err, ERR_INVALID_REQUEST, "a request's headers are at most %d KiB",
-                MAX_HEAD_BYTES / 1024);
+    parser->framing_size = has_advanced ? 0 : parser->framing_size + *taken;
+    if (parser->framing_size >= MAX_HEAD_BYTES)
+        return fail(err, ERR_INVALID_REQUEST, "a request's headers are at most %d KiB",
+                    MAX_HEAD_BYTES / 1024);
+    return true;
 }

@@ -15,12 +15,13 @@ struct parser {
     bool keeps_alive, is_http_1_0, expects_continue;
     size_t announced_size; /* of the body; SIZE_MAX if it comes in chunks */
 
+    /* The rest is private. */
     llhttp_t llhttp;
     struct exchange *exchange;
     size_t max_body;
-    size_t overhead; /* the bytes since the last one of the body, or since the start */
-    struct buf text; /* the target, or the name or value of a header */
-    struct error *err;
+    size_t framing_size; /* bytes of head, chunk headers or trailers since the last progress */
+    struct buf text;     /* the target, or the name or value of a header */
+    struct error *err;   /* parser_feed's, for llhttp's callbacks */
 };
 
 void parser_begin(struct parser *parser, struct exchange *exchange, size_t max_body);

@@ -1,4 +1,4 @@
-/* Errors as RFC 9457 problem documents. */
+/* Turns errors into replies: RFC 9457 problem documents, with each error's status and name. */
 #ifndef TARN_HTTP_PROBLEM_H
 #define TARN_HTTP_PROBLEM_H
 

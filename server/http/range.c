@@ -30,7 +30,9 @@ enum range_answer http_range(const char *header, int64_t total, int64_t *offset,
         return RANGE_WHOLE;
 
     int64_t last = take_number(&header);
-    if (*header || (first < 0 && last < 0) || (last >= 0 && last < first))
+    bool has_no_number = first < 0 && last < 0;
+    bool is_backwards = last >= 0 && last < first;
+    if (*header || has_no_number || is_backwards)
         return RANGE_WHOLE;
     if (first < 0) { /* the last so many bytes */
         first = total - MIN(last, total);

@@ -1,4 +1,4 @@
-/* The Range header. Pure. */
+/* Reads a request's Range header. Pure. */
 #ifndef TARN_HTTP_RANGE_H
 #define TARN_HTTP_RANGE_H
 
@@ -10,7 +10,7 @@ enum range_answer {
     RANGE_UNSATISFIABLE
 };
 
-/* Sets the bytes to send of a file of `total` bytes. */
+/* Sets which bytes to send, of a file of `total` bytes. `header` may be NULL. */
 enum range_answer http_range(const char *header, int64_t total, int64_t *offset, int64_t *size);
 
 #endif

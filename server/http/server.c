@@ -1,5 +1,6 @@
 #include "http/server.h"
 
+#include <assert.h>
 #include <event2/event.h>
 #include <event2/listener.h>
 #include <netdb.h>
@@ -9,6 +10,8 @@
 
 #include "base/files.h"
 #include "base/log.h"
+#include "http/connection.h"
+#include "http/connection_set.h"
 
 enum { DRAIN_SECONDS = 30 };
 
@@ -16,12 +19,13 @@ struct server {
     const struct http_config *config;
     struct event_base *base;
     struct evconnlistener *listener; /* NULL once stopping */
-    struct connections *connections;
+    struct connection_set *connections;
     size_t exchanges; /* handed over, and not yet sent */
 
-    int wakeup;
+    /* Handlers' threads touch only these. They return transports for a body, or with a reply. */
+    int wakeup; /* an eventfd, written when the queue stops being empty */
     pthread_mutex_t lock;
-    STAILQ_HEAD(transports, transport) returned; /* for a body, or with a reply */
+    STAILQ_HEAD(transports, transport) returned;
 };
 
 static void stop_if_drained(const struct server *server)
@@ -38,9 +42,8 @@ static void on_exchange_freed(void *object)
     stop_if_drained(server);
 }
 
-static void on_request(struct transport *transport, void *argument)
+static void on_request(struct server *server, struct transport *transport)
 {
-    struct server *server = argument;
 
     transport->server = server;
     server->exchanges++;
@@ -62,7 +65,9 @@ static void return_to_loop(struct transport *transport)
 
 void http_receive(struct exchange *exchange, struct latch *latch, struct error *failure)
 {
-    struct transport *transport = (struct transport *)exchange;
+    struct transport *transport = CONTAINER_OF(exchange, struct transport, exchange);
+
+    assert(exchange->is_body_pending && !transport->receiver.latch);
 
     latch_add(latch, ACTIVITY_AWAITS_BODY);
     transport->receiver.latch = latch;
@@ -72,7 +77,10 @@ void http_receive(struct exchange *exchange, struct latch *latch, struct error *
 
 void http_respond(struct exchange *exchange)
 {
-    return_to_loop((struct transport *)exchange);
+    struct transport *transport = CONTAINER_OF(exchange, struct transport, exchange);
+
+    assert(!transport->receiver.latch);
+    return_to_loop(transport);
 }
 
 static void on_wakeup(int fd, short events, void *argument)
@@ -103,7 +111,7 @@ static void on_signal(int fd, short events, void *argument)
     (void)events;
     if (read(fd, &signal, sizeof(signal)) != sizeof(signal))
         return;
-    if (!server->listener) {
+    if (!server->listener) { /* the second signal */
         event_base_loopbreak(server->base);
         return;
     }
@@ -122,13 +130,15 @@ static void on_accept(struct evconnlistener *listener, int fd, struct sockaddr *
     const struct server *server = argument;
     struct tls *tls = server->config->tls;
     char client[NI_MAXHOST] = "";
+    struct bufferevent *stream;
 
     (void)listener;
     getnameinfo(address, (socklen_t)size, client, sizeof(client), NULL, 0, NI_NUMERICHOST);
-    connections_add(server->connections,
-                    tls ? tls_accept(tls, server->base, fd)
-                        : or_abort(bufferevent_socket_new(server->base, fd, BEV_OPT_CLOSE_ON_FREE)),
-                    client);
+    if (tls)
+        stream = tls_accept(tls, server->base, fd);
+    else
+        stream = or_abort(bufferevent_socket_new(server->base, fd, BEV_OPT_CLOSE_ON_FREE));
+    connection_set_add(server->connections, stream, client);
 }
 
 static void free_event(void *event)
@@ -157,26 +167,45 @@ static struct event_base *new_event_base(void)
     return base;
 }
 
+static struct server *server_new(struct arena *arena, const struct http_config *config)
+{
+    struct server *server = ARENA_NEW(arena, struct server);
+    const struct connection_config connections = {.limits = config->limits,
+                                                  .budget = config->budget,
+                                                  .scratch = config->scratch,
+                                                  .server = server,
+                                                  .handle = on_request};
+
+    server->config = config;
+    server->base = new_event_base();
+    server->listener = or_abort(evconnlistener_new(server->base, on_accept, server,
+                                                   LEV_OPT_CLOSE_ON_EXEC, 0, config->listener));
+    server->connections = connection_set_new(arena, server->base, &connections);
+    pthread_mutex_init(&server->lock, NULL);
+    STAILQ_INIT(&server->returned);
+    return server;
+}
+
+/* A failure leaves errno set. */
+static bool run_loop(struct server *server, struct arena *arena)
+{
+    server->wakeup = fd_keep(arena, eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC));
+    if (!watch(server, arena, server->wakeup, on_wakeup))
+        return false;
+
+    int signals = fd_keep(arena, signalfd(-1, &server->config->stop_signals, SFD_CLOEXEC));
+    if (!watch(server, arena, signals, on_signal))
+        return false;
+    return event_base_dispatch(server->base) == 0;
+}
+
 bool http_serve(const struct http_config *config, struct error *err)
 {
     struct arena *arena = arena_new();
-    struct server *server = ARENA_NEW(arena, struct server);
-    struct event_base *base = new_event_base();
-    const struct connection_config connections = {config->limits, config->budget, config->scratch,
-                                                  on_request, server};
+    struct server *server = server_new(arena, config);
+    struct event_base *base = server->base;
 
-    *server =
-        (struct server){config, base,
-                        or_abort(evconnlistener_new(base, on_accept, server, LEV_OPT_CLOSE_ON_EXEC,
-                                                    0, config->listener)),
-                        connections_new(arena, base, &connections),
-                        .wakeup = fd_keep(arena, eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC))};
-    pthread_mutex_init(&server->lock, NULL);
-    STAILQ_INIT(&server->returned);
-    if (!watch(server, arena, server->wakeup, on_wakeup) ||
-        !watch(server, arena, fd_keep(arena, signalfd(-1, &config->stop_signals, SFD_CLOEXEC)),
-               on_signal) ||
-        event_base_dispatch(base) != 0)
+    if (!run_loop(server, arena))
         return fail_errno(err, "the event loop failed");
     /* Other threads still hold these exchanges, so nothing can be freed. */
     if (server->exchanges)

@@ -5,17 +5,18 @@
 #include <signal.h>
 
 #include "base/error.h"
-#include "http/connection.h"
+#include "http/connection_state.h"
 #include "http/tls.h"
 
 struct http_config {
-    int listener;
+    int listener; /* a socket from listener_bind */
     struct connection_limits limits;
     struct budget *budget;
     const char *scratch; /* a directory for large bodies */
     struct tls *tls;     /* or NULL */
+    /* Both run on the loop's thread. `handle` owns the exchange until it calls http_respond. */
     void (*handle)(struct exchange *exchange, void *argument);
-    void (*on_stop)(void *argument); /* should end the waits of those who have not been answered */
+    void (*on_stop)(void *argument); /* should end the waits of requests that have no reply yet */
     void *argument;
     sigset_t stop_signals; /* blocked in every thread */
 };

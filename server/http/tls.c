@@ -9,31 +9,43 @@
 #include "base/log.h"
 
 /* What changes when a file is rewritten, or another is moved or linked into its place. */
-struct file_mark {
+struct file_identity {
     ino_t inode;
     struct timespec changed_at;
 };
 
+enum { CERTIFICATE, KEY, FILE_COUNT };
+
 struct tls {
-    const char *files[2]; /* the certificate's, and the key's */
-    struct file_mark marks[2];
+    const char *files[FILE_COUNT];
+    struct file_identity identities[FILE_COUNT];
     SSL_CTX *context;
 };
 
+/* Since the last call. */
 static bool files_have_changed(struct tls *tls)
 {
     bool changed = false;
 
     for (size_t i = 0; i < COUNT_OF(tls->files); i++) {
-        struct file_mark mark = {0};
+        struct file_identity identity = {0};
         struct stat status;
 
         if (stat(tls->files[i], &status) == 0)
-            mark = (struct file_mark){status.st_ino, status.st_ctim};
-        changed |= !bytes_equal(BYTES_OF(mark), BYTES_OF(tls->marks[i]));
-        tls->marks[i] = mark;
+            identity = (struct file_identity){status.st_ino, status.st_ctim};
+        changed |= !bytes_equal(BYTES_OF(identity), BYTES_OF(tls->identities[i]));
+        tls->identities[i] = identity;
     }
     return changed;
+}
+
+static bool use_files(const struct tls *tls, SSL_CTX *context)
+{
+    if (SSL_CTX_use_certificate_chain_file(context, tls->files[CERTIFICATE]) != 1)
+        return false;
+    if (SSL_CTX_use_PrivateKey_file(context, tls->files[KEY], SSL_FILETYPE_PEM) != 1)
+        return false;
+    return SSL_CTX_check_private_key(context) == 1;
 }
 
 static bool load(struct tls *tls, struct error *err)
@@ -45,9 +57,7 @@ static bool load(struct tls *tls, struct error *err)
     SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION);
     SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS);
     SSL_CTX_set_default_passwd_cb_userdata(context, ""); /* never ask a terminal for one */
-    if (SSL_CTX_use_certificate_chain_file(context, tls->files[0]) == 1 &&
-        SSL_CTX_use_PrivateKey_file(context, tls->files[1], SSL_FILETYPE_PEM) == 1 &&
-        SSL_CTX_check_private_key(context) == 1) {
+    if (use_files(tls, context)) {
         SSL_CTX_free(tls->context); /* open connections hold their own references */
         tls->context = context;
         return true;
@@ -56,12 +66,14 @@ static bool load(struct tls *tls, struct error *err)
     ERR_clear_error();
     SSL_CTX_free(context);
     return fail(err, ERR_INVALID_REQUEST, "cannot use the certificate %s with the key %s: %s",
-                tls->files[0], tls->files[1], cause);
+                tls->files[CERTIFICATE], tls->files[KEY], cause);
 }
 
-static void free_context(void *tls)
+static void free_context(void *object)
 {
-    SSL_CTX_free(((struct tls *)tls)->context);
+    struct tls *tls = object;
+
+    SSL_CTX_free(tls->context);
 }
 
 bool tls_new(struct arena *arena, const char *certificate_file, const char *key_file,
@@ -74,14 +86,14 @@ bool tls_new(struct arena *arena, const char *certificate_file, const char *key_
     return load(*tls, err);
 }
 
-/* Between the renewal of one file and of the other they do not match, and the old pair serves. */
+/* While only one of the files has been renewed they do not match, so the old pair stays in use. */
 struct bufferevent *tls_accept(struct tls *tls, struct event_base *base, int fd)
 {
     struct error err;
 
     if (files_have_changed(tls)) {
         if (load(tls, &err))
-            log_event(LOG_INFO, "certificate_loaded", log_text("file", tls->files[0]));
+            log_event(LOG_INFO, "certificate_loaded", log_text("file", tls->files[CERTIFICATE]));
         else
             log_event(LOG_WARNING, "certificate_refused", log_text("cause", err.detail));
     }

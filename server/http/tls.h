@@ -11,7 +11,7 @@ struct tls;
 
 MUST_USE bool tls_new(struct arena *arena, const char *certificate_file, const char *key_file,
                       struct tls **tls, struct error *err);
-/* For a connection that is being accepted. */
+/* Takes over an accepted socket, and gives a stream that begins with the handshake. */
 struct bufferevent *tls_accept(struct tls *tls, struct event_base *base, int fd);
 
 #endif

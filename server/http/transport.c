@@ -1,5 +1,6 @@
 #include "http/transport.h"
 
+#include <assert.h>
 #include <event2/util.h>
 #include <inttypes.h>
 #include <string.h>
@@ -29,10 +30,20 @@ void transport_wake(struct transport *transport, const struct error *failure)
 {
     struct latch *latch = transport->receiver.latch;
 
+    assert(latch);
     if (failure)
         *transport->receiver.failure = *failure;
     transport->receiver.latch = NULL;
     latch_done(latch);
+}
+
+void transport_wake_disconnected(struct transport *transport)
+{
+    struct error err;
+
+    activity_cancel(&transport->exchange.activity, CANCEL_DISCONNECTED);
+    activity_explain(&transport->exchange.activity, &err);
+    transport_wake(transport, &err);
 }
 
 void transport_free(struct transport *transport)

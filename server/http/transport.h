@@ -1,4 +1,10 @@
-/* What the event loop keeps for an exchange. Only the files of http/ see it. */
+/*
+ * A transport is what the event loop keeps beside an exchange. Only the files of http/ use it.
+ *
+ * It lives in its exchange's arena, and has one owner at a time: first the connection, then the
+ * handler, and last the output buffer, which frees it when the reply has gone. While the handler
+ * has it the loop leaves the arena alone, and the connection may close.
+ */
 #ifndef TARN_HTTP_TRANSPORT_H
 #define TARN_HTTP_TRANSPORT_H
 
@@ -7,14 +13,13 @@
 #include "base/budget.h"
 #include "http/parser.h"
 
-/* It lives in its exchange's arena, and may outlive its connection. */
 struct transport {
-    struct exchange exchange; /* first, so that an exchange is its transport */
+    struct exchange exchange;
     struct server *server;
     struct connection *connection; /* NULL once that has gone */
     struct parser parser;
     struct budget *budget;
-    size_t charged;
+    size_t charged; /* bytes of the request and the reply that count against the budget */
 
     bool is_handed_over; /* the handler has it, or has had it */
     struct {
@@ -28,6 +33,9 @@ struct transport *transport_new(struct budget *budget, const char *scratch, size
 void transport_charge(struct transport *transport, size_t bytes);
 /* Resumes the handler that waits for the body. `failure` is NULL if that is whole. */
 void transport_wake(struct transport *transport, const struct error *failure);
+/* Cancels the request because its connection has closed, and resumes that handler with the cause.
+ */
+void transport_wake_disconnected(struct transport *transport);
 /*
  * Adds the reply to `output`, but for its first `skipped` bytes. The transport is freed once
  * `output` has let go of the last one.
