@@ -41,14 +41,20 @@ const char *activity_state_name(enum activity_state state)
 
 void activity_cancel(struct activity *activity, enum cancel_cause cause)
 {
-    if (activity->cancel != CANCEL_ASKED) /* which is the stronger cause */
-        activity->cancel = cause;
+    enum cancel_cause none = CANCEL_NONE;
+
+    assert(cause != CANCEL_NONE);
+    if (cause == CANCEL_ASKED)
+        atomic_store(&activity->cancel, cause);
+    else
+        atomic_compare_exchange_strong(&activity->cancel, &none, cause);
 }
 
 bool activity_is_cancelled(const struct activity *activity)
 {
-    return activity &&
-           (activity->cancel || (activity->deadline && clock_monotonic() > activity->deadline));
+    if (!activity)
+        return false;
+    return activity->cancel || (activity->deadline && clock_monotonic() > activity->deadline);
 }
 
 void activity_explain(const struct activity *activity, struct error *err)
@@ -72,8 +78,9 @@ bool activity_check(const struct activity *activity, struct error *err)
 
 bool activity_check_commit(const struct activity *activity, bool has_key, struct error *err)
 {
-    return (has_key && activity && activity->cancel == CANCEL_DISCONNECTED) ||
-           activity_check(activity, err);
+    if (has_key && activity && activity->cancel == CANCEL_DISCONNECTED)
+        return true;
+    return activity_check(activity, err);
 }
 
 struct activity *activity_current(void)

@@ -1,9 +1,15 @@
 /*
- * What a request is doing, and whether it should go on.
+ * An *activity* is what a request is doing, and whether it should go on. Any thread may read it.
  *
- * Cancelling only raises a flag, from any thread. Whoever waits or works for the request looks at
- * it often, and fails with its cause. Nobody looks once a commit may have landed, so a cancelled
- * request has changed nothing.
+ * Its state is moved by whichever thread has the request at the time, and only as the table in
+ * activity.c allows.
+ *
+ * Any thread may cancel it, which only raises a flag that is never lowered. Code that waits or
+ * works for the request checks the flag often, and fails with its cause. Nothing checks it once a
+ * commit may have landed, so a request that fails as cancelled has changed nothing.
+ *
+ * A NULL activity stands for work that is no request's, such as maintenance. It has no state, and
+ * never counts as cancelled.
  */
 #ifndef TARN_BASE_ACTIVITY_H
 #define TARN_BASE_ACTIVITY_H
@@ -12,7 +18,6 @@
 
 #include "base/error.h"
 
-/* activity.c has the allowed moves. */
 enum activity_state {
     ACTIVITY_QUEUED, /* for a thread */
     ACTIVITY_RUNNING,
@@ -35,27 +40,26 @@ struct activity {
     _Atomic int64_t deadline; /* monotonic; 0 for none */
 };
 
-/* NULL stands for work that is no request's, such as maintenance. It is never cancelled. */
-
 /* Asserts that the move is allowed. */
 void activity_move(struct activity *activity, enum activity_state state);
 const char *activity_state_name(enum activity_state state);
 
+/* CANCEL_ASKED replaces CANCEL_DISCONNECTED, and never the other way round. */
 void activity_cancel(struct activity *activity, enum cancel_cause cause);
 /* Whether it has been cancelled, or is past its deadline. */
 bool activity_is_cancelled(const struct activity *activity);
-/* Sets ERR_CANCELLED or ERR_DEADLINE, for one that is. */
+/* Sets ERR_CANCELLED or ERR_DEADLINE. Only for an activity that is cancelled. */
 void activity_explain(const struct activity *activity, struct error *err);
-/* Fails with that error if it is. */
+/* Fails with that error if the activity is cancelled. */
 MUST_USE bool activity_check(const struct activity *activity, struct error *err);
 /*
- * The last look, with only the commit left to do. A client that has left does not stop that if it
- * sent an idempotency key, since it can come back for the reply.
+ * The last check, when only the commit is left to do. It passes for a client that has disconnected
+ * but sent an idempotency key, since that client can come back for the reply.
  */
 MUST_USE bool activity_check_commit(const struct activity *activity, bool has_key,
                                     struct error *err);
 
-/* The one that this thread works for. A thread that lends a hand adopts it, and then NULL. */
+/* The activity that this thread works for. A thread adopts one before the work, and NULL after. */
 struct activity *activity_current(void);
 void activity_adopt(struct activity *activity);
 

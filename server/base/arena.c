@@ -12,7 +12,7 @@
 #define SHARED_BLOCKS true
 #endif
 
-/* The smallest is just within the sizes that glibc keeps at hand for each thread. */
+/* The smallest block just fits glibc's per-thread cache. */
 enum { SMALLEST_BLOCK = 1008, LARGEST_BLOCK = 32 * 1024, FIRST_ITEMS = 4 };
 
 struct block {
@@ -29,8 +29,9 @@ struct cleanup {
 struct arena {
     struct block *blocks;
     struct cleanup *cleanups;
-    char *spare;
-    size_t spare_size, size;
+    char *spare; /* the unused end of the newest shared block */
+    size_t spare_size;
+    size_t size; /* of all the blocks */
 };
 
 void *or_abort(void *allocation)
@@ -130,7 +131,7 @@ char *arena_strdup(struct arena *arena, const char *text)
     return arena_copy(arena, text, strlen(text));
 }
 
-/* Asking for the length alone takes glibc longer than writing a short text does. */
+/* It tries a small buffer first: glibc writes a short text faster than it measures one. */
 char *arena_printf(struct arena *arena, const char *format, ...)
 {
     char small[256];

@@ -1,22 +1,26 @@
 #include "base/budget.h"
 
+#include <assert.h>
 #include <malloc.h>
 
 #include "base/clock.h"
 #include "base/ticker.h"
 
-/* One this small is merely charged, so that it never waits behind a large one. */
+/* A reservation this small is only charged, so that it never waits behind a large one. */
 #define SMALL_RESERVATION MIB
 /* After one this large, the freed memory is worth handing back to the system. */
 #define LARGE_RESERVATION (32 * MIB)
 #define SWEEP_INTERVAL (100 * MILLISECOND)
+
+/* A reservation is on the list of its state, and on none once it is cancelled. */
+enum reservation_state { WAITING, GRANTED, CANCELLED };
 
 struct reservation {
     struct budget *budget;
     int32_t owner;
     size_t bytes;
     struct latch *latch;
-    bool is_granted;
+    enum reservation_state state;
     TAILQ_ENTRY(reservation) link;
 };
 
@@ -24,7 +28,7 @@ struct budget {
     size_t limit;
     _Atomic size_t used;
 
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* over the lists, and the states of what is on them */
     TAILQ_HEAD(, reservation) granted, waiting; /* the oldest first */
 };
 
@@ -61,16 +65,19 @@ static bool has_room(const struct budget *budget, const struct reservation *want
            fits(wanted->bytes, by_owner, budget->limit / 4);
 }
 
-/* Ends the wait of each that has room now, or has been cancelled. Call it with the lock held. */
+/* Resumes each waiter that has room now, or whose request is cancelled. The caller has the lock. */
 static void wake_waiters(struct budget *budget)
 {
     for (struct reservation *each = TAILQ_FIRST(&budget->waiting), *next; each; each = next) {
+        bool is_granted = has_room(budget, each);
+
+        assert(each->state == WAITING);
         next = TAILQ_NEXT(each, link);
-        each->is_granted = has_room(budget, each);
-        if (!each->is_granted && !activity_is_cancelled(each->latch->activity))
+        if (!is_granted && !activity_is_cancelled(each->latch->activity))
             continue;
         TAILQ_REMOVE(&budget->waiting, each, link);
-        if (each->is_granted) {
+        each->state = is_granted ? GRANTED : CANCELLED;
+        if (is_granted) {
             TAILQ_INSERT_TAIL(&budget->granted, each, link);
             budget->used += each->bytes;
         }
@@ -90,7 +97,8 @@ static void release(void *object)
     struct reservation *reservation = object;
     struct budget *budget = reservation->budget;
 
-    if (!reservation->is_granted)
+    assert(reservation->state != WAITING);
+    if (reservation->state == CANCELLED)
         return;
     /* Each thread has a heap of its own, and the next request may run on another. */
     if (reservation->bytes >= LARGE_RESERVATION)
@@ -107,7 +115,8 @@ void budget_reserve(struct budget *budget, struct arena *arena, int32_t owner, s
 {
     struct reservation *reservation = ARENA_NEW(arena, struct reservation);
 
-    *reservation = (struct reservation){budget, owner, bytes, latch};
+    *reservation = (struct reservation){
+        .budget = budget, .owner = owner, .bytes = bytes, .latch = latch, .state = WAITING};
     if (bytes <= SMALL_RESERVATION) {
         budget->used += bytes;
         arena_defer(arena, release_small, reservation);
@@ -121,6 +130,7 @@ void budget_reserve(struct budget *budget, struct arena *arena, int32_t owner, s
     pthread_mutex_unlock(&budget->lock);
 }
 
+/* Cancelling wakes nobody, so a timer looks for the waiters that it has hit. */
 static int64_t wake_cancelled(const struct tick *tick)
 {
     struct budget *budget = tick->argument;

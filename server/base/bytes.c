@@ -63,12 +63,14 @@ bool bytes_take_sized(struct bytes *bytes, struct bytes *taken)
 
 void buf_reserve(struct buf *buf, size_t size)
 {
-    if (!buf->data || buf->size + size >= buf->capacity) {
-        buf->capacity = MAX(2 * buf->capacity, buf->size + size + 128);
+    if (buf->data && buf->size + size < buf->capacity)
+        return;
+    buf->capacity = MAX(2 * buf->capacity, buf->size + size + 128);
 
-        uint8_t *grown = arena_alloc(buf->arena, buf->capacity);
-        buf->data = buf->data ? memcpy(grown, buf->data, buf->size) : grown;
-    }
+    uint8_t *grown = arena_alloc(buf->arena, buf->capacity);
+    if (buf->data)
+        memcpy(grown, buf->data, buf->size);
+    buf->data = grown;
 }
 
 uint8_t *buf_extend(struct buf *buf, size_t size)

@@ -14,7 +14,7 @@ struct bytes {
 
 struct bytes bytes_of_text(const char *text);
 struct bytes bytes_copy(struct arena *arena, struct bytes bytes);
-/* Bytewise order, with a prefix before what it begins. */
+/* Compares as memcmp does. A prefix sorts before the longer run. */
 int bytes_compare(struct bytes a, struct bytes b);
 bool bytes_equal(struct bytes a, struct bytes b);
 bool bytes_start_with(struct bytes bytes, const char *prefix);
@@ -42,7 +42,7 @@ MUST_USE bool bytes_take_zigzag(struct bytes *bytes, int128 *number);
 /* Takes a varint, and then that many bytes. */
 MUST_USE bool bytes_take_sized(struct bytes *bytes, struct bytes *taken);
 
-/* Texts that are to be taken as one. */
+/* A list of texts that ends with NULL, for buf_texts and the like. */
 #define TEXTS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Starts as `{.arena = arena}`. What it holds is always followed by a NUL. */
@@ -61,6 +61,7 @@ void buf_byte(struct buf *buf, uint8_t byte);
 void buf_text(struct buf *buf, const char *text);
 void buf_texts(struct buf *buf, const char *const *texts);
 void buf_printf(struct buf *buf, const char *format, ...) PRINTF_LIKE(2);
+/* These three write what bytes_take_varint, bytes_take_zigzag and bytes_take_sized read. */
 void buf_varint(struct buf *buf, uint128 number);
 void buf_zigzag(struct buf *buf, int128 number);
 void buf_sized(struct buf *buf, struct bytes bytes);

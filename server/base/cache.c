@@ -1,49 +1,59 @@
 #include "base/cache.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdatomic.h>
 #include <sys/queue.h>
 
-struct cached {
+struct cache_entry {
     struct bytes key;
     const void *value;
-    struct arena *home; /* holds the entry too */
-    atomic_int references;
-    TAILQ_ENTRY(cached) by_age;
+    struct arena *home;    /* holds the entry too */
+    atomic_int references; /* one for each holder, and one until it is evicted */
+    TAILQ_ENTRY(cache_entry) by_age;
 };
 
+/* While the lock is free, the tree and the list have the same entries, and `size` is in budget. */
 struct cache {
     pthread_mutex_t lock;
-    void *by_key; /* a tsearch tree */
-    TAILQ_HEAD(, cached) by_age;
-    size_t size, budget;
+    void *by_key;                     /* a tsearch tree */
+    TAILQ_HEAD(, cache_entry) by_age; /* the least recently used first */
+    size_t size;                      /* of the entries' homes */
+    size_t budget;
 };
 
 static int compare_keys(const void *a, const void *b)
 {
-    return bytes_compare(((const struct cached *)a)->key, ((const struct cached *)b)->key);
+    const struct cache_entry *left = a, *right = b;
+
+    return bytes_compare(left->key, right->key);
 }
 
 static void release(void *object)
 {
-    struct cached *entry = object;
+    struct cache_entry *entry = object;
+    int before = atomic_fetch_sub(&entry->references, 1);
 
-    if (atomic_fetch_sub(&entry->references, 1) == 1)
+    assert(before > 0);
+    if (before == 1)
         arena_free(entry->home);
 }
 
-static struct cached *find(const struct cache *cache, struct bytes key)
+static struct cache_entry *find(const struct cache *cache, struct bytes key)
 {
-    struct cached **found = tfind(&(struct cached){.key = key}, &cache->by_key, compare_keys);
+    struct cache_entry **found =
+        tfind(&(struct cache_entry){.key = key}, &cache->by_key, compare_keys);
 
     return found ? *found : NULL;
 }
 
-static void evict(struct cache *cache, struct cached *entry)
+/* Accepts NULL. The caller has the lock. */
+static void evict(struct cache *cache, struct cache_entry *entry)
 {
     if (!entry)
         return;
+    assert(cache->size >= arena_size(entry->home)); /* or a home has grown since it was put */
     tdelete(entry, &cache->by_key, compare_keys);
     TAILQ_REMOVE(&cache->by_age, entry, by_age);
     cache->size -= arena_size(entry->home);
@@ -72,7 +82,7 @@ struct cache *cache_new(struct arena *arena, size_t budget)
 const void *cache_get(struct cache *cache, struct bytes key, struct arena *holder)
 {
     pthread_mutex_lock(&cache->lock);
-    struct cached *entry = find(cache, key);
+    struct cache_entry *entry = find(cache, key);
     if (entry) {
         atomic_fetch_add(&entry->references, 1);
         TAILQ_REMOVE(&cache->by_age, entry, by_age);
@@ -89,9 +99,11 @@ const void *cache_get(struct cache *cache, struct bytes key, struct arena *holde
 void cache_put(struct cache *cache, struct bytes key, const void *value, struct arena *home,
                struct arena *holder)
 {
-    struct cached *entry = ARENA_NEW(home, struct cached);
+    struct cache_entry *entry = ARENA_NEW(home, struct cache_entry);
 
-    *entry = (struct cached){bytes_copy(home, key), value, home, .references = 2};
+    assert(home != holder);
+    *entry = (struct cache_entry){
+        .key = bytes_copy(home, key), .value = value, .home = home, .references = 2};
     arena_defer(holder, release, entry);
 
     pthread_mutex_lock(&cache->lock);

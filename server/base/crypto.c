@@ -67,11 +67,12 @@ struct bytes checksum_md5(struct arena *arena, struct bytes bytes)
     uint8_t *sum = arena_alloc(arena, EVP_MAX_MD_SIZE);
     unsigned size;
 
-    return (struct bytes){
-        sum, EVP_Digest(bytes.data, bytes.size, sum, &size, EVP_md5(), NULL) ? size : 0};
+    if (!EVP_Digest(bytes.data, bytes.size, sum, &size, EVP_md5(), NULL))
+        size = 0;
+    return (struct bytes){sum, size};
 }
 
-/* Each thread keeps its last one, since setting a key up takes longer than a token does. */
+/* Each thread keeps its last cipher, since setting up a key takes longer than sealing a token. */
 static struct siv_cmac_aes128_ctx *cipher_for(const struct digest *key)
 {
     static _Thread_local struct {

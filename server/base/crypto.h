@@ -19,7 +19,7 @@ struct digest digest_of_texts(const char *const *texts);
 /* HMAC-SHA-256. */
 struct digest digest_keyed(struct bytes key, const char *const *texts);
 struct digest_text digest_text(struct digest digest);
-/* Only for S3, which wants it against damage. Empty where OpenSSL forbids it. */
+/* Only for S3's Content-MD5 header. The sum is empty where OpenSSL's policy forbids MD5. */
 struct bytes checksum_md5(struct arena *arena, struct bytes bytes);
 
 /*
@@ -29,7 +29,7 @@ struct bytes checksum_md5(struct arena *arena, struct bytes bytes);
 enum { SEAL_MAX_KEYS = 8 };
 
 struct seal_keys {
-    struct digest keys[SEAL_MAX_KEYS]; /* the first seals, and any opens */
+    struct digest keys[SEAL_MAX_KEYS]; /* the first one seals; unsealing tries each */
     size_t count;
 };
 

@@ -26,9 +26,10 @@ bool fetch_is_safe(const char *url)
     CURLU *parsed = or_abort(curl_url());
     char *host = NULL;
 
-    bool safe = curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK &&
-                curl_url_get(parsed, CURLUPART_HOST, &host, 0) == CURLUE_OK &&
-                (is_https(url) || (strncmp(url, "http://", 7) == 0 && is_loopback(host)));
+    bool is_parsed = curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK &&
+                     curl_url_get(parsed, CURLUPART_HOST, &host, 0) == CURLUE_OK;
+    bool is_http = strncmp(url, "http://", strlen("http://")) == 0;
+    bool safe = is_parsed && (is_https(url) || (is_http && is_loopback(host)));
     curl_free(host);
     curl_url_cleanup(parsed);
     return safe;

@@ -89,9 +89,11 @@ static void unmap(void *object)
 bool file_map(struct arena *arena, const char *path, struct bytes *bytes, struct error *err)
 {
     int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
-    off_t size = fd < 0 ? -1 : lseek(fd, 0, SEEK_END);
-    void *data = size > 0 ? mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, fd, 0) : NULL;
+    if (fd < 0)
+        return fail_errno(err, "cannot read a scratch file");
 
+    off_t size = lseek(fd, 0, SEEK_END);
+    void *data = size > 0 ? mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, fd, 0) : NULL;
     if (!fd_done(fd, size >= 0 && data != MAP_FAILED))
         return fail_errno(err, "cannot read a scratch file");
     *bytes = (struct bytes){data, (size_t)size};
@@ -131,11 +133,12 @@ void directory_each(struct arena *arena, const char *path,
 {
     DIR *directory = opendir(path);
 
-    for (const struct dirent *entry; directory && (entry = readdir(directory));)
+    if (!directory)
+        return;
+    for (const struct dirent *entry; (entry = readdir(directory));)
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
             visit(arena, arena_printf(arena, "%s/%s", path, entry->d_name));
-    if (directory)
-        closedir(directory);
+    closedir(directory);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *where)

@@ -1,4 +1,7 @@
-/* File-system calls that finish what they start. Those without an error leave errno set. */
+/*
+ * File-system calls that go on after short reads, short writes and signals. A function that has no
+ * `struct error` leaves the cause of its failure in errno.
+ */
 #ifndef TARN_BASE_FILES_H
 #define TARN_BASE_FILES_H
 
@@ -9,7 +12,7 @@
 
 /* Has the arena close a descriptor, and gives it back. Passes -1 through. */
 int fd_keep(struct arena *arena, int fd);
-/* Closes a descriptor, unless it is -1, and passes on how the work with it went, errno and all. */
+/* Closes a descriptor unless it is -1, keeps errno, and gives `ok`: `return fd_done(fd, ok)`. */
 bool fd_done(int fd, bool ok);
 MUST_USE bool fd_write_all(int fd, struct bytes bytes);
 MUST_USE bool fd_read_at(int fd, void *into, size_t size, int64_t offset);

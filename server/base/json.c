@@ -13,8 +13,11 @@ static void *allocate(size_t size)
 {
     enum { MALLOC_OVERHEAD = 16 };
 
-    if (allowance && (*allowance -= (int64_t)size + MALLOC_OVERHEAD) < 0)
-        return NULL;
+    if (allowance) {
+        *allowance -= (int64_t)size + MALLOC_OVERHEAD;
+        if (*allowance < 0)
+            return NULL;
+    }
     return or_abort(malloc(size));
 }
 
@@ -74,7 +77,7 @@ static bool check_real(struct bytes token, struct error *err)
     return exact;
 }
 
-/* jansson rounds a fraction to a double without a word. `text` is known to be valid JSON. */
+/* jansson rounds a fraction to a double silently. `text` is known to be valid JSON. */
 static bool check_reals(struct bytes text, struct error *err)
 {
     for (size_t i = 0; i < text.size; i++) {

@@ -14,17 +14,20 @@
 /* The most memory that one parsed value may take. A tree can be eighty times its text. */
 #define JSON_MAX_TREE (256 * MIB)
 
-/* Enforces that. Call it before any JSON is made. */
+/* Makes every parse keep to JSON_MAX_TREE. Call it before any JSON is made. */
 void json_limit_trees(void);
 
-/* The most that it takes to parse this text, and to make rows or a filter of it. */
+/* The most memory that it takes to parse this text, and to make rows or a filter of it. */
 size_t json_memory_bound(struct bytes text);
 
 /* Hands a reference to the arena. */
 json_t *json_keep(struct arena *arena, json_t *value);
 /* Skips a byte-order mark, and refuses repeated keys and numbers that would lose digits. */
 MUST_USE bool json_parse(struct arena *arena, struct bytes text, json_t **value, struct error *err);
-/* Reads the value that text begins with, on line `line` of something. Fractions are rounded. */
+/*
+ * Reads the first value of the text, and gives its size in bytes. Errors count lines from `line`.
+ * Unlike json_parse, it lets fractions be rounded.
+ */
 MUST_USE bool json_parse_first(struct arena *arena, struct bytes text, size_t line, json_t **value,
                                size_t *size, struct error *err);
 void buf_json(struct buf *buf, const json_t *value);

@@ -5,8 +5,12 @@
 #include <string.h>
 
 /*
- * Wrappers are objects of one member, whose key begins with the escape character. No other key does
- * in that way: in keys and in wrapped text, NUL and the escape become the escape and "0" or "1".
+ * Before jansson sees the text, each value that it would round or refuse is replaced by a
+ * *wrapper*: an object of one member, whose key is NUMBER_KEY or TEXT_KEY and whose value is a
+ * string.
+ *
+ * A user's object cannot pass for a wrapper. In users' keys, and in wrapped text, a NUL is written
+ * as ESCAPE and "0", and ESCAPE itself as ESCAPE and "1".
  */
 #define ESCAPE '\001'
 #define ESCAPE_JSON "\\u0001"
@@ -14,7 +18,8 @@
 #define NUMBER_KEY "\001"
 #define TEXT_KEY "\001t"
 
-static size_t span(struct bytes text, size_t from, const char *characters)
+/* Like strspn, from an offset on. */
+static size_t run_length(struct bytes text, size_t from, const char *characters)
 {
     size_t end = from;
 
@@ -23,11 +28,14 @@ static size_t span(struct bytes text, size_t from, const char *characters)
     return end - from;
 }
 
-/* The size of the number that the text begins with, if it is one to keep from jansson. Else 0. */
+/* The size of the number that the text begins with, if that needs a wrapper. Otherwise 0. */
 static size_t wide_number_size(struct bytes text)
 {
-    size_t sign = text.data[0] == '-', digits = span(text, sign, "0123456789");
-    size_t plain = span(text, sign, "0123456789."), size = span(text, sign, "0123456789.eE+-");
+    enum { INT64_DIGITS = 18 };
+    size_t sign = text.data[0] == '-';
+    size_t digits = run_length(text, sign, "0123456789");
+    size_t mantissa = run_length(text, sign, "0123456789.");
+    size_t size = run_length(text, sign, "0123456789.eE+-");
 
     if (bytes_start_with(bytes_skip(text, sign), "Infinity"))
         return sign + strlen("Infinity");
@@ -35,18 +43,21 @@ static size_t wide_number_size(struct bytes text)
         return strlen("NaN");
     if (digits == 0 || (digits > 1 && text.data[sign] == '0')) /* not JSON: jansson will say so */
         return 0;
-    return size > plain || size > (digits == size ? 18 : DBL_DIG) ? sign + size : 0;
+
+    bool has_exponent = size > mantissa;
+    size_t exact_size = digits == size ? INT64_DIGITS : DBL_DIG;
+    return has_exponent || size > exact_size ? sign + size : 0;
 }
 
 /* A string, with its quotes. */
-struct token {
+struct string_token {
     struct bytes text;
     bool has_nul, has_escape;
 };
 
-static struct token take_string(struct bytes text)
+static struct string_token take_string(struct bytes text)
 {
-    struct token token = {0};
+    struct string_token token = {0};
     size_t size = 1;
 
     for (; size < text.size && text.data[size] != '"'; size++) {
@@ -81,65 +92,67 @@ struct rewriter {
 };
 
 /* Copies up to `start`, and leaves out what the caller will write in its own way. */
-static struct buf *replace(struct rewriter *r, size_t start, size_t size)
+static struct buf *replace(struct rewriter *rewriter, size_t start, size_t size)
 {
-    buf_add(&r->out, (struct bytes){r->text.data + r->copied, start - r->copied});
-    r->copied = start + size;
-    return &r->out;
+    buf_add(&rewriter->out,
+            (struct bytes){rewriter->text.data + rewriter->copied, start - rewriter->copied});
+    rewriter->copied = start + size;
+    return &rewriter->out;
 }
 
-/* These two give the size of what they have passed. */
-static size_t pass_string(struct rewriter *r, size_t start)
+/* These two wrap the token at `start` if it needs that, and give its size in the original text. */
+static size_t rewrite_string(struct rewriter *rewriter, size_t start)
 {
-    struct token token = take_string(bytes_skip(r->text, start));
+    struct string_token token = take_string(bytes_skip(rewriter->text, start));
     size_t size = token.text.size;
 
     if (!token.has_nul && !token.has_escape)
         return size;
 
-    size_t next = start + size + span(r->text, start + size, " \t\r\n");
-    if (next < r->text.size && r->text.data[next] == ':') {
-        write_escaped(replace(r, start, size), token.text);
+    size_t next = start + size + run_length(rewriter->text, start + size, " \t\r\n");
+    if (next < rewriter->text.size && rewriter->text.data[next] == ':') {
+        write_escaped(replace(rewriter, start, size), token.text);
     } else if (token.has_nul) {
-        buf_text(replace(r, start, size), "{\"" ESCAPE_JSON "t\":");
-        write_escaped(&r->out, token.text);
-        buf_byte(&r->out, '}');
+        buf_text(replace(rewriter, start, size), "{\"" ESCAPE_JSON "t\":");
+        write_escaped(&rewriter->out, token.text);
+        buf_byte(&rewriter->out, '}');
     }
     return size;
 }
 
-static size_t pass_number(struct rewriter *r, size_t start)
+static size_t rewrite_number(struct rewriter *rewriter, size_t start)
 {
-    size_t size = wide_number_size((struct bytes){r->text.data + start, r->text.size - start});
+    size_t size =
+        wide_number_size((struct bytes){rewriter->text.data + start, rewriter->text.size - start});
 
     if (size == 0)
-        return 1 + span(r->text, start + 1, "0123456789.eE+-");
-    buf_printf(replace(r, start, size), "{\"" ESCAPE_JSON "\":\"%.*s\"}", (int)size,
-               r->text.data + start);
+        return 1 + run_length(rewriter->text, start + 1, "0123456789.eE+-");
+    buf_printf(replace(rewriter, start, size), "{\"" ESCAPE_JSON "\":\"%.*s\"}", (int)size,
+               rewriter->text.data + start);
     return size;
 }
 
 /* Wraps what jansson would round or refuse. Gives the text itself if it has none of that. */
 static struct bytes wrap_values(struct arena *arena, struct bytes text)
 {
-    struct rewriter r = {text, {.arena = arena}};
+    struct rewriter rewriter = {text, {.arena = arena}};
 
     for (size_t i = 0; i < text.size;) {
         if (text.data[i] == '"')
-            i += pass_string(&r, i);
+            i += rewrite_string(&rewriter, i);
         else if (isdigit(text.data[i]) || text.data[i] == '-' || isupper(text.data[i]))
-            i += pass_number(&r, i);
+            i += rewrite_number(&rewriter, i);
         else
             i++;
     }
-    return r.copied ? buf_bytes(replace(&r, text.size, 0)) : text;
+    return rewriter.copied ? buf_bytes(replace(&rewriter, text.size, 0)) : text;
 }
 
 /* Skips some bytes, and then any space. Files that cat has joined have several byte-order marks. */
 static void advance(struct json_reader *reader, size_t size)
 {
     do {
-        size += span(reader->rest, size, " \t\r\n");
+        size += run_length(reader->rest, size, " \t\r\n");
         for (size_t i = 0; i < size && i < reader->rest.size; i++)
             reader->line += reader->rest.data[i] == '\n';
         reader->rest = bytes_skip(reader->rest, size);
@@ -170,8 +183,9 @@ const char *json_exact_number(struct arena *arena, const json_t *value)
 {
     if (json_is_number(value))
         return json_number_text(arena, value);
-    return json_object_size(value) == 1 ? json_string_value(json_object_get(value, NUMBER_KEY))
-                                        : NULL;
+    if (json_object_size(value) != 1)
+        return NULL;
+    return json_string_value(json_object_get(value, NUMBER_KEY));
 }
 
 bool json_exact_is_text(const json_t *value)
@@ -185,8 +199,14 @@ struct bytes json_exact_text(struct arena *arena, const json_t *value)
     struct buf text = {.arena = arena};
 
     buf_reserve(&text, strlen(escaped));
-    for (; *escaped; escaped++)
-        buf_byte(&text, (uint8_t)(*escaped == ESCAPE && escaped[1] ? *++escaped != '0' : *escaped));
+    for (; *escaped; escaped++) {
+        if (*escaped == ESCAPE && escaped[1]) {
+            escaped++;
+            buf_byte(&text, *escaped == '0' ? '\0' : ESCAPE);
+        } else {
+            buf_byte(&text, (uint8_t)*escaped);
+        }
+    }
     return buf_bytes(&text);
 }
 

@@ -1,4 +1,4 @@
-/* JSON that holds rows: any number of values in a row, with every digit of every number kept. */
+/* Reads JSON that holds a table's rows: one value after another, with every digit kept. */
 #ifndef TARN_BASE_JSON_EXACT_H
 #define TARN_BASE_JSON_EXACT_H
 

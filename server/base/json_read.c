@@ -9,22 +9,41 @@
 #include "base/json_exact.h"
 #include "base/text.h"
 
-static bool read_integer(const struct member *member, const json_t *value, struct error *err)
+/* An integer may also be written as a string, or as a fraction like 1.0. */
+static bool integer_of(const json_t *value, int64_t min, int64_t max, int64_t *number)
 {
     double real = json_real_value(value);
-    bool is_whole = json_is_real(value) && real == trunc(real) && fabs(real) <= JSON_SAFE_MAX;
-    int64_t number = is_whole ? (int64_t)real : json_integer_value(value);
-    bool valid = json_is_string(value)
-                     ? integer_parse(json_string_value(value), member->min, member->max, &number)
-                     : (is_whole || json_is_integer(value)) && number >= member->min &&
-                           number <= member->max;
 
-    if (!valid)
+    if (json_is_string(value))
+        return integer_parse(json_string_value(value), min, max, number);
+    if (json_is_integer(value))
+        *number = json_integer_value(value);
+    else if (json_is_real(value) && real == trunc(real) && fabs(real) <= JSON_SAFE_MAX)
+        *number = (int64_t)real;
+    else
+        return false;
+    return *number >= min && *number <= max;
+}
+
+static bool read_integer(const struct member *member, const json_t *value, struct error *err)
+{
+    int64_t number;
+
+    if (!integer_of(value, member->min, member->max, &number))
         return fail(err, ERR_INVALID_REQUEST,
                     "\"%s\" must be an integer from %" PRId64 " to %" PRId64, member->name,
                     member->min, member->max);
     *member->integer = number;
     return true;
+}
+
+static const char *expected_type(const struct member *member)
+{
+    if (member->string)
+        return "a string";
+    if (member->boolean)
+        return "true or false";
+    return member->array ? "an array" : "an object";
 }
 
 static bool read_member(const struct member *member, json_t *value, struct error *err)
@@ -45,10 +64,7 @@ static bool read_member(const struct member *member, json_t *value, struct error
         *member->object = value;
     else
         return fail(err, ERR_INVALID_REQUEST, "\"%s\" must be %s", member->name,
-                    member->string    ? "a string"
-                    : member->boolean ? "true or false"
-                    : member->array   ? "an array"
-                                      : "an object");
+                    expected_type(member));
     return true;
 }
 

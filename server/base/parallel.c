@@ -78,9 +78,12 @@ static bool start_helper(struct loop *loop, pthread_t *thread)
 bool parallel_for(size_t count, size_t width, parallel_step *step, void *argument,
                   struct error *err)
 {
-    struct loop loop = {
-        step,         argument,  activity_current(), .lock = PTHREAD_MUTEX_INITIALIZER,
-        .end = count, .err = err};
+    struct loop loop = {.step = step,
+                        .argument = argument,
+                        .activity = activity_current(),
+                        .lock = PTHREAD_MUTEX_INITIALIZER,
+                        .end = count,
+                        .err = err};
     pthread_t helpers[PARALLEL_MAX_WIDTH];
     size_t started = 0;
 

@@ -13,8 +13,9 @@ typedef bool parallel_step(void *argument, size_t index, struct error *err);
  * running. Steps begin in order, and stop beginning once one has failed. The error is that of the
  * lowest index, as it would be in a loop.
  *
- * The calling thread does steps too. Its helpers come from an allowance that the whole process
- * shares, so under load a call is narrower, but never waits for another. They adopt its activity.
+ * The calling thread runs steps too. The other threads adopt its activity. Their number is limited
+ * for the whole process, so under load a call runs fewer steps at once, but never waits for a
+ * thread.
  */
 MUST_USE bool parallel_for(size_t count, size_t width, parallel_step *step, void *argument,
                            struct error *err);

@@ -4,13 +4,16 @@
 
 #include "base/clock.h"
 
-/* Spending moves a principal's time of being paid up ahead. It may be an hour ahead at most. */
+/*
+ * A token bucket, kept as one time for each principal: when its allowance will be full again.
+ * Spending moves that time ahead, and the allowance is used up when it is over an hour away.
+ */
 struct quota {
     const char *what;
     int64_t per_hour;
     pthread_mutex_t lock;
     struct arena *arena;
-    int64_t *paid_up_at; /* by principal */
+    int64_t *refilled_at; /* by principal */
     size_t count;
 };
 
@@ -23,16 +26,16 @@ struct quota *quota_new(struct arena *arena, const char *what, int64_t per_hour)
     return quota;
 }
 
-/* Gives how far ahead the principal then is. */
+/* Gives how long the principal's allowance will then take to refill. */
 static int64_t spend(struct quota *quota, int32_t principal, int64_t amount)
 {
     int64_t now = clock_monotonic();
 
     pthread_mutex_lock(&quota->lock);
     while (quota->count <= (size_t)principal)
-        *ARENA_PUSH(quota->arena, quota->paid_up_at, quota->count) = 0;
+        *ARENA_PUSH(quota->arena, quota->refilled_at, quota->count) = 0;
 
-    int64_t *at = &quota->paid_up_at[principal];
+    int64_t *at = &quota->refilled_at[principal];
     *at = MAX(*at, now) + (int64_t)(amount * (int128)HOUR / quota->per_hour);
 
     int64_t ahead = *at - now;

@@ -2,7 +2,7 @@
 
 #include <roaring/roaring.h>
 
-#include "base/portable.h"
+#include "base/portable_bitmap.h"
 
 static void release(void *bitmap)
 {
@@ -15,6 +15,7 @@ static roaring_bitmap_t *keep(struct arena *arena, roaring_bitmap_t *bitmap)
     return bitmap;
 }
 
+/* A set of just the first rows is kept without its bitmap. */
 static struct row_set finish(roaring_bitmap_t *bitmap)
 {
     int64_t count = (int64_t)roaring_bitmap_get_cardinality(bitmap);
@@ -85,7 +86,7 @@ static void each_row(struct row_set set, roaring_iterator visit, void *argument)
 struct chooser {
     struct arena *arena;
     int64_t offset;
-    struct row_set places;
+    struct row_set ranks;
     struct bytes selection;
     roaring_bitmap_t *chosen;
 };
@@ -97,61 +98,32 @@ static void choose(struct chooser *chooser, uint32_t row)
     roaring_bitmap_add(chooser->chosen, row);
 }
 
-static struct row_set sift(struct row_set set, roaring_iterator visit, struct chooser chooser)
+static struct row_set choose_rows(struct row_set set, roaring_iterator visit,
+                                  struct chooser chooser)
 {
     each_row(set, visit, &chooser);
     return chooser.chosen ? finish(chooser.chosen) : (struct row_set){0};
 }
 
-static bool choose_by_place(uint32_t row, void *argument)
+static bool has_row(struct row_set set, int64_t row)
+{
+    return set.bitmap ? roaring_bitmap_contains(set.bitmap, (uint32_t)row) : row < set.count;
+}
+
+static bool choose_by_rank(uint32_t row, void *argument)
 {
     struct chooser *chooser = argument;
-    int64_t place = chooser->offset++;
+    int64_t rank = chooser->offset++;
 
-    if (chooser->places.bitmap ? roaring_bitmap_contains(chooser->places.bitmap, (uint32_t)place)
-                               : place < chooser->places.count)
+    if (has_row(chooser->ranks, rank))
         choose(chooser, row);
     return true;
 }
 
-struct row_set row_set_at(struct arena *arena, struct row_set set, struct row_set places,
+struct row_set row_set_at(struct arena *arena, struct row_set set, struct row_set ranks,
                           int64_t offset)
 {
-    return sift(set, choose_by_place, (struct chooser){arena, offset, places});
-}
-
-static uint8_t bit_of(int64_t row)
-{
-    return (uint8_t)(0x80 >> row % 8);
-}
-
-void row_selection_set(uint8_t *selection, int64_t row)
-{
-    selection[row / 8] |= bit_of(row);
-}
-
-bool row_selection_has(struct bytes selection, int64_t row)
-{
-    return (size_t)row / 8 < selection.size && selection.data[row / 8] & bit_of(row);
-}
-
-bool row_selection_take(uint8_t *selection, int64_t row)
-{
-    bool was_set = selection[row / 8] & bit_of(row);
-
-    selection[row / 8] &= (uint8_t)~bit_of(row);
-    return was_set;
-}
-
-struct bytes row_selection_within(struct arena *arena, struct bytes chosen, struct bytes selection)
-{
-    if (!chosen.data)
-        return selection;
-
-    uint8_t *both = arena_alloc(arena, chosen.size);
-    for (size_t i = 0; i < MIN(chosen.size, selection.size); i++)
-        both[i] = chosen.data[i] & selection.data[i];
-    return (struct bytes){both, chosen.size};
+    return choose_rows(set, choose_by_rank, (struct chooser){arena, offset, ranks});
 }
 
 static bool choose_selected(uint32_t row, void *argument)
@@ -166,25 +138,26 @@ static bool choose_selected(uint32_t row, void *argument)
 struct row_set row_set_selected(struct arena *arena, struct row_set set, struct bytes selection,
                                 int64_t offset)
 {
-    return sift(set, choose_selected, (struct chooser){arena, offset, .selection = selection});
+    return choose_rows(set, choose_selected,
+                       (struct chooser){arena, offset, .selection = selection});
 }
 
-struct marker {
+struct selection_target {
     uint8_t *selection;
     int64_t offset;
 };
 
 static bool mark(uint32_t row, void *argument)
 {
-    const struct marker *marker = argument;
+    const struct selection_target *target = argument;
 
-    row_selection_set(marker->selection, marker->offset + row);
+    row_selection_set(target->selection, target->offset + row);
     return true;
 }
 
 void row_set_mark(struct row_set set, uint8_t *selection, int64_t offset)
 {
-    each_row(set, mark, &(struct marker){selection, offset});
+    each_row(set, mark, &(struct selection_target){selection, offset});
 }
 
 struct bytes row_set_portable(struct arena *arena, struct row_set set)
@@ -195,19 +168,11 @@ struct bytes row_set_portable(struct arena *arena, struct row_set set)
     return (struct bytes){(const uint8_t *)bytes, roaring_bitmap_portable_serialize(bitmap, bytes)};
 }
 
-static void add_range(void *bitmap, uint32_t start, uint32_t count)
-{
-    if (count == 1)
-        roaring_bitmap_add(bitmap, start);
-    else
-        roaring_bitmap_add_range(bitmap, start, (uint64_t)start + count);
-}
-
 bool row_set_parse(struct arena *arena, struct bytes portable, struct row_set *set, int64_t *end)
 {
     roaring_bitmap_t *bitmap = keep(arena, roaring_bitmap_create());
 
-    if (!portable_visit(portable, FILE_MAX_ROWS, add_range, bitmap))
+    if (!portable_bitmap_read(portable, FILE_MAX_ROWS, bitmap))
         return false;
     *set = finish(bitmap);
     *end = set->count ? roaring_bitmap_maximum(bitmap) + INT64_C(1) : 0;

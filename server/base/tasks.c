@@ -1,11 +1,10 @@
 #include "base/tasks.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-
-/* Owners share these by a remainder. One bit of a word stands for each. */
+/* A task queues in the lane of its owner modulo this, so that a set of lanes fits in a word. */
 enum { LANES = 64 };
 
 struct lane {
@@ -14,45 +13,31 @@ struct lane {
 };
 
 struct task_pool {
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* over all but the threads */
     pthread_cond_t changed;
     struct lane lanes[LANES];
-    uint64_t ready;         /* the lanes that have a task, and room to run it */
-    size_t next, lane_room; /* whose turn it is, and how many threads each may have */
-    size_t sleepers;
-    bool is_waking; /* a sleeper has been signalled, and has yet to look at the queue */
-    bool stopping;
+    size_t lane_limit; /* how many threads one lane may have */
+    uint64_t ready;    /* a bit for each lane that has a task queued and is below that limit */
+    size_t next_lane;  /* where the search for a ready lane starts */
+    size_t sleepers;   /* threads that wait on `changed` */
+    bool is_waking;    /* a sleeper has been signalled, and has yet to look at the queue */
+    bool is_stopping;
     pthread_t *threads;
     size_t thread_count;
 };
 
-pthread_t thread_start(const char *name, void *(*run)(void *), void *argument)
-{
-    pthread_t thread;
-
-    if (pthread_create(&thread, NULL, run, argument) != 0)
-        or_abort(NULL);
-    pthread_setname_np(thread, name);
-    return thread;
-}
-
-void condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t until)
-{
-    pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC,
-                           &(struct timespec){until / SECOND, until % SECOND * 1000});
-}
-
-static void review(struct task_pool *pool, const struct lane *lane)
+/* Call it after every change to a lane, with the lock held. */
+static void update_ready(struct task_pool *pool, const struct lane *lane)
 {
     uint64_t bit = UINT64_C(1) << (lane - pool->lanes);
-    bool is_ready = !STAILQ_EMPTY(&lane->queue) && lane->running < pool->lane_room;
+    bool is_ready = !STAILQ_EMPTY(&lane->queue) && lane->running < pool->lane_limit;
 
     pool->ready = is_ready ? pool->ready | bit : pool->ready & ~bit;
 }
 
 /*
- * Lets go of the lock, and sees to it that a thread is on its way to any waiting task. That one
- * wakes the next, so a burst of short tasks does not cost a wake-up each.
+ * Unlocks the pool, and wakes a sleeper if a task is ready and none is being woken already. That
+ * thread wakes the next in turn, so a burst of short tasks does not cost a wake-up each.
  */
 static void unlock_and_wake(struct task_pool *pool)
 {
@@ -64,42 +49,53 @@ static void unlock_and_wake(struct task_pool *pool)
         pthread_cond_signal(&pool->changed);
 }
 
-/* Ends the thread's task in `*lane`, if any, and takes another. NULL when the pool has stopped. */
-static struct task *take(struct task_pool *pool, struct lane **lane)
+/* Chooses among the ready lanes, round robin. */
+static struct lane *choose_lane(struct task_pool *pool)
+{
+    uint64_t ahead = pool->ready >> pool->next_lane << pool->next_lane;
+    size_t index = (size_t)__builtin_ctzll(ahead ? ahead : pool->ready);
+    struct lane *lane = &pool->lanes[index];
+
+    assert(!STAILQ_EMPTY(&lane->queue) && lane->running < pool->lane_limit);
+    pool->next_lane = (index + 1) % LANES;
+    return lane;
+}
+
+/*
+ * Waits for a task, and sets `*lane` to its lane. It first counts the thread's previous task out of
+ * `*lane`, so that a task costs one lock. NULL when the pool has stopped.
+ */
+static struct task *take_task(struct task_pool *pool, struct lane **lane)
 {
     struct task *task = NULL;
 
     pthread_mutex_lock(&pool->lock);
     if (*lane) {
         (*lane)->running--;
-        review(pool, *lane);
+        update_ready(pool, *lane);
     }
-    while (!pool->ready && !pool->stopping) {
+    while (!pool->ready && !pool->is_stopping) {
         pool->sleepers++;
         pthread_cond_wait(&pool->changed, &pool->lock);
         pool->sleepers--;
         pool->is_waking = false;
     }
     if (pool->ready) {
-        uint64_t ahead = pool->ready >> pool->next << pool->next;
-        size_t turn = (size_t)__builtin_ctzll(ahead ? ahead : pool->ready);
-
-        *lane = &pool->lanes[turn];
+        *lane = choose_lane(pool);
         task = STAILQ_FIRST(&(*lane)->queue);
         STAILQ_REMOVE_HEAD(&(*lane)->queue, link);
         (*lane)->running++;
-        review(pool, *lane);
-        pool->next = (turn + 1) % LANES;
+        update_ready(pool, *lane);
     }
     unlock_and_wake(pool);
     return task;
 }
 
-static void *work(void *pool)
+static void *run_tasks(void *pool)
 {
     struct lane *lane = NULL;
 
-    for (struct task *task; (task = take(pool, &lane));)
+    for (struct task *task; (task = take_task(pool, &lane));)
         task->run(task->argument);
     return NULL;
 }
@@ -109,7 +105,7 @@ static void stop(void *object)
     struct task_pool *pool = object;
 
     pthread_mutex_lock(&pool->lock);
-    pool->stopping = true;
+    pool->is_stopping = true;
     pthread_cond_broadcast(&pool->changed);
     pthread_mutex_unlock(&pool->lock);
     for (size_t i = 0; i < pool->thread_count; i++)
@@ -125,10 +121,10 @@ struct task_pool *task_pool_new(struct arena *arena, const char *name, size_t th
     pthread_cond_init(&pool->changed, NULL);
     for (size_t i = 0; i < LANES; i++)
         STAILQ_INIT(&pool->lanes[i].queue);
-    pool->lane_room = threads > reserved ? threads - reserved : threads;
+    pool->lane_limit = threads > reserved ? threads - reserved : threads;
     pool->threads = ARENA_ARRAY(arena, pthread_t, threads);
     while (pool->thread_count < threads)
-        pool->threads[pool->thread_count++] = thread_start(name, work, pool);
+        pool->threads[pool->thread_count++] = thread_start(name, run_tasks, pool);
     arena_defer(arena, stop, pool);
     return pool;
 }
@@ -139,20 +135,27 @@ void task_pool_submit(struct task_pool *pool, struct task *task)
 
     pthread_mutex_lock(&pool->lock);
     STAILQ_INSERT_TAIL(&lane->queue, task, link);
-    review(pool, lane);
+    update_ready(pool, lane);
     unlock_and_wake(pool);
 }
 
-/* A running task counts as zero, and parking takes one off: -1 means that all is done. */
 void latch_add(struct latch *latch, enum activity_state awaited)
 {
+    assert(latch->pool || latch->sleeper); /* or nothing could resume the task */
     latch->awaited = awaited;
     atomic_fetch_add(&latch->pending, 1);
 }
 
-static bool arrive_last(struct latch *latch)
+/*
+ * The task and each piece of work call this once. That is one call more than there were adds, so
+ * only the last of them finds zero. It gets true, and leaves the latch ready for another wait.
+ */
+static bool count_down(struct latch *latch)
 {
-    if (atomic_fetch_sub(&latch->pending, 1) > 0)
+    int before = atomic_fetch_sub(&latch->pending, 1);
+
+    assert(before >= 0);
+    if (before > 0)
         return false;
     atomic_store(&latch->pending, 0);
     return true;
@@ -160,7 +163,7 @@ static bool arrive_last(struct latch *latch)
 
 void latch_done(struct latch *latch)
 {
-    if (!arrive_last(latch))
+    if (!count_down(latch))
         return;
     if (latch->sleeper) {
         sem_post(latch->sleeper);
@@ -174,8 +177,9 @@ bool latch_park(struct latch *latch)
 {
     if (latch->pending == 0)
         return false;
+    /* The move comes first: once the task has counted down, another thread may resume it. */
     activity_move(latch->activity, latch->awaited);
-    if (!arrive_last(latch))
+    if (!count_down(latch))
         return true;
     activity_move(latch->activity, ACTIVITY_RUNNING);
     return false;
@@ -193,6 +197,7 @@ struct latch *latch_new_blocking(struct arena *arena)
 
 void latch_wait(struct latch *latch)
 {
+    assert(latch->sleeper);
     if (!latch_park(latch))
         return;
     TEMP_FAILURE_RETRY(sem_wait(latch->sleeper));

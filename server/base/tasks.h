@@ -1,14 +1,27 @@
-/* A pool of threads, and a way for a task to wait without holding one. */
+/*
+ * A pool of threads that runs tasks, and the latch, which lets a task wait without holding a
+ * thread.
+ *
+ * A task *hands out* work to other threads (latch_add), and then *parks* (latch_park). Each of
+ * those threads reports when its work is over (latch_done). Whoever comes last, the parking task or
+ * one of them, makes the task go on. These rules make that safe:
+ *
+ * - Only the running task adds to its latch, and it does so before the work can finish.
+ * - Each latch_add is matched by one latch_done, even if the work fails or is cancelled.
+ * - The task goes on exactly once after it parks, and only when all of the work is over.
+ * - After latch_done, or a latch_park that gives true, the caller must not touch the task's memory:
+ *   the task may already have ended on another thread.
+ */
 #ifndef TARN_BASE_TASKS_H
 #define TARN_BASE_TASKS_H
 
-#include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <sys/queue.h>
 
 #include "base/activity.h"
 #include "base/arena.h"
+#include "base/thread.h"
 
 /* The caller owns a task, and keeps it alive until it has begun to run. */
 struct task {
@@ -21,42 +34,33 @@ struct task {
 struct task_pool;
 
 /*
- * No owner gets the last `reserved` of the threads, unless those are all there are. Freeing `arena`
- * finishes the queued tasks and ends the threads.
+ * One owner's tasks run on all but `reserved` of the threads at most, or on all of them if that
+ * would leave none. Freeing `arena` finishes the queued tasks and ends the threads.
  */
 struct task_pool *task_pool_new(struct arena *arena, const char *name, size_t threads,
                                 size_t reserved);
+/* Safe on any thread. One owner's tasks begin in the order in which they were submitted. */
 void task_pool_submit(struct task_pool *pool, struct task *task);
 
-/* Aborts if the thread cannot be made. */
-pthread_t thread_start(const char *name, void *(*run)(void *), void *argument);
-
-/* `until` is on the monotonic clock. It may return early, as any wait on a condition may. */
-void condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t until);
-
-/*
- * The one way in which a request waits. It counts the work that a task has handed to other threads.
- * The task parks once it has handed out everything, and the last piece to finish puts `resume` back
- * on the pool. Whoever holds a piece ends it early if the activity is cancelled.
- */
+/* The task sets the first three members, and the others start zeroed. */
 struct latch {
     struct task_pool *pool;
-    struct task resume;
-    struct activity *activity;   /* or NULL */
-    enum activity_state awaited; /* what the last piece was */
-    atomic_int pending;
-    sem_t *sleeper; /* posted instead, in a latch that latch_wait is used on */
+    struct task resume;          /* submitted to `pool` when the wait is over */
+    struct activity *activity;   /* or NULL. If it is cancelled, the work should end early. */
+    enum activity_state awaited; /* what the latest latch_add was for */
+    atomic_int pending;          /* the work that is not over, less one while the task is parked */
+    sem_t *sleeper;              /* of a blocking latch: posted in place of submitting `resume` */
 };
 
-/* By the task, before it hands out a piece of work. */
+/* `awaited` is the state that the activity will show while the task is parked. */
 void latch_add(struct latch *latch, enum activity_state awaited);
-/* By whoever did that work, as the last thing that it does with the task's memory. */
 void latch_done(struct latch *latch);
-/* False if nothing is pending. True if the task must now return and touch nothing more. */
+/* True if the task must now return, to be resumed later. False if nothing is pending. */
 MUST_USE bool latch_park(struct latch *latch);
 
-/* For a task that keeps its thread instead. It must wait before it lets go of the work's memory. */
+/* A latch for a task that keeps its thread. It must wait before it frees the work's memory. */
 struct latch *latch_new_blocking(struct arena *arena);
+/* Returns once nothing is pending. Only for a blocking latch. */
 void latch_wait(struct latch *latch);
 
 #endif

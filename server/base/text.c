@@ -25,6 +25,7 @@ static int32_t take_character(struct bytes *text)
     return size > 0 ? character : INVALID;
 }
 
+/* INVALID counts as one too. */
 static bool is_control(int32_t character)
 {
     return character < 0x20 || (character >= 0x7f && character < 0xa0);
@@ -157,8 +158,8 @@ void buf_decimal(struct buf *buf, int128 digits, int scale)
     size_t start = sizeof(text);
     uint128 magnitude = digits < 0 ? -(uint128)digits : (uint128)digits;
 
-    for (int place = 0; magnitude || place <= scale; place++, magnitude /= 10) {
-        if (place == scale && scale > 0)
+    for (int written = 0; magnitude || written <= scale; written++, magnitude /= 10) {
+        if (written == scale && scale > 0)
             text[--start] = '.';
         text[--start] = (uint8_t)('0' + magnitude % 10);
     }
@@ -246,7 +247,9 @@ bool integer_parse(const char *text, int64_t min, int64_t max, int64_t *number)
 
     errno = 0;
     *number = strtoll(text, &end, 10);
-    return isdigit((uint8_t)*text) && !*end && errno == 0 && *number >= min && *number <= max;
+    if (!isdigit((uint8_t)*text) || *end || errno != 0)
+        return false;
+    return *number >= min && *number <= max;
 }
 
 bool base64_decode(struct arena *arena, const char *text, struct bytes *bytes)
@@ -256,5 +259,7 @@ bool base64_decode(struct arena *arena, const char *text, struct bytes *bytes)
 
     swap_characters((uint8_t *)bare, size, "+/", "-_");
     *bytes = bytes_of_text("");
-    return !text[size + padding] && (!*text || base64url_decode(arena, bare, bytes));
+    if (text[size + padding]) /* something follows the padding */
+        return false;
+    return !*text || base64url_decode(arena, bare, bytes);
 }

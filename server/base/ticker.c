@@ -3,7 +3,7 @@
 #include <signal.h>
 
 #include "base/clock.h"
-#include "base/tasks.h"
+#include "base/thread.h"
 
 struct ticker {
     tick_handler *handle;
@@ -14,7 +14,7 @@ struct ticker {
     atomic_bool is_stopping;
 };
 
-static void rest(struct ticker *ticker, int64_t micros)
+static void sleep_unless_stopping(struct ticker *ticker, int64_t micros)
 {
     int64_t until = clock_monotonic() + micros;
 
@@ -33,7 +33,7 @@ static void *run(void *argument)
         int64_t micros = ticker->handle(&tick);
 
         arena_reset(tick.scratch);
-        rest(ticker, micros);
+        sleep_unless_stopping(ticker, micros);
     }
     arena_free(tick.scratch);
     return NULL;
@@ -58,7 +58,7 @@ void ticker_start(struct arena *arena, const char *name, tick_handler *handle, v
     *ticker = (struct ticker){handle, argument};
     pthread_mutex_init(&ticker->lock, NULL);
     pthread_cond_init(&ticker->changed, NULL);
-    sigfillset(&all);
+    sigfillset(&all); /* a new thread inherits its maker's mask */
     pthread_sigmask(SIG_SETMASK, &all, &before);
     ticker->thread = thread_start(name, run, ticker);
     pthread_sigmask(SIG_SETMASK, &before, NULL);

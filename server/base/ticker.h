@@ -1,4 +1,4 @@
-/* A thread that does something at once, and then again after each rest. It takes no signals. */
+/* A thread that calls a handler at once, and again after each pause. It takes no signals. */
 #ifndef TARN_BASE_TICKER_H
 #define TARN_BASE_TICKER_H
 
@@ -12,7 +12,7 @@ struct tick {
     const atomic_bool *is_stopping; /* long work should end soon once this is set */
 };
 
-/* Gives how long to rest. */
+/* Gives the pause before the next tick, in microseconds. */
 typedef int64_t tick_handler(const struct tick *tick);
 
 /* Freeing `arena` waits for the tick under way, and ends the thread. */
