@@ -5,8 +5,10 @@
 #include "rows/sql.h"
 #include "rows/worker.h"
 
-/* The input is one file, whose mapping comes straight from mapping_bind. A misfit is
- * ERR_SCHEMA_MISMATCH. */
+/*
+ * The input is one file, whose mapping comes straight from mapping_bind. A value that does not fit
+ * its column is ERR_SCHEMA_MISMATCH.
+ */
 MUST_USE bool rows_check(struct worker *worker, struct arena *arena, const struct input *input,
                          struct error *err);
 /*

@@ -14,7 +14,9 @@ static void count_below(struct buf *sql, const struct column *column, struct val
     buf_text(sql, "), 0)");
 }
 
-static const char *ask(struct arena *arena, const struct input *input, struct group_search search)
+/* The query gives one text: each range's start and end, with commas between all the numbers. */
+static const char *groups_query(struct arena *arena, const struct input *input,
+                                struct group_search search)
 {
     const char *value = sql_column(arena, search.column);
     const struct column *top = search.column;
@@ -46,13 +48,15 @@ bool rows_find_groups(struct worker *worker, struct arena *arena, const struct i
     const char *answer;
 
     *count = 0;
-    if (!worker_run(worker, arena, ask(arena, input, search), &answer, err))
+    if (!worker_run(worker, arena, groups_query(arena, input, search), &answer, err))
         return false;
     for (char *cells = *answer ? arena_strdup(arena, answer) : NULL; cells;) {
         struct row_range *group = ARENA_PUSH(arena, *groups, *count);
+        const char *start = strsep(&cells, ",");
+        const char *end = strsep(&cells, ",");
 
-        if (!integer_parse(strsep(&cells, ","), 0, rows, &group->start) || !cells ||
-            !integer_parse(strsep(&cells, ","), group->start, rows, &group->end))
+        if (!end || !integer_parse(start, 0, rows, &group->start) ||
+            !integer_parse(end, group->start, rows, &group->end))
             return fail(err, ERR_WORKER_FAILED, "the worker's answer makes no sense");
     }
     return true;

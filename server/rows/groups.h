@@ -1,4 +1,4 @@
-/* Has a worker find where values lie in rows that are sorted by them, NULL last. */
+/* Has a worker find which ranges of rows hold which values, in a file sorted by them, NULL last. */
 #ifndef TARN_ROWS_GROUPS_H
 #define TARN_ROWS_GROUPS_H
 

@@ -6,7 +6,7 @@
 
 static void write_json(struct buf *sql, const char *value, const struct column *column);
 
-/* Whether DuckDB's own JSON for it is ours. Leaving it alone saves most of the time to plan. */
+/* Whether DuckDB writes the JSON that we want. Leaving such a column alone saves planning time. */
 static bool is_native(const struct column *column)
 {
     struct type type = column->type;
@@ -18,7 +18,7 @@ static bool is_native(const struct column *column)
     return type.kind == TYPE_BOOLEAN || type.kind == TYPE_STRING;
 }
 
-/* NULL stays NULL. Text is left for what holds it to quote. */
+/* NULL stays NULL. A value that becomes text is quoted by the object or list that holds it. */
 static void write_leaf(struct buf *sql, const char *value, struct type type)
 {
     if (type.kind == TYPE_INT64 || type.kind == TYPE_UINT64) /* a double would round some */
@@ -92,7 +92,7 @@ static void write_json(struct buf *sql, const char *value, const struct column *
     }
 }
 
-/* Measured first: a small Parquet file can hold more text than the disk does. */
+/* It adds up the size first, since a small Parquet file can hold more text than the disk does. */
 bool rows_write_json(struct worker *worker, struct arena *arena, const struct input *input,
                      const char *output, int64_t limit, struct error *err)
 {
@@ -105,15 +105,15 @@ bool rows_write_json(struct worker *worker, struct arena *arena, const struct in
     buf_text(&lines, "::VARCHAR || chr(10)) AS line");
     sql_from_columns(&lines, input);
     buf_byte(&lines, ')');
-    if (!worker_run(worker, arena,
-                    arena_printf(arena, "SELECT coalesce(sum(octet_length(line)), 0) FROM %s",
-                                 buf_string(&lines)),
-                    &cell, err))
+
+    const char *sum = arena_printf(arena, "SELECT coalesce(sum(octet_length(line)), 0) FROM %s",
+                                   buf_string(&lines));
+    if (!worker_run(worker, arena, sum, &cell, err))
         return false;
     if (!integer_parse(cell, 0, limit, &size))
         return fail(err, ERR_TOO_LARGE, "the rows are too large as JSON");
-    return worker_run(
-        worker, arena,
-        arena_printf(arena, "COPY %s TO '%s' (FORMAT blob)", buf_string(&lines), output), &cell,
-        err);
+
+    const char *copy =
+        arena_printf(arena, "COPY %s TO '%s' (FORMAT blob)", buf_string(&lines), output);
+    return worker_run(worker, arena, copy, &cell, err);
 }

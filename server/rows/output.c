@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "parquet/rewrite.h"
 
-/* The first column that the file does not hold in just its type, or NULL. */
+/* The first column that the file does not hold in exactly its type, or NULL. */
 static const struct column *find_misfit(const struct field *field, const struct column *column)
 {
     if (field->form != FORM_USUAL || !type_equal(field->type, column->type) ||
@@ -56,9 +56,11 @@ bool output_finish(const struct worker *worker, struct arena *arena, const char 
     struct footer footer;
     size_t old_size;
 
-    if (!read_checked(arena, path, schema, &parquet, &footer, err) ||
-        !footer_with_names(arena, parquet, &footer, schema, &ending, err) ||
-        !footer_size(parquet, (int64_t)parquet.size, &old_size, err))
+    if (!read_checked(arena, path, schema, &parquet, &footer, err))
+        return false;
+    if (!footer_with_names(arena, parquet, &footer, schema, &ending, err))
+        return false;
+    if (!footer_size(parquet, (int64_t)parquet.size, &old_size, err))
         return false;
     if (truncate(path, (off_t)(parquet.size - old_size)) != 0)
         return fail_errno(err, "cannot replace the footer that the worker wrote");

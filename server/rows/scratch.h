@@ -9,7 +9,7 @@
 #include "base/bytes.h"
 #include "rows/worker.h"
 
-/* A new name, like "17.mask". */
+/* A new name, like "17.parquet". */
 const char *scratch_name(struct arena *arena, const char *suffix);
 /* Writes a new file for the worker to read, and gives its name. */
 MUST_USE bool scratch_give(const struct worker *worker, struct arena *arena, struct bytes content,

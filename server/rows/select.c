@@ -5,7 +5,7 @@
 
 #include "rows/scratch.h"
 
-#define IS_IN_MASK "get_bit(getvariable('mask'), input." SQL_ROW_NUMBER "::INTEGER) = 1"
+#define IS_SELECTED "get_bit(getvariable('selection'), input." SQL_ROW_NUMBER "::INTEGER) = 1"
 
 int64_t input_rows(const struct input *input)
 {
@@ -21,9 +21,11 @@ static bool run_for_count(struct worker *worker, const struct buf *sql, int64_t 
 {
     const char *cell;
 
-    return worker_run(worker, sql->arena, buf_string(sql), &cell, err) &&
-           (integer_parse(cell, 0, INT64_MAX, count) ||
-            fail(err, ERR_WORKER_FAILED, "the worker's answer makes no sense"));
+    if (!worker_run(worker, sql->arena, buf_string(sql), &cell, err))
+        return false;
+    if (!integer_parse(cell, 0, INT64_MAX, count))
+        return fail(err, ERR_WORKER_FAILED, "the worker's answer makes no sense");
+    return true;
 }
 
 static void join_keys(struct buf *sql, const struct input *keys)
@@ -42,7 +44,7 @@ bool rows_select(struct worker *worker, struct arena *arena, const struct input 
                  const struct predicate *predicate, const struct input *keys,
                  struct bytes *selection, struct error *err)
 {
-    const char *found = scratch_name(arena, "mask");
+    const char *found = scratch_name(arena, "selection");
     struct buf sql = {.arena = arena};
     int64_t written;
 
@@ -60,13 +62,14 @@ bool rows_select(struct worker *worker, struct arena *arena, const struct input 
     if (!run_for_count(worker, &sql, &written, err) ||
         !scratch_take(worker, arena, found, selection, err))
         return false;
-    if (selection->size == 0) /* and has no data, which to a copy would mean all rows */
+    if (selection->size == 0) /* an empty file maps to NULL, which would mean all rows */
         *selection = bytes_of_text("");
     return true;
 }
 
-static bool give_mask(const struct worker *worker, struct bytes selection, struct buf *sql,
-                      struct error *err)
+/* Begins the SQL by setting the variable that IS_SELECTED reads. */
+static bool give_selection(const struct worker *worker, struct bytes selection, struct buf *sql,
+                           struct error *err)
 {
     const char *given;
 
@@ -74,7 +77,7 @@ static bool give_mask(const struct worker *worker, struct bytes selection, struc
         return true;
     if (!scratch_give(worker, sql->arena, selection, &given, err))
         return false;
-    buf_printf(sql, "SET VARIABLE mask = (SELECT content::BIT FROM read_blob('%s'));", given);
+    buf_printf(sql, "SET VARIABLE selection = (SELECT content::BIT FROM read_blob('%s'));", given);
     return true;
 }
 
@@ -88,7 +91,7 @@ static void write_from(struct buf *sql, const struct copy_order *order)
         buf_text(sql, ") AS given");
     }
     if (order->selection.data && !order->blanks)
-        buf_text(sql, " WHERE " IS_IN_MASK);
+        buf_text(sql, " WHERE " IS_SELECTED);
     for (size_t i = 0; i < order->sort_count; i++)
         buf_printf(sql, "%s %s NULLS LAST,", i ? "" : " ORDER BY",
                    sql_column(sql->arena, order->sort_by[i]));
@@ -108,7 +111,7 @@ static void select_output(struct buf *sql, const struct copy_order *order)
         bool is_replaced = order->values && column_child(order->values->schema, column->name.key);
 
         buf_text(sql, i ? ", " : "SELECT ");
-        buf_printf(sql, order->blanks ? "CASE WHEN " IS_IN_MASK " THEN %s.%s END" : "%s.%s",
+        buf_printf(sql, order->blanks ? "CASE WHEN " IS_SELECTED " THEN %s.%s END" : "%s.%s",
                    is_replaced ? "given" : "input", sql_column(sql->arena, column));
     }
     write_from(sql, order);
@@ -119,7 +122,7 @@ bool rows_copy(struct worker *worker, struct arena *arena, const struct copy_ord
 {
     struct buf sql = {.arena = arena};
 
-    if (!give_mask(worker, order->selection, &sql, err))
+    if (!give_selection(worker, order->selection, &sql, err))
         return false;
     buf_text(&sql, "COPY (");
     select_output(&sql, order);
@@ -138,7 +141,7 @@ bool rows_order(struct worker *worker, struct arena *arena, const struct copy_or
     struct buf sql = {.arena = arena};
     int64_t written;
 
-    if (!give_mask(worker, order->selection, &sql, err))
+    if (!give_selection(worker, order->selection, &sql, err))
         return false;
     buf_text(&sql, "COPY (SELECT " SQL_ROW_NUMBER);
     write_from(&sql, order);

@@ -1,6 +1,6 @@
 /*
  * Has a worker find rows, and copy them. The rows of an input are named by a row selection, as in
- * base/row_set.h, so the daemon always knows which ones a copy holds.
+ * base/row_selection.h, so the daemon always knows which ones a copy holds.
  */
 #ifndef TARN_ROWS_SELECT_H
 #define TARN_ROWS_SELECT_H
@@ -11,19 +11,20 @@
 
 /*
  * Marks the rows that match and, unless `keys` is NULL, equal one of its rows in all of its
- * columns. NULL equals NULL there. The mask is empty if no row does.
+ * columns. NULL equals NULL there. The selection is empty if no row does.
  */
 MUST_USE bool rows_select(struct worker *worker, struct arena *arena, const struct input *input,
                           const struct predicate *predicate, const struct input *keys,
                           struct bytes *selection, struct error *err);
 
+/* Which rows to copy, in what order, and where to. */
 struct copy_order {
     const struct input *input;
-    struct bytes selection;     /* none for all rows */
+    struct bytes selection;     /* with NULL data for all rows */
     const struct input *values; /* NULL, or one row whose columns replace the input's */
-    const char *output;
-    struct row_range within; /* unless it is empty, only these */
-    bool blanks;             /* rows outside the row selection are kept too, as NULLs */
+    const char *output;         /* a name in the worker's directory */
+    struct row_range within;    /* unless it is empty, only this range of the sorted rows */
+    bool blanks;                /* rows outside the selection are kept too, as NULLs */
     const struct column **sort_by;
     size_t sort_count;
 };
@@ -37,6 +38,7 @@ MUST_USE bool rows_copy(struct worker *worker, struct arena *arena, const struct
 /* The numbers of the rows that rows_copy would write, in its order, for rows_order_next. */
 MUST_USE bool rows_order(struct worker *worker, struct arena *arena, const struct copy_order *order,
                          struct bytes *numbers, struct error *err);
+/* Takes one number off the front. False at the end, or if the text is malformed. */
 bool rows_order_next(struct bytes *numbers, int64_t *number);
 /* How many rows repeat an earlier one. */
 MUST_USE bool rows_count_repeats(struct worker *worker, struct arena *arena,

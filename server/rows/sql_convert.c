@@ -46,7 +46,7 @@ static void convert_nested(struct buf *sql, const char *value, const struct fiel
     }
 }
 
-/* Reads the text of an expr/constant.h. */
+/* Casts SQL that gives a constant's text (see expr/constant.h) to its type. */
 static void parse_text(struct buf *sql, const char *text, struct type type)
 {
     buf_printf(sql, type.kind == TYPE_BINARY ? "unhex(%s)::" : "%s::", text);
@@ -103,8 +103,9 @@ static void convert_leaf(struct buf *sql, const char *value, const struct field 
 /* A cast goes through lists by itself. Each lambda within another doubles the time to plan. */
 static bool needs_only_a_cast(const struct field *field, const struct column *column)
 {
-    if (column->mask ||
-        (field->form != FORM_USUAL && field->form != FORM_OTHER && field->form != FORM_INLINE))
+    if (column->mask)
+        return false;
+    if (field->form != FORM_USUAL && field->form != FORM_OTHER && field->form != FORM_INLINE)
         return false;
     if (column->type.kind == TYPE_LIST)
         return needs_only_a_cast(field->children, column->children);
@@ -136,7 +137,7 @@ static void convert_raw(struct buf *sql, const char *value, const struct field *
     sql_type(sql, column);
 }
 
-/* HMAC-SHA-256, in hex. */
+/* The SQL for an HMAC-SHA-256, in hex. The pads are the outer one and the inner one. */
 static const char *keyed_hash(struct arena *arena, const struct digest *key, const char *message)
 {
     const uint8_t pads[] = {0x5c, 0x36};
@@ -149,6 +150,21 @@ static const char *keyed_hash(struct arena *arena, const struct digest *key, con
                         buf_string(&padded[0]), buf_string(&padded[1]), message);
 }
 
+static void write_hash(struct buf *sql, const char *raw, const struct digest *key,
+                       enum type_kind kind)
+{
+    const char *bytes =
+        arena_printf(sql->arena, kind == TYPE_BINARY ? "(%s)" : "encode((%s)::VARCHAR)", raw);
+    const char *hex = keyed_hash(sql->arena, key, bytes);
+
+    if (kind == TYPE_STRING)
+        buf_text(sql, hex);
+    else if (kind == TYPE_UUID)
+        buf_printf(sql, "left(%s, 32)", hex);
+    else
+        buf_printf(sql, "unhex(%s)", hex);
+}
+
 static void write_mask(struct buf *sql, const char *raw, const struct column *column)
 {
     const struct mask *mask = column->mask;
@@ -156,18 +172,11 @@ static void write_mask(struct buf *sql, const char *raw, const struct column *co
 
     if (mask->kind == MASK_CONSTANT) {
         write_constant(sql, mask->constant, column->type);
-    } else if (mask->kind == MASK_LAST4) { /* a short value would be there whole */
+    } else if (mask->kind == MASK_LAST4) { /* four characters would be all of a short value */
         buf_printf(sql, "('****' || right(%s, CASE WHEN length(%s) > 4 THEN 4 ELSE 0 END))", raw,
                    raw);
     } else if (mask->kind == MASK_HASH) {
-        const char *bytes =
-            arena_printf(sql->arena, kind == TYPE_BINARY ? "(%s)" : "encode((%s)::VARCHAR)", raw);
-
-        buf_printf(sql,
-                   kind == TYPE_STRING ? "%s"
-                   : kind == TYPE_UUID ? "left(%s, 32)"
-                                       : "unhex(%s)",
-                   keyed_hash(sql->arena, mask->key, bytes));
+        write_hash(sql, raw, mask->key, kind);
     } else {
         buf_text(sql, "NULL");
     }

@@ -4,24 +4,25 @@
 #include "base/json.h"
 #include "expr/matcher.h"
 
-struct call {
+struct matches_call {
     struct buf predicate, arguments;
-    json_t *cells; /* each argument's place among them, by its SQL */
+    json_t *cells; /* each argument's position, by its SQL */
 };
 
-static size_t cell_of(struct call *call, const char *value)
+/* Gives a value's position among the arguments, and adds it if it is new. */
+static size_t cell_of(struct matches_call *call, const char *value)
 {
-    const json_t *known = json_object_get(call->cells, value);
+    const json_t *position = json_object_get(call->cells, value);
     size_t cell = json_object_size(call->cells);
 
-    if (known)
-        return (size_t)json_integer_value(known);
+    if (position)
+        return (size_t)json_integer_value(position);
     json_object_set_new_nocheck(call->cells, value, json_integer((json_int_t)cell));
     buf_printf(&call->arguments, ", %s", value);
     return cell;
 }
 
-/* The cast settles the unit and the scale in which the worker finds the value. */
+/* The cast fixes the unit and the scale in which the worker finds the value. */
 static const char *tested_value(struct arena *arena, const struct column *column)
 {
     struct buf sql = {.arena = arena};
@@ -35,7 +36,7 @@ static const char *tested_value(struct arena *arena, const struct column *column
 }
 
 /* DuckDB compares the two columns, and the matcher tests the outcome. */
-static void write_comparison(struct call *call, const struct predicate *test)
+static void write_comparison(struct matches_call *call, const struct predicate *test)
 {
     struct arena *arena = call->predicate.arena;
     struct range outcome = {{.ordinal = !test->negated}, {.ordinal = !test->negated + 1}};
@@ -47,7 +48,7 @@ static void write_comparison(struct call *call, const struct predicate *test)
                        false);
 }
 
-static void write_condition(struct call *call, const struct predicate *predicate)
+static void write_condition(struct matches_call *call, const struct predicate *predicate)
 {
     struct buf *out = &call->predicate;
 
@@ -68,7 +69,8 @@ static void write_condition(struct call *call, const struct predicate *predicate
 void sql_predicate(struct buf *sql, const struct predicate *predicate)
 {
     struct arena *scratch = arena_new();
-    struct call call = {{.arena = scratch}, {.arena = scratch}, json_keep(scratch, json_object())};
+    struct matches_call call = {
+        {.arena = scratch}, {.arena = scratch}, json_keep(scratch, json_object())};
 
     write_condition(&call, predicate);
     if (call.arguments.size == 0) {

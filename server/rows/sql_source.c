@@ -63,7 +63,9 @@ const char *sql_int96_nanos(struct arena *arena, const char *value)
                         sql_member(arena, value, 0), sql_member(arena, value, 1));
 }
 
-/* Inline rows are text at the leaves. A struct is keyed by position, and a map is a list of them.
+/*
+ * The DuckDB type of a field of inline rows. Leaves are text, a struct is keyed by position, and a
+ * map is a list of such structs.
  */
 static void inline_type(struct buf *sql, const struct field *field)
 {
@@ -78,7 +80,10 @@ static void inline_type(struct buf *sql, const struct field *field)
             buf_printf(sql, "%s\"%zu\" ", i ? ", " : "STRUCT(", i);
         inline_type(sql, &field->children[i]);
     }
-    buf_text(sql, is_list ? "[]" : field->type.kind == TYPE_MAP ? ")[]" : ")");
+    if (!is_list)
+        buf_text(sql, ")");
+    if (is_list || field->type.kind == TYPE_MAP)
+        buf_text(sql, "[]");
 }
 
 static bool is_inline(const struct source *source)
@@ -86,7 +91,10 @@ static bool is_inline(const struct source *source)
     return source->mapping && mapping_is_inline(source->mapping);
 }
 
-/* Every field is renamed, so none can hide Parquet's file_row_number. JSON has no such thing. */
+/*
+ * Every field is renamed, so that none can hide Parquet's file_row_number. JSON has no such column,
+ * so its rows are numbered from 1 as line_number.
+ */
 static void read_file(struct buf *sql, const struct source *source, size_t field_count)
 {
     if (is_inline(source)) {
@@ -106,7 +114,7 @@ static void read_file(struct buf *sql, const struct source *source, size_t field
     }
     for (size_t i = 0; i < field_count; i++)
         buf_printf(sql, "%sf%zu", i ? "," : " AS file(", i);
-    buf_text(sql, is_inline(source) ? ",place)" : ")");
+    buf_text(sql, is_inline(source) ? ",line_number)" : ")");
 }
 
 void sql_from_fields(struct buf *sql, const struct source *source)
@@ -120,7 +128,7 @@ static void select_source(struct buf *sql, const struct column *schema, const st
     const struct field *root = source->mapping;
 
     buf_printf(sql, "SELECT %s + %lld AS " SQL_ROW_NUMBER,
-               is_inline(source) ? "place - 1" : "file_row_number", (long long)first_row);
+               is_inline(source) ? "line_number - 1" : "file_row_number", (long long)first_row);
     for (size_t i = 0; i < schema->count; i++) {
         const struct column *column = &schema->children[i];
         const struct field *field = root ? mapping_child(root, column) : NULL;
@@ -137,8 +145,8 @@ static void select_source(struct buf *sql, const struct column *schema, const st
     read_file(sql, source, root ? mapping_stored_count(root) : schema->count);
 }
 
-/* By halves, so that many sources nest no deeper than their log. */
-static void unite(struct buf *sql, struct input input, int64_t *next_row)
+/* Unites the sources by halves, so that the depth of the SQL is the logarithm of their number. */
+static void write_union(struct buf *sql, struct input input, int64_t *next_row)
 {
     size_t half = input.count / 2;
 
@@ -147,10 +155,10 @@ static void unite(struct buf *sql, struct input input, int64_t *next_row)
         select_source(sql, input.schema, input.sources, *next_row);
         *next_row += input.sources->rows;
     } else {
-        unite(sql, (struct input){input.schema, input.sources, half}, next_row);
+        write_union(sql, (struct input){input.schema, input.sources, half}, next_row);
         buf_text(sql, " UNION ALL ");
-        unite(sql, (struct input){input.schema, input.sources + half, input.count - half},
-              next_row);
+        write_union(sql, (struct input){input.schema, input.sources + half, input.count - half},
+                    next_row);
     }
     buf_byte(sql, ')');
 }
@@ -161,14 +169,14 @@ void sql_from_columns(struct buf *sql, const struct input *input)
 
     buf_text(sql, " FROM ");
     if (input->count > 0) {
-        unite(sql, *input, &(int64_t){0});
+        write_union(sql, *input, &(int64_t){0});
         return;
     }
     buf_text(sql, "(SELECT 0 AS " SQL_ROW_NUMBER);
-    for (const struct column *c = schema->children; c < schema->children + schema->count; c++) {
+    for (size_t i = 0; i < schema->count; i++) {
         buf_text(sql, ", NULL::");
-        sql_type(sql, c);
-        buf_printf(sql, " AS %s", sql_column(sql->arena, c));
+        sql_type(sql, &schema->children[i]);
+        buf_printf(sql, " AS %s", sql_column(sql->arena, &schema->children[i]));
     }
     buf_text(sql, " LIMIT 0)");
 }

@@ -27,7 +27,10 @@ const char *worker_path(const struct worker *worker, struct arena *arena, const 
     return arena_printf(arena, "%s/%s", worker->directory, name);
 }
 
-/* It gets no environment, so no credentials, and a group of its own, so no Ctrl-C. */
+/*
+ * The process gets no environment, which holds credentials, and a process group of its own, so that
+ * Ctrl-C does not reach it. Gives 0 or an errno.
+ */
 static int spawn(struct worker *worker, struct arena *arena, int socket)
 {
     char *argv[] = {WORKER_PROGRAM, arena_printf(arena, "%" PRId64, worker->limits.memory_mib),
@@ -60,8 +63,8 @@ static bool start(struct worker *worker, struct arena *arena, struct error *err)
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return fail_errno(err, "cannot start a worker");
 
-    const struct timeval patience = {.tv_sec = worker->limits.timeout_seconds};
-    setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+    const struct timeval timeout = {.tv_sec = worker->limits.timeout_seconds};
+    setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
 
     int cause = spawn(worker, arena, ends[1]);
     close(ends[1]);
@@ -98,28 +101,33 @@ void worker_clear(const struct worker *worker)
     arena_free(arena);
 }
 
-static bool is_readable(const struct worker *worker, int64_t patience)
+static bool is_readable(const struct worker *worker, int64_t timeout)
 {
     struct pollfd watch = {.fd = worker->socket, .events = POLLIN};
 
-    return TEMP_FAILURE_RETRY(poll(&watch, 1, (int)(patience / MILLISECOND))) > 0;
+    return TEMP_FAILURE_RETRY(poll(&watch, 1, (int)(timeout / MILLISECOND))) > 0;
 }
 
 /*
  * DuckDB keeps to its limit by spilling, but does not count all that it allocates. An rlimit would
  * count too much: the address space that it reserves and never touches.
  */
-static bool has_outgrown(const struct worker *worker)
+static bool uses_too_much_memory(const struct worker *worker)
 {
-    char path[32], sizes[128] = "";
+    char path[32], line[128] = "";
 
     snprintf(path, sizeof(path), "/proc/%d/statm", (int)worker->pid);
     FILE *file = fopen(path, "re");
-    const char *resident = file && fgets(sizes, sizeof(sizes), file) ? strchr(sizes, ' ') : NULL;
-    if (file)
-        fclose(file);
-    return resident && strtol(resident, NULL, 10) * getpagesize() / (long)MIB >
-                           2 * worker->limits.memory_mib + WORKER_SPARE_MIB;
+    if (!file)
+        return false;
+
+    const char *second_field = fgets(line, sizeof(line), file) ? strchr(line, ' ') : NULL;
+    fclose(file);
+    if (!second_field)
+        return false;
+
+    long resident_mib = strtol(second_field, NULL, 10) * getpagesize() / (long)MIB;
+    return resident_mib > 2 * worker->limits.memory_mib + WORKER_SPARE_MIB;
 }
 
 static bool should_stop(const struct worker *worker)
@@ -128,8 +136,8 @@ static bool should_stop(const struct worker *worker)
            activity_is_cancelled(activity_current());
 }
 
-/* Gives what went wrong, or NULL. */
-static const char *converse(const struct worker *worker, const char *sql, struct buf *reply)
+/* Gives NULL, or what went wrong in words that follow "the worker". */
+static const char *send_and_receive(const struct worker *worker, const char *sql, struct buf *reply)
 {
     int64_t deadline = clock_monotonic() + worker->limits.timeout_seconds * SECOND;
     struct bytes request = bytes_of_text(sql);
@@ -144,7 +152,7 @@ static const char *converse(const struct worker *worker, const char *sql, struct
                 return "ran past --worker-timeout";
             if (should_stop(worker))
                 return "was stopped";
-            if (has_outgrown(worker))
+            if (uses_too_much_memory(worker))
                 return "outgrew --worker-memory";
         }
 
@@ -156,7 +164,7 @@ static const char *converse(const struct worker *worker, const char *sql, struct
     return NULL;
 }
 
-static bool explain(enum worker_status status, struct error *err)
+static bool fail_with_status(enum worker_status status, struct error *err)
 {
     switch (status) {
     case WORKER_OUT_OF_MEMORY:
@@ -189,7 +197,7 @@ bool worker_run(struct worker *worker, struct arena *arena, const char *sql, con
     if (!worker->pid && !start(worker, arena, err))
         return false;
 
-    const char *fault = converse(worker, sql, &reply);
+    const char *fault = send_and_receive(worker, sql, &reply);
     if (fault) {
         worker_stop(worker);
         if (!activity_check(activity_current(), err))
@@ -206,5 +214,5 @@ bool worker_run(struct worker *worker, struct arena *arena, const char *sql, con
     if (*text == WORKER_OK)
         return true;
     worker_stop(worker); /* after some errors DuckDB refuses all further work */
-    return explain((enum worker_status)text[0], err);
+    return fail_with_status((enum worker_status)text[0], err);
 }

@@ -5,7 +5,7 @@
 enum { UUID_BYTES = 16 };
 
 /* A search sends one predicate for file after file, so the last one is kept. */
-struct known {
+struct last_matcher {
     struct arena *arena;
     struct bytes written;
     size_t width;
@@ -19,9 +19,9 @@ struct vector {
     uint8_t uuid[UUID_BYTES];
 };
 
-static struct vector vector_of(duckdb_data_chunk chunk, idx_t place)
+static struct vector vector_of(duckdb_data_chunk chunk, idx_t column)
 {
-    duckdb_vector vector = duckdb_data_chunk_get_vector(chunk, place);
+    duckdb_vector vector = duckdb_data_chunk_get_vector(chunk, column);
     duckdb_logical_type logical = duckdb_vector_get_column_type(vector);
     duckdb_type type = duckdb_get_type_id(logical);
 
@@ -93,15 +93,16 @@ static struct value value_at(struct vector *vector, idx_t row)
     }
 }
 
-static const struct matcher *recall(struct known *known, struct bytes written, size_t width)
+static const struct matcher *matcher_for(struct last_matcher *last, struct bytes written,
+                                         size_t width)
 {
-    if (known->width == width && bytes_equal(known->written, written))
-        return known->matcher;
-    arena_reset(known->arena);
-    known->written = bytes_copy(known->arena, written);
-    known->width = width;
-    known->matcher = matcher_read(known->arena, written, width);
-    return known->matcher;
+    if (last->width == width && bytes_equal(last->written, written))
+        return last->matcher;
+    arena_reset(last->arena);
+    last->written = bytes_copy(last->arena, written);
+    last->width = width;
+    last->matcher = matcher_read(last->arena, written, width);
+    return last->matcher;
 }
 
 static void test_rows(const struct matcher *matcher, duckdb_data_chunk input, size_t width,
@@ -136,7 +137,7 @@ static void matches(duckdb_function_info info, duckdb_data_chunk input, duckdb_v
         return;
 
     const struct matcher *matcher =
-        recall(duckdb_scalar_function_get_extra_info(info), bytes_at(&predicate, 0), width);
+        matcher_for(duckdb_scalar_function_get_extra_info(info), bytes_at(&predicate, 0), width);
     if (matcher)
         test_rows(matcher, input, width, duckdb_vector_get_data(output));
     else
@@ -145,19 +146,19 @@ static void matches(duckdb_function_info info, duckdb_data_chunk input, duckdb_v
 
 bool worker_add_functions(duckdb_connection connection)
 {
-    static struct known known;
+    static struct last_matcher last;
     duckdb_scalar_function function = duckdb_create_scalar_function();
     duckdb_logical_type blob = duckdb_create_logical_type(DUCKDB_TYPE_BLOB),
                         any = duckdb_create_logical_type(DUCKDB_TYPE_ANY),
                         boolean = duckdb_create_logical_type(DUCKDB_TYPE_BOOLEAN);
 
-    known.arena = arena_new();
+    last.arena = arena_new();
     duckdb_scalar_function_set_name(function, "matches");
     duckdb_scalar_function_add_parameter(function, blob);
     duckdb_scalar_function_set_varargs(function, any);
     duckdb_scalar_function_set_return_type(function, boolean);
     duckdb_scalar_function_set_special_handling(function); /* it is called for NULLs too */
-    duckdb_scalar_function_set_extra_info(function, &known, NULL);
+    duckdb_scalar_function_set_extra_info(function, &last, NULL);
     duckdb_scalar_function_set_function(function, matches);
 
     bool added = duckdb_register_scalar_function(connection, function) == DuckDBSuccess;

@@ -23,7 +23,7 @@ static _Noreturn void give_up(const char *what)
     exit(EXIT_FAILURE);
 }
 
-/* A core would hold rows. And if the machine runs short, this is the process to lose. */
+/* A core dump would hold users' rows. And if memory runs out, the kernel should kill a worker. */
 static void make_expendable(void)
 {
     FILE *score = fopen("/proc/self/oom_score_adj", "we");
@@ -44,7 +44,7 @@ static void *exit_with_daemon(void *unused)
     _exit(EXIT_SUCCESS);
 }
 
-/* A statement can take minutes, and nobody would read its result. */
+/* Ends the worker when the daemon ends, even in the middle of a long statement. */
 static void watch_daemon(void)
 {
     pthread_t thread;
@@ -88,27 +88,42 @@ static const char *setup_script(struct arena *arena, long mebibytes)
     return buf_string(&sql);
 }
 
-static duckdb_connection open_duckdb(long mebibytes)
+static duckdb_connection connect_in_memory(void)
 {
-    struct arena *arena = arena_new();
+    static const struct {
+        const char *name, *value;
+    } settings[] = {
+        {"autoinstall_known_extensions", "false"},
+        {"autoload_known_extensions", "false"},
+        {"threads", "1"},
+    };
     duckdb_connection connection;
     duckdb_database database;
     duckdb_config config;
-    duckdb_result result;
 
-    if (duckdb_create_config(&config) != DuckDBSuccess ||
-        duckdb_set_config(config, "autoinstall_known_extensions", "false") != DuckDBSuccess ||
-        duckdb_set_config(config, "autoload_known_extensions", "false") != DuckDBSuccess ||
-        duckdb_set_config(config, "threads", "1") != DuckDBSuccess ||
-        duckdb_open_ext(NULL, &database, config, NULL) != DuckDBSuccess ||
+    if (duckdb_create_config(&config) != DuckDBSuccess)
+        give_up("cannot open DuckDB");
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        if (duckdb_set_config(config, settings[i].name, settings[i].value) != DuckDBSuccess)
+            give_up("cannot open DuckDB");
+    if (duckdb_open_ext(NULL, &database, config, NULL) != DuckDBSuccess ||
         duckdb_connect(database, &connection) != DuckDBSuccess)
         give_up("cannot open DuckDB");
+    duckdb_destroy_config(&config);
+    return connection;
+}
+
+static duckdb_connection open_duckdb(long mebibytes)
+{
+    struct arena *arena = arena_new();
+    duckdb_connection connection = connect_in_memory();
+    duckdb_result result;
+
     if (!worker_add_functions(connection))
         give_up("cannot add its functions to DuckDB");
     if (duckdb_query(connection, setup_script(arena, mebibytes), &result) != DuckDBSuccess)
         give_up(duckdb_result_error(&result));
     duckdb_destroy_result(&result);
-    duckdb_destroy_config(&config);
     arena_free(arena);
     return connection;
 }

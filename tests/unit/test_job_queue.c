@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "rows/job_queue.h"
 
-enum { SMALL = 1000, LARGE = 100 << 20, SHARE = 2, TENANTS = 200 };
+enum { SMALL = 1000, LARGE = 100 << 20, KIND_LIMIT = 2, TENANTS = 200 };
 
 static struct job *add(struct job_queue *queue, int32_t principal, bool is_for_write, int64_t bytes)
 {
@@ -40,7 +40,7 @@ static const struct {
 
 START_TEST(keeps_a_worker_for_another_kind_of_job)
 {
-    struct job_queue *queue = job_queue_new(arena, SHARE);
+    struct job_queue *queue = job_queue_new(arena, KIND_LIMIT);
 
     for (int32_t tenant = 1; tenant <= TENANTS; tenant++)
         add(queue, tenant, newcomers[_i].crowd_writes, newcomers[_i].crowd_bytes);
