@@ -1,3 +1,4 @@
+import collections
 import contextlib
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +21,9 @@ def pytest_addoption(parser):
 
 @pytest.hookimpl(tryfirst=True)  # before -m chooses among them
 def pytest_collection_modifyitems(config, items):
+    counts = collections.Counter(item.nodeid for item in items)
+    if repeated := [name for name, count in counts.items() if count > 1]:
+        raise pytest.UsageError(f"pytest-xdist would run only one test of each id: {repeated}")
     for item in items:
         if "minio" in item.fixturenames:
             item.add_marker("s3")

@@ -35,6 +35,8 @@ def aim(value):
     return {key: fixed[key] if key in fixed else aim(item) for key, item in value.items()}
 
 
+# Without a parameter of pytest's, Schemathesis gives the tests of all operations one id.
+@pytest.mark.parametrize((), [pytest.param(id="fuzzed")])
 @SCHEMA.parametrize()
 @settings(
     max_examples=int(os.environ.get("TARN_TEST_EXAMPLES", "20")),
