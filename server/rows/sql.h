@@ -1,12 +1,13 @@
 /*
- * Writes DuckDB's SQL. Users' values are written only as numbers or hex, and their names not at
- * all: a struct's members are f0, f1 and so on, here and in the footers that the worker is given.
+ * Writes the part of DuckDB's SQL that reads files as a schema's rows. Users' values are written
+ * only as numbers or hex, and columns are named as sql_names.h says.
  */
 #ifndef TARN_ROWS_SQL_H
 #define TARN_ROWS_SQL_H
 
-#include "expr/predicate.h"
 #include "parquet/mapping.h"
+#include "rows/sql_names.h"
+#include "rows/sql_predicate.h"
 
 /* DuckDB sets aside twice this to read inline rows. */
 #define INLINE_MAX_ROW_BYTES (16 * MIB)
@@ -34,18 +35,5 @@ struct input {
 void sql_from_fields(struct buf *sql, const struct source *source);
 /* `FROM` the input, with its columns as sql_column names them, and SQL_ROW_NUMBER. */
 void sql_from_columns(struct buf *sql, const struct input *input);
-/* For a column that no list or map holds. */
-const char *sql_column(struct arena *arena, const struct column *column);
-/* A struct's field, by position. */
-const char *sql_member(struct arena *arena, const char *value, size_t position);
-void sql_type(struct buf *sql, const struct column *column);
-/* A field's `value` as its column shows it. Without a field, the column's default or NULL. */
-void sql_convert(struct buf *sql, const char *value, const struct field *field,
-                 const struct column *column);
-/* An INT96 field's nanoseconds since 1970. */
-const char *sql_int96_nanos(struct arena *arena, const char *value);
-
-/* True for the rows that match, and false or NULL for the others. */
-void sql_predicate(struct buf *sql, const struct predicate *predicate);
 
 #endif

@@ -1,9 +1,9 @@
-/* Turning a field's values into its column's, through a mapping and a mask. */
-#include "rows/sql.h"
+#include "rows/sql_convert.h"
 
 #include <inttypes.h>
 
 #include "expr/mask.h"
+#include "rows/sql_names.h"
 
 static void convert_child(struct buf *sql, const char *value, const struct field *parent,
                           const struct column *column)

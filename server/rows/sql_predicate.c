@@ -1,8 +1,8 @@
-/* A predicate as a call of the worker's matches(), with the values that it tests as arguments. */
-#include "rows/sql.h"
+#include "rows/sql_predicate.h"
 
 #include "base/json.h"
 #include "expr/matcher.h"
+#include "rows/sql_names.h"
 
 struct matches_call {
     struct buf predicate, arguments;

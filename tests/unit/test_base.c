@@ -160,6 +160,28 @@ START_TEST(resumes_once_and_only_after_all_the_work)
 }
 END_TEST
 
+static const struct {
+    const char *why;
+    enum cancel_cause first, second;
+    bool may_commit;
+} cancels[] = {
+    {"a client that left can come back", CANCEL_DISCONNECTED, CANCEL_DISCONNECTED, true},
+    {"a cancel overrides a disconnect", CANCEL_DISCONNECTED, CANCEL_ASKED, false},
+    {"a disconnect does not undo a cancel", CANCEL_ASKED, CANCEL_DISCONNECTED, false},
+};
+
+START_TEST(commits_with_a_key_unless_asked_to_cancel)
+{
+    struct activity activity = {0};
+    struct error err;
+
+    activity_cancel(&activity, cancels[_i].first);
+    activity_cancel(&activity, cancels[_i].second);
+    ck_assert_msg(activity_check_commit(&activity, true, &err) == cancels[_i].may_commit, "%s",
+                  cancels[_i].why);
+}
+END_TEST
+
 void add_base_tests(TCase *tcase)
 {
     ADD_TABLE_TEST(tcase, writes_any_bytes_as_safe_json, strings);
@@ -168,4 +190,5 @@ void add_base_tests(TCase *tcase)
     tcase_add_loop_test(tcase, opens_a_token_only_under_its_key_and_scope, 1, 7);
     tcase_add_test(tcase, evicts_the_oldest_but_frees_nothing_that_is_held);
     tcase_add_test(tcase, resumes_once_and_only_after_all_the_work);
+    ADD_TABLE_TEST(tcase, commits_with_a_key_unless_asked_to_cancel, cancels);
 }
