@@ -22,8 +22,7 @@ struct row_set row_set_copy(struct arena *arena, struct row_set set);
 struct row_set row_set_and(struct arena *arena, struct row_set a, struct row_set b);
 struct row_set row_set_or(struct arena *arena, struct row_set a, struct row_set b);
 struct row_set row_set_minus(struct arena *arena, struct row_set a, struct row_set b);
-/* Numbers the set's members in order, from `offset`, and gives those whose numbers are in `ranks`.
- */
+/* Numbers the members in order, from `offset`, and gives those whose numbers are in `ranks`. */
 struct row_set row_set_at(struct arena *arena, struct row_set set, struct row_set ranks,
                           int64_t offset);
 

@@ -1,6 +1,5 @@
 /*
- * A pool of threads that runs tasks, and the latch, which lets a task wait without holding a
- * thread.
+ * A pool of threads that runs tasks, and the latch, with which a task waits without a thread.
  *
  * A task *hands out* work to other threads (latch_add), and then *parks* (latch_park). Each of
  * those threads reports when its work is over (latch_done). Whoever comes last, the parking task or

@@ -8,8 +8,7 @@
 #include "http/connection_state.h"
 
 void connection_begin_request(struct connection *connection);
-/* Parses the first piece of the input, which is not empty. It may hand over or refuse the request.
- */
+/* Parses the first piece of the waiting input. It may hand the request over, or refuse it. */
 void connection_parse_input(struct connection *connection);
 /* Ends a request that is being read, and the connection after the reply. */
 void connection_refuse(struct connection *connection, const struct error *err);

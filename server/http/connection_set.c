@@ -14,8 +14,7 @@ static bool has_room(const struct connection_set *set)
     return set->count < set->config.limits.connections;
 }
 
-/* Closes connections that wait for their clients, the longest waiting first, until there is room.
- */
+/* Closes connections that wait for their clients, longest wait first, until there is room. */
 static void make_room(struct connection_set *set)
 {
     for (struct connection *each = TAILQ_FIRST(&set->list), *next; each && !has_room(set);

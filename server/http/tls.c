@@ -22,7 +22,7 @@ struct tls {
     SSL_CTX *context;
 };
 
-/* Since the last call. */
+/* Whether either file has changed since the last call. */
 static bool files_have_changed(struct tls *tls)
 {
     bool changed = false;

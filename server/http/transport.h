@@ -33,8 +33,7 @@ struct transport *transport_new(struct budget *budget, const char *scratch, size
 void transport_charge(struct transport *transport, size_t bytes);
 /* Resumes the handler that waits for the body. `failure` is NULL if that is whole. */
 void transport_wake(struct transport *transport, const struct error *failure);
-/* Cancels the request because its connection has closed, and resumes that handler with the cause.
- */
+/* The same when the connection has closed. It cancels the request, and that is the failure. */
 void transport_wake_disconnected(struct transport *transport);
 /*
  * Adds the reply to `output`, but for its first `skipped` bytes. The transport is freed once

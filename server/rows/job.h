@@ -9,8 +9,7 @@
 #include "rows/worker.h"
 
 struct job {
-    /* Runs on a thread of the pool. The worker's directory is empty, and `scratch` is freed after.
-     */
+    /* Runs on a thread of the pool, in an empty directory. `scratch` is freed afterwards. */
     bool (*run)(struct job *job, struct worker *worker, struct arena *scratch, struct error *err);
 
     /* These two decide its place in the queue. */

@@ -118,8 +118,7 @@ static bool load(struct arena *arena, const char *path, struct credentials *cred
     return true;
 }
 
-/* Reads the credentials again. If that fails the last good ones stay, so it fails only with none.
- */
+/* If the credentials cannot be read, the last good ones stay. It fails only if there are none. */
 static bool refresh(struct credential_source *source, struct error *err)
 {
     struct arena *home = arena_new();

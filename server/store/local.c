@@ -9,23 +9,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
-
-/* Where a function takes the number of a part, this stands for the object itself. */
-enum { WHOLE = 0 };
-
-struct local_store {
-    struct store store;
-    const char *root;
-};
-
-struct path {
-    char text[PATH_MAX];
-};
-
-static const char *root_of(const struct store *store)
-{
-    return CONTAINER_OF(store, struct local_store, store)->root;
-}
+#include "store/local_files.h"
 
 static const char *object_name(struct arena *arena, struct object_key key)
 {
@@ -34,85 +18,10 @@ static const char *object_name(struct arena *arena, struct object_key key)
     return arena_printf(arena, "%.2s/%s", text.hex, text.hex);
 }
 
-static struct path path_to(const struct store *store, const char *name)
-{
-    struct path path;
-
-    snprintf(path.text, sizeof(path.text), "%s/%s", root_of(store), name);
-    return path;
-}
-
-static struct path directory_of(const struct store *store, struct object_key key)
-{
-    struct key_text name = key_text(key);
-
-    name.hex[2] = '\0';
-    return path_to(store, name.hex);
-}
-
-static struct path path_of(const struct store *store, struct object_key key, int part)
-{
-    struct key_text name = key_text(key);
-    struct path path;
-
-    snprintf(path.text, sizeof(path.text), part ? "%s/%.2s/%s.%d" : "%s/%.2s/%s", root_of(store),
-             name.hex, name.hex, part);
-    return path;
-}
-
-static bool exists(const struct store *store, struct object_key key, int part)
-{
-    return access(path_of(store, key, part).text, F_OK) == 0;
-}
-
-/* If its subdirectories are missing the store is not mounted, and no object counts as absent. */
-static bool check_mounted(const struct store *store, struct error *err)
-{
-    return access(directory_of(store, (struct object_key){0}).text, X_OK) == 0 ||
-           fail(err, ERR_UNAVAILABLE, "the store's directory is not there");
-}
-
-/* Turns errno into the error that driver.h asks for. Always false. */
-static bool fail_in_store(const struct store *store, const char *doing, struct error *err)
-{
-    int cause = errno;
-
-    error_set_errno(err, "cannot %s the store", doing);
-    if (cause == EEXIST)
-        return fail(err, ERR_ALREADY_WRITTEN,
-                    "this upload has been written, and is written only once");
-    if (cause == EIO || cause == ESTALE || cause == ENOTCONN || cause == EROFS)
-        err->code = ERR_UNAVAILABLE;
-    if (!check_mounted(store, err))
-        return false;
-    if (cause == ENOENT)
-        return fail(err, ERR_NOT_FOUND, "the store has no such object");
-    return false;
-}
-
-/* A file has no name until it is whole, so a crash leaves nothing behind. */
-static int open_unnamed(struct path directory)
-{
-    return open(directory.text, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0400);
-}
-
-/* Linking fails if the name is taken, which is what makes a write happen once. */
-static bool give_name(int fd, struct path path)
-{
-    char source[32];
-
-    snprintf(source, sizeof(source), "/proc/self/fd/%d", fd);
-    if (fsync(fd) != 0)
-        return false;
-    if (linkat(AT_FDCWD, source, AT_FDCWD, path.text, AT_SYMLINK_FOLLOW) != 0)
-        return false;
-    return fsync(fd) == 0; /* for the file's count of links */
-}
-
 static bool publish(const struct store *store, struct object_key key, int part, int fd)
 {
-    return give_name(fd, path_of(store, key, part)) &&
-           directory_sync(directory_of(store, key).text);
+    return local_give_name(fd, local_path_of(store, key, part)) &&
+           directory_sync(local_directory_of(store, key).text);
 }
 
 static bool append_file(const char *path, int to)
@@ -132,10 +41,10 @@ static bool write_payload(int fd, struct payload payload)
 static bool write_once(const struct store *store, struct object_key key, int part,
                        struct payload payload, struct error *err)
 {
-    int fd = open_unnamed(directory_of(store, key));
+    int fd = local_open_unnamed(local_directory_of(store, key));
     bool ok = fd >= 0 && write_payload(fd, payload) && publish(store, key, part, fd);
 
-    return fd_done(fd, ok) || fail_in_store(store, "write to", err);
+    return fd_done(fd, ok) || local_fail(store, "write to", err);
 }
 
 static bool put(const struct store *store, struct object_key key, struct payload payload,
@@ -147,20 +56,20 @@ static bool put(const struct store *store, struct object_key key, struct payload
 static bool serve_put(const struct store *store, struct object_key key, int part,
                       struct bytes bytes, struct error *err)
 {
-    if (part != WHOLE && exists(store, key, WHOLE)) {
+    if (part != WHOLE && local_exists(store, key, WHOLE)) {
         errno = EEXIST;
-        return fail_in_store(store, "write to", err);
+        return local_fail(store, "write to", err);
     }
     return write_once(store, key, part, payload_of_bytes(bytes), err);
 }
 
 static bool join_parts(const struct store *store, struct object_key key, int count)
 {
-    int fd = open_unnamed(directory_of(store, key));
+    int fd = local_open_unnamed(local_directory_of(store, key));
     bool ok = fd >= 0;
 
     for (int part = 1; ok && part <= count; part++)
-        ok = append_file(path_of(store, key, part).text, fd);
+        ok = append_file(local_path_of(store, key, part).text, fd);
     return fd_done(fd, ok && publish(store, key, WHOLE, fd));
 }
 
@@ -170,14 +79,14 @@ static bool unlink_range(const struct store *store, struct object_key key, int f
     bool removed = false;
 
     for (int part = first; part <= last; part++)
-        if (unlink(path_of(store, key, part).text) == 0)
+        if (unlink(local_path_of(store, key, part).text) == 0)
             removed = true;
         else if (errno != ENOENT)
-            return fail_in_store(store, "delete from", err);
+            return local_fail(store, "delete from", err);
     if (!removed)
-        return check_mounted(store, err);
-    return directory_sync(directory_of(store, key).text) ||
-           fail_in_store(store, "delete from", err);
+        return local_check_mounted(store, err);
+    return directory_sync(local_directory_of(store, key).text) ||
+           local_fail(store, "delete from", err);
 }
 
 /* Whenever a step fails, another request may have just joined the parts and removed them. */
@@ -185,16 +94,16 @@ static bool join(const struct store *store, struct object_key key, struct parts 
                  struct error *err)
 {
     for (int part = 1; part <= parts.count; part++) {
-        if (exists(store, key, part) || exists(store, key, WHOLE))
+        if (local_exists(store, key, part) || local_exists(store, key, WHOLE))
             continue;
-        if (!check_mounted(store, err))
+        if (!local_check_mounted(store, err))
             return false;
         return fail(err, ERR_UPLOAD_INCOMPLETE, "part %d of %d has not been written", part,
                     parts.count);
     }
-    if (!exists(store, key, WHOLE) && !join_parts(store, key, parts.count)) {
-        fail_in_store(store, "write to", err);
-        if (!exists(store, key, WHOLE))
+    if (!local_exists(store, key, WHOLE) && !join_parts(store, key, parts.count)) {
+        local_fail(store, "write to", err);
+        if (!local_exists(store, key, WHOLE))
             return false;
     }
     return unlink_range(store, key, 1, parts.count, err);
@@ -206,7 +115,7 @@ static bool remove_all(const struct store *store, struct deletion *deletions, si
     for (struct deletion *deletion = deletions; deletion < deletions + count; deletion++) {
         bool is_gone = unlink_range(store, deletion->key, WHOLE, deletion->parts, &deletion->error);
 
-        if (!is_gone && !check_mounted(store, err))
+        if (!is_gone && !local_check_mounted(store, err))
             return false;
     }
     return true;
@@ -214,7 +123,7 @@ static bool remove_all(const struct store *store, struct deletion *deletions, si
 
 static bool open_object(const struct store *store, struct object_key key, int *fd, int64_t *size)
 {
-    *fd = open(path_of(store, key, WHOLE).text, O_RDONLY | O_CLOEXEC);
+    *fd = open(local_path_of(store, key, WHOLE).text, O_RDONLY | O_CLOEXEC);
     if (*fd < 0)
         return false;
     *size = lseek(*fd, 0, SEEK_END);
@@ -224,7 +133,7 @@ static bool open_object(const struct store *store, struct object_key key, int *f
 static bool serve_get(const struct store *store, struct arena *arena, struct object_key key,
                       int *fd, int64_t *size, struct error *err)
 {
-    bool opened = open_object(store, key, fd, size) || fail_in_store(store, "read from", err);
+    bool opened = open_object(store, key, fd, size) || local_fail(store, "read from", err);
 
     fd_keep(arena, *fd);
     return opened;
@@ -243,55 +152,56 @@ static bool get_tail(const struct store *store, struct arena *arena, struct obje
         *tail = (struct bytes){data, length};
         ok = fd_read_at(fd, data, length, *size - (int64_t)length);
     }
-    return fd_done(fd, ok) || fail_in_store(store, "read from", err);
+    return fd_done(fd, ok) || local_fail(store, "read from", err);
 }
 
 static bool get_into(const struct store *store, struct object_key key, int fd, struct error *err)
 {
-    return append_file(path_of(store, key, WHOLE).text, fd) ||
-           fail_in_store(store, "copy from", err);
+    return append_file(local_path_of(store, key, WHOLE).text, fd) ||
+           local_fail(store, "copy from", err);
 }
 
 static bool read_marker(const struct store *store, struct arena *arena, struct bytes *text,
                         struct error *err)
 {
-    return file_map(arena, path_to(store, MARKER_NAME).text, text, err) ||
-           fail_in_store(store, "read from", err);
+    return file_map(arena, local_path(store, MARKER_NAME).text, text, err) ||
+           local_fail(store, "read from", err);
 }
 
 /* A link cannot replace a file, so the new marker is linked beside the old one and renamed. */
 static bool replace_marker(const struct store *store, int fd)
 {
-    struct path next = path_to(store, MARKER_NAME ".new");
+    struct path next = local_path(store, MARKER_NAME ".new");
 
     unlink(next.text);
-    if (!give_name(fd, next) || rename(next.text, path_to(store, MARKER_NAME).text) != 0)
+    if (!local_give_name(fd, next) || rename(next.text, local_path(store, MARKER_NAME).text) != 0)
         return false;
-    return directory_sync(root_of(store));
+    return directory_sync(local_root(store));
 }
 
 static bool write_marker(const struct store *store, struct bytes text, struct error *err)
 {
-    int fd = open_unnamed(path_to(store, "."));
+    int fd = local_open_unnamed(local_path(store, "."));
     bool ok = fd >= 0 && fd_write_all(fd, text) && replace_marker(store, fd);
 
-    return fd_done(fd, ok) || fail_in_store(store, "write to", err);
+    return fd_done(fd, ok) || local_fail(store, "write to", err);
 }
 
 static bool create_empty(const struct store *store, const char *name, struct error *err)
 {
-    int fd = open_unnamed(path_to(store, "."));
-    bool ok = fd >= 0 && give_name(fd, path_to(store, name)) && directory_sync(root_of(store));
+    int fd = local_open_unnamed(local_path(store, "."));
+    bool ok = fd >= 0 && local_give_name(fd, local_path(store, name)) &&
+              directory_sync(local_root(store));
 
-    return fd_done(fd, ok) || fail_in_store(store, "write to", err);
+    return fd_done(fd, ok) || local_fail(store, "write to", err);
 }
 
 static bool list(const struct store *store, const struct listing *listing, struct error *err)
 {
-    struct path top = path_to(store, ".");
+    struct path top = local_path(store, ".");
     size_t name_offset = strlen(top.text) + strlen("/");
     FTS *tree = or_abort(fts_open((char *[]){top.text, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL));
-    bool ok = check_mounted(store, err);
+    bool ok = local_check_mounted(store, err);
 
     for (const FTSENT *entry; ok && (entry = fts_read(tree));) {
         errno = entry->fts_errno;
@@ -299,7 +209,7 @@ static bool list(const struct store *store, const struct listing *listing, struc
             ok =
                 listing_add(listing, entry->fts_path + name_offset, entry->fts_statp->st_size, err);
         else if (errno && errno != ENOENT)
-            ok = fail_in_store(store, "list", err);
+            ok = local_fail(store, "list", err);
     }
     fts_close(tree);
     return ok;
@@ -318,13 +228,13 @@ static bool open_store(struct arena *arena, const struct store_settings *setting
     if (!directory_make(root, err))
         return false;
     for (int first_byte = 0; first_byte <= UINT8_MAX; first_byte++) {
-        struct path path = directory_of(*store, (struct object_key){{(uint8_t)first_byte}});
+        struct path path = local_directory_of(*store, (struct object_key){{(uint8_t)first_byte}});
 
         if (mkdir(path.text, 0700) != 0 && errno != EEXIST)
             return fail_errno(err, "cannot make %s", path.text);
     }
 
-    int probe = open_unnamed(path_to(*store, "."));
+    int probe = local_open_unnamed(local_path(*store, "."));
     if (!fd_done(probe, probe >= 0) && errno == EOPNOTSUPP)
         return fail(err, ERR_INVALID_REQUEST,
                     "%s is on a file system without O_TMPFILE, which writing once needs", root);

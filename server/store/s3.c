@@ -61,8 +61,7 @@ static bool create_empty(const struct store *store, const char *name, struct err
     return bucket_call_for_status(bucket_of(store), &request, err);
 }
 
-/* Writes the probe twice. The first write may be refused, after an earlier start; the second must.
- */
+/* Writes the probe twice, and one of the writes must be refused. */
 static bool check_writes_once(struct bucket *bucket, struct error *err)
 {
     struct payload payload =

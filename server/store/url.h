@@ -35,8 +35,7 @@ size_t url_size(const struct url_signer *signer, struct arena *arena);
 /* Whether a PUT must carry If-None-Match: *. S3 takes no such header for a part. */
 bool url_writes_once(const struct url_signer *signer, struct parts parts);
 
-/* What is sealed in a URL that leads to the daemon. Its layout is part of URLs that clients hold.
- */
+/* What is sealed in a URL that leads to the daemon. Clients' URLs depend on its layout. */
 struct url_grant {
     struct object_key key;
     int64_t expires_at;
