@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "api/routes.h"
+#include "base/crypto.h"
 
 enum { DEFAULT_PAGE_SIZE = 1000 };
 
@@ -83,11 +84,39 @@ bool request_table(struct request *req, unsigned needed, const struct table **ta
            access_open_table(&req->caller, &name, needed, table, err);
 }
 
+/* The numbers that the first release sealed these listings' cursors under. They never change. */
+static const struct {
+    const char *action;
+    int32_t number;
+} first_listings[] = {
+    {"getHistory", 12},       {"listTags", 13},
+    {"listErasures", 24},     {"listNamespaces", 26},
+    {"listTables", 31},       {"listDroppedTables", 35},
+    {"listPrincipals", 37},   {"listAudit", 47},
+    {"listGrants", 49},       {"listPolicies", 51},
+    {"listShares", 59},       {"listSharedSchemas", 61},
+    {"listSharedTables", 62}, {"listAllSharedTables", 63},
+};
+
+/* It goes by the route's name alone, so that a cursor outlives an upgrade that adds routes. */
+static int32_t listing_number(const struct route *route)
+{
+    for (size_t i = 0; i < COUNT_OF(first_listings); i++)
+        if (strcmp(first_listings[i].action, route->action) == 0)
+            return first_listings[i].number;
+
+    struct digest digest = digest_of(bytes_of_text(route->action));
+    int32_t number;
+
+    memcpy(&number, digest.bytes, sizeof(number));
+    return number;
+}
+
 /* Each listing has its own kind of key, so a cursor is tied to the route that gave it. */
 static struct seal_scope cursor_scope(const struct request *req)
 {
     return (struct seal_scope){SEAL_LIST_CURSOR, req->caller.principal->id,
-                               (int32_t)route_number(req->route)};
+                               listing_number(req->route)};
 }
 
 bool request_page_at(struct request *req, const char *cursor, size_t size, struct page *page,
