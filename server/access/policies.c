@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "access/roles.h"
+#include "expr/filter_text.h"
+#include "expr/predicate_bind.h"
 
 static bool bind_rule(const struct caller *caller, const struct schema *schema, const char *rule,
                       enum filter_dialect dialect, struct predicate *rows, struct error *err)

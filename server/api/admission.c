@@ -6,6 +6,7 @@
 
 #include "access/principals.h"
 #include "api/routes.h"
+#include "http/server.h"
 
 static bool act_as(const struct request *req, struct caller *caller, struct error *err)
 {

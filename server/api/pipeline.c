@@ -7,6 +7,7 @@
 #include "api/routes.h"
 #include "base/log.h"
 #include "http/problem.h"
+#include "http/server.h"
 
 enum { MAX_KEY_BYTES = 255 };
 

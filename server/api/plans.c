@@ -5,6 +5,7 @@
 #include "access/policies.h"
 #include "api/plan_reply.h"
 #include "expr/column_json.h"
+#include "expr/predicate_bind.h"
 #include "expr/predicate_json.h"
 
 enum { MAX_WAIT_SECONDS = 100 }; /* less than a connection may be idle */

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "expr/predicate_bind.h"
 #include "plan/read.h"
 
 static bool read_number(const struct request *req, const char *name, int64_t *number,

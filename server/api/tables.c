@@ -3,6 +3,7 @@
 #include "access/masks.h"
 #include "commit/define.h"
 #include "expr/column_json.h"
+#include "parquet/bind.h"
 
 static json_t *render(const struct request *req, const struct table *table,
                       const struct schema *shown)

@@ -3,6 +3,7 @@
 #include "base/cache.h"
 #include "base/crypto.h"
 #include "expr/column_json.h"
+#include "parquet/mapping_json.h"
 
 #define BUDGET (32 * MIB)
 

@@ -4,6 +4,7 @@
 #include "commit/units.h"
 #include "ingest/inspect.h"
 #include "ingest/read_ahead.h"
+#include "parquet/bind.h"
 
 /* Larger JSON appends become Parquet at once. */
 #define INLINE_MAX_BYTES (256 * (int64_t)KIB)

@@ -7,6 +7,7 @@
 #include "access/policies.h"
 #include "ingest/produce.h"
 #include "objects/footer.h"
+#include "parquet/bind.h"
 #include "rows/check.h"
 #include "rows/scratch.h"
 #include "rows/stage.h"

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/files.h"
+#include "parquet/bind.h"
 #include "rows/output.h"
 #include "rows/scratch.h"
 #include "stats/measure.h"

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "expr/predicate_bind.h"
 #include "ingest/produce.h"
 #include "plan/extract.h"
 #include "plan/walk.h"

@@ -4,6 +4,7 @@
 
 #include "access/masks.h"
 #include "base/metrics.h"
+#include "expr/predicate_bind.h"
 #include "stats/verdict.h"
 
 /* After this long a page ends with what it has. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "expr/filter_text.h"
 #include "sharing/casts.h"
 #include "sharing/terms.h"
 

@@ -2,6 +2,7 @@
 #include "transaction/operations.h"
 
 #include "expr/predicate.h"
+#include "expr/predicate_bind.h"
 
 enum { TO_ERASE = PRIVILEGE_SELECT | PRIVILEGE_DELETE | PRIVILEGE_ALTER };
 

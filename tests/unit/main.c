@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "expr/column_json.h"
+#include "expr/filter_text.h"
+#include "expr/predicate_bind.h"
 #include "suites.h"
 
 struct arena *arena;
