@@ -1714,7 +1714,7 @@ components:
                     expires_at: {$ref: "#/components/schemas/Time"}
 
   schemas:
-    Name: {type: string, minLength: 1, description: At most 255 bytes, without control characters.}
+    Name: {type: string, minLength: 1, description: "At most 255 bytes, without control characters."}
     ColumnName: {type: string, description: "At most 1,024 bytes. It may be empty, and may hold tabs and line breaks."}
     NamespaceName: {type: string, minLength: 1, description: "A name without a dot, other than `*`."}
     TableName: {type: string, description: "`namespace.table`, split at the first dot.", examples: [air.flights]}
