@@ -68,10 +68,11 @@ e2e-sanitized:
 # TSan's reports go to files, so that those of a daemon that a test kills count too.
 RACES := build/threads/races
 threads: export TSAN_OPTIONS = log_path=$(abspath $(RACES))/report atexit_sleep_ms=0 \
-	second_deadlock_stack=1
+	second_deadlock_stack=1 suppressions=$(CURDIR)/tests/tsan.supp
 threads:
 	@rm -rf $(RACES) && mkdir $(RACES)
-	build/threads/unit-tests && $(PYTEST) tests/e2e --tarnd build/threads/tarnd -m concurrent; \
+	build/threads/unit-tests && \
+		$(PYTEST) tests/e2e --tarnd build/threads/tarnd -m "concurrent and not once"; \
 		status=$$?; ! grep -r '' $(RACES) --no-filename && exit $$status
 
 spark-4:

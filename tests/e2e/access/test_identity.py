@@ -11,6 +11,8 @@ from client import Client, refused, unique
 from daemon import Daemon, wait_until
 from issuer import Issuer, SigningKey
 
+pytestmark = pytest.mark.concurrent
+
 
 def status(client):
     return client.send("GET", "/v1/me").status_code

@@ -21,6 +21,8 @@ from stores import free_port
 from tables import parquet
 from tool import Tool, save
 
+pytestmark = pytest.mark.concurrent
+
 MIB = 2**20
 
 

@@ -16,6 +16,8 @@ from races import await_lock_waiters, locked
 from tables import parquet
 from wire import answer, head
 
+pytestmark = pytest.mark.concurrent
+
 MIB = 2**20
 
 

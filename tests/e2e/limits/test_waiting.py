@@ -15,6 +15,8 @@ from races import await_lock_waiters, locked
 from tool import Tool
 from wire import post
 
+pytestmark = pytest.mark.concurrent
+
 WRITER = ["select", "append", "delete"]
 
 

@@ -10,6 +10,8 @@ from daemon import wait_until
 from tables import parquet
 from upkeep import EAGER, HASTY, Site, await_idle, compact, fetch, status, upload, values
 
+pytestmark = pytest.mark.concurrent
+
 DATA = parquet({"n": [1, 2, 3]})
 
 

@@ -1,7 +1,10 @@
 """Compaction: what it makes of a table's files, and that nobody can tell otherwise."""
 
 import itertools
+import json
 import random
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
 
@@ -12,6 +15,8 @@ from model import COLUMNS, random_file
 from races import await_lock_waiters, locked
 from tables import parquet, rows
 from upkeep import EAGER, Site, await_idle, compact, status, values
+
+pytestmark = pytest.mark.concurrent
 
 KIB = 1024
 
@@ -96,11 +101,17 @@ def test_twenty_thousand_tiny_commits_settle_and_a_large_tenant_needs_no_extract
     pads, moved = noise(1, 20_000), site.admin.metric("tarn_compacted_rows_total")
 
     def write(first):
-        session, headers = site.admin.at(site.daemon).session, {}
-        headers["Authorization"] = f"Bearer {site.admin.token}"
-        for n in range(first, len(pads), 8):
-            row = {"n": n, "tenant": "large" if n % 4 else f"small-{n % 100}", "pad": pads[n]}
-            assert session.post(f"{site.daemon.url}{table.path}/append", json=row, headers=headers)
+        # Through `requests`, these would cost the test more than they cost the daemon.
+        headers = {"Authorization": f"Bearer {site.admin.token}"}
+        with closing(HTTPConnection(site.daemon.url.removeprefix("http://"))) as connection:
+            for n in range(first, len(pads), 8):
+                row = {"n": n, "tenant": "large" if n % 4 else f"small-{n % 100}", "pad": pads[n]}
+                connection.request(
+                    "POST", f"{table.path}/append", json.dumps(row).encode(), headers
+                )
+                reply = connection.getresponse()
+                text = reply.read()
+                assert reply.status == 200, text
 
     list(threads.map(write, range(8)))
     files = await_idle(table)["files"]

@@ -9,6 +9,8 @@ from client import refused
 from tables import parquet
 from upkeep import HASTY, Site, await_erasure, await_idle, compact, fetch, reasons, upload, values
 
+pytestmark = pytest.mark.concurrent
+
 COLUMNS = {"n": "int64!", "who": "string!", "note": "struct<text:string>"}
 # Each sorts last, so that it is in the statistics too.
 WHO, NOTE = "zz-marker-subject", "zz-marker-note"

@@ -9,6 +9,8 @@ from daemon import wait_until
 from tool import Tool
 from upkeep import HASTY, Site, await_erasure, await_idle, reasons, status, values
 
+pytestmark = pytest.mark.concurrent
+
 needs_directory = pytest.mark.local_store("a directory stands in for an object that will not go")
 
 

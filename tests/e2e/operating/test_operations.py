@@ -14,6 +14,8 @@ from client import Client, refused, unique
 from daemon import Daemon, clean_environment, is_running, thread_states, wait_until
 from tables import parquet
 
+pytestmark = pytest.mark.concurrent
+
 
 def run(program, *arguments, **env):
     command = [str(part) for part in (Path(program).resolve(), *arguments)]

@@ -12,6 +12,8 @@ import requests
 from client import refused
 from daemon import wait_until
 
+pytestmark = pytest.mark.concurrent
+
 
 def make_certificate(folder, name):
     paths = folder / f"{name}.crt", folder / f"{name}.key"

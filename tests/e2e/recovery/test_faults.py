@@ -20,6 +20,8 @@ from relay import Relay
 from tables import parquet
 from upkeep import EAGER, Site, await_idle, values
 
+pytestmark = pytest.mark.concurrent
+
 
 def test_a_commit_of_unknown_outcome_says_so_and_its_key_settles_it(admin, daemon, numbers):
     append = numbers.op("append", rows=[{"n": 1}])

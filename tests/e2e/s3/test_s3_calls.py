@@ -17,6 +17,8 @@ from daemon import wait_until
 from tables import parquet
 from upkeep import Site
 
+pytestmark = pytest.mark.concurrent
+
 MIB = 2**20
 DATA = parquet({"n": [1, 2, 3]})
 BLOBS = {"n": "int64", "b": "binary"}

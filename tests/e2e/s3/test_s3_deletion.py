@@ -13,6 +13,8 @@ from stores import Prefix
 from tables import parquet
 from upkeep import HASTY, Site, upload, values
 
+pytestmark = pytest.mark.concurrent
+
 DENIED = error(403, "AccessDenied", "Access Denied")
 
 

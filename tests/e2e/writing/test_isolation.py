@@ -11,6 +11,8 @@ from daemon import wait_until
 from races import await_lock_waiters, collide, locked, slow_link
 from tables import parquet
 
+pytestmark = pytest.mark.concurrent
+
 
 @pytest.fixture
 def race(daemon, database, threads, either):

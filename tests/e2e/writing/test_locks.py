@@ -6,6 +6,8 @@ from client import refused, unique
 from daemon import wait_until
 from races import await_lock_waiters, locked
 
+pytestmark = pytest.mark.concurrent
+
 
 def queue(table):
     return [(lock["principal"], lock["state"]) for lock in table.get("locks")["locks"]]

@@ -12,6 +12,8 @@ from daemon import wait_until
 from races import await_lock_waiters, locked, table_id
 from tables import parquet
 
+pytestmark = pytest.mark.concurrent
+
 PUT_POLICY = """SELECT put_policy(id, revision, 'p', 'p', NULL, NULL, false, '#1 = 2', NULL)
                 FROM tables WHERE id = %s"""
 
