@@ -2,7 +2,7 @@
  * One request and its reply. It belongs to the handler from its arrival until http_respond.
  *
  * A small body arrives with the head. Any other is left on the wire until the handler has seen who
- * is asking, and calls http_receive.
+ * is asking, and calls http_receive. Both calls are in server.h.
  */
 #ifndef TARN_HTTP_EXCHANGE_H
 #define TARN_HTTP_EXCHANGE_H
@@ -46,10 +46,5 @@ struct bytes exchange_body(const struct exchange *exchange);
 void exchange_add_header(struct exchange *exchange, const char *name, const char *value);
 /* The body is borrowed until the reply has been sent. */
 void exchange_reply(struct exchange *exchange, int status, const char *type, struct bytes body);
-
-/* Has a pending body read. The latch resumes once it is whole, or with the cause in `failure`. */
-void http_receive(struct exchange *exchange, struct latch *latch, struct error *failure);
-/* Hands the exchange back, exactly once, from any thread. */
-void http_respond(struct exchange *exchange);
 
 #endif

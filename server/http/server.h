@@ -27,4 +27,11 @@ struct http_config {
  */
 MUST_USE bool http_serve(const struct http_config *config, struct error *err);
 
+/* The handler makes these two calls, from any thread. */
+
+/* Has a pending body read. The latch resumes once it is whole, or with the cause in `failure`. */
+void http_receive(struct exchange *exchange, struct latch *latch, struct error *failure);
+/* Hands the exchange back with its reply, exactly once. */
+void http_respond(struct exchange *exchange);
+
 #endif
