@@ -49,19 +49,6 @@ struct filter {
     size_t object_count;
 };
 
-enum filter_dialect {
-    DIALECT_QUERY,
-    DIALECT_POLICY, /* adds attr('name') and current_principal */
-    DIALECT_STORED  /* a policy whose columns are ids, like #3, so that it follows renames */
-};
-
-MUST_USE bool filter_parse(struct arena *arena, const struct column *schema, const char *text,
-                           enum filter_dialect dialect, struct filter *filter, struct error *err);
-/* Turns a policy's text into its stored form, or back. Only the column references change. */
-MUST_USE bool filter_translate(struct arena *arena, const struct column *schema, const char *text,
-                               enum filter_dialect from, const char **translated,
-                               struct error *err);
-
 /* The two parsers build their trees with the functions below. */
 
 struct filter filter_not(struct arena *arena, struct filter term);

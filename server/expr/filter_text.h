@@ -4,6 +4,12 @@
 
 #include "expr/filter.h"
 
+enum filter_dialect {
+    DIALECT_QUERY,
+    DIALECT_POLICY, /* adds attr('name') and current_principal */
+    DIALECT_STORED  /* a policy whose columns are ids, like #3, so that it follows renames */
+};
+
 /* The filter borrows the schema's columns. An error gives the position of the mistake. */
 MUST_USE bool filter_parse(struct arena *arena, const struct column *schema, const char *text,
                            enum filter_dialect dialect, struct filter *filter, struct error *err);

@@ -53,24 +53,6 @@ struct predicate {
 #define PREDICATE_TRUE ((struct predicate){.kind = PREDICATE_ALL})
 #define PREDICATE_FALSE ((struct predicate){.kind = PREDICATE_ANY})
 
-/* What a policy's `current_principal` and `attr('name')` stand for, and how to read numbers. */
-struct bindings {
-    const char *principal;
-    const json_t *attributes;
-    /*
-     * Engines disagree on whether 0.1 beside a float column is a float or a double. Tarn reads it
-     * as a double; with this set, the predicate holds for a row that either reading accepts.
-     */
-    bool either_float;
-};
-
-MUST_USE bool predicate_bind(struct arena *arena, const struct filter *filter,
-                             const struct bindings *bindings, struct predicate *predicate,
-                             struct error *err);
-/* Keeps only those of `rows` that match a request's "filter", which may be NULL. */
-MUST_USE bool predicate_narrow(struct arena *arena, const struct column *schema, json_t *filter,
-                               bool either_float, struct predicate *rows, struct error *err);
-
 /* Gives ALL or ANY of the terms, with constants folded and the tests of each column merged. */
 struct predicate predicate_join(struct arena *arena, enum predicate_kind kind,
                                 const struct predicate *terms, size_t count);

@@ -4,6 +4,17 @@
 
 #include "expr/predicate.h"
 
+/* What a policy's `current_principal` and `attr('name')` stand for, and how to read numbers. */
+struct bindings {
+    const char *principal;
+    const json_t *attributes;
+    /*
+     * Engines disagree on whether 0.1 beside a float column is a float or a double. Tarn reads it
+     * as a double; with this set, the predicate holds for a row that either reading accepts.
+     */
+    bool either_float;
+};
+
 /* The predicate borrows the filter's columns and strings, and the strings of the bindings. */
 MUST_USE bool predicate_bind(struct arena *arena, const struct filter *filter,
                              const struct bindings *bindings, struct predicate *predicate,

@@ -22,16 +22,6 @@
 #include "parquet/footer.h"
 
 /*
- * Binds the footer's fields to the schema by name, whatever their case and order.
- * Sets `needs_scan` where only the rows can show that the file fits. A file without rows fits
- * whatever its types, and whichever columns it lacks.
- */
-MUST_USE bool mapping_bind(struct arena *arena, struct footer *footer, const struct column *schema,
-                           bool *needs_scan, struct error *err);
-/* The schema of a table made from this file. Every column is nullable. */
-MUST_USE bool mapping_infer_schema(struct arena *arena, const struct footer *footer,
-                                   const struct column **schema, struct error *err);
-/*
  * Updates a stored mapping with the forms that a new reading of the file's footer found and that it
  * lacks. Gives whether anything changed.
  */
@@ -50,10 +40,5 @@ const struct column *mapping_lacks(const struct field *parent, const struct colu
 bool mapping_is_exact(const struct field *field, const struct column *column);
 /* A reader of a plain file takes NULL for the columns that it lacks. */
 bool mapping_is_plain(const struct field *root, const struct column *schema);
-
-/* Files with the same layout give the same text. Claims are left out. */
-const char *mapping_to_json(struct arena *arena, const struct field *root);
-MUST_USE bool mapping_from_json(struct arena *arena, const char *text, const struct field **root,
-                                struct error *err);
 
 #endif
