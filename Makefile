@@ -127,8 +127,16 @@ $(VERSIONED): $(BUILD)/version-$(VERSION)
 $(BUILD)/version-$(VERSION):
 	@mkdir -p $(@D) && rm -f $(BUILD)/version-* && touch $@
 
+# A file in sql/ needs no entry anywhere: scripts.c gets the lists. Functions need the types.
+SCRIPTS := $(BUILD)/server/db/scripts.o
+scripts = $(foreach path,$(1),SCRIPT($(basename $(notdir $(path))),"$(path)"))
+MIGRATIONS := $(sort $(wildcard sql/migrations/*.sql))
+FUNCTIONS := sql/functions/types.sql $(filter-out %/types.sql,$(sort $(wildcard sql/functions/*.sql)))
+$(SCRIPTS) $(SCRIPTS:.o=.tidy): private C_OPTIONS += \
+	-DMIGRATIONS='$(call scripts,$(MIGRATIONS))' -DFUNCTIONS='$(call scripts,$(FUNCTIONS))'
+
 # These are built in with .incbin, which the compiler's dependency lists leave out.
-$(BUILD)/server/db/migrate.o: $(wildcard sql/*.sql)
+$(SCRIPTS): $(wildcard sql/* sql/*/*.sql)
 $(BUILD)/server/api/status.o: proto/openapi.yaml
 
 include tests/tests.mk

@@ -13,7 +13,7 @@
 #include "base/log.h"
 #include "catalog/reservation.h"
 #include "db/cluster.h"
-#include "db/migrate.h"
+#include "db/upgrade.h"
 #include "http/listener.h"
 #include "http/server.h"
 #include "options.h"
@@ -43,15 +43,17 @@ static bool save_token(struct arena *arena, const char *path, const char *token,
 static bool prepare_database(const struct options *options, struct services *services,
                              struct error *err)
 {
-    struct db db = {services->database, arena_new()};
+    struct db db = {services->database};
+    struct arena *scratch = arena_new();
     const char *token;
 
-    bool ok = db_migrate(&db, err) && secrets_create(&db, err) && db_begin(&db, err) &&
-              principals_first_token(&db, options->new_admin_token, &token, err) &&
-              (!token || save_token(db.arena, options->admin_token_file, token, err)) &&
+    bool ok = db_upgrade(&db, sql_constants, err) && secrets_create(&db, err) &&
+              db_begin(&db, err) &&
+              principals_first_token(&db, scratch, options->new_admin_token, &token, err) &&
+              (!token || save_token(scratch, options->admin_token_file, token, err)) &&
               db_commit(&db, err);
     db_release(&db);
-    arena_free(db.arena);
+    arena_free(scratch);
     return ok;
 }
 

@@ -5,9 +5,10 @@
 #include <unistd.h>
 
 #include "db/cluster.h"
-#include "db/migrate.h"
+#include "db/upgrade.h"
 #include "maintain/check.h"
 #include "maintain/marker.h"
+#include "metadata/constants.h"
 
 static bool find_database(struct arena *arena, const struct options *options, const char **uri,
                           struct error *err)
@@ -23,18 +24,21 @@ static bool find_database(struct arena *arena, const struct options *options, co
 /* Against an empty database, every object would look like an orphan. */
 static bool open_catalog(struct db *db, struct error *err)
 {
-    struct row row;
+    bool has_catalog;
 
-    return db_query_row(db, "SELECT to_regclass('migrations') IS NOT NULL", NO_PARAMS, &row, err) &&
-           (row_boolean(&row) || fail(err, ERR_INVALID_REQUEST, "the database holds no catalog")) &&
-           db_migrate(db, err);
+    if (!db_has_catalog(db, &has_catalog, err))
+        return false;
+    if (!has_catalog)
+        return fail(err, ERR_INVALID_REQUEST, "the database holds no catalog");
+    return db_upgrade(db, sql_constants, err);
 }
 
-static bool begin_epoch(struct db *db, const struct store *store, struct error *err)
+static bool begin_epoch(struct db *db, struct arena *arena, const struct store *store,
+                        struct error *err)
 {
     struct epoch epoch;
 
-    if (!marker_begin_epoch(db, store, &epoch, err))
+    if (!marker_begin_epoch(db, arena, store, &epoch, err))
         return false;
     printf("{\"epoch\":%d,\"last_version_kept\":%" PRId64 ",\"version\":%" PRId64 "}\n",
            epoch.number, epoch.last_kept, epoch.first_version);
@@ -51,9 +55,9 @@ bool recovery_run(struct arena *arena, const struct options *options, bool *is_w
     if (!find_database(arena, options, &uri, err))
         return false;
 
-    struct db db = {db_pool_new(arena, uri), arena};
+    struct db db = {db_pool_new(arena, uri)};
     bool ok = open_catalog(&db, err) && store_open(arena, &options->store, &store, err) &&
-              (options->command != COMMAND_NEW_EPOCH || begin_epoch(&db, store, err)) &&
+              (options->command != COMMAND_NEW_EPOCH || begin_epoch(&db, arena, store, err)) &&
               check_store(&db, store, stdout, is_whole, err);
     db_release(&db);
     return ok;

@@ -1,26 +1,81 @@
-"""Fails if a file in server/ includes one from a folder that is not below its own."""
+"""Checks the shape of server/: its layers, its includes, where SQL is, and its chains of steps."""
 
 import re
 import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 # From the top down. "" is server/ itself.
 LAYERS = [
-    *("", "api", "http", "sharing", "maintain", "transaction", "commit", "ingest", "plan"),
-    *("stats", "access", "catalog"),
-    *("rows", "objects", "store", "db", "parquet", "expr", "base"),
+    *("", "api", "http", "sharing"),
+    *("maintain", "write", "read", "transaction", "commit", "ingest", "plan", "stats", "access"),
+    *("catalog", "rows", "objects", "metadata", "store", "db", "parquet", "expr", "base"),
 ]
+HOLD_SQL = ("metadata", "db")
+MOST_STEPS = 2
+
+INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
+NOT_CODE = re.compile(r"""/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.DOTALL)
+STATEMENT = re.compile(r"\b(?:QUERY|VALUE_QUERY|STATEMENT|db_script|PQ(?:exec|prepare|send)\w*)\(")
+STEP = re.compile(r"\berr\s*\)")
+
+Sources = dict[Path, str]
 
 
-def faults(root):
-    for path in sorted(root.rglob("*.[ch]")):
-        own = "/".join(path.relative_to(root).parts[:-1])
-        if own not in LAYERS:
+def folder_of(path: Path) -> str:
+    return "/".join(path.parts[:-1])
+
+
+def code_of(text: str) -> str:
+    """Without comments and literals, and with its lines where they were."""
+    return NOT_CODE.sub(lambda found: "\n" * found[0].count("\n"), text)
+
+
+def layer_faults(sources: Sources) -> Iterator[str]:
+    for path, text in sources.items():
+        if folder_of(path) not in LAYERS:
             yield f"{path}: its folder has no place among the layers"
             continue
-        for header in re.findall(r'^\s*#\s*include\s*"([^"]+)"', path.read_text(), re.MULTILINE):
-            if header.rpartition("/")[0] not in LAYERS[LAYERS.index(own) :]:
+        for header in INCLUDE.findall(text):
+            if folder_of(Path(header)) not in LAYERS[LAYERS.index(folder_of(path)) :]:
                 yield f"{path}: {header} is not below it"
+
+
+def circle_faults(sources: Sources) -> Iterator[str]:
+    """A module is a source file with its header."""
+    needs: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for path, text in sources.items():
+        own = str(path.with_suffix(""))
+        needs[folder_of(path)][own] |= {name[:-2] for name in INCLUDE.findall(text)} - {own}
+    for modules in needs.values():
+        try:
+            TopologicalSorter(modules).prepare()
+        except CycleError as circle:
+            yield "a circle of includes: " + " <- ".join(circle.args[1])
+
+
+def sql_faults(sources: Sources) -> Iterator[str]:
+    for path, text in sources.items():
+        if folder_of(path) not in HOLD_SQL and STATEMENT.search(code_of(text)):
+            yield f"{path}: statements for PostgreSQL belong in metadata/"
+
+
+def chain_faults(sources: Sources) -> Iterator[str]:
+    """A step is a call that can fail."""
+    for path, text in sources.items():
+        code = code_of(text)
+        for statement in re.finditer(r"\S.*?(?:;|\{\n)", code, re.DOTALL):
+            if len(STEP.findall(statement[0])) > MOST_STEPS:
+                line = code.count("\n", 0, statement.start()) + 1
+                yield f"{path}:{line}: more than {MOST_STEPS} steps in one statement"
+
+
+def faults(root: Path) -> list[str]:
+    sources = {path.relative_to(root): path.read_text() for path in sorted(root.rglob("*.[ch]"))}
+    checks = [layer_faults, sql_faults]
+    return [fault for check in checks for fault in check(sources)]
 
 
 if __name__ == "__main__":

@@ -3,17 +3,7 @@
 #define TARN_ACCESS_AUDIT_H
 
 #include "access/caller.h"
-#include "catalog/page.h"
-
-/* Text that does not apply is NULL, and a version that does not is 0. */
-struct audit_event {
-    int64_t time;
-    const char *principal, *actor, *client, *action, *table;
-    const char *outcome; /* "ok", or an error's code */
-    bool is_denial;
-    int64_t version;
-    const char *detail; /* JSON */
-};
+#include "metadata/audit.h"
 
 struct audit;
 
@@ -22,14 +12,8 @@ struct audit *audit_new(struct arena *arena, struct db_pool *database, int64_t r
 /* Copies the event, which is written within a fifth of a second. */
 void audit_add(struct audit *audit, const struct audit_event *event);
 /* Writes it in the session's transaction, so that it stands or falls with a change. */
-MUST_USE bool audit_write(struct db *db, const struct audit_event *event, struct error *err);
-
-/* NULL and 0 let any event through. */
-struct audit_filter {
-    const char *principal, *table, *action;
-    bool denials_only;
-    int64_t since, until;
-};
+MUST_USE bool audit_write(struct db *db, struct arena *scratch, const struct audit_event *event,
+                          struct error *err);
 
 /* Newest first. Takes `admin` on the catalog. */
 MUST_USE bool audit_list(struct audit *audit, struct caller *caller,

@@ -6,29 +6,6 @@
 #include "access/tokens.h"
 #include "base/clock.h"
 
-static const char *copy_text(struct arena *arena, struct row *row)
-{
-    const char *text = row_text(row);
-
-    return text ? arena_strdup(arena, text) : NULL;
-}
-
-bool principal_read(struct arena *arena, struct row *row, struct principal *principal,
-                    struct error *err)
-{
-    principal->id = row_integer(row);
-    principal->revision = row_integer(row);
-    principal->name = copy_text(arena, row);
-    if (!json_parse(arena, row_bytea(row), &principal->roles, err) ||
-        !json_parse(arena, row_bytea(row), &principal->attributes, err))
-        return false;
-    principal->created_at = row_time(row);
-    principal->is_disabled = row_boolean(row);
-    principal->issuer = copy_text(arena, row);
-    principal->subject = copy_text(arena, row);
-    return true;
-}
-
 /* What a caller has shown: the digest of any token, and what an issuer's says. */
 struct credential {
     struct digest digest;
@@ -38,21 +15,11 @@ struct credential {
 static bool find_by_token(struct db *db, struct digest digest, struct arena *home,
                           struct principal *principal, struct error *err)
 {
-    struct row row;
+    bool found;
 
-    if (!db_query(db,
-                  "SELECT " PRINCIPAL_COLUMNS ", is_replaced, expires_at FROM principals,"
-                  " (SELECT principal_id, is_replaced, expires_at FROM tokens"
-                  " WHERE digest = $1 OFFSET 0) t WHERE id = principal_id",
-                  PARAMS(param_bytea(BYTES_OF(digest))), &row, err))
+    if (!meta_find_token_holder(db, home, digest, principal, &found, err))
         return false;
-    if (!row_next(&row))
-        return fail(err, ERR_UNAUTHENTICATED, "the token is not valid");
-    if (!principal_read(home, &row, principal, err))
-        return false;
-    principal->token_is_replaced = row_boolean(&row);
-    principal->token_expires_at = row_is_null(&row) ? 0 : row_time(&row);
-    return true;
+    return found || fail(err, ERR_UNAUTHENTICATED, "the token is not valid");
 }
 
 static bool has_expired(const struct principal *principal)
@@ -65,8 +32,9 @@ static bool look_up(struct caller *caller, struct credential shown, struct arena
 {
     struct principal *principal = ARENA_NEW(home, struct principal);
 
-    if (!(shown.identity ? principals_admit(&caller->db, shown.identity, home, principal, err)
-                         : find_by_token(&caller->db, shown.digest, home, principal, err)))
+    if (!(shown.identity
+              ? principals_admit(&caller->db, caller->arena, shown.identity, home, principal, err)
+              : find_by_token(&caller->db, shown.digest, home, principal, err)))
         return false;
     if (has_expired(principal))
         return fail(err, ERR_UNAUTHENTICATED, "the token has expired");

@@ -6,19 +6,7 @@
 #include "access/secrets.h"
 #include "base/cache.h"
 #include "catalog/catalog.h"
-
-struct principal {
-    int32_t id, revision;
-    const char *name;
-    json_t *roles, *attributes;
-    int64_t created_at;
-    bool is_disabled;
-    const char *issuer, *subject; /* to which an issuer's user is bound; each may be NULL */
-
-    /* Of the token that it came with. */
-    int64_t token_expires_at; /* 0 for never */
-    bool token_is_replaced;   /* it has been rotated, and is in its grace period */
-};
+#include "metadata/principals.h"
 
 struct recent_access {
     struct cache *principals, *tables;
@@ -59,11 +47,5 @@ int64_t caller_grace_end(const struct caller *caller);
  */
 MUST_USE bool caller_check_not_replaced(const struct caller *caller, struct error *err);
 void caller_note_table(struct caller *caller, const char *name);
-
-/* What principal_read takes. */
-#define PRINCIPAL_COLUMNS                                                                          \
-    "id, revision, name, roles, attributes, created_at, disabled, issuer, subject"
-MUST_USE bool principal_read(struct arena *arena, struct row *row, struct principal *principal,
-                             struct error *err);
 
 #endif

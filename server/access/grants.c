@@ -12,7 +12,7 @@ static bool open_scope(struct caller *caller, const char **on, int32_t *id, stru
     struct namespace_info space;
     struct table_name name;
 
-    *id = 0;
+    *id = CATALOG_SCOPE;
     if (strcmp(*on, CATALOG_NAME) == 0)
         return access_open_catalog(caller, PRIVILEGE_ADMIN, err);
     if (strchr(*on, '.')) {
@@ -35,19 +35,14 @@ static bool change(struct caller *caller, struct grant *grant, unsigned given, u
                    struct error *err)
 {
     struct role role;
-    struct row row;
     int32_t scope;
 
-    if (!open_scope(caller, &grant->on, &scope, err) || !caller_check_not_replaced(caller, err) ||
-        !role_parse(caller->arena, grant->role, &role, err) ||
-        !db_query_row(&caller->db, "SELECT change_grant($1, $2, $3, $4, $5)",
-                      PARAMS(param_integer(scope), param_text(role.text),
-                             param_text(role.exact_key), param_integer((int32_t)given),
-                             param_integer((int32_t)taken)),
-                      &row, err))
+    if (!open_scope(caller, &grant->on, &scope, err) || !caller_check_not_replaced(caller, err))
         return false;
-    grant->privileges = (unsigned)row_integer(&row);
-    return true;
+    if (!role_parse(caller->arena, grant->role, &role, err))
+        return false;
+    return meta_change_grant(&caller->db, scope, (struct name){role.text, role.exact_key}, given,
+                             taken, &grant->privileges, err);
 }
 
 bool grants_give(struct caller *caller, struct grant *grant, struct error *err)
@@ -68,21 +63,11 @@ bool grants_list(struct caller *caller, const char *on, const char *role_text, s
 {
     const char *within = on ? on : CATALOG_NAME;
     struct role role = {0};
-    struct row rows;
     int32_t scope;
 
     if (!open_scope(caller, &within, &scope, err) ||
-        (role_text && !role_parse(caller->arena, role_text, &role, err)) ||
-        !db_query(&caller->db, "SELECT * FROM list_grants($1, $2, $3, $4)",
-                  PARAMS(param_if(on != NULL, param_integer(scope)), param_text(role.exact_key),
-                         param_text(page->after), page_limit(page)),
-                  &rows, err))
+        (role_text && !role_parse(caller->arena, role_text, &role, err)))
         return false;
-    *grants = ARENA_ARRAY(caller->arena, struct grant, row_count(&rows));
-    for (struct grant *grant = *grants; page_next(page, &rows); grant++) {
-        grant->role = row_text(&rows);
-        grant->on = row_text(&rows);
-        grant->privileges = (unsigned)row_integer(&rows);
-    }
-    return true;
+    return meta_list_grants(&caller->db, caller->arena, on ? &scope : NULL, role.exact_key, page,
+                            grants, err);
 }

@@ -4,13 +4,7 @@
 #define TARN_ACCESS_GRANTS_H
 
 #include "access/caller.h"
-#include "catalog/page.h"
-
-struct grant {
-    const char *role;
-    const char *on; /* "*", a namespace or a table */
-    unsigned privileges;
-};
+#include "metadata/grants.h"
 
 /* Each leaves in `grant` all that the role then holds there. */
 MUST_USE bool grants_give(struct caller *caller, struct grant *grant, struct error *err);

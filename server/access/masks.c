@@ -3,6 +3,7 @@
 #include "access/roles.h"
 #include "expr/column_json.h"
 #include "expr/predicate_bind.h"
+#include "metadata/policies.h"
 
 static bool read_masks(const struct caller *caller, const struct table *table, struct mask **masks,
                        size_t *count, struct error *err)
@@ -102,49 +103,30 @@ bool masks_put(struct caller *caller, const struct table *table, struct mask_rec
         !mask_fit(caller->arena, &mask, column, err) ||
         !roles_from_json(caller->arena, record->roles, ROLES_RESTRICTED, &roles, err))
         return false;
-    if (!replaces && !db_query(&caller->db, "SELECT refuse_lifting_mask($1, $2, $3, $4)",
-                               PARAMS(param_integer(table->id), param_integer(column->id),
-                                      roles.keys, param_text(record->kind)),
-                               NULL, err))
+
+    const struct stored_mask stored = {column->id, record->kind, record->roles, record->value};
+    if (!replaces && !meta_refuse_lifting_mask(&caller->db, table, &stored, roles, err))
         return false;
     record->column = column_path(caller->arena, column);
-    return db_query(&caller->db, "SELECT put_mask($1, $2, $3, $4, $5, $6, $7)",
-                    PARAMS(param_integer(table->id), param_integer(table->revision),
-                           param_integer(column->id), roles.names, roles.keys,
-                           param_text(record->kind), param_json(caller->arena, record->value)),
-                    NULL, err);
-}
-
-static bool read_json_cell(struct arena *arena, struct row *row, json_t **json, struct error *err)
-{
-    struct bytes text = row_bytea(row);
-
-    return !text.data || json_parse(arena, text, json, err);
+    return meta_put_mask(&caller->db, table, &stored, roles, err);
 }
 
 bool masks_list(struct caller *caller, const struct table *table, struct mask_record **records,
                 size_t *count, struct error *err)
 {
-    struct row rows;
+    struct stored_mask *masks;
+    size_t stored_count;
 
-    *count = 0;
-    if (!db_query(&caller->db,
-                  "SELECT column_id, kind, roles, value FROM masks WHERE table_id = $1"
-                  " ORDER BY column_id",
-                  PARAMS(param_integer(table->id)), &rows, err))
+    if (!meta_list_masks(&caller->db, caller->arena, table->id, &masks, &stored_count, err))
         return false;
-    *records = ARENA_ARRAY(caller->arena, struct mask_record, row_count(&rows));
-    while (row_next(&rows)) {
-        const struct column *column = column_by_id(table->schema->root, row_integer(&rows));
+    *records = ARENA_ARRAY(caller->arena, struct mask_record, stored_count);
+    *count = 0;
+    for (const struct stored_mask *mask = masks; mask < masks + stored_count; mask++) {
+        const struct column *column = column_by_id(table->schema->root, mask->column_id);
 
-        if (!column)
-            continue;
-
-        struct mask_record *record = &(*records)[(*count)++];
-        *record = (struct mask_record){column_path(caller->arena, column), row_text(&rows)};
-        if (!read_json_cell(caller->arena, &rows, &record->roles, err) ||
-            !read_json_cell(caller->arena, &rows, &record->value, err))
-            return false;
+        if (column)
+            (*records)[(*count)++] = (struct mask_record){column_path(caller->arena, column),
+                                                          mask->kind, mask->roles, mask->value};
     }
     return true;
 }
@@ -155,8 +137,5 @@ bool masks_drop(struct caller *caller, const struct table *table, const char *pa
     const struct column *column;
 
     return find_column(caller->arena, table, path, &column, err) &&
-           db_query(&caller->db, "SELECT drop_mask($1, $2, $3)",
-                    PARAMS(param_integer(table->id), param_integer(table->revision),
-                           param_integer(column->id)),
-                    NULL, err);
+           meta_drop_mask(&caller->db, table, column->id, err);
 }

@@ -92,25 +92,31 @@ bool policies_visibility(struct caller *caller, const struct table *table,
     return true;
 }
 
+static bool has_meaning(const struct caller *caller, const struct schema *schema, const char *rule)
+{
+    struct predicate unused;
+    struct error ignored;
+
+    return !rule || bind_rule(caller, schema, rule, DIALECT_STORED, &unused, &ignored);
+}
+
 bool policies_check_schema(struct caller *caller, const struct table *table,
                            const struct schema *schema, struct error *err)
 {
-    struct predicate unused;
-    struct row rules;
+    struct policy *policies;
+    size_t count;
 
-    if (!db_query(&caller->db,
-                  "SELECT rule, name FROM policies, unnest(ARRAY[using_rule, check_rule]) rule"
-                  " WHERE table_id = $1 AND rule IS NOT NULL",
-                  PARAMS(param_integer(table->id)), &rules, err))
+    if (!meta_all_policies(&caller->db, caller->arena, table->id, &policies, &count, err))
         return false;
-    while (row_next(&rules)) {
-        if (bind_rule(caller, schema, row_text(&rules), DIALECT_STORED, &unused, err))
+    for (const struct policy *policy = policies; policy < policies + count; policy++) {
+        if (has_meaning(caller, schema, policy->using_rule) &&
+            has_meaning(caller, schema, policy->check_rule))
             continue;
         if (!(table->privileges & PRIVILEGE_ADMIN))
             return fail(err, ERR_INVALID_REQUEST, "a policy needs the column as it is");
         return fail(err, ERR_INVALID_REQUEST,
                     "the policy \"%s\" needs the column as it is; change the policy first",
-                    row_text(&rules));
+                    policy->name);
     }
     return true;
 }
@@ -153,19 +159,20 @@ static void list_tested(struct column_list *list, const struct filter *filter, b
     }
 }
 
-bool policies_columns(struct db *db, int32_t table, const struct column *schema,
-                      const struct column ***columns, size_t *count, struct error *err)
+bool policies_columns(struct db *db, struct arena *arena, int32_t relation,
+                      const struct column *schema, const struct column ***columns, size_t *count,
+                      struct error *err)
 {
-    struct column_list list = {db->arena};
+    struct column_list list = {arena};
     struct filter all = {FILTER_AND};
-    struct row rules;
+    struct policy *policies;
+    size_t policy_count;
 
-    if (!db_query(db, "SELECT using_rule FROM policies WHERE table_id = $1 ORDER BY key",
-                  PARAMS(param_integer(table)), &rules, err))
+    if (!meta_all_policies(db, arena, relation, &policies, &policy_count, err))
         return false;
-    while (row_next(&rules))
-        if (!filter_parse(db->arena, schema, row_text(&rules), DIALECT_STORED,
-                          ARENA_PUSH(db->arena, all.terms, all.term_count), err))
+    for (size_t i = 0; i < policy_count; i++)
+        if (!filter_parse(arena, schema, policies[i].using_rule, DIALECT_STORED,
+                          ARENA_PUSH(arena, all.terms, all.term_count), err))
             return fail(err, ERR_STALE, "a policy is newer than the schema");
     list_tested(&list, &all, true);
     list_tested(&list, &all, false);
@@ -190,72 +197,59 @@ static bool store_rule(const struct caller *caller, const struct table *table, c
 bool policies_put(struct caller *caller, const struct table *table, const struct policy *policy,
                   struct error *err)
 {
-    const char *using_rule = policy->using_rule, *check_rule = policy->check_rule;
     enum role_use use = policy->restrictive ? ROLES_RESTRICTED : ROLES_ADMITTED;
+    struct policy stored = *policy;
     struct roles roles;
     struct name name;
 
-    return name_parse(caller->arena, "a policy", bytes_of_text(policy->name), &name, err) &&
-           roles_from_json(caller->arena, policy->roles, use, &roles, err) &&
-           store_rule(caller, table, "using", &using_rule, err) &&
-           store_rule(caller, table, "check", &check_rule, err) &&
-           db_query(&caller->db, "SELECT put_policy($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-                    PARAMS(param_integer(table->id), param_integer(table->revision),
-                           param_text(name.text), param_text(name.key), roles.names, roles.keys,
-                           param_boolean(policy->restrictive), param_text(using_rule),
-                           param_text(check_rule)),
-                    NULL, err);
+    if (!name_parse(caller->arena, "a policy", bytes_of_text(policy->name), &name, err))
+        return false;
+    if (!roles_from_json(caller->arena, policy->roles, use, &roles, err))
+        return false;
+    if (!store_rule(caller, table, "using", &stored.using_rule, err) ||
+        !store_rule(caller, table, "check", &stored.check_rule, err))
+        return false;
+    stored.name = name.text;
+    stored.sort_key = name.key;
+    return meta_put_policy(&caller->db, table, &stored, roles, err);
 }
 
-#define TABLE_POLICIES                                                                             \
-    "name, roles, restrictive, using_rule, check_rule FROM policies WHERE table_id = $1"
-
-static bool read_rule(struct arena *arena, const struct table *table, struct row *row,
-                      const char **rule, struct error *err)
+static bool name_columns(struct arena *arena, const struct table *table, const char **rule,
+                         struct error *err)
 {
-    *rule = row_text(row);
     return !*rule || filter_translate(arena, table->schema->root, *rule, DIALECT_STORED, rule, err);
 }
 
-static bool read_policy(struct arena *arena, const struct table *table, struct row *row,
-                        struct policy *policy, struct error *err)
+/* Gives a stored policy's rules in the names that the columns have today. */
+static bool spell_out(struct arena *arena, const struct table *table, struct policy *policy,
+                      struct error *err)
 {
-    *policy = (struct policy){.name = row_text(row)};
-
-    struct bytes roles = row_bytea(row);
-    policy->restrictive = row_boolean(row);
-    return (!roles.data || json_parse(arena, roles, &policy->roles, err)) &&
-           read_rule(arena, table, row, &policy->using_rule, err) &&
-           read_rule(arena, table, row, &policy->check_rule, err);
+    return name_columns(arena, table, &policy->using_rule, err) &&
+           name_columns(arena, table, &policy->check_rule, err);
 }
 
 bool policies_find(struct caller *caller, const struct table *table, const char *text,
                    struct policy *policy, struct error *err)
 {
     struct name name;
-    struct row row;
+    bool found;
 
-    if (!name_parse(caller->arena, "a policy", bytes_of_text(text), &name, err) ||
-        !db_query(&caller->db, "SELECT " TABLE_POLICIES " AND key = $2",
-                  PARAMS(param_integer(table->id), param_text(name.key)), &row, err))
+    if (!name_parse(caller->arena, "a policy", bytes_of_text(text), &name, err))
         return false;
-    if (!row_next(&row))
+    if (!meta_find_policy(&caller->db, caller->arena, table->id, name.key, policy, &found, err))
+        return false;
+    if (!found)
         return fail(err, ERR_NOT_FOUND, "the table has no policy \"%s\"", name.text);
-    return read_policy(caller->arena, table, &row, policy, err);
+    return spell_out(caller->arena, table, policy, err);
 }
 
 bool policies_list(struct caller *caller, const struct table *table, struct page *page,
                    struct policy **policies, struct error *err)
 {
-    struct row rows;
-
-    if (!db_query(&caller->db, "SELECT key, " TABLE_POLICIES " AND key > $2 ORDER BY key LIMIT $3",
-                  PARAMS(param_integer(table->id), param_text(page->after), page_limit(page)),
-                  &rows, err))
+    if (!meta_list_policies(&caller->db, caller->arena, table->id, page, policies, err))
         return false;
-    *policies = ARENA_ARRAY(caller->arena, struct policy, row_count(&rows));
-    for (struct policy *policy = *policies; page_next(page, &rows); policy++)
-        if (!read_policy(caller->arena, table, &rows, policy, err))
+    for (size_t i = 0; i < page->count; i++)
+        if (!spell_out(caller->arena, table, &(*policies)[i], err))
             return false;
     return true;
 }
@@ -266,8 +260,5 @@ bool policies_drop(struct caller *caller, const struct table *table, const char 
     struct policy policy;
 
     return policies_find(caller, table, name, &policy, err) &&
-           db_query(&caller->db, "SELECT drop_policy($1, $2, $3)",
-                    PARAMS(param_integer(table->id), param_integer(table->revision),
-                           param_text(text_fold(caller->arena, name))),
-                    NULL, err);
+           meta_drop_policy(&caller->db, table, policy.sort_key, err);
 }

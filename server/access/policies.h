@@ -4,6 +4,7 @@
 
 #include "access/scope.h"
 #include "expr/predicate.h"
+#include "metadata/policies.h"
 
 enum row_use { ROWS_TO_READ, ROWS_TO_WRITE };
 
@@ -28,15 +29,9 @@ MUST_USE bool policies_visibility(struct caller *caller, const struct table *tab
 MUST_USE bool policies_check_schema(struct caller *caller, const struct table *table,
                                     const struct schema *schema, struct error *err);
 /* The columns that a table's policies test. Those that tell principals apart come first. */
-MUST_USE bool policies_columns(struct db *db, int32_t table, const struct column *schema,
-                               const struct column ***columns, size_t *count, struct error *err);
-
-struct policy {
-    const char *name;
-    json_t *roles; /* NULL for everyone */
-    bool restrictive;
-    const char *using_rule, *check_rule; /* without `check_rule`, the other one serves for both */
-};
+MUST_USE bool policies_columns(struct db *db, struct arena *arena, int32_t relation,
+                               const struct column *schema, const struct column ***columns,
+                               size_t *count, struct error *err);
 
 /* These take a table opened for PRIVILEGE_ADMIN, and a change one from access_lock_table. */
 MUST_USE bool policies_put(struct caller *caller, const struct table *table,

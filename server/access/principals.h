@@ -4,7 +4,6 @@
 #define TARN_ACCESS_PRINCIPALS_H
 
 #include "access/caller.h"
-#include "catalog/page.h"
 
 /* NULL stands for none in a new principal, and for no change in an update. */
 struct principal_spec {
@@ -27,7 +26,8 @@ MUST_USE bool principals_drop(struct caller *caller, const char *name, struct er
 /* Refuses the name of an issuer's user, whose roles, attributes and tokens are the issuer's. */
 MUST_USE bool principal_check_own(const char *name, struct error *err);
 /* The principal of an issuer's user, which is made and bound to it when it is first seen. */
-MUST_USE bool principals_admit(struct db *db, const struct identity *identity, struct arena *home,
+MUST_USE bool principals_admit(struct db *db, struct arena *scratch,
+                               const struct identity *identity, struct arena *home,
                                struct principal *principal, struct error *err);
 /* Makes the caller another principal. That takes `impersonate`, or for a preview `admin`. */
 MUST_USE bool principals_act_as(struct caller *caller, const char *name, bool is_preview,
@@ -37,7 +37,7 @@ MUST_USE bool principals_act_as(struct caller *caller, const char *name, bool is
  * Gives a token of the first admin, in the session's transaction, if there has never been one or
  * `again` is set. That also gives it back whatever it has lost. Otherwise `token` is NULL.
  */
-MUST_USE bool principals_first_token(struct db *db, bool again, const char **token,
-                                     struct error *err);
+MUST_USE bool principals_first_token(struct db *db, struct arena *arena, bool again,
+                                     const char **token, struct error *err);
 
 #endif

@@ -25,19 +25,19 @@ bool role_parse(struct arena *arena, const char *text, struct role *role, struct
     return true;
 }
 
-static void add_keys(struct param_array *keys, struct role role, enum role_use use)
+static void add_keys(struct arena *arena, struct roles *roles, struct role role, enum role_use use)
 {
     bool is_held = use == ROLES_HELD || use == ROLES_CLAIMED;
 
-    param_array_add(keys, param_text(use == ROLES_ADMITTED ? role.exact_key : role.folded_key));
+    *ARENA_PUSH(arena, roles->keys, roles->key_count) =
+        use == ROLES_ADMITTED ? role.exact_key : role.folded_key;
     if (is_held && role.exact_key != role.folded_key)
-        param_array_add(keys, param_text(role.exact_key));
+        *ARENA_PUSH(arena, roles->keys, roles->key_count) = role.exact_key;
 }
 
 bool roles_from_json(struct arena *arena, const json_t *names, enum role_use use,
                      struct roles *roles, struct error *err)
 {
-    struct param_array keys = param_array_new(arena, SQL_TEXT);
     bool is_rule = use == ROLES_ADMITTED || use == ROLES_RESTRICTED;
     const char **texts;
     struct role role;
@@ -49,11 +49,11 @@ bool roles_from_json(struct arena *arena, const json_t *names, enum role_use use
         return fail(err, ERR_INVALID_REQUEST, "\"roles\" holds at most %d", MAX_ROLES);
     if (!json_read_strings(arena, names, "roles", &texts, err))
         return false;
+    *roles = (struct roles){names};
     for (; *texts; texts++) {
         if (!role_parse(arena, *texts, &role, err))
             return false;
-        add_keys(&keys, role, use);
+        add_keys(arena, roles, role, use);
     }
-    *roles = (struct roles){param_json(arena, names), param_if(names != NULL, param_array(&keys))};
     return true;
 }

@@ -10,7 +10,7 @@
 #define TARN_ACCESS_ROLES_H
 
 #include "base/json.h"
-#include "db/param.h"
+#include "metadata/roles.h"
 
 struct role {
     const char *text;
@@ -27,12 +27,7 @@ enum role_use {
     ROLES_RESTRICTED, /* by a mask or a restrictive policy */
 };
 
-struct roles {
-    struct param names; /* JSON, as written */
-    struct param keys;  /* text[] */
-};
-
-/* Both parameters are NULL if `names` is. A policy or a mask cannot be for nobody. */
+/* `names` may be NULL. A policy or a mask cannot be for nobody. */
 MUST_USE bool roles_from_json(struct arena *arena, const json_t *names, enum role_use use,
                               struct roles *roles, struct error *err);
 

@@ -2,57 +2,40 @@
 
 bool access_open_catalog(struct caller *caller, unsigned needed, struct error *err)
 {
-    struct row row;
+    unsigned granted;
 
-    return db_query_row(&caller->db, "SELECT privileges($1, 0, 0)",
-                        PARAMS(param_integer(caller->principal->id)), &row, err) &&
-           privileges_require(privileges_implied((unsigned)row_integer(&row)), needed,
-                              "the catalog", err);
+    return meta_catalog_privileges(&caller->db, caller->principal->id, &granted, err) &&
+           privileges_require(privileges_implied(granted), needed, "the catalog", err);
 }
 
-/* Loads the schema too, unless `table` has one. Everything is copied to `home`. */
-static bool read_table(struct caller *caller, struct row *row, struct arena *home,
-                       struct table *table, struct error *err)
+/* Works out what the grants imply. Loads the schema too, for as long as `home`, unless it has one.
+ */
+static bool complete_table(struct caller *caller, struct arena *home, struct table *table,
+                           struct error *err)
 {
-    table->id = row_integer(row);
-    table->namespace_id = row_integer(row);
-    table->name = arena_strdup(home, row_text(row));
-
-    int32_t schema_version = row_integer(row);
-    table->revision = row_integer(row);
-    table->row_security = row_boolean(row);
-    table->options.verify_rows = row_boolean(row);
-    table->options.inline_limit = row_bigint(row);
-    table->options.retention = row_bigint(row);
-    table->options.file_size = row_bigint(row);
-    table->inline_bytes = row_bigint(row);
-    table->created_at = row_time(row);
-    table->privileges = privileges_implied((unsigned)row_integer(row));
-    table->stamp = row_bigint(row);
-
-    const char *rules = row_text(row), *masks = row_text(row);
-    bool is_bound = !(table->privileges & PRIVILEGE_BYPASS_POLICIES);
-    table->rules = is_bound && table->row_security ? arena_strdup(home, rules) : NULL;
-    table->masks = is_bound && masks ? arena_strdup(home, masks) : NULL;
+    table->privileges = privileges_implied(table->privileges);
+    if (table->privileges & PRIVILEGE_BYPASS_POLICIES)
+        table->rules = table->masks = NULL;
     table->restricted = table->rules || table->masks;
-    return table->schema || catalog_schema(caller->catalog, &caller->db, table->id, schema_version,
-                                           home, &table->schema, err);
+    return table->schema || catalog_schema(caller->catalog, &caller->db, table->lineage,
+                                           table->schema_version, home, &table->schema, err);
 }
 
 static bool find_table(struct caller *caller, const struct table_name *name, struct arena *home,
                        struct table *table, struct error *err)
 {
-    struct row row;
+    struct db *db = &caller->db;
+    bool found;
 
-    if (!db_query(
-            &caller->db, "SELECT * FROM open_table($1, $2, $3, $4, true) WHERE privileges <> 0",
-            PARAMS(param_integer(caller->principal->id), param_integer(caller->principal->revision),
-                   param_text(name->space.key), param_text(name->table.key)),
-            &row, err))
+    if (!meta_find_table(db, home, caller->principal, name, table, &found, err))
         return false;
-    if (!row_next(&row))
+    /* It may be in the making, at a version below one that the caller has pinned. */
+    if (!found && (!meta_await_name(db, name, err) ||
+                   !meta_find_table(db, home, caller->principal, name, table, &found, err)))
+        return false;
+    if (!found)
         return fail(err, ERR_NOT_FOUND, "there is no table \"%s\"", name->text);
-    return read_table(caller, &row, home, table, err);
+    return complete_table(caller, home, table, err);
 }
 
 static bool recall_table(struct caller *caller, const struct table_name *name,
@@ -126,8 +109,7 @@ bool access_lock_table(struct caller *caller, const struct table_name *name,
     if (!access_open_table(caller, name, PRIVILEGE_ADMIN, &before, err) ||
         !caller_check_not_replaced(caller, err))
         return false;
-    if (!db_query(&caller->db, "SELECT pg_advisory_xact_lock(table_locks(), $1)",
-                  PARAMS(param_integer(before->id)), NULL, err))
+    if (!meta_lock_relation(&caller->db, before->id, err))
         return false;
     if (!access_open_table(caller, name, PRIVILEGE_ADMIN, table, err))
         return false;
@@ -138,61 +120,47 @@ bool access_open_dropped_table(struct caller *caller, const struct table_name *n
                                int64_t dropped_in, unsigned needed, const struct table **table,
                                struct error *err)
 {
-    struct table *found = ARENA_NEW(caller->arena, struct table);
-    struct row row;
+    struct table *dropped;
+    size_t count;
 
     caller_note_table(caller, name->text);
-    *table = found;
-    if (!db_query(&caller->db, "SELECT * FROM open_dropped_table($1, $2, $3, $4, $5)",
-                  PARAMS(param_integer(caller->principal->id),
-                         param_integer(caller->principal->revision), param_text(name->space.key),
-                         param_text(name->table.key),
-                         param_if(dropped_in > 0, param_bigint(dropped_in))),
-                  &row, err))
+    if (!meta_find_dropped_tables(&caller->db, caller->arena, caller->principal, name, &dropped,
+                                  &count, err))
         return false;
-    if (!row_next(&row))
-        return fail(err, ERR_NOT_FOUND, "no table \"%s\" was dropped%s", name->text,
-                    dropped_in ? " at that version" : "");
-    if (!read_table(caller, &row, caller->arena, found, err))
+    for (struct table *found = dropped; found < dropped + count; found++) {
+        if (found->is_purged || (dropped_in > 0 && found->dropped_in != dropped_in))
+            continue;
+        if (!complete_table(caller, caller->arena, found, err))
+            return false;
+        *table = found;
+        note_opened(caller, found);
+        return access_require(caller, found, needed, err);
+    }
+    return fail(err, ERR_NOT_FOUND, "no table \"%s\" was dropped%s", name->text,
+                dropped_in ? " at that version" : "");
+}
+
+bool access_open_namesakes(struct caller *caller, const struct table_name *name,
+                           struct table **tables, size_t *count, struct error *err)
+{
+    caller_note_table(caller, name->text);
+    if (!meta_find_dropped_tables(&caller->db, caller->arena, caller->principal, name, tables,
+                                  count, err))
         return false;
-    note_opened(caller, found);
-    return access_require(caller, found, needed, err);
+    for (size_t i = 0; i < *count; i++)
+        if (!complete_table(caller, caller->arena, &(*tables)[i], err))
+            return false;
+    return true;
 }
 
 static bool confirm(struct caller *caller, struct opened_table table, struct error *err)
 {
-    struct row row;
+    int64_t stamp;
 
-    return db_query_row(&caller->db, "SELECT (SELECT * FROM current_stamp($1, $2))",
-                        PARAMS(param_integer(caller->principal->id), param_integer(table.id)), &row,
-                        err) &&
-           (row_bigint(&row) == table.stamp ||
-            fail(err, ERR_STALE, "the table or its access keeps changing; try again"));
-}
-
-bool access_open_namesakes(struct caller *caller, const struct table_name *name,
-                           struct namesake **tables, size_t *count, struct error *err)
-{
-    struct row rows;
-
-    caller_note_table(caller, name->text);
-    if (!db_query(&caller->db,
-                  "SELECT dropped_in, is_purged, (opened).* FROM dropped_namesakes($1, $2, $3, $4)"
-                  " ORDER BY dropped_in DESC",
-                  PARAMS(param_integer(caller->principal->id),
-                         param_integer(caller->principal->revision), param_text(name->space.key),
-                         param_text(name->table.key)),
-                  &rows, err))
+    if (!meta_current_stamp(&caller->db, caller->principal->id, table.id, &stamp, err))
         return false;
-    *count = row_count(&rows);
-    *tables = ARENA_ARRAY(caller->arena, struct namesake, *count);
-    for (struct namesake *each = *tables; row_next(&rows); each++) {
-        each->dropped_in = row_bigint(&rows);
-        each->is_purged = row_boolean(&rows);
-        if (!read_table(caller, &rows, caller->arena, &each->table, err))
-            return false;
-    }
-    return true;
+    return stamp == table.stamp ||
+           fail(err, ERR_STALE, "the table or its access keeps changing; try again");
 }
 
 bool access_confirm(struct caller *caller, const struct table *table, struct error *err)

@@ -8,38 +8,8 @@
 #include "access/caller.h"
 #include "access/privilege.h"
 #include "catalog/names.h"
-#include "catalog/page.h"
-
-/* A namespace. The catalog itself has the id 0. */
-struct namespace_info {
-    int32_t id;
-    const char *name;
-    int64_t created_at;
-    unsigned privileges;
-};
-
-struct table_options {
-    bool verify_rows;
-    int64_t inline_limit, file_size;
-    int64_t retention; /* in seconds */
-};
-
-struct table {
-    int32_t id, namespace_id, revision;
-    const char *name; /* namespace.table */
-    const struct schema *schema;
-    bool row_security;
-    struct table_options options;
-    int64_t inline_bytes;
-    int64_t created_at;
-
-    /* As the caller finds it. */
-    unsigned privileges;
-    const char *rules; /* the policies that decide which rows it has, or NULL if none do */
-    const char *masks; /* those that apply to it, or NULL */
-    bool restricted;   /* it has either */
-    int64_t stamp;     /* changes if any of this does */
-};
+#include "metadata/namespaces.h"
+#include "metadata/tables.h"
 
 /* Each needs all the privileges in `needed`. */
 MUST_USE bool access_open_catalog(struct caller *caller, unsigned needed, struct error *err);
@@ -62,15 +32,13 @@ MUST_USE bool access_open_dropped_table(struct caller *caller, const struct tabl
                                         int64_t dropped_in, unsigned needed,
                                         const struct table **table, struct error *err);
 
-struct namesake {
-    struct table table;
-    int64_t dropped_in;
-    bool is_purged;
-};
-
 /* Each table dropped under this name that the caller has any grant on, the last first. */
 MUST_USE bool access_open_namesakes(struct caller *caller, const struct table_name *name,
-                                    struct namesake **tables, size_t *count, struct error *err);
+                                    struct table **tables, size_t *count, struct error *err);
+/* Opens the namespace of a name that the table is to take, if the caller may put it there. */
+MUST_USE bool access_open_destination(struct caller *caller, const struct table *table,
+                                      const struct table_name *name, struct namespace_info *space,
+                                      struct error *err);
 MUST_USE bool access_require(struct caller *caller, const struct table *table, unsigned needed,
                              struct error *err);
 /*
@@ -83,16 +51,11 @@ MUST_USE bool access_confirm_opened(struct caller *caller, struct error *err);
 
 MUST_USE bool access_list_namespaces(struct caller *caller, struct page *page,
                                      struct namespace_info **spaces, struct error *err);
-/* Gives names. `space` is 0 for every namespace. */
+/* `space` is 0 for every namespace. */
 MUST_USE bool access_list_tables(struct caller *caller, int32_t space, struct page *page,
-                                 const char ***names, struct error *err);
-
-struct dropped_table {
-    const char *name;
-    int64_t version, dropped_at;
-};
+                                 struct listed_table **tables, struct error *err);
 
 MUST_USE bool access_list_dropped_tables(struct caller *caller, int32_t space, struct page *page,
-                                         struct dropped_table **tables, struct error *err);
+                                         struct listed_table **tables, struct error *err);
 
 #endif

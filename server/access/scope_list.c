@@ -1,81 +1,54 @@
 /* Namespaces, and the listings of what a caller can see. */
 #include "access/scope.h"
 
-#define VISIBLE_NAMESPACES                                                                         \
-    "id, name, created_at, privileges($1, id, 0) FROM namespaces"                                  \
-    " WHERE dropped_at IS NULL AND sees_namespace($1, id)"
-
-static void read_namespace(struct row *row, struct namespace_info *space)
-{
-    space->id = row_integer(row);
-    space->name = row_text(row);
-    space->created_at = row_time(row);
-    space->privileges = privileges_implied((unsigned)row_integer(row));
-}
-
 bool access_open_namespace(struct caller *caller, struct name name, unsigned needed,
                            struct namespace_info *space, struct error *err)
 {
-    struct row row;
+    bool found;
 
-    if (!db_query(&caller->db, "SELECT " VISIBLE_NAMESPACES " AND key = $2",
-                  PARAMS(param_integer(caller->principal->id), param_text(name.key)), &row, err))
+    if (!meta_find_namespace(&caller->db, caller->arena, caller->principal->id, name.key, space,
+                             &found, err))
         return false;
-    if (!row_next(&row))
+    if (!found)
         return fail(err, ERR_NOT_FOUND, "there is no namespace \"%s\"", name.text);
-    read_namespace(&row, space);
+    space->privileges = privileges_implied(space->privileges);
     return privileges_require(space->privileges, needed,
                               arena_printf(caller->arena, "the namespace \"%s\"", space->name),
                               err);
 }
 
+/* A move puts the table under another namespace's grants, which is as good as granting them. */
+bool access_open_destination(struct caller *caller, const struct table *table,
+                             const struct table_name *name, struct namespace_info *space,
+                             struct error *err)
+{
+    if (!access_open_namespace(caller, name->space, PRIVILEGE_CREATE, space, err))
+        return false;
+    return space->id == table->namespace_id ||
+           privileges_require(table->privileges, PRIVILEGE_ADMIN,
+                              "a table that is to change namespace", err);
+}
+
 bool access_list_namespaces(struct caller *caller, struct page *page,
                             struct namespace_info **spaces, struct error *err)
 {
-    struct row rows;
-
-    if (!db_query(
-            &caller->db, "SELECT key, " VISIBLE_NAMESPACES " AND key > $2 ORDER BY key LIMIT $3",
-            PARAMS(param_integer(caller->principal->id), param_text(page->after), page_limit(page)),
-            &rows, err))
+    if (!meta_list_namespaces(&caller->db, caller->arena, caller->principal->id, page, spaces, err))
         return false;
-    *spaces = ARENA_ARRAY(caller->arena, struct namespace_info, row_count(&rows));
-    for (struct namespace_info *space = *spaces; page_next(page, &rows); space++)
-        read_namespace(&rows, space);
+    for (struct namespace_info *space = *spaces; space < *spaces + page->count; space++)
+        space->privileges = privileges_implied(space->privileges);
     return true;
 }
 
 bool access_list_tables(struct caller *caller, int32_t space, struct page *page,
-                        const char ***names, struct error *err)
+                        struct listed_table **tables, struct error *err)
 {
-    struct row rows;
-
-    if (!db_query(&caller->db, "SELECT * FROM list_tables($1, $2, $3, $4)",
-                  PARAMS(param_integer(caller->principal->id), param_integer(space),
-                         param_text(page->after), page_limit(page)),
-                  &rows, err))
-        return false;
-    *names = ARENA_ARRAY(caller->arena, const char *, row_count(&rows));
-    for (const char **name = *names; page_next(page, &rows); name++)
-        *name = row_text(&rows);
-    return true;
+    return meta_list_tables(&caller->db, caller->arena, caller->principal->id, space, page, tables,
+                            err);
 }
 
 bool access_list_dropped_tables(struct caller *caller, int32_t space, struct page *page,
-                                struct dropped_table **tables, struct error *err)
+                                struct listed_table **tables, struct error *err)
 {
-    struct row rows;
-
-    if (!db_query(&caller->db, "SELECT * FROM list_dropped_tables($1, $2, $3, $4)",
-                  PARAMS(param_integer(caller->principal->id), param_integer(space),
-                         param_text(page->after), page_limit(page)),
-                  &rows, err))
-        return false;
-    *tables = ARENA_ARRAY(caller->arena, struct dropped_table, row_count(&rows));
-    for (struct dropped_table *table = *tables; page_next(page, &rows); table++) {
-        table->name = row_text(&rows);
-        table->version = row_bigint(&rows);
-        table->dropped_at = row_time(&rows);
-    }
-    return true;
+    return meta_list_dropped_tables(&caller->db, caller->arena, caller->principal->id, space, page,
+                                    tables, err);
 }

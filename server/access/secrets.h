@@ -2,13 +2,7 @@
 #ifndef TARN_ACCESS_SECRETS_H
 #define TARN_ACCESS_SECRETS_H
 
-#include "base/crypto.h"
-#include "db/db.h"
-
-struct secrets {
-    struct seal_keys seal;
-    struct digest mask_key, shared_id_key; /* never rotated */
-};
+#include "metadata/secrets.h"
 
 /* Safe on any thread. */
 struct vault;

@@ -174,11 +174,12 @@ bool api_get_stream(struct request *req, struct error *err)
 {
     const char *id = request_param(req, "stream");
     const struct table *table;
-    int64_t position, version;
+    struct stream_state stream;
 
     return request_table(req, PRIVILEGE_APPEND, &table, err) &&
-           stream_find(&req->caller, table, id, &position, &version, err) &&
+           stream_find(&req->caller, table, id, &stream, err) &&
            reply_json(req, json_pack("{s:s, s:o, s:o}", "id", id, "position",
-                                     version ? json_integer(position) : json_null(), "version",
-                                     version ? json_integer(version) : json_null()));
+                                     stream.version ? json_integer(stream.position) : json_null(),
+                                     "version",
+                                     stream.version ? json_integer(stream.version) : json_null()));
 }

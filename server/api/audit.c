@@ -61,7 +61,7 @@ bool api_audit_change(struct request *req, struct error *err)
     event.detail = req->route->manages ? describe_change(req) : NULL;
     for (size_t i = 0; i < table_count(req); i++) {
         event.table = table_at(req, i);
-        if (!audit_write(&req->caller.db, &event, err))
+        if (!audit_write(&req->caller.db, req->arena, &event, err))
             return false;
     }
     return true;

@@ -134,7 +134,7 @@ static bool queue_for_turn(struct request *req, const struct commit_body *body,
                                    MIN(MIN_OWN_TTL + 3 * micros / SECOND, LEASE_MAX_TTL),
                                    body->wait};
 
-    if (wanted.tables.count == 0 || ++req->attempts >= REQUEST_MAX_ATTEMPTS)
+    if (wanted.lineages.count == 0 || ++req->attempts >= REQUEST_MAX_ATTEMPTS)
         return false;
     counter_add(COUNTER_COMMITS_QUEUED, 1);
     return request_ask_lease(req, &wanted, err);

@@ -1,7 +1,7 @@
 /* How far erases and purges have come. */
 #include "api/handlers.h"
 
-#include "maintain/controls.h"
+#include "metadata/erasures.h"
 
 enum { TO_FOLLOW = PRIVILEGE_SELECT | PRIVILEGE_ALTER };
 
@@ -21,7 +21,7 @@ static json_t *render_erasure(const struct request *req, const struct erasure_st
     add_hold(req, holds, erasure->is_paused, "paused", 0);
     add_hold(req, holds, erasure->is_failing,
              erasure->has_unreadable ? "unreadable_files" : "error", 0);
-    add_hold(req, holds, erasure->leased_until != 0, "urls", erasure->leased_until);
+    add_hold(req, holds, erasure->readable_until != 0, "urls", erasure->readable_until);
     add_hold(req, holds, erasure->backed_up_until != 0, "backup_window", erasure->backed_up_until);
     add_hold(req, holds, erasure->retry_at != 0, "failed_deletes", erasure->retry_at);
     add_hold(req, holds, is_deleting && !erasure->owns_store, "store_not_owned", 0);
@@ -37,24 +37,24 @@ static json_t *render_erasure(const struct request *req, const struct erasure_st
 
 /* The tables that have or had a name, and whose erasures the caller may follow. */
 struct followed {
-    struct param_array ids;
+    struct lineage_ids ids;
     const struct table *named; /* or NULL */
     bool is_restricted;
 };
 
 static bool open_followed(struct request *req, struct followed *followed, struct error *err)
 {
-    struct namesake *dropped;
+    struct table *dropped;
     struct table_name name;
     struct error refusal;
     size_t count;
 
-    *followed = (struct followed){param_array_new(req->arena, SQL_INTEGER)};
+    *followed = (struct followed){0};
     if (!request_table_name(req, &name, err) ||
         !access_open_namesakes(&req->caller, &name, &dropped, &count, err))
         return false;
     if (access_open_table(&req->caller, &name, TO_FOLLOW, &followed->named, &refusal)) {
-        param_array_add(&followed->ids, param_integer(followed->named->id));
+        lineage_ids_add(req->arena, &followed->ids, followed->named->lineage);
         followed->is_restricted = followed->named->restricted;
     } else if (refusal.code == ERR_NOT_FOUND) {
         followed->named = NULL;
@@ -62,13 +62,13 @@ static bool open_followed(struct request *req, struct followed *followed, struct
         *err = refusal;
         return false;
     }
-    for (const struct namesake *each = dropped; each < dropped + count; each++) {
-        if (!access_require(&req->caller, &each->table, TO_FOLLOW, &refusal))
+    for (const struct table *each = dropped; each < dropped + count; each++) {
+        if (!access_require(&req->caller, each, TO_FOLLOW, &refusal))
             continue;
-        if (each->table.restricted && followed->named)
+        if (each->restricted && followed->named)
             continue;
-        param_array_add(&followed->ids, param_integer(each->table.id));
-        followed->is_restricted |= each->table.restricted;
+        lineage_ids_add(req->arena, &followed->ids, each->lineage);
+        followed->is_restricted |= each->restricted;
     }
     if (followed->ids.count == 0)
         *err = refusal;
@@ -82,7 +82,7 @@ bool api_list_erasures(struct request *req, struct error *err)
     struct page page;
 
     if (!open_followed(req, &followed, err) || !request_page(req, &page, err) ||
-        !maintenance_list_erasures(&req->caller.db, &followed.ids, &page, &erasures, err) ||
+        !meta_list_erasures(&req->caller.db, req->arena, followed.ids, &page, &erasures, err) ||
         (followed.named && !access_confirm(&req->caller, followed.named, err)))
         return false;
     if (followed.is_restricted && page.count > 0)

@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#include "catalog/tags.h"
+#include "metadata/tags.h"
 
 bool api_get_version(struct request *req, struct error *err)
 {
     int64_t version;
 
-    return history_latest_version(&req->caller.db, &version, err) &&
+    return meta_latest_version(&req->caller.db, &version, err) &&
            reply_json(req, json_pack("{s:I}", "version", (json_int_t)version));
 }
 
@@ -57,7 +57,8 @@ bool api_get_history(struct request *req, struct error *err)
 
     if (!request_table(req, PRIVILEGE_SELECT, &table, err) || !request_page(req, &page, err) ||
         !read_filter(req, table, &filter, err) ||
-        !history_list(&req->caller.db, table->id, &filter, &page, &commits, err) ||
+        !meta_list_commits(&req->caller.db, req->arena, table->lineage, &filter, &page, &commits,
+                           err) ||
         !access_confirm(&req->caller, table, err))
         return false;
 
@@ -74,7 +75,7 @@ bool api_list_tags(struct request *req, struct error *err)
     struct tag *tags;
 
     if (!request_table(req, PRIVILEGE_SELECT, &table, err) || !request_page(req, &page, err) ||
-        !tags_list(&req->caller.db, table->id, &page, &tags, err))
+        !meta_list_tags(&req->caller.db, req->arena, table->lineage, &page, &tags, err))
         return false;
 
     json_t *items = json_array();

@@ -3,7 +3,7 @@
 #include "transaction/leases.h"
 
 /* Only those who could change more than appends do can keep others from it. */
-static bool open_tables(struct request *req, const json_t *names, struct param_array *ids,
+static bool open_tables(struct request *req, const json_t *names, struct lineage_ids *ids,
                         struct error *err)
 {
     const struct table *table;
@@ -20,7 +20,7 @@ static bool open_tables(struct request *req, const json_t *names, struct param_a
             (!(table->privileges & PRIVILEGE_ALTER) &&
              !access_require(&req->caller, table, PRIVILEGE_DELETE, err)))
             return false;
-        param_array_add(ids, param_integer(table->id));
+        lineage_ids_add(req->arena, ids, table->lineage);
     }
     return true;
 }
@@ -43,8 +43,8 @@ static bool hand_over(struct request *req)
 /* It runs twice: to ask, and with the lease, for a caller that has been checked again. */
 bool api_lock(struct request *req, struct error *err)
 {
-    struct lease_request wanted = {param_array_new(req->arena, SQL_INTEGER), LEASE_USUAL_SECONDS,
-                                   LEASE_USUAL_SECONDS, req->key};
+    struct lease_request wanted = {
+        .ttl = LEASE_USUAL_SECONDS, .wait = LEASE_USUAL_SECONDS, .key = req->key};
     json_t *tables;
 
     if (!request_read(req,
@@ -53,11 +53,11 @@ bool api_lock(struct request *req, struct error *err)
                               {"wait", .integer = &wanted.wait, .max = LEASE_MAX_WAIT}),
                       err))
         return false;
-    if (!open_tables(req, tables, &wanted.tables, err))
+    if (!open_tables(req, tables, &wanted.lineages, err))
         return false;
     if (!req->lease)
         return request_ask_lease(req, &wanted, err);
-    if (!bytes_equal(req->lease->tables, param_array(&wanted.tables).bytes))
+    if (!lease_covers(req->lease, wanted.lineages))
         return fail(err, ERR_BUSY, "a table was replaced during the wait; try again");
     return hand_over(req);
 }
@@ -70,7 +70,9 @@ bool api_renew_lock(struct request *req, struct error *err)
     return lease_id_parse(req->arena, request_param(req, "lock"), &id, err) &&
            request_read(req, MEMBERS({"ttl", .integer = &ttl, .min = 1, .max = LEASE_MAX_TTL}),
                         err) &&
-           lease_renew(&req->caller, id, ttl, &expires_at, err) && reply_lease(req, id, expires_at);
+           meta_renew_lease(&req->caller.db, id, req->caller.principal->id, ttl, &expires_at,
+                            err) &&
+           reply_lease(req, id, expires_at);
 }
 
 bool api_unlock(struct request *req, struct error *err)
@@ -79,7 +81,8 @@ bool api_unlock(struct request *req, struct error *err)
     bool was_held;
 
     return lease_id_parse(req->arena, request_param(req, "lock"), &id, err) &&
-           request_read(req, NO_MEMBERS, err) && lease_release(&req->caller, id, &was_held, err) &&
+           request_read(req, NO_MEMBERS, err) &&
+           meta_release_lease(&req->caller.db, id, req->caller.principal->id, &was_held, err) &&
            reply_json(req, json_pack("{s:b}", "released", was_held));
 }
 
@@ -89,7 +92,7 @@ bool api_break_lock(struct request *req, struct error *err)
     bool was_held;
 
     return request_table(req, PRIVILEGE_ADMIN, &table, err) && request_read(req, NO_MEMBERS, err) &&
-           leases_break(&req->caller, table, &was_held, err) &&
+           meta_break_lease(&req->caller.db, table->lineage, &was_held, err) &&
            reply_json(req, json_pack("{s:b}", "released", was_held));
 }
 
@@ -108,7 +111,7 @@ bool api_list_locks(struct request *req, struct error *err)
     size_t count;
 
     if (!request_table(req, PRIVILEGE_ADMIN, &table, err) ||
-        !leases_list(&req->caller, table, &leases, &count, err))
+        !meta_list_leases(&req->caller.db, req->arena, table->lineage, &leases, &count, err))
         return false;
 
     json_t *items = json_array();

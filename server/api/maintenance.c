@@ -1,7 +1,7 @@
 /* A table's maintenance. */
 #include "api/handlers.h"
 
-#include "maintain/controls.h"
+#include "metadata/maintenance.h"
 
 static json_t *render_time_if(const struct request *req, int64_t time)
 {
@@ -66,8 +66,8 @@ static bool describe(struct request *req, const struct table *table, struct erro
     struct maintenance_status status;
     struct snapshot head;
 
-    if (!maintenance_read(db, table->id, &status, err) ||
-        !history_snapshot(db, table->id, POINT_HEAD, &head, err) ||
+    if (!meta_read_maintenance(db, req->arena, table->lineage, &status, err) ||
+        !history_snapshot(db, table->lineage, POINT_HEAD, &head, err) ||
         !access_confirm(&req->caller, table, err))
         return false;
     reply_json(req, json_pack("{s:b}", "paused", status.is_paused));
@@ -93,7 +93,7 @@ static bool set_paused(struct request *req, bool is_paused, struct error *err)
     const struct table *table;
 
     return open_for_change(req, &table, err) &&
-           maintenance_pause(&req->caller.db, table->id, is_paused, err) &&
+           meta_pause_maintenance(&req->caller.db, table->lineage, is_paused, err) &&
            describe(req, table, err);
 }
 
@@ -112,5 +112,6 @@ bool api_run_maintenance(struct request *req, struct error *err)
     const struct table *table;
 
     return open_for_change(req, &table, err) &&
-           maintenance_force(&req->caller.db, table->id, err) && describe(req, table, err);
+           meta_force_maintenance(&req->caller.db, table->lineage, err) &&
+           describe(req, table, err);
 }

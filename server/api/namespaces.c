@@ -1,6 +1,6 @@
 #include "api/handlers.h"
 
-#include "commit/define.h"
+#include "write/define.h"
 
 static json_t *render(const struct request *req, const struct namespace_info *space)
 {

@@ -250,7 +250,7 @@ void pipeline_accept(struct exchange *exchange, void *argument)
         arena,
         services,
         exchange,
-        .caller = {arena, {services->database, arena}, services->catalog},
+        .caller = {arena, {services->database}, services->catalog},
         .latch = {services->tasks, {run, pipeline, owner_of(exchange)}, &exchange->activity},
         .entry = {exchange, clock_monotonic()},
         .next = request_admit,

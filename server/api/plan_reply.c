@@ -41,8 +41,8 @@ static void write_files(struct request *req, const struct plan *plan,
         const struct planned_file *file = &plan->files[i];
 
         buf_text(out, i ? ",{\"id\":\"" : "{\"id\":\"");
-        file_id_write(request_sealer(req, plan->reader.recipe.table), &plan->reader.visibility,
-                      file, out);
+        file_id_write(request_sealer(req, plan->reader.recipe.lineage.relation_id),
+                      &plan->reader.visibility, file, out);
         buf_text(out, "\",\"url\":\"");
         url_sign(signer, URL_GET, file->key, out);
         buf_text(out, "\",\"size\":");
@@ -76,7 +76,8 @@ static void write_next(struct request *req, const struct planning *planning, str
         return;
     }
     buf_json(&request, planning->request);
-    buf_json_string(out, cursor_write(request_sealer(req, plan->reader.recipe.table), req->arena,
+    buf_json_string(out, cursor_write(request_sealer(req, plan->reader.recipe.lineage.relation_id),
+                                      req->arena,
                                       (struct cursor){plan->snapshot.version, plan->next_position,
                                                       buf_bytes(&request)}));
 }

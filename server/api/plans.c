@@ -151,8 +151,8 @@ bool api_plan(struct request *req, struct error *err)
     return open_request(req, planning, err) &&
            json_read(planning->request,
                      MEMBERS(POINT_MEMBERS(spec), COMMON_MEMBERS(planning, common)), err) &&
-           (query->at.has_version ||
-            history_point(&req->caller.db, query->table->id, spec, &query->at, err)) &&
+           (query->at.has_version || history_point(&req->caller.db, req->arena,
+                                                   query->table->lineage, spec, &query->at, err)) &&
            begin(req, planning, common, err);
 }
 
@@ -173,7 +173,7 @@ static bool await_commit(struct request *req, const struct plan_query *query, in
     struct version_watch *awaited = ARENA_NEW(req->arena, struct version_watch);
 
     *awaited = (struct version_watch){
-        {clock_monotonic() + seconds * SECOND}, query->table->id, query->from};
+        {clock_monotonic() + seconds * SECOND}, query->table->lineage, query->from};
     watcher_add(req->services->versions, &awaited->watch, &req->latch, ACTIVITY_AWAITS_CHANGE);
     req->has_polled = true;
     return request_then(req, after_wait, awaited);
@@ -234,7 +234,7 @@ bool api_sign(struct request *req, struct error *err)
         json_array_append_new(files,
                               json_pack("{s:s, s:s}", "id", ids[i], "url", buf_string(&url)));
     }
-    return file_ids_keep(&req->caller.db, table->id, tickets, count, err) &&
+    return file_ids_keep(&req->caller.db, req->arena, table->lineage, tickets, count, err) &&
            reply_json(req, json_pack("{s:O, s:o}", "files", files, "expires_at",
                                      render_time(req, signer.expires_at)));
 }

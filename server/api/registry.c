@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/ticker.h"
+#include "metadata/requests.h"
 
 #define REPORT_INTERVAL SECOND
 
@@ -68,23 +69,17 @@ static json_t *summarize_all(struct registry *registry, struct arena *arena, int
     return summaries;
 }
 
-bool registry_list(struct registry *registry, struct db *db, const struct registry_entry *asker,
-                   json_t **summaries, struct error *err)
+bool registry_list(struct registry *registry, struct db *db, struct arena *arena,
+                   const struct registry_entry *asker, json_t **summaries, struct error *err)
 {
-    struct row rows;
-    json_t *summary;
+    json_t **others;
+    size_t count;
 
-    *summaries = summarize_all(registry, db->arena, 0, asker);
-    if (!db_query(db,
-                  "SELECT summary::text FROM requests WHERE daemon <> $1 AND expires_at > now()"
-                  " ORDER BY summary ->> 'started_at'",
-                  PARAMS(param_text(registry->daemon)), &rows, err))
+    *summaries = summarize_all(registry, arena, 0, asker);
+    if (!meta_list_requests(db, arena, registry->daemon, &others, &count, err))
         return false;
-    while (row_next(&rows)) {
-        if (!json_parse(db->arena, row_bytea(&rows), &summary, err))
-            return false;
-        json_array_append(*summaries, summary);
-    }
+    for (size_t i = 0; i < count; i++)
+        json_array_append(*summaries, others[i]);
     return true;
 }
 
@@ -112,45 +107,34 @@ static bool cancel_own(struct registry *registry, const char *id)
 bool registry_cancel(struct registry *registry, struct db *db, const char *id, bool *was_found,
                      struct error *err)
 {
-    struct row rows;
-
     *was_found = cancel_own(registry, id);
-    if (*was_found)
-        return true;
-    if (!db_query(db,
-                  "UPDATE requests SET is_cancelled = true"
-                  " WHERE id = $1 AND daemon <> $2 AND expires_at > now() RETURNING id",
-                  PARAMS(param_text(id), param_text(registry->daemon)), &rows, err))
-        return false;
-    *was_found = row_next(&rows);
-    return true;
+    return *was_found || meta_cancel_request(db, registry->daemon, id, was_found, err);
 }
 
-static bool report(struct registry *registry, struct db *db, struct error *err)
+static bool report(struct registry *registry, struct db *db, struct arena *arena, struct error *err)
 {
-    json_t *summaries = summarize_all(registry, db->arena, REPORT_INTERVAL, NULL);
+    json_t *summaries = summarize_all(registry, arena, REPORT_INTERVAL, NULL);
     bool had_reported = registry->has_reported;
-    struct row rows;
+    const char **cancelled;
+    size_t count;
 
     registry->has_reported = json_array_size(summaries) > 0;
     if (!registry->has_reported && !had_reported)
         return true;
-    if (!db_query(db, "SELECT * FROM report_requests($1, $2::json)",
-                  PARAMS(param_text(registry->daemon), param_json(db->arena, summaries)), &rows,
-                  err))
+    if (!meta_report_requests(db, arena, registry->daemon, summaries, &cancelled, &count, err))
         return false;
-    while (row_next(&rows))
-        cancel_own(registry, row_text(&rows));
+    for (size_t i = 0; i < count; i++)
+        cancel_own(registry, cancelled[i]);
     return true;
 }
 
 static int64_t on_tick(const struct tick *tick)
 {
     struct registry *registry = tick->argument;
-    struct db db = {registry->database, tick->scratch};
+    struct db db = {registry->database};
     struct error err;
 
-    if (!report(registry, &db, &err))
+    if (!report(registry, &db, tick->scratch, &err))
         log_event(LOG_WARNING, "requests_not_reported", log_text("cause", err.detail));
     db_release(&db);
     return REPORT_INTERVAL;

@@ -8,6 +8,7 @@
 #ifndef TARN_API_REGISTRY_H
 #define TARN_API_REGISTRY_H
 
+#include "base/json.h"
 #include "db/db.h"
 #include "http/exchange.h"
 
@@ -27,8 +28,8 @@ struct registry *registry_new(struct arena *arena, struct db_pool *database);
 void registry_add(struct registry *registry, struct registry_entry *entry);
 void registry_remove(struct registry *registry, struct registry_entry *entry);
 
-/* This daemon's but for `asker`, and then the other daemons'. The array lives in `db->arena`. */
-MUST_USE bool registry_list(struct registry *registry, struct db *db,
+/* This daemon's but for `asker`, and then the other daemons'. */
+MUST_USE bool registry_list(struct registry *registry, struct db *db, struct arena *arena,
                             const struct registry_entry *asker, json_t **summaries,
                             struct error *err);
 MUST_USE bool registry_cancel(struct registry *registry, struct db *db, const char *id,

@@ -192,7 +192,7 @@ bool request_signer(const struct request *req, int64_t limit, struct url_signer 
 
 bool request_recall(struct request *req, struct error *err)
 {
-    if (!idempotency_recall(&req->caller.db, &req->key, &req->reply, err))
+    if (!idempotency_recall(&req->caller.db, req->arena, &req->key, &req->reply, err))
         return false;
     if (req->reply)
         exchange_add_header(req->exchange, "Idempotent-Replayed", "true");
@@ -225,7 +225,7 @@ bool request_drop_lease(struct request *req, struct error *err)
     /* A client that has left may be sending the request again, and have been given the lease. */
     bool may_be_shared = req->key.is_set && req->route->kind == ROUTE_QUEUE &&
                          (!lease->is_granted || activity_is_cancelled(req->latch.activity));
-    if (!lease_abandon(&req->caller.db, lease->id, may_be_shared, err))
+    if (!meta_abandon_lease(&req->caller.db, lease->id, may_be_shared, err))
         return false;
     watcher_nudge(req->services->writer.leases);
     return true;

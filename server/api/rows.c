@@ -93,7 +93,7 @@ bool api_get_rows(struct request *req, struct error *err)
         !read_number(req, "version", &spec.version, err) ||
         !read_number(req, "limit", &reading->rows_wanted, err) ||
         !read_format(req, &reading->as_json, err) ||
-        !history_point(&req->caller.db, query.table->id, spec, &query.at, err) ||
+        !history_point(&req->caller.db, req->arena, query.table->lineage, spec, &query.at, err) ||
         !plan_begin(&req->services->backend, &req->caller, &query, &reading->plan, err))
         return false;
     reading->schema = reading->plan.reader.recipe.schema;

@@ -7,7 +7,8 @@ bool api_list_requests(struct request *req, struct error *err)
 
     if (!access_open_catalog(&req->caller, PRIVILEGE_ADMIN, err))
         return false;
-    if (!registry_list(req->services->registry, &req->caller.db, &req->entry, &requests, err))
+    if (!registry_list(req->services->registry, &req->caller.db, req->arena, &req->entry, &requests,
+                       err))
         return false;
     return reply_json(req, json_pack("{s:O}", "requests", requests));
 }

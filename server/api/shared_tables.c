@@ -56,8 +56,8 @@ static bool read_point(struct request *req, const struct table *table, int64_t v
 {
     if (version >= 0 && time)
         return fail(err, ERR_INVALID_REQUEST, "give a version or a timestamp, not both");
-    return history_point(&req->caller.db, table->id, (struct point_spec){version, time}, point,
-                         err) ||
+    return history_point(&req->caller.db, req->arena, table->lineage,
+                         (struct point_spec){version, time}, point, err) ||
            fail(err, ERR_INVALID_REQUEST, "a timestamp is like 2013-01-31T13:45:00Z");
 }
 
@@ -68,7 +68,7 @@ static bool find_before(struct request *req, const struct table *table, struct p
     struct snapshot before = {MAX(start.version - 1, 0)};
 
     start.time--;
-    if (start.has_time && !history_state(&req->caller.db, table->id, start, &before, err))
+    if (start.has_time && !meta_read_snapshot(&req->caller.db, table->lineage, start, &before, err))
         return false;
     *version = before.version;
     return true;
@@ -124,7 +124,7 @@ static bool echo_id_scheme(struct request *req, struct error *err)
 static bool reply_files(struct request *req, const struct sharing *s, struct error *err)
 {
     struct lines lines = begin_lines(req, s);
-    int32_t table = s->query.table->id;
+    struct lineage lineage = s->query.table->lineage;
     struct shared_file shared = {0};
     struct url_signer signer;
     const char **ids;
@@ -139,7 +139,8 @@ static bool reply_files(struct request *req, const struct sharing *s, struct err
                                                      : s->plan.snapshot.version;
         int64_t time = shared.committed_at;
 
-        if (version != shared.version && !history_time(&req->caller.db, table, version, &time, err))
+        if (version != shared.version &&
+            !meta_commit_time(&req->caller.db, lineage, version, &time, err))
             return false;
         url_sign(&signer, URL_GET, f->key, &url);
         shared = (struct shared_file){ids[f - s->plan.files],
@@ -182,7 +183,7 @@ static bool begin_changes(struct request *req, struct sharing *s, struct point s
     s->wants_refresh = false;
     if (!start.has_version && !start.has_time)
         return fail(err, ERR_INVALID_REQUEST, "give startingVersion or startingTimestamp");
-    if (!history_latest_version(&req->caller.db, &latest, err))
+    if (!meta_latest_version(&req->caller.db, &latest, err))
         return false;
     s->query.at.version = MIN(s->query.at.version, latest);
     return find_before(req, s->query.table, start, &s->query.from, err) && begin(req, s, err);
@@ -196,9 +197,9 @@ bool api_get_shared_version(struct request *req, struct error *err)
     struct point start;
 
     if (!open_table(req, &table, err) || !read_point(req, table, -1, since, &start, err) ||
-        !history_snapshot(&req->caller.db, table->id, POINT_HEAD, &head, err) ||
+        !history_snapshot(&req->caller.db, table->lineage, POINT_HEAD, &head, err) ||
         (since && (!find_before(req, table, start, &head.version, err) ||
-                   !history_next(&req->caller.db, table->id, &head.version, err))))
+                   !meta_next_version(&req->caller.db, table->lineage, &head.version, err))))
         return false;
     reply_version(req, VERSION_HEADER, head.version);
     exchange_reply(req->exchange, HTTP_STATUS_OK, "text/plain", bytes_of_text(""));

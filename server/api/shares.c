@@ -80,7 +80,8 @@ bool api_list_shared_schemas(struct request *req, struct error *err)
 /* Of one schema, or of all. */
 bool api_list_shared_tables(struct request *req, struct error *err)
 {
-    const char *within = request_param(req, "schema"), **names = NULL;
+    const char *within = request_param(req, "schema");
+    struct listed_table *tables = NULL;
     struct namespace_info space = {0};
     struct page page;
     struct name name;
@@ -90,12 +91,12 @@ bool api_list_shared_tables(struct request *req, struct error *err)
         (within && (!namespace_name_parse(req->arena, within, &name, err) ||
                     !access_open_namespace(&req->caller, name, PRIVILEGE_ANY, &space, err))) ||
         !read_page(req, &page, &wants_none, err) ||
-        (!wants_none && !access_list_tables(&req->caller, space.id, &page, &names, err)))
+        (!wants_none && !access_list_tables(&req->caller, space.id, &page, &tables, err)))
         return false;
 
     json_t *items = json_array();
-    for (size_t i = 0; names && i < page.count; i++) {
-        char *table = arena_strdup(req->arena, names[i]), *schema = strsep(&table, ".");
+    for (size_t i = 0; tables && i < page.count; i++) {
+        char *table = arena_strdup(req->arena, tables[i].name), *schema = strsep(&table, ".");
 
         if (sharing_allows_name(schema) && sharing_allows_name(table))
             json_array_append_new(items, json_pack("{s:s, s:s, s:s}", "name", table, "schema",

@@ -74,7 +74,7 @@ bool api_health(struct request *req, struct error *err)
 
 bool api_ready(struct request *req, struct error *err)
 {
-    return db_script(&req->caller.db, "SELECT", err) && api_health(req, err);
+    return db_ping(&req->caller.db, err) && api_health(req, err);
 }
 
 bool api_openapi(struct request *req, struct error *err)

@@ -1,22 +1,20 @@
 #include "api/handlers.h"
 
 #include "access/masks.h"
-#include "commit/define.h"
+#include "catalog/options.h"
 #include "expr/column_json.h"
 #include "parquet/bind.h"
+#include "write/define.h"
 
 static json_t *render(const struct request *req, const struct table *table,
                       const struct schema *shown)
 {
-    const struct table_options *options = &table->options;
-    json_t *json = json_pack(
-        "{s:s, s:i, s:b, s:s, s:I, s:I, s:I, s:o, s:o}", "name", table->name, "schema_version",
-        table->schema->version, "row_security", table->row_security, "verify",
-        options->verify_rows ? "full" : "footer", "inline_limit", (json_int_t)options->inline_limit,
-        "file_size", (json_int_t)options->file_size, "retention", (json_int_t)options->retention,
-        "created_at", render_time(req, table->created_at), "privileges",
-        privileges_to_json(table->privileges));
+    json_t *json = json_pack("{s:s, s:i, s:b}", "name", table->name, "schema_version",
+                             table->schema->version, "row_security", table->row_security);
 
+    json_object_update_new(json, table_options_to_json(&table->options));
+    json_object_set_new(json, "created_at", render_time(req, table->created_at));
+    json_object_set_new(json, "privileges", privileges_to_json(table->privileges));
     json_object_update_new(json, schema_definition(req->arena, shown));
     return json;
 }
@@ -32,7 +30,7 @@ static bool describe(struct request *req, const struct table *table, struct erro
     reply_json(req, render(req, table, shown));
     if (!(table->privileges & PRIVILEGE_SELECT))
         return true;
-    if (!history_snapshot(&req->caller.db, table->id, POINT_HEAD, &head, err) ||
+    if (!history_snapshot(&req->caller.db, table->lineage, POINT_HEAD, &head, err) ||
         !access_confirm(&req->caller, table, err))
         return false;
     json_object_set_new(req->reply, "version", json_integer(head.version));
@@ -67,19 +65,18 @@ static bool read_columns(struct arena *arena, json_t *columns, const char *foote
 
 static bool read_spec(struct request *req, struct table_spec *spec, struct error *err)
 {
-    const char *name, *verify = NULL, *comment = NULL, *footer = NULL;
+    const char *name, *comment = NULL, *footer = NULL;
     json_t *columns = NULL, *cluster_by = NULL;
+    const struct member *others =
+        MEMBERS({"name", .string = &name, .required = true}, {"columns", .array = &columns},
+                {"footer", .string = &footer}, {"cluster_by", .array = &cluster_by},
+                {"row_security", .boolean = &spec->row_security}, {"comment", .string = &comment});
+    struct options_reader options = {&spec->options};
     const struct column *root;
 
-    if (!request_read(
-            req,
-            MEMBERS({"name", .string = &name, .required = true}, {"columns", .array = &columns},
-                    {"footer", .string = &footer}, {"cluster_by", .array = &cluster_by},
-                    {"row_security", .boolean = &spec->row_security},
-                    TABLE_OPTION_MEMBERS(verify, spec->options), {"comment", .string = &comment}),
-            err))
+    if (!request_read(req, options_reader_members(req->arena, &options, others), err))
         return false;
-    return verify_option_read(verify, &spec->options, err) &&
+    return options_reader_finish(&options, err) &&
            table_name_parse(req->arena, name, &spec->name, err) &&
            read_columns(req->arena, columns, footer, &root, err) &&
            schema_define(req->arena, root, cluster_by, &spec->schema, err) &&
@@ -88,7 +85,7 @@ static bool read_spec(struct request *req, struct table_spec *spec, struct error
 
 bool api_create_table(struct request *req, struct error *err)
 {
-    struct table_spec spec = {.options = USUAL_TABLE_OPTIONS};
+    struct table_spec spec = {.options = default_table_options};
     const struct table *table;
 
     return read_spec(req, &spec, err) && define_table(&req->caller, &spec, &table, err) &&
@@ -110,23 +107,23 @@ static bool begin_listing(struct request *req, struct namespace_info *space, str
 
 bool api_list_tables(struct request *req, struct error *err)
 {
-    const char **names;
+    struct listed_table *tables;
     struct namespace_info space;
     struct page page;
 
     if (!begin_listing(req, &space, &page, err) ||
-        !access_list_tables(&req->caller, space.id, &page, &names, err))
+        !access_list_tables(&req->caller, space.id, &page, &tables, err))
         return false;
 
     json_t *items = json_array();
     for (size_t i = 0; i < page.count; i++)
-        json_array_append_new(items, json_pack("{s:s}", "name", names[i]));
+        json_array_append_new(items, json_pack("{s:s}", "name", tables[i].name));
     return reply_page(req, "tables", items, &page);
 }
 
 bool api_list_dropped_tables(struct request *req, struct error *err)
 {
-    struct dropped_table *tables;
+    struct listed_table *tables;
     struct namespace_info space;
     struct page page;
 

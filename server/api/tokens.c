@@ -42,7 +42,7 @@ bool api_create_token(struct request *req, struct error *err)
                       err) ||
         !principals_find(&req->caller, request_param(req, "principal"), &owner, err) ||
         !principal_check_own(owner.name, err) ||
-        !tokens_create(&req->caller.db, owner.id, ttl, &token, &secret, err))
+        !tokens_create(&req->caller.db, req->arena, owner.id, ttl, &token, &secret, err))
         return false;
     req->state = arena_strdup(req->arena, secret);
     return reply_json(req, render(req, &token));
@@ -57,8 +57,8 @@ bool api_rotate_token(struct request *req, struct error *err)
 
     if (!open_owner(req, &owner, err) ||
         !request_read(req, MEMBERS({"grace", .integer = &grace, .max = TOKEN_MAX_SECONDS}), err) ||
-        !tokens_rotate(&req->caller.db, owner, request_param(req, "id"), grace, &token, &secret,
-                       err))
+        !tokens_rotate(&req->caller.db, req->arena, owner, request_param(req, "id"), grace, &token,
+                       &secret, err))
         return false;
     req->state = arena_strdup(req->arena, secret);
     return reply_json(req, render(req, &token));
@@ -69,7 +69,7 @@ bool api_revoke_token(struct request *req, struct error *err)
     int32_t owner;
 
     return open_owner(req, &owner, err) && request_read(req, NO_MEMBERS, err) &&
-           tokens_revoke(&req->caller.db, owner, request_param(req, "id"), err) &&
+           tokens_revoke(&req->caller.db, req->arena, owner, request_param(req, "id"), err) &&
            reply_json(req, json_object());
 }
 
@@ -79,7 +79,8 @@ bool api_list_tokens(struct request *req, struct error *err)
     int32_t owner;
     size_t count;
 
-    if (!open_owner(req, &owner, err) || !tokens_list(&req->caller.db, owner, &tokens, &count, err))
+    if (!open_owner(req, &owner, err) ||
+        !meta_list_tokens(&req->caller.db, req->arena, owner, &tokens, &count, err))
         return false;
 
     json_t *items = json_array();

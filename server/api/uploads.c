@@ -1,6 +1,7 @@
 #include "api/handlers.h"
 
 #include "base/parallel.h"
+#include "metadata/objects.h"
 #include "objects/upload.h"
 
 enum { MAX_URLS = STORE_MAX_PARTS, MAX_READS = 100 };
@@ -146,7 +147,7 @@ bool api_add_upload_urls(struct request *req, struct error *err)
         if (!check_url_count(urls, err) || !add_urls(req, &upload, item, err))
             return false;
     }
-    return keys_are_pending(&req->caller.db, keys, json_array_size(items), &i, err) ||
+    return meta_check_pending(&req->caller.db, keys, json_array_size(items), &i, err) ||
            (err->code == ERR_UPLOAD_GONE && fail_within(err, "uploads[%zu]", i));
 }
 
@@ -158,7 +159,7 @@ static bool open_uncommitted(struct request *req, const struct table *table, con
 
     return upload_open(req->arena, &req->caller.secrets.seal, req->caller.principal->id, table->id,
                        id, upload, err) &&
-           keys_are_pending(&req->caller.db, &upload->key, 1, &gone, err);
+           meta_check_pending(&req->caller.db, &upload->key, 1, &gone, err);
 }
 
 static bool find_size(void *slots, size_t index, struct error *err)

@@ -1,4 +1,4 @@
-/* What reading a table's rows draws on. Shared by all requests. */
+/* What reading and writing rows draws on. */
 #ifndef TARN_CATALOG_BACKEND_H
 #define TARN_CATALOG_BACKEND_H
 
@@ -8,6 +8,7 @@
 #include "objects/keys.h"
 #include "rows/pool.h"
 
+/* All requests share it. */
 struct backend {
     struct db_pool *database;
     struct catalog *catalog;
@@ -17,6 +18,14 @@ struct backend {
     struct cache *segments;
     struct quota *extract_bytes;
     int64_t extract_life; /* how long one is kept unused */
+};
+
+/* What one job has to work with. What it allocates lasts until the job ends. */
+struct workspace {
+    const struct backend *backend;
+    struct worker *worker;
+    struct db *db;
+    struct arena *arena;
 };
 
 #endif

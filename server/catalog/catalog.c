@@ -3,6 +3,7 @@
 #include "base/cache.h"
 #include "base/crypto.h"
 #include "expr/column_json.h"
+#include "metadata/schemas.h"
 #include "parquet/mapping_json.h"
 
 #define BUDGET (32 * MIB)
@@ -63,44 +64,51 @@ json_t *schema_definition(struct arena *arena, const struct schema *schema)
                      "cluster_by", cluster_by, "comment", schema->comment);
 }
 
-static bool load_schema(struct db *db, const int32_t key[2], struct arena *home,
-                        struct schema *schema, struct error *err)
+static bool parse_schema(const struct stored_schema *stored, struct arena *home,
+                         struct schema *schema, struct error *err)
 {
-    json_t *definition, *columns = NULL, *cluster_by = NULL;
+    json_t *columns = NULL, *cluster_by = NULL;
     const char *comment = NULL;
     const struct column *root;
-    struct row row;
 
-    if (!db_query_row(db,
-                      "SELECT definition, last_column_id, version FROM schemas"
-                      " WHERE table_id = $1 AND schema_version = $2",
-                      PARAMS(param_integer(key[0]), param_integer(key[1])), &row, err) ||
-        !json_parse(db->arena, row_bytea(&row), &definition, err) ||
-        !json_read(definition,
+    if (!json_read(stored->definition,
                    MEMBERS({"columns", .array = &columns}, {"cluster_by", .array = &cluster_by},
                            {"comment", .string = &comment}),
-                   err) ||
-        !schema_from_json(home, columns, SCHEMA_FROM_STORE, &root, err) ||
+                   err))
+        return false;
+    if (!schema_from_json(home, columns, SCHEMA_FROM_STORE, &root, err) ||
         !schema_define(home, root, cluster_by, schema, err))
         return false;
-    schema->version = key[1];
-    schema->last_column_id = row_integer(&row);
-    schema->committed_in = row_bigint(&row);
+    schema->last_column_id = stored->last_column_id;
+    schema->committed_in = stored->committed_in;
     schema->inline_mapping = ARENA_NEW(home, _Atomic int32_t);
     return comment_read(home, comment, &schema->comment, err);
 }
 
-bool catalog_schema(struct catalog *catalog, struct db *db, int32_t table, int32_t version,
+static bool load_schema(struct db *db, struct lineage lineage, int32_t version, struct arena *home,
+                        struct schema *schema, struct error *err)
+{
+    struct arena *scratch = arena_new();
+    struct stored_schema stored;
+
+    bool ok = meta_read_schema(db, scratch, lineage, version, &stored, err) &&
+              parse_schema(&stored, home, schema, err);
+    schema->version = version;
+    arena_free(scratch);
+    return ok;
+}
+
+bool catalog_schema(struct catalog *catalog, struct db *db, struct lineage lineage, int32_t version,
                     struct arena *holder, const struct schema **schema, struct error *err)
 {
-    const int32_t key[] = {table, version};
+    const int32_t key[] = {lineage.id, version};
 
     if ((*schema = cache_get(catalog->schemas, BYTES_OF(key), holder)))
         return true;
 
     struct arena *home = arena_new();
     struct schema *loaded = ARENA_NEW(home, struct schema);
-    if (!load_schema(db, key, home, loaded, err)) {
+    if (!load_schema(db, lineage, version, home, loaded, err)) {
         arena_free(home);
         return false;
     }
@@ -112,18 +120,14 @@ bool catalog_schema(struct catalog *catalog, struct db *db, int32_t table, int32
 bool catalog_mapping(struct catalog *catalog, struct db *db, int32_t id, struct arena *holder,
                      const struct mapping **mapping, struct error *err)
 {
-    struct row row;
-
     if ((*mapping = cache_get(catalog->mappings, BYTES_OF(id), holder)))
         return true;
-    if (!db_query_row(db, "SELECT fields FROM mappings WHERE id = $1", PARAMS(param_integer(id)),
-                      &row, err))
-        return false;
 
     struct arena *home = arena_new();
     struct mapping *loaded = ARENA_NEW(home, struct mapping);
-    *loaded = (struct mapping){id, .json = arena_strdup(home, row_text(&row))};
-    if (!mapping_from_json(home, loaded->json, &loaded->root, err)) {
+    loaded->id = id;
+    if (!meta_read_mapping(db, home, id, &loaded->json, err) ||
+        !mapping_from_json(home, loaded->json, &loaded->root, err)) {
         arena_free(home);
         return false;
     }
@@ -138,16 +142,13 @@ bool catalog_intern_mapping(struct catalog *catalog, struct db *db, struct arena
     const char *json = mapping_to_json(scratch, root);
     struct digest digest = digest_of(bytes_of_text(json));
     const int32_t *known = cache_get(catalog->mapping_ids, BYTES_OF(digest), scratch);
-    struct row row;
 
     if (known) {
         *id = *known;
         return true;
     }
-    if (!db_query_row(db, "SELECT intern_mapping($1, $2)",
-                      PARAMS(param_bytea(BYTES_OF(digest)), param_text(json)), &row, err))
+    if (!meta_intern_mapping(db, digest, json, id, err))
         return false;
-    *id = row_integer(&row);
 
     struct arena *home = arena_new();
     cache_put(catalog->mapping_ids, BYTES_OF(digest), arena_copy(home, id, sizeof(*id)), home,

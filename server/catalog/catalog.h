@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "db/db.h"
+#include "metadata/lineage.h"
 #include "parquet/mapping.h"
 
 struct schema {
@@ -30,8 +31,9 @@ struct catalog;
 struct catalog *catalog_new(struct arena *arena);
 
 /* What these give lives as long as `holder`. Ask only for what has been committed. */
-MUST_USE bool catalog_schema(struct catalog *catalog, struct db *db, int32_t table, int32_t version,
-                             struct arena *holder, const struct schema **schema, struct error *err);
+MUST_USE bool catalog_schema(struct catalog *catalog, struct db *db, struct lineage lineage,
+                             int32_t version, struct arena *holder, const struct schema **schema,
+                             struct error *err);
 MUST_USE bool catalog_mapping(struct catalog *catalog, struct db *db, int32_t id,
                               struct arena *holder, const struct mapping **mapping,
                               struct error *err);

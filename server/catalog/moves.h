@@ -12,7 +12,8 @@
 #ifndef TARN_CATALOG_MOVES_H
 #define TARN_CATALOG_MOVES_H
 
-#include "catalog/files.h"
+#include "catalog/positions.h"
+#include "metadata/file.h"
 
 struct moves_writer {
     struct buf runs;

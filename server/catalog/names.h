@@ -2,15 +2,8 @@
 #ifndef TARN_CATALOG_NAMES_H
 #define TARN_CATALOG_NAMES_H
 
-#include "base/text.h"
-
-/* What a grant calls the whole catalog, and so no namespace may be called. */
-#define CATALOG_NAME "*"
-
-struct table_name {
-    struct name space, table;
-    const char *text; /* namespace.table */
-};
+#include "metadata/grants.h"
+#include "metadata/tables.h"
 
 MUST_USE bool namespace_name_parse(struct arena *arena, const char *text, struct name *name,
                                    struct error *err);

@@ -2,11 +2,13 @@
 
 #include <stdlib.h>
 
-void position_list_add(struct arena *arena, struct position_list *selections, int64_t ordinal,
+#include "metadata/files.h"
+
+void position_list_add(struct arena *arena, struct position_list *positions, int64_t ordinal,
                        struct row_set rows)
 {
     if (rows.count > 0)
-        *ARENA_PUSH(arena, selections->items, selections->count) =
+        *ARENA_PUSH(arena, positions->items, positions->count) =
             (struct file_positions){ordinal, rows};
 }
 
@@ -17,27 +19,50 @@ static int compare_ordinals(const void *a, const void *b)
     return (left->ordinal > right->ordinal) - (left->ordinal < right->ordinal);
 }
 
-void position_list_merge(struct arena *arena, struct position_list *selections)
+void position_list_merge(struct arena *arena, struct position_list *positions)
 {
-    struct file_positions *items = selections->items;
+    struct file_positions *items = positions->items;
     size_t last = 0;
 
-    if (selections->count < 2)
+    if (positions->count < 2)
         return;
-    qsort(items, selections->count, sizeof(*items), compare_ordinals);
-    for (size_t i = 1; i < selections->count; i++)
+    qsort(items, positions->count, sizeof(*items), compare_ordinals);
+    for (size_t i = 1; i < positions->count; i++)
         if (items[i].ordinal == items[last].ordinal)
             items[last].rows = row_set_or(arena, items[last].rows, items[i].rows);
         else
             items[++last] = items[i];
-    selections->count = last + 1;
+    positions->count = last + 1;
 }
 
-struct param_array position_list_ordinals(struct arena *arena, struct position_list selections)
+struct ordinals position_list_ordinals(struct arena *arena, struct position_list positions)
 {
-    struct param_array ordinals = param_array_new(arena, SQL_BIGINT);
+    struct ordinals ordinals = {0};
 
-    for (size_t i = 0; i < selections.count; i++)
-        param_array_add(&ordinals, param_bigint(selections.items[i].ordinal));
+    for (size_t i = 0; i < positions.count; i++)
+        ordinals_add(arena, &ordinals, positions.items[i].ordinal);
     return ordinals;
+}
+
+bool position_list_is_intact(struct db *db, struct arena *arena, struct lineage lineage,
+                             struct position_list positions, bool *is_intact, struct error *err)
+{
+    struct erased_file *files;
+    struct row_set erased;
+    size_t count;
+
+    if (!meta_list_erased_files(db, arena, lineage, position_list_ordinals(arena, positions),
+                                &files, &count, err))
+        return false;
+    *is_intact = false;
+    for (struct erased_file *file = files; file < files + count; file++) {
+        if (!file->erased.data)
+            return true;
+        if (!stored_rows_take(arena, &file->erased, &erased, err))
+            return false;
+        if (row_set_and(arena, positions.items[file->index].rows, erased).count > 0)
+            return true;
+    }
+    *is_intact = true;
+    return true;
 }

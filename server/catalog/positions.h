@@ -3,7 +3,8 @@
 #define TARN_CATALOG_POSITIONS_H
 
 #include "base/row_set.h"
-#include "db/param.h"
+#include "db/db.h"
+#include "metadata/lineage.h"
 
 struct file_positions {
     int64_t ordinal;
@@ -17,10 +18,14 @@ struct position_list {
 };
 
 /* Leaves out one without rows. */
-void position_list_add(struct arena *arena, struct position_list *selections, int64_t ordinal,
+void position_list_add(struct arena *arena, struct position_list *positions, int64_t ordinal,
                        struct row_set rows);
 /* Puts them in the order of their ordinals, with one for each file. */
-void position_list_merge(struct arena *arena, struct position_list *selections);
-struct param_array position_list_ordinals(struct arena *arena, struct position_list selections);
+void position_list_merge(struct arena *arena, struct position_list *positions);
+struct ordinals position_list_ordinals(struct arena *arena, struct position_list positions);
+/* Whether each of the rows is still in its file: none has been erased, and no file has expired. */
+MUST_USE bool position_list_is_intact(struct db *db, struct arena *arena, struct lineage lineage,
+                                      struct position_list positions, bool *is_intact,
+                                      struct error *err);
 
 #endif

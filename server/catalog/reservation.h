@@ -1,6 +1,6 @@
 /*
  * Keeps versions reserved in the store ahead of the commits that will take them, so that none is
- * given out twice after a failover. sql/016_postgres.sql has the rules.
+ * given out twice after a failover. sql/functions/versions.sql has the rules.
  */
 #ifndef TARN_CATALOG_RESERVATION_H
 #define TARN_CATALOG_RESERVATION_H

@@ -96,8 +96,8 @@ static bool find_schema(struct caller *caller, const struct table *table, int64_
         return fail(err, ERR_INVALID_REQUEST, "the table has no \"schema_version\" %" PRId64,
                     version);
     return version == 0 || *schema ||
-           catalog_schema(caller->catalog, &caller->db, table->id, (int32_t)version, caller->arena,
-                          schema, err);
+           catalog_schema(caller->catalog, &caller->db, table->lineage, (int32_t)version,
+                          caller->arena, schema, err);
 }
 
 bool append_add(struct draft *draft, const struct table *table, struct append *append,
@@ -149,23 +149,10 @@ bool commit_annotate(struct commit *commit, struct arena *arena, const char *mes
 }
 
 bool stream_find(struct caller *caller, const struct table *table, const char *id,
-                 int64_t *position, int64_t *version, struct error *err)
+                 struct stream_state *stream, struct error *err)
 {
     struct name checked;
-    struct row row;
 
-    if (!name_parse(caller->arena, "a stream", bytes_of_text(id), &checked, err) ||
-        !db_query(
-            &caller->db,
-            "SELECT position, version FROM streams"
-            " WHERE table_id = $1 AND principal_id = $2 AND id = $3",
-            PARAMS(param_integer(table->id), param_integer(caller->principal->id), param_text(id)),
-            &row, err))
-        return false;
-    *position = *version = 0;
-    if (row_next(&row)) {
-        *position = row_bigint(&row);
-        *version = row_bigint(&row);
-    }
-    return true;
+    return name_parse(caller->arena, "a stream", bytes_of_text(id), &checked, err) &&
+           meta_read_stream(&caller->db, table->lineage, caller->principal->id, id, stream, err);
 }

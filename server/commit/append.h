@@ -3,6 +3,7 @@
 #define TARN_COMMIT_APPEND_H
 
 #include "commit/draft.h"
+#include "metadata/retries.h"
 
 /* Starts zeroed. One of `uploads`, `rows` and `parquet` holds the rows. */
 struct append {
@@ -31,8 +32,8 @@ MUST_USE bool append_move_stream(struct draft *draft, const struct table *table,
 MUST_USE bool commit_annotate(struct commit *commit, struct arena *arena, const char *message,
                               json_t *labels, struct error *err);
 
-/* Where the caller's stream stands. `version` is 0 if it has never been written. */
+/* Where the caller's stream stands. Its version is 0 if it has never been written. */
 MUST_USE bool stream_find(struct caller *caller, const struct table *table, const char *id,
-                          int64_t *position, int64_t *version, struct error *err);
+                          struct stream_state *stream, struct error *err);
 
 #endif

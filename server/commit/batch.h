@@ -4,8 +4,9 @@
 
 #include "access/scope.h"
 #include "base/tasks.h"
-#include "catalog/files.h"
 #include "commit/idempotency.h"
+#include "metadata/file.h"
+#include "metadata/schemas.h"
 
 /* A stream must stand at `from`, unless it is new, and then stands at `to`. */
 struct stream_move {
@@ -21,7 +22,11 @@ struct change {
     int64_t inline_bytes;
     struct stream_move *streams;
     size_t stream_count;
-    json_t *fixed_units, *new_units; /* by column id; NULL until needed: see commit/units.h */
+
+    /* See commit/units.h. */
+    json_t *known_units; /* by column id, the new ones included; NULL until it is needed */
+    struct column_unit *new_units;
+    size_t new_unit_count;
 };
 
 struct commit {
@@ -29,9 +34,9 @@ struct commit {
     struct change *changes; /* each of another table */
     size_t count, file_count;
     const char *message;
-    const json_t *labels;
+    json_t *labels;
     struct idempotency key;
-    const json_t *reply; /* stored under the key, to which the version is added */
+    json_t *reply; /* stored under the key, to which the version is added */
 
     /* The outcome. */
     int64_t version;
@@ -48,7 +53,7 @@ struct commit {
  * Sets each commit's outcome: a version, ERR_STALE, ERR_STREAM_MISMATCH, ERR_UPLOAD_GONE or, unless
  * it may `wait` a moment for locks, ERR_BUSY. False if the statement failed as a whole.
  */
-MUST_USE bool batch_write(struct db *db, struct commit **commits, size_t count, bool wait,
-                          struct error *err);
+MUST_USE bool batch_write(struct db *db, struct arena *scratch, struct commit **commits,
+                          size_t count, bool wait, struct error *err);
 
 #endif

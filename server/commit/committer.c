@@ -40,7 +40,7 @@ static void enqueue(struct queue *queue, struct commit *commit)
 static bool same_tables(const struct commit *a, const struct commit *b)
 {
     for (size_t i = 0; i < MIN(a->count, b->count); i++)
-        if (a->changes[i].table->id != b->changes[i].table->id)
+        if (a->changes[i].table->lineage.id != b->changes[i].table->lineage.id)
             return false;
     return a->count == b->count;
 }
@@ -92,12 +92,13 @@ static bool may_be_one_commits(enum error_code code, bool waited)
     return code != ERR_UNAVAILABLE && code != ERR_COMMIT_UNKNOWN && !(waited && code == ERR_BUSY);
 }
 
-static void write_batch(const struct queue *queue, struct db *db, struct batch *batch)
+static void write_batch(const struct queue *queue, struct db *db, struct arena *scratch,
+                        struct batch *batch)
 {
     struct error err;
     bool connected = db_connect(db, &err);
 
-    if (connected && batch_write(db, batch->commits, batch->count, queue->is_slow, &err))
+    if (connected && batch_write(db, scratch, batch->commits, batch->count, queue->is_slow, &err))
         return;
     if (connected)
         db_doubt_commit(db, &err);
@@ -128,17 +129,18 @@ static void settle(struct committer *committer, struct commit *commit)
 static void *run_lane(void *argument)
 {
     struct queue *queue = argument;
-    struct db db = {queue->committer->database, arena_new()};
+    struct db db = {queue->committer->database};
+    struct arena *scratch = arena_new();
     struct batch batch;
 
     while (take_batch(queue, &batch)) {
-        write_batch(queue, &db, &batch);
+        write_batch(queue, &db, scratch, &batch);
         db_release(&db);
         for (size_t i = 0; i < batch.count; i++)
             settle(queue->committer, batch.commits[i]);
-        arena_reset(db.arena);
+        arena_reset(scratch);
     }
-    arena_free(db.arena);
+    arena_free(scratch);
     return NULL;
 }
 

@@ -1,16 +1,15 @@
 #include "commit/draft.h"
 
-#include "commit/define.h"
+#include "catalog/options.h"
+#include "commit/create.h"
 #include "commit/units.h"
 #include "ingest/inspect.h"
 #include "ingest/read_ahead.h"
+#include "metadata/objects.h"
 #include "parquet/bind.h"
 
 /* Larger JSON appends become Parquet at once. */
 #define INLINE_MAX_BYTES (256 * (int64_t)KIB)
-
-/* About what PostgreSQL needs for a file besides its content, as in inline_room in sql/. */
-enum { INLINE_OVERHEAD = 200 };
 
 struct draft *draft_new(const struct writer *writer, struct caller *caller, struct latch *latch)
 {
@@ -120,8 +119,8 @@ static bool fit_upload(struct draft *draft, struct inspection *inspection,
     const struct schema *schema;
 
     if (reserved_under != table->schema->version) {
-        if (catalog_schema(caller->catalog, &caller->db, table->id, reserved_under, caller->arena,
-                           &schema, err) &&
+        if (catalog_schema(caller->catalog, &caller->db, table->lineage, reserved_under,
+                           caller->arena, &schema, err) &&
             inspect_fit(inspection, caller, table, schema, err))
             return true;
         if (err->code != ERR_SCHEMA_MISMATCH || !inspect_object(inspection, err))
@@ -145,7 +144,7 @@ static bool read_upload(struct draft *draft, struct inspection *inspection,
 
     const struct error cause = *err;
     if (cause.code == ERR_UPLOAD_INCOMPLETE &&
-        keys_are_pending(&draft->caller->db, &upload->key, 1, &gone, err))
+        meta_check_pending(&draft->caller->db, &upload->key, 1, &gone, err))
         *err = cause;
     return false;
 }
@@ -236,7 +235,7 @@ bool draft_add_first_body(struct draft *draft, const struct table_name *name, st
     const struct column *columns;
     struct namespace_info space;
 
-    *spec = (struct table_spec){*name, .options = USUAL_TABLE_OPTIONS};
+    *spec = (struct table_spec){*name, .options = default_table_options};
     unborn->schema = &spec->schema;
     *table = unborn;
     return access_open_namespace(draft->caller, name->space, PRIVILEGE_CREATE | PRIVILEGE_APPEND,
@@ -263,8 +262,8 @@ static bool commit_with_creation(struct draft *draft, struct error *err)
     }
     return privileges_require(commit->changes->table->privileges, PRIVILEGE_APPEND, "the table",
                               err) &&
-           batch_write(&caller->db, &commit, 1, true, err) && draft_result(draft, err) &&
-           db_commit(&caller->db, err);
+           batch_write(&caller->db, caller->arena, &commit, 1, true, err) &&
+           draft_result(draft, err) && db_commit(&caller->db, err);
 }
 
 bool draft_check(struct draft *draft, struct error *err)

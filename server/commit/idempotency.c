@@ -1,5 +1,7 @@
 #include "commit/idempotency.h"
 
+#include "metadata/retries.h"
+
 struct idempotency idempotency_of(struct arena *arena, int32_t principal, const char *key,
                                   const char *method, const char *target, struct bytes body)
 {
@@ -15,39 +17,33 @@ struct idempotency idempotency_of(struct arena *arena, int32_t principal, const 
 
 bool idempotency_lock(struct db *db, const struct idempotency *key, struct error *err)
 {
-    return !key->is_set || db_query(db, "SELECT lock_idempotency_key($1)",
-                                    PARAMS(param_bytea(BYTES_OF(key->key))), NULL, err);
+    return !key->is_set || meta_lock_idempotency_key(db, key->key, err);
 }
 
-bool idempotency_recall(struct db *db, const struct idempotency *key, json_t **reply,
-                        struct error *err)
+bool idempotency_recall(struct db *db, struct arena *arena, const struct idempotency *key,
+                        json_t **reply, struct error *err)
 {
-    struct row row;
+    struct stored_reply stored;
+    bool found;
 
     *reply = NULL;
     if (!key->is_set)
         return true;
-    if (!db_query(db, "SELECT request, reply, version FROM idempotency_keys WHERE key = $1",
-                  PARAMS(param_bytea(BYTES_OF(key->key))), &row, err))
+    if (!meta_find_reply(db, arena, key->key, &stored, &found, err))
         return false;
-    if (!row_next(&row))
+    if (!found)
         return true;
-    if (!bytes_equal(row_bytea(&row), BYTES_OF(key->request)))
+    if (!bytes_equal(BYTES_OF(stored.request), BYTES_OF(key->request)))
         return fail(err, ERR_KEY_REUSED,
                     "this Idempotency-Key has been used with another method, path or body");
-    if (!json_parse(db->arena, row_bytea(&row), reply, err))
-        return false;
-    if (!row_is_null(&row))
-        json_object_set_new(*reply, "version", json_integer(row_bigint(&row)));
+    *reply = stored.reply;
+    if (stored.version)
+        json_object_set_new(*reply, "version", json_integer(stored.version));
     return true;
 }
 
 bool idempotency_record(struct db *db, const struct idempotency *key, const json_t *reply,
                         struct error *err)
 {
-    return !key->is_set ||
-           db_query(db, "INSERT INTO idempotency_keys VALUES ($1, $2, $3)",
-                    PARAMS(param_bytea(BYTES_OF(key->key)), param_bytea(BYTES_OF(key->request)),
-                           param_json(db->arena, reply)),
-                    NULL, err);
+    return !key->is_set || meta_store_reply(db, key->key, key->request, reply, err);
 }

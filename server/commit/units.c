@@ -9,21 +9,23 @@ struct admission {
     struct error *err;
 };
 
+static void note_unit(struct arena *arena, struct change *change, struct column_unit known)
+{
+    json_object_set_new(change->known_units, arena_printf(arena, "%d", known.column_id),
+                        json_string(known.unit));
+}
+
 static bool load_fixed_units(const struct admission *a)
 {
-    struct change *change = a->change;
-    struct row row;
+    struct arena *arena = a->caller->arena;
+    struct column_unit *fixed;
+    size_t count;
 
-    if (!db_query(&a->caller->db,
-                  "SELECT column_id::text, unit FROM column_units WHERE table_id = $1",
-                  PARAMS(param_integer(change->table->id)), &row, a->err))
+    if (!meta_list_units(&a->caller->db, arena, a->change->table->lineage, &fixed, &count, a->err))
         return false;
-    change->fixed_units = json_keep(a->caller->arena, json_object());
-    while (row_next(&row)) {
-        const char *id = row_text(&row);
-
-        json_object_set_new(change->fixed_units, id, json_string(row_text(&row)));
-    }
+    a->change->known_units = json_keep(arena, json_object());
+    for (size_t i = 0; i < count; i++)
+        note_unit(arena, a->change, fixed[i]);
     return true;
 }
 
@@ -42,17 +44,16 @@ static bool admit_unit(const struct admission *a, const struct field *field)
     const char *id = arena_printf(a->inspection->arena, "%d", field->column);
     struct change *change = a->change;
 
-    if (!change->fixed_units && !load_fixed_units(a))
+    if (!change->known_units && !load_fixed_units(a))
         return false;
 
-    const char *unit = json_string_value(json_object_get(change->fixed_units, id));
-    if (!unit)
-        unit = json_string_value(json_object_get(change->new_units, id));
+    const char *unit = json_string_value(json_object_get(change->known_units, id));
     if (unit)
         return strcmp(unit, field->unit) == 0 || refuse_unit(a, field, unit);
-    if (!change->new_units)
-        change->new_units = json_keep(a->caller->arena, json_object());
-    json_object_set_new(change->new_units, id, json_string(field->unit));
+
+    const struct column_unit first = {field->column, arena_strdup(a->caller->arena, field->unit)};
+    *ARENA_PUSH(a->caller->arena, change->new_units, change->new_unit_count) = first;
+    note_unit(a->caller->arena, change, first);
     return true;
 }
 

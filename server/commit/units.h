@@ -3,8 +3,8 @@
  * So that equal counts in a column mean the same, the first such values that are committed to it
  * fix its unit, and a file in another is refused. Numbers that name no unit are always taken.
  *
- * Files are checked here, before any lock. The commit itself stores the new units, by fix_units in
- * sql/018_mappings.sql, and is ERR_STALE if another has fixed a different one meanwhile.
+ * Files are checked here, before any lock. The commit itself stores the new units, and
+ * is ERR_STALE if another has fixed a different one meanwhile.
  */
 #ifndef TARN_COMMIT_UNITS_H
 #define TARN_COMMIT_UNITS_H

@@ -40,8 +40,9 @@ static void enqueue(struct watcher *watcher, struct watch *watch)
     pthread_mutex_unlock(&watcher->lock);
 }
 
-static void ask(struct watcher *watcher, struct db *db, struct watches *taken)
+static void ask(struct watcher *watcher, struct arena *scratch, struct watches *taken)
 {
+    struct db db = {watcher->database};
     struct watch **watches = NULL;
     struct error err;
     size_t count = 0;
@@ -50,14 +51,14 @@ static void ask(struct watcher *watcher, struct db *db, struct watches *taken)
         next = STAILQ_NEXT(watch, link);
         /* Before the poll, which could grant a lock to a client that has left. */
         if (activity_check(watch->latch->activity, &watch->error))
-            *ARENA_PUSH(db->arena, watches, count) = watch;
+            *ARENA_PUSH(scratch, watches, count) = watch;
         else
             latch_done(watch->latch);
     }
     STAILQ_INIT(taken);
 
-    bool ok = count == 0 || watcher->poll(db, watches, count, &err);
-    db_release(db);
+    bool ok = count == 0 || watcher->poll(&db, scratch, watches, count, &err);
+    db_release(&db);
     for (size_t i = 0; i < count; i++) {
         struct watch *watch = watches[i];
 
@@ -73,14 +74,14 @@ static void ask(struct watcher *watcher, struct db *db, struct watches *taken)
 static void *run(void *argument)
 {
     struct watcher *watcher = argument;
-    struct db db = {watcher->database, arena_new()};
+    struct arena *scratch = arena_new();
     struct watches taken = STAILQ_HEAD_INITIALIZER(taken);
 
     while (take_turn(watcher, &taken)) {
-        ask(watcher, &db, &taken);
-        arena_reset(db.arena);
+        ask(watcher, scratch, &taken);
+        arena_reset(scratch);
     }
-    arena_free(db.arena);
+    arena_free(scratch);
     return NULL;
 }
 

@@ -5,7 +5,7 @@
 #include "base/tasks.h"
 #include "db/db.h"
 
-/* The waiter owns it. It is the first member of a struct that says what is awaited. */
+/* The waiter owns it. It is embedded in a struct that says what is awaited. */
 struct watch {
     int64_t deadline; /* monotonic */
     bool is_over;
@@ -16,7 +16,8 @@ struct watch {
 };
 
 /* Sets `is_over` in those that need wait no longer. A failure ends them all, with its error. */
-typedef bool watch_poll(struct db *db, struct watch **watches, size_t count, struct error *err);
+typedef bool watch_poll(struct db *db, struct arena *scratch, struct watch **watches, size_t count,
+                        struct error *err);
 
 struct watcher;
 

@@ -181,12 +181,13 @@ static bool scan_inline(struct job *job, struct worker *worker, struct arena *sc
     struct inspection *inspection = (struct inspection *)job;
     struct source source = {.mapping = mapping_of(inspection, scratch)};
     const struct input input = {inspection->current, &source, 1};
-    struct db db = {inspection->backend->database, scratch};
+    struct db db = {inspection->backend->database};
+    const struct workspace space = {inspection->backend, worker, &db, scratch};
 
     bool ok = scratch_give(worker, scratch, inspection->file->content, &source.file, err) &&
               (inspection->needs_parquet
-                   ? produce_file(inspection->backend, worker, &db, (struct copy_order){&input},
-                                  &inspection->allowed, inspection->arena, inspection->file, err)
+                   ? produce_file(space, (struct copy_order){&input}, &inspection->allowed,
+                                  inspection->arena, inspection->file, err)
                    : measure(inspection, worker, scratch, &input, err));
     db_release(&db);
     return ok;

@@ -6,6 +6,7 @@
 #include "catalog/backend.h"
 #include "expr/predicate.h"
 #include "ingest/json_rows.h"
+#include "metadata/file.h"
 
 /* An inspection and all that it reads live in `arena`, which goes to the worker with a scan. */
 struct inspection {

@@ -9,7 +9,7 @@
 #define TARN_INGEST_JSON_ROWS_H
 
 #include "base/json_exact.h"
-#include "catalog/files.h"
+#include "metadata/file.h"
 
 struct json_rows {
     /* One of these three is set. It decides how errors name a row. */

@@ -24,35 +24,34 @@ bool measure_allowed(struct worker *worker, struct arena *arena, const struct in
                 measurement.outside, measurement.rows);
 }
 
-bool produce_from(const struct backend *backend, struct worker *worker, struct db *db,
-                  const struct input *written, const struct predicate *allowed,
-                  struct arena *results, struct file *file, struct error *err)
+bool produce_from(struct workspace space, const struct input *written,
+                  const struct predicate *allowed, struct arena *results, struct file *file,
+                  struct error *err)
 {
-    const char *path = worker_path(worker, db->arena, written->sources->file);
+    const char *path = worker_path(space.worker, space.arena, written->sources->file);
     struct bytes parquet, stats;
     struct footer footer;
     bool needs_scan;
 
     *file = (struct file){.is_measured = true};
-    if (!measure_allowed(worker, db->arena, written, allowed, &file->rows, &stats, err) ||
-        !output_finish(worker, db->arena, written->sources->file, written->schema, err) ||
-        !file_map(db->arena, path, &parquet, err))
+    if (!measure_allowed(space.worker, space.arena, written, allowed, &file->rows, &stats, err) ||
+        !output_finish(space.worker, space.arena, written->sources->file, written->schema, err) ||
+        !file_map(space.arena, path, &parquet, err))
         return false;
     file->stats = bytes_copy(results, stats);
-    return footer_read(db->arena, parquet, (int64_t)parquet.size, &footer, err) &&
-           mapping_bind(db->arena, &footer, written->schema, &needs_scan, err) &&
-           catalog_intern_mapping(backend->catalog, db, db->arena, footer.root, &file->mapping,
-                                  err) &&
-           key_stock_take(backend->keys, db, &file->key, err) &&
-           store_put_file(backend->store, file->key, path, &file->size, err);
+    return footer_read(space.arena, parquet, (int64_t)parquet.size, &footer, err) &&
+           mapping_bind(space.arena, &footer, written->schema, &needs_scan, err) &&
+           catalog_intern_mapping(space.backend->catalog, space.db, space.arena, footer.root,
+                                  &file->mapping, err) &&
+           key_stock_take(space.backend->keys, space.db, &file->key, err) &&
+           store_put_file(space.backend->store, file->key, path, &file->size, err);
 }
 
-bool produce_file(const struct backend *backend, struct worker *worker, struct db *db,
-                  struct copy_order order, const struct predicate *allowed, struct arena *results,
-                  struct file *file, struct error *err)
+bool produce_file(struct workspace space, struct copy_order order, const struct predicate *allowed,
+                  struct arena *results, struct file *file, struct error *err)
 {
-    order.output = scratch_name(db->arena, "parquet");
-    return rows_copy(worker, db->arena, &order, &file->rows, err) &&
-           produce_from(backend, worker, db, &INPUT_OF(order.input->schema, order.output), allowed,
-                        results, file, err);
+    order.output = scratch_name(space.arena, "parquet");
+    return rows_copy(space.worker, space.arena, &order, &file->rows, err) &&
+           produce_from(space, &INPUT_OF(order.input->schema, order.output), allowed, results, file,
+                        err);
 }

@@ -3,7 +3,7 @@
 #define TARN_INGEST_PRODUCE_H
 
 #include "catalog/backend.h"
-#include "catalog/files.h"
+#include "metadata/file.h"
 #include "rows/select.h"
 
 /* Measures rows, and refuses them unless the writer's policies allow every one. */
@@ -12,13 +12,13 @@ MUST_USE bool measure_allowed(struct worker *worker, struct arena *arena, const 
                               struct error *err);
 
 /* Stores a copy of the rows as a pending object. The file's statistics go to `results`. */
-MUST_USE bool produce_file(const struct backend *backend, struct worker *worker, struct db *db,
-                           struct copy_order order, const struct predicate *allowed,
-                           struct arena *results, struct file *file, struct error *err);
+MUST_USE bool produce_file(struct workspace space, struct copy_order order,
+                           const struct predicate *allowed, struct arena *results,
+                           struct file *file, struct error *err);
 
 /* The same for a file that the worker has written, in the schema's own form. */
-MUST_USE bool produce_from(const struct backend *backend, struct worker *worker, struct db *db,
-                           const struct input *written, const struct predicate *allowed,
-                           struct arena *results, struct file *file, struct error *err);
+MUST_USE bool produce_from(struct workspace space, const struct input *written,
+                           const struct predicate *allowed, struct arena *results,
+                           struct file *file, struct error *err);
 
 #endif

@@ -6,6 +6,9 @@
 #include "base/log.h"
 #include "base/metrics.h"
 #include "catalog/moves.h"
+#include "metadata/compaction.h"
+#include "metadata/live_rows.h"
+#include "metadata/objects.h"
 #include "stats/measure.h"
 
 /* A commit waits for a moment in which no writer holds a lock on the table. */
@@ -15,7 +18,7 @@
 struct compaction {
     struct merge merge;
     struct snapshot base;
-    struct param_array ordinals;
+    struct ordinals ordinals;
 };
 
 static bool read_inputs(struct pass *pass, struct compaction *c, struct error *err)
@@ -24,10 +27,10 @@ static bool read_inputs(struct pass *pass, struct compaction *c, struct error *e
     struct scan_task *inputs = &c->merge.inputs;
 
     for (size_t i = 0; i < rewrite->count; i++)
-        param_array_add(&c->ordinals, param_bigint(rewrite->ordinals[i]));
-    if (!history_snapshot(&pass->db, pass->table, POINT_HEAD, &c->base, err) ||
-        !files_alive(&pass->db, pass->table, (struct liveness){c->base.edits, NO_EDIT},
-                     &c->ordinals, &inputs->slices, &inputs->count, err))
+        ordinals_add(pass->arena, &c->ordinals, rewrite->ordinals[i]);
+    if (!history_snapshot(&pass->db, pass->lineage, POINT_HEAD, &c->base, err) ||
+        !meta_read_slices(&pass->db, pass->arena, pass->lineage, LIVE_AFTER(c->base.edits),
+                          c->ordinals, &inputs->slices, &inputs->count, err))
         return false;
     if (c->base.schema_version != pass->schema->version)
         return fail(err, ERR_STALE, "the schema has changed");
@@ -40,7 +43,7 @@ static bool read_inputs(struct pass *pass, struct compaction *c, struct error *e
 
 /* Gives the inputs that still have rows, and the rows of the outputs that have been deleted. */
 static bool carry_deletes(struct pass *pass, struct compaction *c, int64_t last_edit,
-                          struct param_array *emptied, struct position_list *deleted,
+                          struct ordinals *emptied, struct position_list *deleted,
                           struct error *err)
 {
     const struct scan_task *read = &c->merge.inputs;
@@ -49,8 +52,8 @@ static bool carry_deletes(struct pass *pass, struct compaction *c, int64_t last_
     struct position_list late = {0};
 
     if (last_edit != c->base.edits &&
-        !files_alive(&pass->db, pass->table, (struct liveness){last_edit, NO_EDIT}, &c->ordinals,
-                     &live, &count, err))
+        !meta_read_slices(&pass->db, pass->arena, pass->lineage, LIVE_AFTER(last_edit), c->ordinals,
+                          &live, &count, err))
         return false;
     for (const struct file_slice *slice = read->slices; slice < read->slices + read->count;
          slice++) {
@@ -58,7 +61,7 @@ static bool carry_deletes(struct pass *pass, struct compaction *c, int64_t last_
 
         if (next < count && live[next].file.ordinal == slice->file.ordinal) {
             left = live[next++].rows;
-            param_array_add(emptied, param_bigint(slice->file.ordinal));
+            ordinals_add(pass->arena, emptied, slice->file.ordinal);
         }
         position_list_add(pass->arena, &late, slice->file.ordinal,
                           row_set_minus(pass->arena, slice->rows, left));
@@ -67,66 +70,45 @@ static bool carry_deletes(struct pass *pass, struct compaction *c, int64_t last_
            fail(err, ERR_INTERNAL, "the moves of a compaction are damaged");
 }
 
-/* The arrays that commit_compaction takes, in its order. */
-enum { OBJECTS, SIZES, ROWS, MAPPINGS, STATS, OWNED, LIVES, ROW_SETS, ARRAY_COUNT };
-
-static void describe_outputs(struct arena *arena, const struct merge *merge,
-                             struct position_list deleted, struct param *params)
+static struct compacted_file *describe_outputs(struct arena *arena, const struct merge *merge,
+                                               struct position_list deleted)
 {
-    struct param_array arrays[ARRAY_COUNT] = {0};
+    struct compacted_file *outputs = ARENA_ARRAY(arena, struct compacted_file, merge->count);
 
-    for (size_t i = 0, next = 0; i < merge->count; i++) {
-        const struct file *file = &merge->outputs[i];
-        bool has_deleted = next < deleted.count && deleted.items[next].ordinal == (int64_t)i;
-        struct row_set live = {file->rows};
+    for (size_t i = 0; i < merge->count; i++)
+        outputs[i] = (struct compacted_file){merge->outputs[i], merge->is_owned[i],
+                                             (int32_t)merge->outputs[i].rows};
+    for (const struct file_positions *gone = deleted.items; gone < deleted.items + deleted.count;
+         gone++) {
+        struct compacted_file *output = &outputs[gone->ordinal];
+        struct row_set live = row_set_minus(arena, (struct row_set){output->file.rows}, gone->rows);
         struct buf stored = {.arena = arena};
 
-        if (has_deleted)
-            live = row_set_minus(arena, live, deleted.items[next++].rows);
         row_set_write(&stored, live);
-
-        const struct param cells[ARRAY_COUNT] = {
-            [OBJECTS] = param_bytea(BYTES_OF(file->key)),
-            [SIZES] = param_bigint(file->size),
-            [ROWS] = param_bigint(file->rows),
-            [MAPPINGS] = param_integer(file->mapping),
-            [STATS] = param_bytea(file->stats),
-            [OWNED] = param_boolean(merge->is_owned[i]),
-            [LIVES] = param_integer((int32_t)live.count),
-            [ROW_SETS] = param_if(has_deleted, param_bytea(buf_bytes(&stored))),
-        };
-        for (size_t j = 0; j < ARRAY_COUNT; j++) {
-            if (i == 0)
-                arrays[j] = param_array_new(arena, cells[j].type);
-            param_array_add(&arrays[j], cells[j]);
-            params[j] = param_array(&arrays[j]);
-        }
+        output->live = (int32_t)live.count;
+        output->live_rows = buf_bytes(&stored);
     }
+    return outputs;
 }
 
 static bool publish(struct pass *pass, struct compaction *c, struct error *err)
 {
-    struct param_array emptied = param_array_new(pass->arena, SQL_BIGINT);
     const struct merge *merge = &c->merge;
+    struct new_compaction record = {.count = merge->count,
+                                    .moves = merge->moves,
+                                    .layout = layout_mark(merge->layout),
+                                    .level = merge->rewrite->level};
     struct position_list deleted = {0};
     struct db *db = &pass->db;
-    struct row row;
+    int64_t last_edit;
 
     if (!db_begin(db, err) ||
-        !db_query_row(db, "SELECT begin_compaction($1, $2)",
-                      PARAMS(param_integer(pass->table), param_bigint(c->base.version)), &row,
-                      err) ||
-        !carry_deletes(pass, c, row_bigint(&row), &emptied, &deleted, err))
+        !meta_begin_compaction(db, pass->lineage, c->base.version, &last_edit, err))
         return false;
-
-    struct param params[5 + ARRAY_COUNT + 1] = {
-        param_integer(pass->table), param_array(&emptied), param_bytea(merge->moves),
-        param_integer(layout_mark(merge->layout)), param_integer(merge->rewrite->level)};
-    describe_outputs(pass->arena, merge, deleted, params + 5);
-    return db_query(
-               db,
-               "SELECT commit_compaction($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)",
-               params, NULL, err) &&
+    if (!carry_deletes(pass, c, last_edit, &record.emptied, &deleted, err))
+        return false;
+    record.outputs = describe_outputs(pass->arena, merge, deleted);
+    return meta_record_compaction(db, pass->arena, pass->lineage, &record, err) &&
            db_commit(db, err);
 }
 
@@ -151,11 +133,11 @@ static void abandon_outputs(struct pass *pass, const struct merge *merge)
     for (size_t i = 0; i < merge->count; i++)
         keys[i] = merge->outputs[i].key;
     db_release(&pass->db);
-    if (merge->count == 0 || keys_abandon(&pass->db, keys, merge->count, &err))
+    if (merge->count == 0 || meta_abandon_pending(&pass->db, keys, merge->count, &err))
         return;
     db_release(&pass->db); /* they expire by themselves */
-    log_event(LOG_WARNING, "outputs_not_abandoned", log_number("table_id", pass->table),
-              log_text("cause", err.detail));
+    log_event(LOG_WARNING, "outputs_not_abandoned",
+              log_number("table_id", pass->lineage.relation_id), log_text("cause", err.detail));
 }
 
 static bool read_alone(struct pass *pass, const void *argument, struct error *err)
@@ -164,8 +146,7 @@ static bool read_alone(struct pass *pass, const void *argument, struct error *er
     struct input input = {pass->schema->root};
     struct measurement found;
 
-    return scan_task_stage(pass->backend, pass->worker, &pass->db, pass->table, task, &input,
-                           err) &&
+    return scan_task_stage(pass_workspace(pass), pass->lineage, task, &input, err) &&
            stats_measure(pass->worker, pass->arena, &input, &PREDICATE_TRUE, &found, err) &&
            (found.rows == task->slices->file.rows ||
             fail(err, ERR_UNREADABLE_FILE, "it does not hold the rows that its footer counts"));
@@ -184,15 +165,14 @@ static void report_culprits(struct pass *pass, const struct scan_task *inputs,
             continue;
         if (err.code == ERR_WORKER_FAILED && !*pass->is_stopping) /* for the second time */
             err.code = ERR_UNREADABLE_FILE;
-        scan_task_report(&pass->db, pass->table, &alone, &err);
+        scan_task_report(&pass->db, pass->lineage, &alone, &err);
         scan_task_blame(&alone, &err, failure);
     }
 }
 
 static bool compact(struct pass *pass, const void *argument, struct error *err)
 {
-    struct compaction c = {*(const struct merge *)argument,
-                           .ordinals = param_array_new(pass->arena, SQL_BIGINT)};
+    struct compaction c = {*(const struct merge *)argument};
 
     if (!read_inputs(pass, &c, err))
         return false;

@@ -12,9 +12,10 @@ struct garbage {
 };
 
 /* Begins a transaction, which holds a batch of the objects that are due. */
-MUST_USE bool garbage_take(struct db *db, struct garbage *batch, struct error *err);
+MUST_USE bool garbage_take(struct db *db, struct arena *arena, struct garbage *batch,
+                           struct error *err);
 /* Records what became of each, and commits. An object that stays is no failure; an outage is. */
-MUST_USE bool garbage_delete(struct db *db, const struct store *store, struct garbage batch,
-                             struct error *err);
+MUST_USE bool garbage_delete(struct db *db, struct arena *arena, const struct store *store,
+                             struct garbage batch, struct error *err);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/crypto.h"
+#include "base/json.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "catalog/reservation.h"
@@ -60,29 +61,23 @@ static const char *new_beat(struct arena *arena)
     return buf_string(&hex);
 }
 
-bool marker_keep(struct db *db, const struct store *store, int32_t every, enum standing *standing,
-                 struct error *err)
+bool marker_keep(struct db *db, struct arena *arena, const struct store *store, int32_t every,
+                 enum standing *standing, struct error *err)
 {
-    struct marker seen, next = {new_beat(db->arena), .every = MIN(every, MAX_EVERY)};
-    struct row row;
+    struct marker seen, next = {new_beat(arena), .every = MIN(every, MAX_EVERY)};
+    struct marker_verdict verdict;
 
-    if (!read_marker(store, db->arena, &seen, err) ||
-        !db_query_row(db, "SELECT * FROM judge_marker($1, $2, $3)",
-                      PARAMS(param_text(seen.beat), param_text(next.beat),
-                             param_integer((int32_t)next.every)),
-                      &row, err))
+    if (!read_marker(store, arena, &seen, err) ||
+        !meta_judge_marker(db, seen.beat, next.beat, next.every, &verdict, err))
         return false;
-
-    const char *judged = row_text(&row);
-    bool must_write = row_boolean(&row);
-    next.epoch = row_integer(&row);
-    *standing = strcmp(judged, "owner") == 0     ? STANDING_OWNER
-                : strcmp(judged, "waiting") == 0 ? STANDING_WAITING
-                                                 : STANDING_FOREIGN;
+    next.epoch = verdict.epoch;
+    *standing = verdict.is_owner ? STANDING_OWNER : STANDING_WAITING;
+    if (verdict.is_foreign)
+        *standing = STANDING_FOREIGN;
     if (*standing == STANDING_FOREIGN)
         reservation_restore(db, store); /* its block may be the original's */
     /* A full store is just when deleting must go on. */
-    return !must_write || write_marker(store, db->arena, next, err) ||
+    return !verdict.must_write || write_marker(store, arena, next, err) ||
            err->code == ERR_STORAGE_FULL;
 }
 
@@ -108,24 +103,19 @@ static bool await_silence(const struct store *store, struct arena *arena, struct
 }
 
 /* Writing the marker last leaves a failure with a database that owns nothing, and can try again. */
-bool marker_begin_epoch(struct db *db, const struct store *store, struct epoch *epoch,
-                        struct error *err)
+bool marker_begin_epoch(struct db *db, struct arena *arena, const struct store *store,
+                        struct epoch *epoch, struct error *err)
 {
-    struct marker old, next = {new_beat(db->arena)};
+    struct marker old, next = {new_beat(arena)};
     struct digest key;
-    struct row row;
 
     random_fill(&key, sizeof(key));
-    if (!db_begin(db, err) || !db_exclude_daemons(db, err) ||
-        !await_silence(store, db->arena, &old, err) ||
-        !db_script(db, "UPDATE catalog SET lost_version = NULL", err) ||
-        !db_query_row(db, "SELECT * FROM begin_epoch($1, $2, $3)",
-                      PARAMS(param_integer((int32_t)old.epoch), param_bytea(BYTES_OF(key)),
-                             param_text(next.beat)),
-                      &row, err))
+    if (!db_begin(db, err) || !db_exclude_daemons(db, err))
         return false;
-    next.epoch = epoch->number = row_integer(&row);
-    epoch->last_kept = row_bigint(&row);
-    epoch->first_version = row_bigint(&row);
-    return db_commit(db, err) && write_marker(store, db->arena, next, err);
+    if (!await_silence(store, arena, &old, err))
+        return false;
+    if (!meta_begin_epoch(db, (int32_t)old.epoch, key, next.beat, epoch, err))
+        return false;
+    next.epoch = epoch->number;
+    return db_commit(db, err) && write_marker(store, arena, next, err);
 }

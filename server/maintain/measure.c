@@ -1,5 +1,8 @@
-/* Scans the files that have no statistics yet, as sql/014_measuring.sql describes. */
+/* Scans the files that have no statistics yet, as sql/functions/files.sql describes. */
 #include "maintain/pass.h"
+
+#include "metadata/files.h"
+#include "metadata/live_rows.h"
 
 /* Shorter than other steps' turns: an upgrade gives every table a backlog at once. */
 #define TURN (5 * SECOND)
@@ -11,9 +14,8 @@ static bool scan(struct pass *pass, const void *argument, struct error *err)
     struct input staged = {pass->schema->root};
     const struct scan_task *task = argument;
 
-    return scan_task_stage(pass->backend, pass->worker, &pass->db, pass->table, task, &staged,
-                           err) &&
-           scan_task_measure(pass->worker, &pass->db, pass->table, task, &staged, NULL, err);
+    return scan_task_stage(pass_workspace(pass), pass->lineage, task, &staged, err) &&
+           scan_task_measure(pass_workspace(pass), pass->lineage, task, &staged, NULL, err);
 }
 
 /* A file that cannot be read is listed as such, and the others go on without it. */
@@ -31,16 +33,17 @@ static bool scan_or_report(struct pass *pass, const struct scan_task *task, stru
     }
     if (!scan_task_is_at_fault(cause.code))
         return scan_task_blame(task, &cause, err);
-    return files_report(&pass->db, pass->table, &task->slices->file, cause.detail, err);
+    return meta_report_unreadable(&pass->db, pass->lineage, &task->slices->file, cause.detail, err);
 }
 
 static bool measure_file(struct pass *pass, const void *argument, struct error *err)
 {
-    struct param_array ordinals = param_array_new(pass->arena, SQL_BIGINT);
+    struct ordinals ordinals = {0};
     struct scan_task task = {0};
 
-    param_array_add(&ordinals, param_bigint(*(const int64_t *)argument));
-    if (!files_alive(&pass->db, pass->table, AS_WRITTEN, &ordinals, &task.slices, &task.count, err))
+    ordinals_add(pass->arena, &ordinals, *(const int64_t *)argument);
+    if (!meta_read_slices(&pass->db, pass->arena, pass->lineage, AS_WRITTEN, ordinals, &task.slices,
+                          &task.count, err))
         return false;
     if (task.count == 0 || task.slices->file.is_measured) /* since it was listed */
         return true;
@@ -53,17 +56,15 @@ static bool measure_file(struct pass *pass, const void *argument, struct error *
 bool measure_table(struct pass *pass, struct error *err)
 {
     int64_t next = 0;
-    struct row rows;
+    struct ordinals files;
 
     pass->deadline = MIN(pass->deadline, clock_monotonic() + TURN);
     do {
-        if (!db_query(&pass->db, "SELECT * FROM files_to_measure($1, $2, $3) ORDER BY 1 LIMIT $4",
-                      PARAMS(param_integer(pass->table), param_bigint(next),
-                             param_bigint(pass->head.next_ordinal), param_bigint(FILES_AT_ONCE)),
-                      &rows, err))
+        if (!meta_list_unmeasured(&pass->db, pass->arena, pass->lineage, next,
+                                  pass->head.next_ordinal, FILES_AT_ONCE, &files, err))
             return false;
-        while (row_next(&rows)) {
-            int64_t ordinal = row_bigint(&rows);
+        for (size_t i = 0; i < files.count; i++) {
+            int64_t ordinal = files.items[i];
 
             if (pass_is_over(pass))
                 return true;
@@ -71,6 +72,6 @@ bool measure_table(struct pass *pass, struct error *err)
                 return false;
             next = ordinal + 1;
         }
-    } while (row_count(&rows) == FILES_AT_ONCE);
+    } while (files.count == FILES_AT_ONCE);
     return true;
 }

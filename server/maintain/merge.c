@@ -105,8 +105,7 @@ static bool store_output(struct pass *pass, struct merge *merge, const struct in
 {
     struct file *file = &merge->outputs[merge->count];
 
-    if (!produce_from(pass->backend, pass->worker, &pass->db, written, &PREDICATE_TRUE, pass->arena,
-                      file, err))
+    if (!produce_from(pass_workspace(pass), written, &PREDICATE_TRUE, pass->arena, file, err))
         return false;
     merge->count++;
     return file->rows == written->sources->rows ||
@@ -154,8 +153,7 @@ bool merge_files(struct pass *pass, struct merge *merge, struct error *err)
         merge->rows += merge->inputs.slices[i].rows.count;
 
     const struct input sorted = INPUT_OF(input.schema, SORTED, .rows = merge->rows);
-    if (!scan_task_stage(pass->backend, pass->worker, &pass->db, pass->table, &merge->inputs,
-                         &input, err) ||
+    if (!scan_task_stage(pass_workspace(pass), pass->lineage, &merge->inputs, &input, err) ||
         !record_order(pass, merge, &order, &moves, err) ||
         !rows_copy(pass->worker, pass->arena, &order, &written, err))
         return false;

@@ -2,10 +2,16 @@
 
 #include "base/log.h"
 #include "base/metrics.h"
+#include "metadata/passes.h"
 
 #define TURN (20 * SECOND)
 
 enum { ROWS_AT_ONCE = 2000 };
+
+struct workspace pass_workspace(struct pass *pass)
+{
+    return (struct workspace){pass->backend, pass->worker, &pass->db, pass->arena};
+}
 
 bool pass_is_over(struct pass *pass)
 {
@@ -21,38 +27,36 @@ bool pass_run(struct pass *pass,
 {
     struct arena *outer = pass->arena;
 
-    pass->arena = pass->db.arena = arena_new();
+    pass->arena = arena_new();
 
     bool ok = step(pass, argument, err);
     db_release(&pass->db);
     worker_clear(pass->worker);
     arena_free(pass->arena);
-    pass->arena = pass->db.arena = outer;
+    pass->arena = outer;
     return ok;
 }
 
-/* `sql` is a constant, which takes the table and a number of rows and says if there are more. */
-static bool repeat_until_done(struct pass *pass, const char *sql, struct error *err)
+/* Removes a few rows at a time, so that no lock is held for long. */
+static bool repeat_until_done(struct pass *pass, meta_removal *remove_some, struct error *err)
 {
-    struct row row;
+    bool has_more;
 
     do {
-        if (!db_query_row(&pass->db, sql,
-                          PARAMS(param_integer(pass->table), param_integer(ROWS_AT_ONCE)), &row,
-                          err))
+        if (!remove_some(&pass->db, pass->lineage, ROWS_AT_ONCE, &has_more, err))
             return false;
-    } while (row_boolean(&row) && !pass_is_over(pass));
+    } while (has_more && !pass_is_over(pass));
     return true;
 }
 
 static bool expire_history(struct pass *pass, struct error *err)
 {
-    return repeat_until_done(pass, "SELECT expire_history($1, $2)", err);
+    return repeat_until_done(pass, meta_expire_history, err);
 }
 
 static void log_failure(const struct pass *pass, const struct error *failure)
 {
-    log_event(LOG_WARNING, "maintenance_failed", log_number("table_id", pass->table),
+    log_event(LOG_WARNING, "maintenance_failed", log_number("table_id", pass->lineage.relation_id),
               log_text("cause", failure->detail));
 }
 
@@ -83,34 +87,33 @@ static bool run_steps(struct pass *pass, struct error *err)
 
 static bool tend(struct pass *pass, struct error *err)
 {
-    struct row row;
+    struct pass_subject subject;
+    bool found;
 
-    if (!db_query(&pass->db,
-                  "SELECT CASE WHEN dropped_at IS NOT NULL THEN begin_purge(id) END, is_purged,"
-                  " revision, file_size FROM tables WHERE id = $1",
-                  PARAMS(param_integer(pass->table)), &row, err))
+    if (!meta_read_pass_subject(&pass->db, pass->lineage, &subject, &found, err))
         return false;
-    if (!row_next(&row))
+    if (!found)
         return true;
-    if (row_boolean(&row))
-        return repeat_until_done(pass, "SELECT purge_table($1, $2)", err);
-    if (row_boolean(&row)) /* its last readers still have time */
+    if (subject.is_due_for_purge)
+        return repeat_until_done(pass, meta_purge_some, err);
+    if (subject.is_purged) /* its last readers still have time */
         return true;
-    pass->revision = row_integer(&row);
-    pass->file_size = row_bigint(&row);
-    return history_state(&pass->db, pass->table, POINT_HEAD, &pass->head, err) &&
-           catalog_schema(pass->backend->catalog, &pass->db, pass->table, pass->head.schema_version,
-                          pass->arena, &pass->schema, err) &&
-           run_steps(pass, err);
+    pass->revision = subject.revision;
+    pass->file_size = subject.file_size;
+    if (!meta_read_snapshot(&pass->db, pass->lineage, POINT_HEAD, &pass->head, err))
+        return false;
+    if (!catalog_schema(pass->backend->catalog, &pass->db, pass->lineage, pass->head.schema_version,
+                        pass->arena, &pass->schema, err))
+        return false;
+    return run_steps(pass, err);
 }
 
 static bool make_pass(struct pass *pass, struct error *err)
 {
+    struct pass_outcome outcome = {0};
     struct error failure;
-    struct row row;
 
-    if (!db_query_row(&pass->db, "SELECT begin_pass($1)", PARAMS(param_integer(pass->table)), &row,
-                      err))
+    if (!meta_begin_pass(&pass->db, pass->lineage, &outcome.seen_calls, err))
         return false;
     counter_add(COUNTER_MAINTENANCE_PASSES, 1);
 
@@ -119,13 +122,12 @@ static bool make_pass(struct pass *pass, struct error *err)
     if (!ok) {
         counter_add(COUNTER_MAINTENANCE_FAILURES, 1);
         log_failure(pass, &failure);
+        outcome.failure = error_public_detail(&failure);
+        outcome.is_outage = failure.code == ERR_UNAVAILABLE;
     }
-    return db_query(&pass->db, "SELECT end_pass($1, $2, $3, $4, $5, $6)",
-                    PARAMS(param_integer(pass->table), param_bigint(row_bigint(&row)),
-                           param_boolean(pass->has_more), param_boolean(pass->has_changed),
-                           param_text(ok ? NULL : error_public_detail(&failure)),
-                           param_boolean(!ok && failure.code == ERR_UNAVAILABLE)),
-                    NULL, err);
+    outcome.has_more = pass->has_more;
+    outcome.has_changed = pass->has_changed;
+    return meta_end_pass(&pass->db, pass->lineage, &outcome, err);
 }
 
 /* The claim is a lock in a transaction of its own, so it ends with this daemon, however that does.
@@ -134,14 +136,13 @@ bool tend_next_table(const struct backend *backend, struct worker *worker,
                      const atomic_bool *is_stopping, bool *found, struct error *err)
 {
     struct arena *arena = arena_new();
-    struct db claim = {backend->database, arena};
+    struct db claim = {backend->database};
     struct pass pass = {backend,    worker, arena, claim, .deadline = clock_monotonic() + TURN,
                         is_stopping};
-    struct row row;
 
-    bool ok =
-        db_begin(&claim, err) && db_query_row(&claim, "SELECT claim_table()", NO_PARAMS, &row, err);
-    *found = ok && (pass.table = row_integer(&row)) != 0;
+    *found = false;
+
+    bool ok = db_begin(&claim, err) && meta_claim_due_lineage(&claim, &pass.lineage, found, err);
     ok = ok && (!*found || make_pass(&pass, err));
     db_release(&pass.db);
     db_release(&claim);

@@ -11,7 +11,8 @@ struct pass {
     struct worker *worker;
     struct arena *arena;
     struct db db;
-    int32_t table, revision;
+    struct lineage lineage;
+    int32_t revision;
     int64_t file_size;
     struct snapshot head;
     const struct schema *schema;
@@ -22,6 +23,7 @@ struct pass {
     bool has_changed; /* files were rewritten, and their successors may need it too */
 };
 
+struct workspace pass_workspace(struct pass *pass);
 /* Sets `has_more` if so. */
 bool pass_is_over(struct pass *pass);
 /* Runs one step with memory and scratch files of its own. */
@@ -39,7 +41,7 @@ MUST_USE bool scrub_table(struct pass *pass, struct error *err);
 MUST_USE bool measure_table(struct pass *pass, struct error *err);
 /* survey.c: finds the files that need it, and has compact_files rewrite them. */
 MUST_USE bool compact_table(struct pass *pass, struct error *err);
-/* seal.c */
+/* zone_maps.c */
 MUST_USE bool build_zone_maps(struct pass *pass, struct error *err);
 /* compact.c */
 MUST_USE bool compact_files(struct pass *pass, const struct layout *layout,

@@ -8,6 +8,10 @@
 #include "maintain/garbage.h"
 #include "maintain/marker.h"
 #include "maintain/pass.h"
+#include "metadata/extracts.h"
+#include "metadata/objects.h"
+#include "metadata/passes.h"
+#include "metadata/retries.h"
 
 #define INTERVAL SECOND
 #define MARKER_INTERVAL (20 * SECOND)
@@ -43,13 +47,11 @@ static int64_t tend_tables(const struct tick *tick)
 {
     struct scheduler *scheduler = tick->argument;
     struct worker *worker = worker_pool_spare(scheduler->backend->workers);
-    struct db db = {scheduler->backend->database, tick->scratch};
+    struct db db = {scheduler->backend->database};
     bool found = false;
     struct error err;
 
-    bool ok =
-        db_query(&db, "SELECT take_chores($1)",
-                 PARAMS(param_integer((int32_t)scheduler->settings.compact_after)), NULL, &err);
+    bool ok = meta_drain_maintenance_queue(&db, scheduler->settings.compact_after, &err);
     db_release(&db);
     worker->is_cancelled = tick->is_stopping;
     for (int64_t until = clock_monotonic() + INTERVAL; ok && !*tick->is_stopping;) {
@@ -64,21 +66,13 @@ static int64_t tend_tables(const struct tick *tick)
     return INTERVAL;
 }
 
-/* Until this lapses, nothing that this daemon may have signed a URL for is deleted early. */
-static bool declare_url_life(const struct scheduler *scheduler, struct db *db, struct error *err)
-{
-    return db_query(db,
-                    "INSERT INTO url_lives VALUES ($1, now() + (2 * $1 + 600) * interval '1 s')"
-                    " ON CONFLICT (seconds) DO UPDATE SET until = excluded.until",
-                    PARAMS(param_integer((int32_t)scheduler->settings.url_ttl)), NULL, err);
-}
-
-static bool judge_marker(struct scheduler *scheduler, struct db *db, struct error *err)
+static bool judge_marker(struct scheduler *scheduler, struct db *db, struct arena *scratch,
+                         struct error *err)
 {
     enum standing standing;
 
-    if (!marker_keep(db, scheduler->backend->store, (int32_t)scheduler->settings.url_ttl, &standing,
-                     err))
+    if (!marker_keep(db, scratch, scheduler->backend->store, (int32_t)scheduler->settings.url_ttl,
+                     &standing, err))
         return false;
     if (standing == STANDING_FOREIGN && scheduler->standing != standing)
         log_event(LOG_ERROR, "store_not_owned",
@@ -89,43 +83,33 @@ static bool judge_marker(struct scheduler *scheduler, struct db *db, struct erro
     return true;
 }
 
-static bool keep_in_touch(struct scheduler *scheduler, struct db *db, struct error *err)
+static bool keep_in_touch(struct scheduler *scheduler, struct db *db, struct arena *scratch,
+                          struct error *err)
 {
     int64_t version, now = clock_monotonic();
 
-    if (!history_latest_version(db, &version, err))
+    if (!meta_latest_version(db, &version, err))
         return false;
     db_pool_witness(db->pool, version);
     if (now < scheduler->marker_due)
         return true;
     scheduler->marker_due = now + MIN(scheduler->settings.url_ttl * SECOND / 2, MARKER_INTERVAL);
-    return declare_url_life(scheduler, db, err) && judge_marker(scheduler, db, err);
-}
-
-static bool expire(struct db *db, const char *sql, const struct param *params, bool *has_more,
-                   struct error *err)
-{
-    struct row row;
-
-    if (!db_query_row(db, sql, params, &row, err))
-        return false;
-    *has_more |= row_boolean(&row);
-    return true;
+    return meta_declare_url_life(db, scheduler->settings.url_ttl, err) &&
+           judge_marker(scheduler, db, scratch, err);
 }
 
 /* It reads every extract's row, so it is kept to a hundredth of the time. */
-static bool expire_extracts(struct scheduler *scheduler, struct db *db, bool *has_more,
-                            struct error *err)
+static bool expire_extracts(struct scheduler *scheduler, struct db *db, struct arena *scratch,
+                            bool *has_more, struct error *err)
 {
     int64_t started_at = clock_monotonic();
 
+    (void)scratch;
     if (started_at < scheduler->extracts_due)
         return true;
-    if (!expire(db, "SELECT expire_extracts($1, $2, $3)",
-                PARAMS(param_integer((int32_t)(scheduler->backend->extract_life / SECOND)),
-                       param_bigint(scheduler->settings.extract_budget_mib * (int64_t)MIB),
-                       param_integer(ROWS_AT_ONCE)),
-                has_more, err))
+    if (!meta_expire_extracts(db, scheduler->backend->extract_life / SECOND,
+                              scheduler->settings.extract_budget_mib * (int64_t)MIB, ROWS_AT_ONCE,
+                              has_more, err))
         return false;
     scheduler->extracts_due = started_at + (*has_more ? 0 : 100) * (clock_monotonic() - started_at);
     return true;
@@ -133,47 +117,53 @@ static bool expire_extracts(struct scheduler *scheduler, struct db *db, bool *ha
 
 /* The marker is read anew for each batch, on a session that can commit while `db` holds the rows.
  */
-static bool delete_garbage(struct scheduler *scheduler, struct db *db, bool *has_more,
-                           struct error *err)
+static bool delete_garbage(struct scheduler *scheduler, struct db *db, struct arena *scratch,
+                           bool *has_more, struct error *err)
 {
-    struct db beside = {db->pool, db->arena};
+    struct db beside = {db->pool};
     struct garbage batch;
 
     if (!scheduler_owns_store(scheduler))
         return true;
-    if (!garbage_take(db, &batch, err))
+    if (!garbage_take(db, scratch, &batch, err))
         return false;
 
-    bool ok = batch.count == 0 || judge_marker(scheduler, &beside, err);
+    bool ok = batch.count == 0 || judge_marker(scheduler, &beside, scratch, err);
     db_release(&beside);
     if (!ok || batch.count == 0 || !scheduler_owns_store(scheduler))
         return ok;
     *has_more |= batch.has_more;
-    return garbage_delete(db, scheduler->backend->store, batch, err);
+    return garbage_delete(db, scratch, scheduler->backend->store, batch, err);
 }
 
-static bool expire_uploads_and_keys(struct scheduler *scheduler, struct db *db, bool *has_more,
-                                    struct error *err)
+static bool expire_uploads_and_keys(struct scheduler *scheduler, struct db *db,
+                                    struct arena *scratch, bool *has_more, struct error *err)
 {
-    struct param most = param_integer(ROWS_AT_ONCE);
+    bool has_more_keys;
 
-    return expire(db, "SELECT expire_loose_objects($1)", PARAMS(most), has_more, err) &&
-           expire(db, "SELECT expire_idempotency_keys($1, $2)",
-                  PARAMS(param_integer((int32_t)scheduler->settings.key_ttl), most), has_more, err);
+    (void)scratch;
+    if (!meta_expire_pending(db, ROWS_AT_ONCE, has_more, err))
+        return false;
+    if (!meta_expire_idempotency_keys(db, scheduler->settings.key_ttl, ROWS_AT_ONCE, &has_more_keys,
+                                      err))
+        return false;
+    *has_more |= has_more_keys;
+    return true;
 }
 
 /* Each step runs whatever became of the last. True if one that went well has more to do. */
-static bool sweep(struct scheduler *scheduler, struct db *db)
+static bool sweep(struct scheduler *scheduler, struct db *db, struct arena *scratch)
 {
-    bool (*const steps[SWEEP_STEPS])(struct scheduler *, struct db *, bool *, struct error *) = {
-        expire_uploads_and_keys, expire_extracts, delete_garbage};
+    bool (*const steps[SWEEP_STEPS])(struct scheduler *, struct db *, struct arena *, bool *,
+                                     struct error *) = {expire_uploads_and_keys, expire_extracts,
+                                                        delete_garbage};
     bool goes_on = false;
 
     for (size_t i = 0; i < SWEEP_STEPS; i++) {
         bool has_more = false;
         struct error err;
 
-        bool ok = steps[i](scheduler, db, &has_more, &err);
+        bool ok = steps[i](scheduler, db, scratch, &has_more, &err);
         db_release(db);
         note_round("collection_failed", ok ? NULL : &err, &scheduler->sweep_failures[i]);
         goes_on |= ok && has_more;
@@ -184,13 +174,13 @@ static bool sweep(struct scheduler *scheduler, struct db *db)
 static int64_t collect(const struct tick *tick)
 {
     struct scheduler *scheduler = tick->argument;
-    struct db db = {scheduler->backend->database, tick->scratch};
+    struct db db = {scheduler->backend->database};
     struct error err;
 
-    bool ok = keep_in_touch(scheduler, &db, &err);
+    bool ok = keep_in_touch(scheduler, &db, tick->scratch, &err);
     db_release(&db);
     note_round("collection_failed", ok ? NULL : &err, &scheduler->contact_failure);
-    return ok && !scheduler->settings.is_off && sweep(scheduler, &db) ? 0 : INTERVAL;
+    return ok && !scheduler->settings.is_off && sweep(scheduler, &db, tick->scratch) ? 0 : INTERVAL;
 }
 
 bool scheduler_start(struct arena *arena, const struct backend *backend,
@@ -198,14 +188,13 @@ bool scheduler_start(struct arena *arena, const struct backend *backend,
                      struct error *err)
 {
     struct scheduler *scheduler = *started = ARENA_NEW(arena, struct scheduler);
-    struct db db = {backend->database, arena};
+    struct db db = {backend->database};
 
     *scheduler = (struct scheduler){backend, settings};
 
-    bool ok = (settings.backup_window < 0 ||
-               db_query(&db, "UPDATE catalog SET backup_window = $1 * interval '1 s'",
-                        PARAMS(param_bigint(settings.backup_window)), NULL, err)) &&
-              keep_in_touch(scheduler, &db, err);
+    bool ok =
+        (settings.backup_window < 0 || meta_set_backup_window(&db, settings.backup_window, err)) &&
+        keep_in_touch(scheduler, &db, arena, err);
     db_release(&db);
     if (!ok)
         return false;

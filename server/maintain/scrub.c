@@ -1,4 +1,5 @@
-/* Blanks the rows of an erasure in every file that is kept, as sql/009_erasure.sql describes. */
+/* Blanks the rows of an erasure in every file that is kept, as sql/functions/erasures.sql
+ * describes. */
 #include "maintain/pass.h"
 
 #include <string.h>
@@ -6,6 +7,10 @@
 #include "base/files.h"
 #include "expr/predicate_bind.h"
 #include "ingest/produce.h"
+#include "metadata/erasures.h"
+#include "metadata/files.h"
+#include "metadata/live_rows.h"
+#include "metadata/schemas.h"
 #include "plan/extract.h"
 #include "plan/walk.h"
 
@@ -31,13 +36,10 @@ static bool schema_of_file(struct pass *pass, const struct file *file, const str
                            struct error *err)
 {
     const struct schema *schema;
-    struct row row;
+    int32_t schema_version;
 
-    if (!db_query_row(
-            &pass->db,
-            "SELECT max(schema_version) FROM schemas WHERE table_id = $1 AND version <= $2",
-            PARAMS(param_integer(pass->table), param_bigint(file->added)), &row, err) ||
-        !catalog_schema(pass->backend->catalog, &pass->db, pass->table, row_integer(&row),
+    if (!meta_schema_at(&pass->db, pass->lineage, file->added, &schema_version, err) ||
+        !catalog_schema(pass->backend->catalog, &pass->db, pass->lineage, schema_version,
                         pass->arena, &schema, err))
         return false;
 
@@ -53,15 +55,15 @@ static bool blank_inline(struct pass *pass, struct file_slice *kept, const struc
 {
     struct bytes selection = scan_task_selection(pass->arena, &(struct scan_task){kept, 1});
     const char *name = arena_printf(pass->arena, BLANKED "-%lld", (long long)kept->file.ordinal);
-    struct param_array ordinals = param_array_new(pass->arena, SQL_BIGINT);
+    struct ordinals ordinals = {0};
     struct buf content = {.arena = pass->arena};
-    struct row row;
+    struct bytes *contents;
 
-    param_array_add(&ordinals, param_bigint(kept->file.ordinal));
-    if (!files_content(&pass->db, pass->table, &ordinals, &row, err))
+    ordinals_add(pass->arena, &ordinals, kept->file.ordinal);
+    if (!meta_read_contents(&pass->db, pass->arena, pass->lineage, ordinals, &contents, err))
         return false;
 
-    struct bytes lines = row_next(&row) ? row_bytea(&row) : (struct bytes){0}, line;
+    struct bytes lines = *contents, line;
     for (int64_t i = 0; lines.size; i++) {
         const uint8_t *end = memchr(lines.data, '\n', lines.size);
 
@@ -84,8 +86,8 @@ static bool blank(struct pass *pass, struct file_slice *kept, struct input stage
 
     return schema_of_file(pass, &kept->file, &staged.schema, err) &&
            (kept->file.is_inline ? blank_inline(pass, kept, staged.schema, copy, err)
-                                 : produce_file(pass->backend, pass->worker, &pass->db, order,
-                                                &PREDICATE_TRUE, pass->arena, copy, err)) &&
+                                 : produce_file(pass_workspace(pass), order, &PREDICATE_TRUE,
+                                                pass->arena, copy, err)) &&
            (copy->rows == kept->file.rows ||
             fail(err, ERR_UNREADABLE_FILE, "it does not hold the rows that its footer counts"));
 }
@@ -100,29 +102,21 @@ static bool replace(struct pass *pass, int64_t erasure, struct file_slice kept,
 
     row_set_write(&erased, row_set_minus(pass->arena, (struct row_set){file->rows}, kept.rows));
     return (!is_kept || blank(pass, &kept, *staged, &copy, err)) &&
-           db_query(&pass->db, "SELECT scrub_file($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
-                    PARAMS(param_integer(pass->table), param_bigint(erasure),
-                           param_bigint(file->ordinal),
-                           param_if(file->erased.data != NULL, param_bytea(file->erased)),
-                           param_if(is_kept, param_bytea(buf_bytes(&erased))),
-                           param_if(!copy.is_inline, param_bytea(BYTES_OF(copy.key))),
-                           param_if(copy.is_inline, param_bytea(copy.content)),
-                           param_bigint(copy.size), param_integer(copy.mapping),
-                           param_bytea(copy.stats)),
-                    NULL, err);
+           meta_scrub_file(&pass->db, pass->lineage, erasure, file, is_kept ? &copy : NULL,
+                           buf_bytes(&erased), err);
 }
 
 /* A row that is alive came after the erasure, in its own commit, and stays. */
 static bool erase_found(struct pass *pass, int64_t erasure, const struct file_slice *whole,
                         struct row_set found, const struct input *staged, struct error *err)
 {
-    struct param_array ordinals = param_array_new(pass->arena, SQL_BIGINT);
+    struct ordinals ordinals = {0};
     struct file_slice kept = *whole, *live = NULL;
     size_t count;
 
-    param_array_add(&ordinals, param_bigint(whole->file.ordinal));
-    if (!files_alive(&pass->db, pass->table, (struct liveness){pass->head.edits, NO_EDIT},
-                     &ordinals, &live, &count, err))
+    ordinals_add(pass->arena, &ordinals, whole->file.ordinal);
+    if (!meta_read_slices(&pass->db, pass->arena, pass->lineage, LIVE_AFTER(pass->head.edits),
+                          ordinals, &live, &count, err))
         return false;
     if (count)
         found = row_set_minus(pass->arena, found, live->rows);
@@ -137,14 +131,13 @@ static bool scrub_task(struct pass *pass, const void *argument, struct error *er
     struct input staged = {at->erasure->schema->root};
     struct bytes selection;
 
-    if (!scan_task_stage(pass->backend, pass->worker, &pass->db, pass->table, at->task, &staged,
-                         err) ||
+    if (!scan_task_stage(pass_workspace(pass), pass->lineage, at->task, &staged, err) ||
         !rows_select(pass->worker, pass->arena, &staged, &at->erasure->rows, NULL, &selection, err))
         return false;
 
     /* So that the next erasure need not read it. */
     if (!whole->file.is_measured &&
-        !scan_task_measure(pass->worker, &pass->db, pass->table, at->task, &staged, NULL, err))
+        !scan_task_measure(pass_workspace(pass), pass->lineage, at->task, &staged, NULL, err))
         return false;
 
     struct scan_task found = scan_task_narrow(pass->arena, at->task, selection);
@@ -170,48 +163,42 @@ static bool scrub_batch(struct pass *pass, const void *argument, struct error *e
     for (at.task = tasks; at.task < tasks + count; at.task++) {
         if (pass_run(pass, scrub_task, &at, &cause))
             continue;
-        scan_task_report(&pass->db, pass->table, at.task, &cause);
+        scan_task_report(&pass->db, pass->lineage, at.task, &cause);
         if (!scan_task_is_at_fault(cause.code))
             return scan_task_blame(at.task, &cause, err);
         if (!at.unreadable->code)
             scan_task_blame(at.task, &cause, at.unreadable);
     }
     return walk_is_done(at.walk) || at.unreadable->code ||
-           db_query(&pass->db, "UPDATE erasures SET slot = $3 WHERE table_id = $1 AND version = $2",
-                    PARAMS(param_integer(pass->table), param_bigint(at.erasure->version),
-                           param_bigint(walk_position(at.walk).slot)),
-                    NULL, err);
+           meta_save_scrub(&pass->db, pass->lineage, at.erasure->version,
+                           walk_position(at.walk).slot, err);
 }
 
 /* Those whose files have expired go too: they may be the last to have the rows. */
 static bool drop_extracts(struct pass *pass, const void *argument, struct error *err)
 {
     struct buf *after = *(struct buf *const *)argument;
-    struct param_array doomed = param_array_new(pass->arena, SQL_BYTEA);
     struct position_list sources;
-    struct row rows;
-    bool is_clean;
+    struct extract *extracts;
+    struct digest *doomed = NULL;
+    size_t count, doomed_count = 0;
+    bool is_intact;
 
-    if (!db_query(&pass->db,
-                  "SELECT key, sources FROM extracts WHERE table_id = $1 AND key > $2"
-                  " ORDER BY key LIMIT $3",
-                  PARAMS(param_integer(pass->table), param_bytea(buf_bytes(after)),
-                         param_bigint(EXTRACTS_AT_ONCE)),
-                  &rows, err))
+    if (!meta_list_extracts(&pass->db, pass->arena, pass->lineage, buf_bytes(after),
+                            EXTRACTS_AT_ONCE, &extracts, &count, err))
         return false;
-    for (after->size = 0; row_next(&rows);) {
-        struct bytes key = row_bytea(&rows);
-
-        if (!extract_sources(pass->arena, row_bytea(&rows), &sources, err) ||
-            !files_still_hold(&pass->db, pass->table, sources, &is_clean, err))
+    for (const struct extract *extract = extracts; extract < extracts + count; extract++) {
+        if (!extract_sources(pass->arena, extract->sources, &sources, err) ||
+            !position_list_is_intact(&pass->db, pass->arena, pass->lineage, sources, &is_intact,
+                                     err))
             return false;
-        if (!is_clean)
-            param_array_add(&doomed, param_bytea(key));
-        after->size = 0;
-        buf_add(after, key);
+        if (!is_intact)
+            *ARENA_PUSH(pass->arena, doomed, doomed_count) = extract->key;
     }
-    return db_query(&pass->db, "SELECT remove_extracts($1)", PARAMS(param_array(&doomed)), NULL,
-                    err);
+    after->size = 0;
+    if (count > 0)
+        buf_add(after, BYTES_OF(extracts[count - 1].key));
+    return meta_remove_extracts(&pass->db, doomed, doomed_count, err);
 }
 
 static bool finish(struct pass *pass, const struct erasure *erasure, struct error *err)
@@ -222,8 +209,7 @@ static bool finish(struct pass *pass, const struct erasure *erasure, struct erro
         if (!pass_run(pass, drop_extracts, &after, err))
             return false;
     } while (after->size);
-    return db_query(&pass->db, "SELECT finish_scrub($1, $2)",
-                    PARAMS(param_integer(pass->table), param_bigint(erasure->version)), NULL, err);
+    return meta_finish_scrub(&pass->db, pass->lineage, erasure->version, err);
 }
 
 /* Before any edit, every row of every file is alive, and so this walk finds the dead ones too. */
@@ -234,8 +220,8 @@ static bool scrub(struct pass *pass, const struct erasure *erasure, struct error
                                  .inline_bytes = INT64_MAX};
     const struct predicate *rows = &erasure->rows;
     const struct walk_spec spec = {
-        pass->backend, pass->table, walk_origin(&all),  all, {erasure->schema->root}, rows,
-        rows,          rows,        .needs_proof = true};
+        pass->backend, pass->lineage, walk_origin(&all),  all, {erasure->schema->root}, rows,
+        rows,          rows,          .needs_proof = true};
     struct error unreadable = {0};
     const struct position at = {
         erasure, walk_new(pass->arena, &spec, (struct scan_cursor){.slot = erasure->slot}),
@@ -251,18 +237,18 @@ static bool scrub(struct pass *pass, const struct erasure *erasure, struct error
     return !walk_is_done(at.walk) || finish(pass, erasure, err);
 }
 
-static bool read_erasure(struct pass *pass, struct row *row, struct erasure *erasure,
-                         struct error *err)
+static bool read_erasure(struct pass *pass, const struct stored_erasure *stored,
+                         struct erasure *erasure, struct error *err)
 {
     json_t *filters;
     size_t size;
 
-    erasure->version = row_bigint(row);
-    erasure->slot = row_bigint(row);
-    erasure->end_ordinal = row_bigint(row);
-    if (!catalog_schema(pass->backend->catalog, &pass->db, pass->table, row_integer(row),
+    erasure->version = stored->version;
+    erasure->slot = stored->slot;
+    erasure->end_ordinal = stored->end_ordinal;
+    if (!catalog_schema(pass->backend->catalog, &pass->db, pass->lineage, stored->schema_version,
                         pass->arena, &erasure->schema, err) ||
-        !json_parse_first(pass->arena, row_bytea(row), 1, &filters, &size, err))
+        !json_parse_first(pass->arena, bytes_of_text(stored->filters), 1, &filters, &size, err))
         return false;
 
     size_t count = json_array_size(filters);
@@ -281,15 +267,14 @@ static bool read_erasure(struct pass *pass, struct row *row, struct erasure *era
 bool scrub_table(struct pass *pass, struct error *err)
 {
     struct erasure erasure;
-    struct row rows;
+    struct stored_erasure *stored;
+    size_t count;
 
-    if (!db_query(&pass->db,
-                  "SELECT version, slot, end_ordinal, schema_version, filters FROM erasures"
-                  " WHERE table_id = $1 AND version <= $2 AND filters IS NOT NULL ORDER BY version",
-                  PARAMS(param_integer(pass->table), param_bigint(pass->head.version)), &rows, err))
+    if (!meta_list_unscrubbed(&pass->db, pass->arena, pass->lineage, pass->head.version, &stored,
+                              &count, err))
         return false;
-    while (row_next(&rows) && !pass_is_over(pass))
-        if (!read_erasure(pass, &rows, &erasure, err) || !scrub(pass, &erasure, err))
+    for (size_t i = 0; i < count && !pass_is_over(pass); i++)
+        if (!read_erasure(pass, &stored[i], &erasure, err) || !scrub(pass, &erasure, err))
             return false;
     return true;
 }

@@ -2,34 +2,35 @@
  * it tests. */
 #include "maintain/pass.h"
 
+#include "metadata/files.h"
+#include "metadata/zone_maps.h"
 #include "stats/stats.h"
 #include "stats/zone_map.h"
 
 /* With fewer live files, or more bytes of statistics, a segment group is left to its segments. */
 enum { MIN_LIVE_FILES = GROUP_FILES / 8, MAX_STATS_BYTES = 128 << 20 };
 
-struct sealing {
-    int64_t group, last_erasure;
-};
-
-static bool build_group(struct pass *pass, int64_t group, struct param_array *ids,
-                        struct param_array *zone_maps, struct error *err)
+static bool build_group(struct pass *pass, int64_t group, struct new_zone_map **maps,
+                        size_t *map_count, struct error *err)
 {
     struct bytes *whole, *rest = ARENA_ARRAY(pass->arena, struct bytes, GROUP_FILES),
                          *entries = ARENA_ARRAY(pass->arena, struct bytes, GROUP_FILES);
     struct arena *scratch = arena_child(pass->arena);
     size_t count;
 
-    if (!files_stats(&pass->db, pass->table, group * GROUP_FILES, GROUP_FILES, &whole, &count, err))
+    if (!meta_read_stats(&pass->db, pass->arena, pass->lineage, group * GROUP_FILES, GROUP_FILES,
+                         &whole, &count, err))
         return false;
     for (const struct column *c = pass->schema->root; (c = column_next(c));) {
         if (type_is_nested(c->type) || !column_is_single(c))
             continue;
         for (size_t i = 0; i < count; i++)
             entries[i] = stats_seek(whole[i], &rest[i], c->id);
-        param_array_add(ids, param_integer(c->id));
-        param_array_add(zone_maps, param_bytea(zone_map_write(
-                                       scratch, zone_map_build(scratch, c, entries, GROUP_FILES))));
+
+        struct bytes stored =
+            zone_map_write(scratch, zone_map_build(scratch, c, entries, GROUP_FILES));
+        *ARENA_PUSH(pass->arena, *maps, *map_count) =
+            (struct new_zone_map){c->id, bytes_copy(pass->arena, stored)};
         arena_reset(scratch);
     }
     return true;
@@ -37,42 +38,33 @@ static bool build_group(struct pass *pass, int64_t group, struct param_array *id
 
 static bool store_zone_maps(struct pass *pass, const void *argument, struct error *err)
 {
-    const struct sealing *sealing = argument;
-    struct param table = param_integer(pass->table), group = param_bigint(sealing->group);
-    struct param_array ids = param_array_new(pass->arena, SQL_INTEGER),
-                       zone_maps = param_array_new(pass->arena, SQL_BYTEA);
-    struct row row;
+    const struct group_to_map *due = argument;
+    struct new_zone_map *maps = NULL;
+    struct group_size size;
+    size_t count = 0;
 
-    if (!db_query_row(&pass->db, "SELECT * FROM measure_span($1, $2, $3)",
-                      PARAMS(table, group, param_bigint(pass->head.edits)), &row, err))
+    if (!meta_size_of_group(&pass->db, pass->lineage, due->group, pass->head.edits, &size, err))
         return false;
 
-    int64_t kept = row_bigint(&row), live = row_bigint(&row), bytes = row_bigint(&row);
-    if (live >= MIN_LIVE_FILES && bytes <= MAX_STATS_BYTES &&
-        !build_group(pass, sealing->group, &ids, &zone_maps, err))
+    bool is_worth_it = size.live_files >= MIN_LIVE_FILES && size.stats_bytes <= MAX_STATS_BYTES;
+    if (is_worth_it && !build_group(pass, due->group, &maps, &count, err))
         return false;
-    return db_query(&pass->db, "SELECT seal_span($1, $2, $3, $4, $5, $6)",
-                    PARAMS(table, group, param_bigint(sealing->last_erasure), param_bigint(kept),
-                           param_array(&ids), param_array(&zone_maps)),
-                    NULL, err);
+    return meta_store_zone_maps(&pass->db, pass->lineage, *due, size.kept_files, maps, count, err);
 }
 
 bool build_zone_maps(struct pass *pass, struct error *err)
 {
-    struct row row;
+    struct group_to_map due;
+    bool found;
 
     while (pass->head.next_ordinal >= GROUP_FILES) {
-        if (!db_query(&pass->db, "SELECT * FROM span_to_seal($1, $2)",
-                      PARAMS(param_integer(pass->table), param_bigint(pass->head.next_ordinal)),
-                      &row, err))
+        if (!meta_find_group_to_map(&pass->db, pass->lineage, pass->head.next_ordinal, &due, &found,
+                                    err))
             return false;
-        if (!row_next(&row) || pass_is_over(pass))
+        if (!found || pass_is_over(pass))
             break;
-
-        struct sealing sealing = {row_bigint(&row)};
-        sealing.last_erasure = row_bigint(&row);
         db_release(&pass->db);
-        if (!pass_run(pass, store_zone_maps, &sealing, err))
+        if (!pass_run(pass, store_zone_maps, &due, err))
             return false;
     }
     return true;

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "base/crypto.h"
+#include "metadata/objects.h"
 
 enum { STOCK_SIZE = 64 };
 
@@ -17,45 +18,11 @@ struct key_stock {
     int64_t life, filled_at;
 };
 
-struct param keys_param(struct arena *arena, const struct object_key *keys, size_t count)
-{
-    struct param_array array = param_array_new(arena, SQL_BYTEA);
-
-    for (size_t i = 0; i < count; i++)
-        param_array_add(&array, param_bytea(BYTES_OF(keys[i])));
-    return param_array(&array);
-}
-
 bool keys_reserve(struct db *db, struct object_key *keys, size_t count, int32_t parts,
                   int64_t expires_at, struct error *err)
 {
     random_fill(keys, count * sizeof(*keys));
-    return db_query(
-        db, "INSERT INTO loose_objects SELECT unnest($1), $2, $3",
-        PARAMS(keys_param(db->arena, keys, count), param_time(expires_at), param_integer(parts)),
-        NULL, err);
-}
-
-bool keys_are_pending(struct db *db, const struct object_key *keys, size_t count,
-                      size_t *first_gone, struct error *err)
-{
-    struct row row;
-
-    if (!db_query(db,
-                  "SELECT n - 1 FROM unnest($1) WITH ORDINALITY k (key, n) WHERE (SELECT expires_at"
-                  " > now() FROM loose_objects WHERE object = key) IS NOT TRUE ORDER BY n LIMIT 1",
-                  PARAMS(keys_param(db->arena, keys, count)), &row, err))
-        return false;
-    if (!row_next(&row))
-        return true;
-    *first_gone = (size_t)row_bigint(&row);
-    return fail(err, ERR_UPLOAD_GONE, "the upload has been committed already, or has expired");
-}
-
-bool keys_abandon(struct db *db, const struct object_key *keys, size_t count, struct error *err)
-{
-    return db_query(db, "UPDATE loose_objects SET expires_at = now() WHERE object = ANY ($1)",
-                    PARAMS(keys_param(db->arena, keys, count)), NULL, err);
+    return meta_add_pending(db, keys, count, parts, expires_at, err);
 }
 
 struct key_stock *key_stock_new(struct arena *arena, int64_t life)

@@ -9,13 +9,6 @@
 /* Records new keys as pending objects, in the session's transaction if it has one. */
 MUST_USE bool keys_reserve(struct db *db, struct object_key *keys, size_t count, int32_t parts,
                            int64_t expires_at, struct error *err);
-/* ERR_UPLOAD_GONE, with the place of the first, unless they can all still be claimed. */
-MUST_USE bool keys_are_pending(struct db *db, const struct object_key *keys, size_t count,
-                               size_t *first_gone, struct error *err);
-/* Lets those that are still pending be collected at once. */
-MUST_USE bool keys_abandon(struct db *db, const struct object_key *keys, size_t count,
-                           struct error *err);
-struct param keys_param(struct arena *arena, const struct object_key *keys, size_t count);
 
 /* Keys recorded ahead for the daemon's own writes, which saves each a transaction. Thread-safe. */
 struct key_stock;

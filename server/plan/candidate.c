@@ -46,15 +46,15 @@ bool candidate_needs_work(const struct candidate *candidate)
            (candidate->decision == DECISION_EXTRACT && !candidate->extract.is_built);
 }
 
-static bool measure(const struct work *work, struct worker *worker, struct db *db,
-                    const struct input *input, struct error *err)
+static bool measure(const struct work *work, struct workspace space, const struct input *input,
+                    struct error *err)
 {
     struct candidate *c = work->candidate;
 
-    if (!scan_task_measure(worker, db, work->reader->recipe.table, &c->task, input, work->results,
+    if (!scan_task_measure(space, work->reader->recipe.lineage, &c->task, input, work->results,
                            err))
         return false;
-    candidate_decide(work->reader, db->arena, c);
+    candidate_decide(work->reader, space.arena, c);
     return true;
 }
 
@@ -64,17 +64,16 @@ static bool run(struct job *job, struct worker *worker, struct arena *scratch, s
     const struct plan_reader *reader = work->reader;
     struct candidate *c = work->candidate;
     struct input input = {reader->recipe.current};
-    struct db db = {reader->backend->database, scratch};
+    struct db db = {reader->backend->database};
+    const struct workspace space = {reader->backend, worker, &db, scratch};
     struct quota *quota = reader->backend->extract_bytes;
 
     bool ok = quota_check(quota, reader->principal, err) &&
-              scan_task_stage(reader->backend, worker, &db, reader->recipe.table, &c->task, &input,
-                              err) &&
-              (c->decision != DECISION_MEASURE || measure(work, worker, &db, &input, err)) &&
+              scan_task_stage(space, reader->recipe.lineage, &c->task, &input, err) &&
+              (c->decision != DECISION_MEASURE || measure(work, space, &input, err)) &&
               (c->decision != DECISION_EXTRACT ||
-               extract_build(reader->backend, worker, &db, &reader->recipe, &c->task, &input,
-                             &c->extract, err));
-    ok = ok || scan_task_report(&db, reader->recipe.table, &c->task, err);
+               extract_build(space, &reader->recipe, &c->task, &input, &c->extract, err));
+    ok = ok || scan_task_report(&db, reader->recipe.lineage, &c->task, err);
     quota_charge(quota, reader->principal, c->extract.size);
     c->extract.stats = bytes_copy(work->results, c->extract.stats);
     c->extract.sources = bytes_copy(work->results, c->extract.sources);

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/metrics.h"
 #include "expr/mask.h"
+#include "metadata/objects.h"
 #include "rows/output.h"
 #include "rows/scratch.h"
 #include "rows/select.h"
@@ -20,7 +21,7 @@ struct digest extract_recipe_digest(struct arena *arena, const struct extract_re
     struct buf text = {.arena = arena};
 
     buf_varint(&text, RECIPE_VERSION);
-    buf_add(&text, BYTES_OF(recipe->table));
+    buf_add(&text, BYTES_OF(recipe->lineage.relation_id));
     buf_add(&text, BYTES_OF(visible));
     for (const struct column *c = recipe->schema; (c = column_next(c));) {
         buf_printf(&text, "%d %s ", c->id, type_name(arena, c->type));
@@ -68,66 +69,30 @@ struct digest extract_key(struct arena *arena, const struct extract_recipe *reci
 }
 
 /* Only to choose which go first, so a database that cannot be written to still serves plans. */
-static void note_use(struct db *db, struct param_array *keys)
+static void note_use(struct db *db, struct arena *arena, struct extract **extracts, size_t count,
+                     int64_t lately)
 {
+    struct digest *keys = NULL;
+    size_t key_count = 0;
     struct error err;
 
-    if (keys->count &&
-        !db_query(db,
-                  "UPDATE extracts SET used_at = now() WHERE key IN (SELECT key FROM extracts"
-                  " WHERE key = ANY ($1) FOR UPDATE SKIP LOCKED)",
-                  PARAMS(param_array(keys)), NULL, &err))
+    for (size_t i = 0; i < count; i++)
+        if (extracts[i]->is_built && extracts[i]->used_at < lately)
+            *ARENA_PUSH(arena, keys, key_count) = extracts[i]->key;
+    if (key_count > 0 && !meta_note_extracts_used(db, keys, key_count, &err))
         log_event(LOG_WARNING, "extract_use_lost", log_text("cause", err.detail));
 }
 
-bool extracts_find(const struct backend *backend, struct db *db, struct extract **extracts,
-                   size_t count, bool with_sources, struct error *err)
+bool extracts_find(const struct backend *backend, struct db *db, struct arena *arena,
+                   struct extract **extracts, size_t count, bool with_sources, struct error *err)
 {
-    struct param_array keys = param_array_new(db->arena, SQL_BYTEA),
-                       used = param_array_new(db->arena, SQL_BYTEA);
-    int64_t lately = clock_now() - MIN(backend->extract_life / 4, USE_INTERVAL);
-    struct row rows;
-
     if (count == 0)
         return true;
-    for (size_t i = 0; i < count; i++)
-        param_array_add(&keys, param_bytea(BYTES_OF(extracts[i]->key)));
-    if (!db_query(db,
-                  "SELECT n - 1, object, size, rows, stats, CASE WHEN $2 THEN sources END, used_at"
-                  " FROM unnest($1) WITH ORDINALITY wanted (key, n),"
-                  " LATERAL (SELECT * FROM extracts WHERE key = wanted.key OFFSET 0) e",
-                  PARAMS(param_array(&keys), param_boolean(with_sources)), &rows, err))
+    if (!meta_find_extracts(db, arena, extracts, count, with_sources, err))
         return false;
-    while (row_next(&rows)) {
-        struct extract *extract = extracts[row_bigint(&rows)];
-
-        extract->is_built = true;
-        row_fixed(&rows, &extract->object, sizeof(extract->object));
-        extract->size = row_bigint(&rows);
-        extract->rows = row_bigint(&rows);
-        extract->stats = row_bytea(&rows);
-        extract->sources = row_bytea(&rows);
-        if (row_time(&rows) < lately)
-            param_array_add(&used, param_bytea(BYTES_OF(extract->key)));
-    }
-    note_use(db, &used);
+    note_use(db, arena, extracts, count,
+             clock_now() - MIN(backend->extract_life / 4, USE_INTERVAL));
     return true;
-}
-
-bool extract_trace(struct db *db, struct object_key object, int64_t *rows,
-                   struct position_list *sources, struct error *err)
-{
-    struct row row;
-
-    if (!db_query(db,
-                  "SELECT rows, sources FROM extracts WHERE object = $1"
-                  " UNION ALL SELECT rows, sources FROM garbage WHERE object = $1",
-                  PARAMS(param_bytea(BYTES_OF(object))), &row, err))
-        return false;
-    if (!row_next(&row))
-        return fail(err, ERR_FILE_GONE, "this file is no longer kept; plan again");
-    *rows = row_bigint(&row);
-    return extract_sources(db->arena, row_bytea(&row), sources, err);
 }
 
 /* Sets the extract's sources and its count of rows, and gives the row selection for them. */
@@ -181,48 +146,46 @@ static bool write_rows(const struct store *store, struct worker *worker, struct 
 
 /* An erasure that comes after this will find the extract. One that came before must not be undone.
  */
-static bool check_not_erased(struct db *db, int32_t table, const struct scan_task *task,
-                             const struct extract *extract, struct error *err)
+static bool check_not_erased(struct workspace space, struct lineage lineage,
+                             const struct scan_task *task, const struct extract *extract,
+                             struct error *err)
 {
     struct position_list read = {0};
-    bool is_sound;
+    bool is_intact;
 
     for (size_t i = 0; i < task->count; i++)
-        position_list_add(db->arena, &read, task->slices[i].file.ordinal, task->slices[i].rows);
-    if (!db_query(db, "SELECT pg_advisory_xact_lock_shared(history_locks(), $1)",
-                  PARAMS(param_integer(table)), NULL, err) ||
-        !files_still_hold(db, table, read, &is_sound, err))
+        position_list_add(space.arena, &read, task->slices[i].file.ordinal, task->slices[i].rows);
+    if (!meta_hold_history(space.db, lineage, err) ||
+        !position_list_is_intact(space.db, space.arena, lineage, read, &is_intact, err))
         return false;
-    if (is_sound)
+    if (is_intact)
         return true;
-    db_release(db);
-    return keys_abandon(db, &extract->object, 1, err) &&
+    db_release(space.db);
+    return meta_abandon_pending(space.db, &extract->object, 1, err) &&
            fail(err, ERR_STALE, "the table keeps changing; try again");
 }
 
-bool extract_build(const struct backend *backend, struct worker *worker, struct db *db,
-                   const struct extract_recipe *recipe, const struct scan_task *task,
-                   const struct input *staged, struct extract *extract, struct error *err)
+bool extract_build(struct workspace space, const struct extract_recipe *recipe,
+                   const struct scan_task *task, const struct input *staged,
+                   struct extract *extract, struct error *err)
 {
-    struct param key = param_bytea(BYTES_OF(extract->key));
-    int32_t patience_ms = (int32_t)(2000 * worker->limits.timeout_seconds);
+    int64_t patience_ms = 2000 * space.worker->limits.timeout_seconds;
+    struct db *db = space.db;
 
-    if (!key_stock_take(backend->keys, db, &extract->object, err) || !db_begin(db, err) ||
-        !db_query(db, "SELECT lock_extract($1, $2)", PARAMS(key, param_integer(patience_ms)), NULL,
-                  err) ||
-        !extracts_find(backend, db, &extract, 1, true, err))
+    if (!key_stock_take(space.backend->keys, db, &extract->object, err))
+        return false;
+    if (!db_begin(db, err) || !meta_lock_extract(db, extract->key, patience_ms, err))
+        return false;
+    if (!extracts_find(space.backend, db, space.arena, &extract, 1, true, err))
         return false;
     if (extract->is_built)
         return true;
-    if (!write_rows(backend->store, worker, db->arena, recipe, task, staged, extract, err) ||
-        !check_not_erased(db, recipe->table, task, extract, err) ||
-        !db_query(db, "SELECT record_extract($1, $2, $3, $4, $5, $6, $7)",
-                  PARAMS(key, param_integer(recipe->table),
-                         param_if(extract->rows > 0, param_bytea(BYTES_OF(extract->object))),
-                         param_bigint(extract->size), param_bigint(extract->rows),
-                         param_bytea(extract->stats), param_bytea(extract->sources)),
-                  NULL, err) ||
-        !db_script(db, "COMMIT", err))
+    if (!write_rows(space.backend->store, space.worker, space.arena, recipe, task, staged, extract,
+                    err))
+        return false;
+    if (!check_not_erased(space, recipe->lineage, task, extract, err))
+        return false;
+    if (!meta_record_extract(db, recipe->lineage, extract, err) || !db_commit_repeatable(db, err))
         return false;
     extract->is_built = true;
     counter_add(COUNTER_EXTRACTS_BUILT, 1);

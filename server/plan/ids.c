@@ -1,7 +1,8 @@
 #include "plan/ids.h"
 
-#include <inttypes.h>
 #include <string.h>
+
+#include "metadata/objects.h"
 
 static struct seal_scope scope(struct id_sealer sealer, enum seal_purpose purpose)
 {
@@ -28,23 +29,15 @@ bool file_id_open(struct id_sealer sealer, struct arena *arena, const struct vis
     return true;
 }
 
-bool file_ids_keep(struct db *db, int32_t table, const struct file_id *tickets, size_t count,
-                   struct error *err)
+bool file_ids_keep(struct db *db, struct arena *scratch, struct lineage lineage,
+                   const struct file_id *tickets, size_t count, struct error *err)
 {
-    struct param_array objects = param_array_new(db->arena, SQL_BYTEA),
-                       ordinals = param_array_new(db->arena, SQL_BIGINT);
-    struct row row;
+    struct planned_object *objects = ARENA_ARRAY(scratch, struct planned_object, count);
 
-    for (size_t i = 0; i < count; i++) {
-        param_array_add(&objects, param_bytea(BYTES_OF(tickets[i].key)));
-        param_array_add(&ordinals, param_bigint(tickets[i].ordinal));
-    }
-    return db_query_row(db, "SELECT keep_objects($1, $2, $3)",
-                        PARAMS(param_integer(table), param_array(&objects), param_array(&ordinals)),
-                        &row, err) &&
-           (row_is_null(&row) ||
-            fail(err, ERR_FILE_GONE, "files[%" PRId64 "]: this file is no longer kept; plan again",
-                 row_bigint(&row)));
+    for (size_t i = 0; i < count; i++)
+        objects[i] = (struct planned_object){tickets[i].key, tickets[i].ordinal == NOT_AN_ORIGINAL,
+                                             tickets[i].ordinal};
+    return meta_keep_objects(db, lineage, objects, count, err);
 }
 
 /* The numbers have a fixed width, so that a cursor's length tells nothing of the table. */

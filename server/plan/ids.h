@@ -24,8 +24,8 @@ MUST_USE bool file_id_open(struct id_sealer sealer, struct arena *arena,
                            const struct visibility *visibility, const char *id,
                            struct file_id *ticket, struct error *err);
 /* Keeps their bytes for longer than a URL lives. ERR_FILE_GONE if it is too late for one. */
-MUST_USE bool file_ids_keep(struct db *db, int32_t table, const struct file_id *tickets,
-                            size_t count, struct error *err);
+MUST_USE bool file_ids_keep(struct db *db, struct arena *scratch, struct lineage lineage,
+                            const struct file_id *tickets, size_t count, struct error *err);
 
 struct cursor {
     int64_t version;

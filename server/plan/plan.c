@@ -27,8 +27,8 @@ static bool find_range(struct db *db, const struct plan_query *query, struct wal
                        struct error *err)
 {
     if ((query->is_feed &&
-         !history_state(db, spec->table, POINT_VERSION(query->from), &spec->from, err)) ||
-        !history_snapshot(db, spec->table, query->at, &spec->to, err))
+         !meta_read_snapshot(db, spec->lineage, POINT_VERSION(query->from), &spec->from, err)) ||
+        !history_snapshot(db, spec->lineage, query->at, &spec->to, err))
         return false;
     if (!query->is_feed)
         spec->from = walk_origin(&spec->to);
@@ -45,13 +45,13 @@ static bool describe_reader(struct caller *caller, const struct plan_query *quer
     const struct table *table = query->table;
     const struct schema *schema;
 
-    if (!catalog_schema(caller->catalog, &caller->db, table->id, schema_version, caller->arena,
+    if (!catalog_schema(caller->catalog, &caller->db, table->lineage, schema_version, caller->arena,
                         &schema, err) ||
         !masks_apply(caller, table, schema, &schema, err) ||
         !policies_visibility(caller, table, &reader->visibility, err))
         return false;
     reader->principal = caller->principal->id;
-    reader->recipe = (struct extract_recipe){table->id, schema->root, table->schema->root,
+    reader->recipe = (struct extract_recipe){table->lineage, schema->root, table->schema->root,
                                              &reader->visibility.rows};
     reader->recipe.digest = extract_recipe_digest(caller->arena, &reader->recipe);
     reader->accepts_mappings = query->accepts_mappings && !table->restricted;
@@ -75,7 +75,7 @@ bool plan_begin(const struct backend *backend, struct caller *caller,
     struct plan_reader *reader = &plan->reader;
     /* Which inline files a restricted reader gets must not depend on the rows hidden in them. */
     struct walk_spec spec = {backend,
-                             query->table->id,
+                             query->table->lineage,
                              .wanted = &reader->wanted,
                              .gate = query->table->restricted ? &reader->visibility.rows
                                                               : &reader->wanted,
@@ -120,7 +120,8 @@ static void split_commits(struct arena *arena, struct scan_task **tasks, size_t 
                     (struct scan_task){slice, 1, whole->position, whole->edited_at};
 }
 
-static bool fill_batch(struct plan *plan, struct db *db, struct error *err)
+/* Each batch's rows are freed with it, so memory follows the plan's size and not the table's. */
+static bool next_batch(struct plan *plan, struct db *db, struct error *err)
 {
     struct progress *progress = plan->progress;
     size_t wanted =
@@ -131,14 +132,15 @@ static bool fill_batch(struct plan *plan, struct db *db, struct error *err)
     bool is_plain = false;
     struct scan_task *tasks;
 
+    arena_reset(progress->batch);
     progress->taken = 0;
-    if (!walk_next(progress->walk, db, db->arena, MIN(MAX(wanted, MIN_BATCH), MAX_BATCH), &tasks,
-                   &progress->count, err))
+    if (!walk_next(progress->walk, db, progress->batch, MIN(MAX(wanted, MIN_BATCH), MAX_BATCH),
+                   &tasks, &progress->count, err))
         return false;
     if (progress->query.splits_commits && progress->count > 0)
-        split_commits(db->arena, &tasks, &progress->count);
+        split_commits(progress->batch, &tasks, &progress->count);
     progress->has_advanced |= progress->count == 0;
-    progress->candidates = ARENA_ARRAY(db->arena, struct candidate, progress->count);
+    progress->candidates = ARENA_ARRAY(progress->batch, struct candidate, progress->count);
     for (size_t i = 0; i < progress->count; i++) {
         struct candidate *candidate = &progress->candidates[i];
 
@@ -147,23 +149,12 @@ static bool fill_batch(struct plan *plan, struct db *db, struct error *err)
             is_plain = mapping_is_plain(mapping->root, plan->reader.recipe.schema);
         }
         *candidate = (struct candidate){tasks[i], is_plain};
-        candidate_decide(&plan->reader, db->arena, candidate);
+        candidate_decide(&plan->reader, progress->batch, candidate);
         if (candidate->decision == DECISION_EXTRACT)
-            *ARENA_PUSH(db->arena, extracts, extract_count) = &candidate->extract;
+            *ARENA_PUSH(progress->batch, extracts, extract_count) = &candidate->extract;
     }
-    return extracts_find(plan->reader.backend, db, extracts, extract_count, progress->query.is_feed,
-                         err);
-}
-
-/* Each batch's rows are freed with it, so memory follows the plan's size and not the table's. */
-static bool next_batch(struct plan *plan, struct caller *caller, struct error *err)
-{
-    arena_reset(plan->progress->batch);
-    caller->db.arena = plan->progress->batch;
-
-    bool ok = fill_batch(plan, &caller->db, err);
-    caller->db.arena = caller->arena;
-    return ok;
+    return extracts_find(plan->reader.backend, db, progress->batch, extracts, extract_count,
+                         progress->query.is_feed, err);
 }
 
 /* A few at a time, so that one large plan does not keep every other request from the workers. */
@@ -283,7 +274,7 @@ bool plan_advance(struct plan *plan, struct caller *caller, struct latch *latch,
         if (progress->taken == progress->count) {
             if (walk_is_done(progress->walk) || is_out_of_time(progress))
                 return end_at(plan, !walk_is_done(progress->walk), walk_position(progress->walk));
-            if (!next_batch(plan, caller, err))
+            if (!next_batch(plan, &caller->db, err))
                 return false;
             continue;
         }

@@ -36,29 +36,29 @@ static bool narrow(struct worker *worker, struct arena *arena, const struct inpu
 }
 
 /* Policies go by the real values in today's columns, and the filter by what the reader gets. */
-static bool copy_rows(struct reading *r, struct worker *worker, struct db *db,
-                      const struct scan_task *task, struct error *err)
+static bool copy_rows(struct reading *r, struct workspace space, const struct scan_task *task,
+                      struct error *err)
 {
     const struct plan_reader *reader = &r->plan.reader;
     struct input input = {reader->recipe.current};
-    struct copy_order order = {&input, scan_task_selection(db->arena, task),
-                               .output = scratch_name(db->arena, "parquet"),
+    struct copy_order order = {&input, scan_task_selection(space.arena, task),
+                               .output = scratch_name(space.arena, "parquet"),
                                .within.end = r->rows_wanted};
     int64_t written;
 
-    if (!scan_task_stage(reader->backend, worker, db, reader->recipe.table, task, &input, err) ||
-        !narrow(worker, db->arena, &input, &reader->visibility.rows, &order.selection, err))
+    if (!scan_task_stage(space, reader->recipe.lineage, task, &input, err) ||
+        !narrow(space.worker, space.arena, &input, &reader->visibility.rows, &order.selection, err))
         return false;
     input.schema = reader->recipe.schema;
-    if (!narrow(worker, db->arena, &input, &r->filter, &order.selection, err))
+    if (!narrow(space.worker, space.arena, &input, &r->filter, &order.selection, err))
         return false;
     if (order.selection.data && order.selection.size == 0)
         return true;
     input.schema = r->schema;
-    if (!rows_copy(worker, db->arena, &order, &written, err))
+    if (!rows_copy(space.worker, space.arena, &order, &written, err))
         return false;
     r->rows_wanted -= written;
-    return written == 0 || keep_part(r, worker, order.output, err);
+    return written == 0 || keep_part(r, space.worker, order.output, err);
 }
 
 static bool read_task(struct job *job, struct worker *worker, struct arena *scratch,
@@ -66,10 +66,11 @@ static bool read_task(struct job *job, struct worker *worker, struct arena *scra
 {
     struct reading *r = (struct reading *)job;
     const struct scan_task *task = &r->tasks[r->next_task++];
-    struct db db = {r->plan.reader.backend->database, scratch};
+    struct db db = {r->plan.reader.backend->database};
+    const struct workspace space = {r->plan.reader.backend, worker, &db, scratch};
 
-    bool ok = copy_rows(r, worker, &db, task, err) ||
-              scan_task_report(&db, r->plan.reader.recipe.table, task, err) ||
+    bool ok = copy_rows(r, space, task, err) ||
+              scan_task_report(&db, r->plan.reader.recipe.lineage, task, err) ||
               scan_task_blame(task, err, err);
     db_release(&db);
     return ok;

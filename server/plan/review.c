@@ -1,6 +1,7 @@
 #include "plan/review.h"
 
 #include "base/files.h"
+#include "metadata/files.h"
 
 static struct field copy_tree(struct arena *arena, const struct field *field)
 {
@@ -28,24 +29,21 @@ static bool review(const char *path, int64_t size, struct field *root, bool *has
     return ok;
 }
 
-bool review_mapping(const struct backend *backend, const struct worker *worker, struct db *db,
-                    int32_t table, const struct file_slice *slice, struct source *source,
-                    struct error *err)
+bool review_mapping(struct workspace space, struct lineage lineage, const struct file_slice *slice,
+                    struct source *source, struct error *err)
 {
     const struct file *file = &slice->file;
-    struct field *root = ARENA_NEW(db->arena, struct field);
+    struct field *root = ARENA_NEW(space.arena, struct field);
     bool has_changed;
     int32_t id;
 
-    *root = copy_tree(db->arena, source->mapping);
-    if (!review(worker_path(worker, db->arena, source->file), file->size, root, &has_changed, err))
+    *root = copy_tree(space.arena, source->mapping);
+    if (!review(worker_path(space.worker, space.arena, source->file), file->size, root,
+                &has_changed, err))
         return false;
     if (!has_changed)
         return true;
     source->mapping = root;
-    return catalog_intern_mapping(backend->catalog, db, db->arena, root, &id, err) &&
-           db_query(db, "SELECT remap_file($1, $2, $3, $4)",
-                    PARAMS(param_integer(table), param_bigint(file->ordinal),
-                           param_bytea(BYTES_OF(file->key)), param_integer(id)),
-                    NULL, err);
+    return catalog_intern_mapping(space.backend->catalog, space.db, space.arena, root, &id, err) &&
+           meta_remap_file(space.db, lineage, file, id, err);
 }

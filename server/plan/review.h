@@ -6,11 +6,13 @@
 #ifndef TARN_PLAN_REVIEW_H
 #define TARN_PLAN_REVIEW_H
 
-#include "plan/scan_task.h"
+#include "catalog/backend.h"
+#include "metadata/file.h"
+#include "rows/sql.h"
 
 /* For a slice that has just been staged as `source`. Corrects the source, and the file's row. */
-MUST_USE bool review_mapping(const struct backend *backend, const struct worker *worker,
-                             struct db *db, int32_t table, const struct file_slice *slice,
-                             struct source *source, struct error *err);
+MUST_USE bool review_mapping(struct workspace space, struct lineage lineage,
+                             const struct file_slice *slice, struct source *source,
+                             struct error *err);
 
 #endif

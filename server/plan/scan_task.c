@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/log.h"
+#include "metadata/files.h"
 #include "plan/review.h"
 #include "rows/stage.h"
 #include "stats/measure.h"
@@ -26,54 +27,50 @@ int64_t scan_task_version(const struct scan_task *task, const struct file_slice 
 }
 
 /* Copies as many committed files from the front as one fetch holds, and says how many that was. */
-static bool fetch_inline(struct db *db, int32_t table, const struct file_slice *slices,
-                         size_t *count, const char *path, struct error *err)
+static bool fetch_inline(struct db *db, struct arena *arena, struct lineage lineage,
+                         const struct file_slice *slices, size_t *count, const char *path,
+                         struct error *err)
 {
-    struct param_array ordinals = param_array_new(db->arena, SQL_BIGINT);
-    struct buf text = {.arena = db->arena};
-    struct row contents;
+    struct buf text = {.arena = arena};
+    struct ordinals ordinals = {0};
+    struct bytes *contents;
 
     for (size_t i = 0, size = 0; i < *count && size < FETCH_BYTES && !slices[i].file.content.data;
          i++) {
-        param_array_add(&ordinals, param_bigint(slices[i].file.ordinal));
+        ordinals_add(arena, &ordinals, slices[i].file.ordinal);
         size += (size_t)slices[i].file.size;
     }
     *count = ordinals.count;
-    if (!files_content(db, table, &ordinals, &contents, err))
+    if (!meta_read_contents(db, arena, lineage, ordinals, &contents, err))
         return false;
-    while (row_next(&contents)) {
-        if (row_is_null(&contents))
-            return fail(err, ERR_STALE, "the table keeps changing; try again");
-        buf_add(&text, row_bytea(&contents));
-    }
+    for (size_t i = 0; i < ordinals.count; i++)
+        buf_add(&text, contents[i]);
     return file_append(path, buf_bytes(&text), err);
 }
 
-static bool stage_inline(struct db *db, int32_t table, const struct file_slice *slices,
+static bool stage_inline(struct db *db, struct lineage lineage, const struct file_slice *slices,
                          size_t count, const char *path, struct error *err)
 {
-    struct arena *outer = db->arena;
     bool ok = true;
 
     for (size_t done = 0, taken; ok && done < count; done += taken) {
         const struct file *next = &slices[done].file;
+        struct arena *fetch = arena_new();
 
-        db->arena = arena_new();
         taken = next->content.data ? 1 : count - done;
-        ok = next->content.data ? file_append(path, next->content, err)
-                                : fetch_inline(db, table, slices + done, &taken, path, err);
-        arena_free(db->arena);
-        db->arena = outer;
+        ok = next->content.data
+                 ? file_append(path, next->content, err)
+                 : fetch_inline(db, fetch, lineage, slices + done, &taken, path, err);
+        arena_free(fetch);
     }
     return ok;
 }
 
 /* Neighbouring inline files with one mapping make one source. */
-bool scan_task_stage(const struct backend *backend, struct worker *worker, struct db *db,
-                     int32_t table, const struct scan_task *task, struct input *input,
-                     struct error *err)
+bool scan_task_stage(struct workspace space, struct lineage lineage, const struct scan_task *task,
+                     struct input *input, struct error *err)
 {
-    struct source *sources = ARENA_ARRAY(db->arena, struct source, task->count);
+    struct source *sources = ARENA_ARRAY(space.arena, struct source, task->count);
 
     input->sources = sources;
     input->count = 0;
@@ -81,33 +78,31 @@ bool scan_task_stage(const struct backend *backend, struct worker *worker, struc
         const struct file_slice *first = &task->slices[start];
         struct source *source = &sources[input->count++];
 
-        *source = (struct source){arena_printf(db->arena, "source-%zu", start),
+        *source = (struct source){arena_printf(space.arena, "source-%zu", start),
                                   first->mapping->root, first->file.rows};
         for (end = start + 1; first->file.is_inline && end < task->count &&
                               task->slices[end].file.mapping == first->file.mapping;
              end++)
             source->rows += task->slices[end].file.rows;
         if (!(first->file.is_inline
-                  ? stage_inline(db, table, first, end - start,
-                                 worker_path(worker, db->arena, source->file), err)
-                  : worker_stage(worker, db->arena, backend->store, first->file.key, source->file,
-                                 err)))
+                  ? stage_inline(space.db, lineage, first, end - start,
+                                 worker_path(space.worker, space.arena, source->file), err)
+                  : worker_stage(space.worker, space.arena, space.backend->store, first->file.key,
+                                 source->file, err)))
             return false;
-        if (first->file.awaits_measuring &&
-            !review_mapping(backend, worker, db, table, first, source, err))
+        if (first->file.awaits_measuring && !review_mapping(space, lineage, first, source, err))
             return false;
     }
     return true;
 }
 
-bool scan_task_measure(struct worker *worker, struct db *db, int32_t table,
-                       const struct scan_task *task, const struct input *staged,
-                       struct arena *results, struct error *err)
+bool scan_task_measure(struct workspace space, struct lineage lineage, const struct scan_task *task,
+                       const struct input *staged, struct arena *results, struct error *err)
 {
     struct file *file = &task->slices->file;
     struct measurement found;
 
-    if (!stats_measure(worker, db->arena, staged, &PREDICATE_TRUE, &found, err))
+    if (!stats_measure(space.worker, space.arena, staged, &PREDICATE_TRUE, &found, err))
         return false;
     /* Another reader might find rows that the scan did not. */
     if (found.rows != file->rows)
@@ -116,7 +111,7 @@ bool scan_task_measure(struct worker *worker, struct db *db, int32_t table,
         file->stats = bytes_copy(results, found.stats);
         file->is_measured = true;
     }
-    return files_set_measured(db, table, file->ordinal, found.stats, err);
+    return meta_record_measurement(space.db, lineage, file->ordinal, found.stats, err);
 }
 
 struct bytes scan_task_selection(struct arena *arena, const struct scan_task *task)
@@ -164,7 +159,7 @@ bool scan_task_is_at_fault(enum error_code code)
     return code == ERR_NOT_FOUND || code == ERR_INVALID_PARQUET || code == ERR_UNREADABLE_FILE;
 }
 
-bool scan_task_report(struct db *db, int32_t table, const struct scan_task *task,
+bool scan_task_report(struct db *db, struct lineage lineage, const struct scan_task *task,
                       struct error *failure)
 {
     const struct file *file = &task->slices->file;
@@ -172,13 +167,14 @@ bool scan_task_report(struct db *db, int32_t table, const struct scan_task *task
 
     db_release(db);
     if (!scan_task_is_at_fault(failure->code) || task->count != 1 || !file->added ||
-        files_report(db, table, file, failure->detail, &err))
+        meta_report_unreadable(db, lineage, file, failure->detail, &err))
         return false;
     if (err.code == ERR_STALE)
         *failure = err;
     else
-        log_event(LOG_WARNING, "unreadable_file_not_listed", log_number("table_id", table),
-                  log_number("file", file->ordinal), log_text("cause", err.detail));
+        log_event(LOG_WARNING, "unreadable_file_not_listed",
+                  log_number("table_id", lineage.relation_id), log_number("file", file->ordinal),
+                  log_text("cause", err.detail));
     return false;
 }
 

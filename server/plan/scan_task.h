@@ -3,7 +3,7 @@
 #define TARN_PLAN_SCAN_TASK_H
 
 #include "catalog/backend.h"
-#include "catalog/files.h"
+#include "metadata/file.h"
 #include "rows/sql.h"
 
 /* The parts of an edit and of the appends after it, in the order that a reader must apply them. */
@@ -29,14 +29,13 @@ int64_t scan_task_bytes(const struct scan_task *task);
 int64_t scan_task_version(const struct scan_task *task, const struct file_slice *slice);
 
 /* Puts the files into the worker's directory. The input has all their rows, chosen or not. */
-MUST_USE bool scan_task_stage(const struct backend *backend, struct worker *worker, struct db *db,
-                              int32_t table, const struct scan_task *task, struct input *input,
-                              struct error *err);
+MUST_USE bool scan_task_stage(struct workspace space, struct lineage lineage,
+                              const struct scan_task *task, struct input *input, struct error *err);
 /*
  * Scans a staged scan task of one file, and records its statistics. Unless `results` is NULL, the
  * scan task's file gets a copy of them there.
  */
-MUST_USE bool scan_task_measure(struct worker *worker, struct db *db, int32_t table,
+MUST_USE bool scan_task_measure(struct workspace space, struct lineage lineage,
                                 const struct scan_task *task, const struct input *staged,
                                 struct arena *results, struct error *err);
 /* The chosen rows among the input's. None if all are. */
@@ -51,7 +50,7 @@ struct bytes scan_task_selection_within(struct arena *arena, const struct scan_t
 bool scan_task_is_at_fault(enum error_code code);
 /* Records it, if a worker's failure shows that the scan task's one file cannot be read. Always
  * false. */
-bool scan_task_report(struct db *db, int32_t table, const struct scan_task *task,
+bool scan_task_report(struct db *db, struct lineage lineage, const struct scan_task *task,
                       struct error *failure);
 /* Names the scan task in an error of a worker's. Always false. */
 bool scan_task_blame(const struct scan_task *task, const struct error *cause, struct error *err);

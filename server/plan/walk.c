@@ -1,6 +1,8 @@
 #include "plan/walk.h"
 
 #include "base/metrics.h"
+#include "metadata/edits.h"
+#include "metadata/live_rows.h"
 #include "stats/pruner.h"
 #include "stats/stats.h"
 #include "stats/verdict.h"
@@ -78,8 +80,9 @@ static bool enter_change(struct walk *walk, struct db *db, struct error *err)
     int64_t number = walk->position.edit;
     bool added = walk->position.change == CHANGE_ADDED;
 
-    if ((number > spec->from.edits && !edits_get(db, spec->table, number, &edit, err)) ||
-        (added && number < spec->to.edits && !edits_get(db, spec->table, number + 1, &next, err)))
+    if ((number > spec->from.edits && !meta_read_edit(db, spec->lineage, number, &edit, err)) ||
+        (added && number < spec->to.edits &&
+         !meta_read_edit(db, spec->lineage, number + 1, &next, err)))
         return false;
     walk->is_entered = true;
     walk->first = added ? edit.first_ordinal + edit.moved_into : 0;
@@ -110,11 +113,11 @@ struct reach {
 
 /* Finds the next segment with files of the kind of change. Its base is past the end if there is
  * none. */
-static bool find_reach(const struct walk *walk, struct db *db, struct reach *reach,
-                       struct error *err)
+static bool find_reach(const struct walk *walk, struct db *db, struct arena *arena,
+                       struct reach *reach, struct error *err)
 {
     int64_t from = MAX(walk->position.slot / 2, walk->first);
-    struct row touched;
+    struct ordinals touched;
 
     *reach = (struct reach){.base = walk->end};
     if (from >= walk->end)
@@ -124,11 +127,11 @@ static bool find_reach(const struct walk *walk, struct db *db, struct reach *rea
         reach->files =
             file_bitmap_of((size_t)(from - reach->base), (size_t)(walk->end - reach->base));
     } else {
-        if (!edits_files(db, walk->spec.table, walk->position.edit, from, SEGMENT_FILES, &touched,
-                         err))
+        if (!meta_list_edited(db, arena, walk->spec.lineage, walk->position.edit, from,
+                              SEGMENT_FILES, &touched, err))
             return false;
-        while (row_next(&touched)) {
-            int64_t ordinal = row_bigint(&touched);
+        for (size_t i = 0; i < touched.count; i++) {
+            int64_t ordinal = touched.items[i];
 
             if (ordinal >= walk->end)
                 break;
@@ -139,7 +142,7 @@ static bool find_reach(const struct walk *walk, struct db *db, struct reach *rea
     }
     reach->next_segment = reach->base / SEGMENT_FILES + 1;
     reach->address = (struct segment_address){
-        walk->spec.table, reach->base / SEGMENT_FILES,
+        walk->spec.lineage, reach->base / SEGMENT_FILES,
         (size_t)MIN(walk->spec.to.next_ordinal - reach->base, SEGMENT_FILES)};
     return true;
 }
@@ -151,15 +154,15 @@ static bool is_mostly_dead(const struct walk_spec *spec)
 }
 
 /* Leaves the Parquet files that may be wanted in the reach, and gives its group of inline ones. */
-static bool prune(struct walk *walk, struct db *db, struct reach *reach, struct file_bitmap *group,
-                  struct error *err)
+static bool prune(struct walk *walk, struct db *db, struct arena *arena, struct reach *reach,
+                  struct file_bitmap *group, struct error *err)
 {
     const struct walk_spec *spec = &walk->spec;
     struct cache *segments = spec->backend->segments;
     struct file_bitmap inlined;
 
     *group = (struct file_bitmap){0};
-    if (is_mostly_dead(spec) && !index_drop_dead(segments, db, reach->address, &spec->to,
+    if (is_mostly_dead(spec) && !index_drop_dead(segments, db, arena, reach->address, &spec->to,
                                                  &reach->files, &reach->next_segment, err))
         return false;
 
@@ -171,7 +174,7 @@ static bool prune(struct walk *walk, struct db *db, struct reach *reach, struct 
     reach->next_segment = pruner_skip(first, reach->next_segment);
     if (!has_inline || file_bitmap_is_empty(&reach->files))
         return true;
-    if (!index_inline(segments, db, reach->address, &inlined, err))
+    if (!index_inline(segments, db, arena, reach->address, &inlined, err))
         return false;
 
     struct file_bitmap passing = reach->files;
@@ -186,47 +189,47 @@ static bool prune(struct walk *walk, struct db *db, struct reach *reach, struct 
 }
 
 struct gathered {
-    struct param_array ordinals;
+    struct ordinals ordinals;
     int64_t *segments; /* that they are in */
     size_t count;
     int64_t first;
     bool has_gaps; /* they are not just those from the first on */
 };
 
-static void gather_file(struct gathered *gathered, int64_t ordinal)
+static void gather_file(struct arena *arena, struct gathered *gathered, int64_t ordinal)
 {
     if (gathered->ordinals.count == 0)
         gathered->first = ordinal;
-    gathered->has_gaps |= ordinal != gathered->first + gathered->ordinals.count;
-    param_array_add(&gathered->ordinals, param_bigint(ordinal));
+    gathered->has_gaps |= ordinal != gathered->first + (int64_t)gathered->ordinals.count;
+    ordinals_add(arena, &gathered->ordinals, ordinal);
 }
 
 /* Moves on within the kind of change until it has passed `limit` files that the cached statistics
  * keep. */
-static bool gather(struct walk *walk, struct db *db, size_t limit, struct gathered *gathered,
-                   struct error *err)
+static bool gather(struct walk *walk, struct db *db, struct arena *arena, size_t limit,
+                   struct gathered *gathered, struct error *err)
 {
-    struct param_array *ordinals = &gathered->ordinals;
+    struct ordinals *ordinals = &gathered->ordinals;
     struct file_bitmap group;
     struct reach reach;
 
     do {
         size_t index = 0, before = ordinals->count;
 
-        if (!find_reach(walk, db, &reach, err))
+        if (!find_reach(walk, db, arena, &reach, err))
             return false;
         if (reach.base >= walk->end) {
             leave_change(walk);
             return true;
         }
-        if (!prune(walk, db, &reach, &group, err))
+        if (!prune(walk, db, arena, &reach, &group, err))
             return false;
         for (size_t i = 0; file_bitmap_next(&group, &i); i++)
-            gather_file(gathered, reach.base + (int64_t)i);
+            gather_file(arena, gathered, reach.base + (int64_t)i);
         for (; file_bitmap_next(&reach.files, &index) && ordinals->count < limit; index++)
-            gather_file(gathered, reach.base + (int64_t)index);
+            gather_file(arena, gathered, reach.base + (int64_t)index);
         if (ordinals->count > before)
-            *ARENA_PUSH(db->arena, gathered->segments, gathered->count) = reach.address.number;
+            *ARENA_PUSH(arena, gathered->segments, gathered->count) = reach.address.number;
         walk->position.slot = index < SEGMENT_FILES ? 2 * (reach.base + (int64_t)index) + 1
                                                     : 2 * reach.next_segment * SEGMENT_FILES;
     } while (ordinals->count < limit &&
@@ -244,7 +247,8 @@ static struct bytes joined(struct arena *arena, struct bytes first, struct bytes
 }
 
 /* Gives a slice its mapping, and statistics for the columns that were added after it. */
-static bool complete(struct walk *walk, struct db *db, struct file_slice *slice, struct error *err)
+static bool complete(struct walk *walk, struct db *db, struct arena *arena,
+                     struct file_slice *slice, struct error *err)
 {
     const struct walk_spec *spec = &walk->spec;
     struct file *file = &slice->file;
@@ -261,7 +265,7 @@ static bool complete(struct walk *walk, struct db *db, struct file_slice *slice,
     }
     slice->mapping = walk->mapping;
     if (walk->absent.size)
-        file->stats = joined(db->arena, file->stats, walk->absent);
+        file->stats = joined(arena, file->stats, walk->absent);
     return true;
 }
 
@@ -291,21 +295,22 @@ static bool admit(const struct walk_spec *spec, struct arena *arena, struct scan
     return passes;
 }
 
-static bool look_up(struct db *db, int32_t table, struct liveness when, struct gathered *gathered,
-                    struct file_slice **slices, size_t *count, struct error *err)
+static bool look_up(struct db *db, struct arena *arena, struct lineage lineage,
+                    struct liveness when, struct gathered *gathered, struct file_slice **slices,
+                    size_t *count, struct error *err)
 {
-    int64_t first = gathered->first, end = first + gathered->ordinals.count;
+    int64_t first = gathered->first, end = first + (int64_t)gathered->ordinals.count;
 
     if (gathered->has_gaps || first == end || when.not_after != NO_EDIT)
-        return files_alive(db, table, when, &gathered->ordinals, slices, count, err);
-    return files_alive_between(db, table, when.after, first, end, slices, count, err);
+        return meta_read_slices(db, arena, lineage, when, gathered->ordinals, slices, count, err);
+    return meta_read_slice_range(db, arena, lineage, when.after, first, end, slices, count, err);
 }
 
-static bool next_tasks(struct walk *walk, struct db *db, size_t limit, struct scan_task **tasks,
-                       size_t *count, struct error *err)
+static bool next_tasks(struct walk *walk, struct db *db, struct arena *arena, size_t limit,
+                       struct scan_task **tasks, size_t *count, struct error *err)
 {
-    struct gathered gathered = {param_array_new(db->arena, SQL_BIGINT)};
-    struct param_array *ordinals = &gathered.ordinals;
+    struct gathered gathered = {0};
+    struct ordinals *ordinals = &gathered.ordinals;
     struct scan_cursor at = walk->position;
     const struct liveness when[] = {[CHANGE_DELETED] = {at.edit - 1, at.edit},
                                     [CHANGE_REVIVED] = {at.edit, at.edit - 1},
@@ -314,22 +319,24 @@ static bool next_tasks(struct walk *walk, struct db *db, size_t limit, struct sc
     size_t slice_count = 0;
 
     if ((!walk->is_entered && !enter_change(walk, db, err)) ||
-        !gather(walk, db, limit, &gathered, err) ||
-        !look_up(db, walk->spec.table, when[at.change], &gathered, &slices, &slice_count, err))
+        !gather(walk, db, arena, limit, &gathered, err) ||
+        !look_up(db, arena, walk->spec.lineage, when[at.change], &gathered, &slices, &slice_count,
+                 err))
         return false;
     counter_add(COUNTER_PLAN_CANDIDATES, ordinals->count);
     if (ordinals->count >= slice_count + MANY_DEAD && walk->spec.to.is_head)
         for (size_t i = 0; i < gathered.count; i++)
-            index_forget_dead(walk->spec.backend->segments, walk->spec.table, gathered.segments[i]);
+            index_forget_dead(walk->spec.backend->segments, walk->spec.lineage,
+                              gathered.segments[i]);
     for (size_t start = 0, end; start < slice_count; start = end) {
         at.slot = slot_of(&slices[start].file);
         for (end = start; end < slice_count && slot_of(&slices[end].file) == at.slot; end++)
-            if (!complete(walk, db, &slices[end], err))
+            if (!complete(walk, db, arena, &slices[end], err))
                 return false;
 
         struct scan_task task = {&slices[start], end - start, at, walk->edited_at};
-        if (admit(&walk->spec, db->arena, &task))
-            *ARENA_PUSH(db->arena, *tasks, *count) = task;
+        if (admit(&walk->spec, arena, &task))
+            *ARENA_PUSH(arena, *tasks, *count) = task;
     }
     return true;
 }
@@ -344,8 +351,8 @@ static bool keep_versions(struct walk *walk, struct db *db, struct error *err)
     if (walk->kept_at && now - walk->kept_at < KEEP_INTERVAL)
         return true;
     walk->kept_at = now;
-    if (history_keep(db, spec->table, (with_later ? spec->from : spec->to).version, with_later,
-                     err))
+    if (meta_keep_version(db, spec->lineage, (with_later ? spec->from : spec->to).version,
+                          with_later, err))
         return true;
     if (err->code == ERR_VERSION_EXPIRED && !with_later && spec->to.is_head)
         error_set(err, ERR_STALE, "the table keeps changing; try again");
@@ -355,12 +362,6 @@ static bool keep_versions(struct walk *walk, struct db *db, struct error *err)
 bool walk_next(struct walk *walk, struct db *db, struct arena *arena, size_t limit,
                struct scan_task **tasks, size_t *count, struct error *err)
 {
-    struct arena *outer = db->arena;
-
     *count = 0;
-    db->arena = arena;
-
-    bool ok = next_tasks(walk, db, limit, tasks, count, err) && keep_versions(walk, db, err);
-    db->arena = outer;
-    return ok;
+    return next_tasks(walk, db, arena, limit, tasks, count, err) && keep_versions(walk, db, err);
 }

@@ -5,13 +5,12 @@
 #ifndef TARN_PLAN_WALK_H
 #define TARN_PLAN_WALK_H
 
-#include "catalog/edits.h"
 #include "catalog/history.h"
 #include "plan/scan_task.h"
 
 struct walk_spec {
     const struct backend *backend;
-    int32_t table;
+    struct lineage lineage;
     struct snapshot from, to;
     const struct column *schemas[2]; /* those whose columns the predicates name */
     /*

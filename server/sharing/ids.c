@@ -15,7 +15,7 @@ void sharing_prepare_ids(struct arena *arena, struct plan *plan)
     struct digest visible = predicate_digest(arena, recipe->visible);
     struct buf text = {.arena = arena};
 
-    buf_add(&text, BYTES_OF(recipe->table));
+    buf_add(&text, BYTES_OF(recipe->lineage.relation_id));
     buf_add(&text, BYTES_OF(visible));
     for (const struct column *c = recipe->schema; (c = column_next(c));) {
         buf_printf(&text, "%d %s %s\n", c->id, type_name(arena, c->type), c->name.text);
@@ -28,43 +28,48 @@ void sharing_prepare_ids(struct arena *arena, struct plan *plan)
     plan->id_recipe = recipe;
 }
 
-/* For each of the plan's extracts in turn, the object that its id is pinned to, or NULL. */
-static bool find_pins(struct db *db, const struct plan *plan, struct row *pins, struct error *err)
+/* For each of the plan's extracts in turn, what its id is made of: a pinned object, or its key. */
+static bool name_extracts(struct caller *caller, const struct plan *plan, struct object_key **names,
+                          struct error *err)
 {
-    struct param_array keys = param_array_new(db->arena, SQL_BYTEA);
+    struct digest *keys = NULL;
+    struct pinned_extract *pins;
+    size_t count = 0, pin_count;
 
     for (size_t i = 0; i < plan->count; i++)
         if (plan->files[i].ordinal == NOT_AN_ORIGINAL)
-            param_array_add(&keys, param_bytea(BYTES_OF(plan->files[i].extract_id)));
-    return keys.count == 0 ||
-           db_query(db,
-                    "SELECT (SELECT object FROM pinned_extract_ids p"
-                    " WHERE p.table_id = $1 AND p.key = k.key)"
-                    " FROM unnest($2) WITH ORDINALITY k (key, place) ORDER BY place",
-                    PARAMS(param_integer(plan->reader.recipe.table), param_array(&keys)), pins,
-                    err);
+            *ARENA_PUSH(caller->arena, keys, count) = plan->files[i].extract_id;
+    *names = ARENA_ARRAY(caller->arena, struct object_key, count);
+    if (count == 0)
+        return true;
+    if (!meta_find_pinned_extracts(&caller->db, caller->arena,
+                                   plan->reader.recipe.lineage.relation_id, keys, count, &pins,
+                                   &pin_count, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        memcpy(&(*names)[i], &keys[i], sizeof(struct object_key));
+    for (size_t i = 0; i < pin_count; i++)
+        (*names)[pins[i].index] = pins[i].object;
+    return true;
 }
 
 bool sharing_file_ids(struct caller *caller, const struct plan *plan, const char ***ids,
                       struct error *err)
 {
     const struct seal_keys keys = {{caller->secrets.shared_id_key}, 1};
-    const struct id_sealer sealer = {&keys, plan->reader.principal, plan->reader.recipe.table};
-    struct row pins = {0};
+    const struct id_sealer sealer = {&keys, plan->reader.principal,
+                                     plan->reader.recipe.lineage.relation_id};
+    struct object_key *extract_names;
 
-    if (!find_pins(&caller->db, plan, &pins, err))
+    if (!name_extracts(caller, plan, &extract_names, err))
         return false;
     *ids = ARENA_ARRAY(caller->arena, const char *, plan->count);
     for (size_t i = 0; i < plan->count; i++) {
         struct planned_file file = plan->files[i];
         struct buf id = {.arena = caller->arena};
 
-        if (file.ordinal == NOT_AN_ORIGINAL && row_next(&pins)) {
-            if (row_is_null(&pins))
-                memcpy(&file.key, &file.extract_id, sizeof(file.key));
-            else
-                row_fixed(&pins, &file.key, sizeof(file.key));
-        }
+        if (file.ordinal == NOT_AN_ORIGINAL)
+            file.key = *extract_names++;
         file_id_write(sealer, &plan->reader.visibility, &file, &id);
         (*ids)[i] = buf_string(&id);
     }

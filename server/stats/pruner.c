@@ -4,7 +4,8 @@
 
 #include "base/clock.h"
 #include "base/metrics.h"
-#include "catalog/files.h"
+#include "metadata/files.h"
+#include "metadata/zone_maps.h"
 
 /* How long a segment group is taken to be unsealed, or a file unmeasured, once it has been found
  * so. */
@@ -24,6 +25,7 @@ struct lookup {
     struct bytes *packed; /* read at the first miss, for all the columns that miss */
     size_t packed_count;
     bool has_missed; /* a column has no stored zone map */
+    struct arena *scratch;
     struct error *err;
 };
 
@@ -48,7 +50,7 @@ static void remember(struct lookup *lookup, struct bytes key, const struct zone_
     const struct cached_zone_map found = {zone_map,
                                           is_provisional ? clock_monotonic() + RECHECK_AFTER : 0};
 
-    cache_put(lookup->cache, key, arena_copy(home, &found, sizeof(found)), home, lookup->db->arena);
+    cache_put(lookup->cache, key, arena_copy(home, &found, sizeof(found)), home, lookup->scratch);
 }
 
 static bool some_await_measuring(const struct lookup *lookup)
@@ -63,18 +65,17 @@ static bool find_built(struct lookup *lookup, const struct column *column,
                        const struct zone_map **zone_map)
 {
     const struct segment_address *address = &lookup->address;
-    const int64_t key[] = {address->table, column->id, address->number};
-    const struct cached_zone_map *known =
-        cache_get(lookup->cache, BYTES_OF(key), lookup->db->arena);
+    const int64_t key[] = {address->lineage.file_set_id, column->id, address->number};
+    const struct cached_zone_map *known = cache_get(lookup->cache, BYTES_OF(key), lookup->scratch);
 
     if (is_fresh(known) && is_current(known->zone_map, address->count)) {
         *zone_map = known->zone_map;
         counter_add(COUNTER_SEGMENT_HITS, 1);
         return true;
     }
-    if (!lookup->packed &&
-        !files_stats(lookup->db, address->table, address->number * SEGMENT_FILES, SEGMENT_FILES,
-                     &lookup->packed, &lookup->packed_count, lookup->err))
+    if (!lookup->packed && !meta_read_stats(lookup->db, lookup->scratch, address->lineage,
+                                            address->number * SEGMENT_FILES, SEGMENT_FILES,
+                                            &lookup->packed, &lookup->packed_count, lookup->err))
         return false;
 
     struct arena *home = arena_new();
@@ -90,25 +91,22 @@ static bool find_stored(struct lookup *lookup, const struct column *column,
                         const struct zone_map **zone_map)
 {
     int64_t group = lookup->address.number / GROUP_SEGMENTS;
-    const int64_t key[] = {lookup->address.table, column->id, -1 - group};
-    const struct cached_zone_map *known =
-        cache_get(lookup->cache, BYTES_OF(key), lookup->db->arena);
-    struct row row;
+    const int64_t key[] = {lookup->address.lineage.file_set_id, column->id, -1 - group};
+    const struct cached_zone_map *known = cache_get(lookup->cache, BYTES_OF(key), lookup->scratch);
+    struct bytes stored;
+    bool found;
 
     if (is_fresh(known)) {
         *zone_map = known->zone_map;
         counter_add(COUNTER_SEGMENT_HITS, *zone_map != NULL);
         return true;
     }
-    if (!db_query(lookup->db,
-                  "SELECT sieve FROM sieves WHERE table_id = $1 AND column_id = $2 AND span = $3",
-                  PARAMS(param_integer(lookup->address.table), param_integer(column->id),
-                         param_bigint(group)),
-                  &row, lookup->err))
+    if (!meta_read_zone_map(lookup->db, lookup->scratch, lookup->address.lineage, group, column->id,
+                            &stored, &found, lookup->err))
         return false;
 
     struct arena *home = arena_new();
-    *zone_map = row_next(&row) ? zone_map_read(home, row_bytea(&row)) : NULL;
+    *zone_map = found ? zone_map_read(home, stored) : NULL;
     remember(lookup, BYTES_OF(key), *zone_map, *zone_map == NULL, home);
     counter_add(COUNTER_SEGMENT_LOADS, *zone_map != NULL);
     return true;
@@ -143,7 +141,7 @@ static bool prune_by_any(struct lookup *lookup, const struct predicate *any,
     size_t size = lookup->segments * sizeof(*files);
 
     if (any->count > MAX_TERMS_APART) {
-        struct predicate outline = predicate_outline(lookup->db->arena, any);
+        struct predicate outline = predicate_outline(lookup->scratch, any);
 
         if (!predicate_is_true(&outline))
             return prune(lookup, &outline, files);
@@ -182,21 +180,18 @@ static bool prune(struct lookup *lookup, const struct predicate *predicate,
 static bool prune_apart(struct lookup *lookup, const struct predicate *predicate,
                         struct file_bitmap *files)
 {
-    struct arena *outer = lookup->db->arena;
-
-    lookup->db->arena = arena_new();
+    lookup->scratch = arena_new();
 
     bool ok = prune(lookup, predicate, files);
-    arena_free(lookup->db->arena);
-    lookup->db->arena = outer;
+    arena_free(lookup->scratch);
     return ok;
 }
 
-static bool enter_group(struct pruner *pruner, struct db *db, int32_t table, int64_t group,
+static bool enter_group(struct pruner *pruner, struct db *db, struct lineage lineage, int64_t group,
                         struct error *err)
 {
     struct lookup lookup = {
-        pruner->cache, db, {table, group * GROUP_SEGMENTS}, GROUP_SEGMENTS, .err = err};
+        pruner->cache, db, {lineage, group * GROUP_SEGMENTS}, GROUP_SEGMENTS, .err = err};
 
     if (!pruner->kept)
         pruner->kept = ARENA_ARRAY(pruner->arena, struct file_bitmap, GROUP_SEGMENTS);
@@ -221,7 +216,7 @@ bool pruner_apply(struct pruner *pruner, struct db *db, struct segment_address a
     if (file_bitmap_is_empty(files))
         return true;
     if ((group + 1) * GROUP_FILES <= pruner->file_count) {
-        if (!knows(pruner, address.number) && !enter_group(pruner, db, address.table, group, err))
+        if (!knows(pruner, address.number) && !enter_group(pruner, db, address.lineage, group, err))
             return false;
         file_bitmap_intersect(files, &pruner->kept[address.number % GROUP_SEGMENTS]);
         if (pruner->is_final)

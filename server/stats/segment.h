@@ -3,9 +3,10 @@
 #define TARN_STATS_SEGMENT_H
 
 #include "base/bytes.h"
+#include "metadata/constants.h"
 
 enum { SEGMENT_FILES = 2048, SEGMENT_WORDS = SEGMENT_FILES / 64 };
-enum { GROUP_SEGMENTS = 16, GROUP_FILES = GROUP_SEGMENTS * SEGMENT_FILES };
+enum { GROUP_SEGMENTS = GROUP_FILES / SEGMENT_FILES };
 
 /* A bit for each file of a segment. */
 struct file_bitmap {

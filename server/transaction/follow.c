@@ -1,7 +1,7 @@
 #include "transaction/follow.h"
 
-#include "catalog/edits.h"
 #include "catalog/moves.h"
+#include "metadata/edits.h"
 
 struct pursuit {
     struct caller *caller;
@@ -15,12 +15,12 @@ struct pursuit {
 static bool settle_live(struct pursuit *p, struct position_list rows, struct error *err)
 {
     struct arena *arena = p->caller->arena;
-    struct param_array ordinals = position_list_ordinals(arena, rows);
+    struct ordinals ordinals = position_list_ordinals(arena, rows);
     struct file_positions *selection = rows.items;
     struct file_slice *live = NULL;
     size_t count;
 
-    if (!working_find(p->working, &p->caller->db, &ordinals, &live, &count, err))
+    if (!working_find(p->working, &p->caller->db, arena, ordinals, &live, &count, err))
         return false;
     for (size_t i = 0; i < count; i++) {
         while (selection->ordinal < live[i].file.ordinal)
@@ -44,17 +44,16 @@ static bool carry(struct pursuit *p, int64_t edit, struct position_list from,
                   struct position_list *to, struct error *err)
 {
     struct caller *caller = p->caller;
-    int32_t table = p->working->table.id;
+    struct lineage lineage = p->working->table.lineage;
     const struct schema *written_in;
-    struct bytes moves;
-    int64_t first_output;
+    struct stored_moves stored;
 
-    if (!edits_moves(&caller->db, table, edit, &moves, &first_output, err) ||
-        !catalog_schema(caller->catalog, &caller->db, table, moves_schema_version(moves),
+    if (!meta_read_moves(&caller->db, caller->arena, lineage, edit, &stored, err) ||
+        !catalog_schema(caller->catalog, &caller->db, lineage, moves_schema_version(stored.moves),
                         caller->arena, &written_in, err))
         return false;
     return (p->schema && !has_columns(written_in->root, p->schema)) ||
-           moves_apply(caller->arena, moves, first_output, from, to) ||
+           moves_apply(caller->arena, stored.moves, stored.first_output, from, to) ||
            fail(err, ERR_INTERNAL, "the moves of a compaction are damaged");
 }
 
@@ -63,7 +62,8 @@ static bool step(struct pursuit *p, struct position_list *rows, struct error *er
 {
     struct arena *arena = p->caller->arena;
     struct position_list dead = {0}, moved = {0};
-    struct row edits;
+    int64_t *edits;
+    size_t count;
 
     position_list_merge(arena, rows);
     if (!settle_live(p, *rows, err))
@@ -71,12 +71,12 @@ static bool step(struct pursuit *p, struct position_list *rows, struct error *er
     for (size_t i = 0; i < rows->count; i++)
         position_list_add(arena, &dead, rows->items[i].ordinal, rows->items[i].rows);
 
-    struct param_array ordinals = position_list_ordinals(arena, dead);
-    if (!edits_that_moved(&p->caller->db, p->working->table.id, &ordinals, p->after_edit,
-                          p->working->base.edits, &edits, err))
+    struct ordinals ordinals = position_list_ordinals(arena, dead);
+    if (!meta_list_compactions(&p->caller->db, arena, p->working->table.lineage, ordinals,
+                               p->after_edit, p->working->base.edits, &edits, &count, err))
         return false;
-    while (row_next(&edits))
-        if (!carry(p, row_bigint(&edits), dead, &moved, err))
+    for (size_t i = 0; i < count; i++)
+        if (!carry(p, edits[i], dead, &moved, err))
             return false;
     for (size_t i = 0; i < dead.count; i++)
         position_list_add(arena, &p->found, dead.items[i].ordinal, dead.items[i].rows);

@@ -2,6 +2,7 @@
 #ifndef TARN_TRANSACTION_FOLLOW_H
 #define TARN_TRANSACTION_FOLLOW_H
 
+#include "catalog/positions.h"
 #include "transaction/working.h"
 
 /*

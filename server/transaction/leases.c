@@ -7,23 +7,25 @@
 /* Even with no wait, a compaction that is being committed is no reason to refuse a lease. */
 #define COMMIT_TIME (2 * SECOND)
 
-bool leases_poll(struct db *db, struct watch **watches, size_t count, struct error *err)
+bool leases_poll(struct db *db, struct arena *scratch, struct watch **watches, size_t count,
+                 struct error *err)
 {
-    struct param_array ids = param_array_new(db->arena, SQL_BYTEA);
-    struct row rows;
+    struct lease_id *ids = ARENA_ARRAY(scratch, struct lease_id, count);
+    struct lease_state *states;
+    size_t state_count;
 
     for (size_t i = 0; i < count; i++) {
-        param_array_add(&ids, param_bytea(BYTES_OF(((struct lease *)watches[i])->id)));
+        ids[i] = CONTAINER_OF(watches[i], struct lease, watch)->id;
         watches[i]->is_over = true; /* unless it is still in the queue */
     }
-    if (!db_query(db, "SELECT * FROM grant_leases($1)", PARAMS(param_array(&ids)), &rows, err))
+    if (!meta_grant_leases(db, scratch, ids, count, &states, &state_count, err))
         return false;
-    while (row_next(&rows)) {
-        struct lease *lease = (struct lease *)watches[row_bigint(&rows)];
+    for (const struct lease_state *state = states; state < states + state_count; state++) {
+        struct lease *lease = CONTAINER_OF(watches[state->index], struct lease, watch);
 
-        lease->watch.is_over = lease->is_granted = row_boolean(&rows);
-        lease->expires_at = row_time(&rows);
-        lease->is_next = row_boolean(&rows);
+        lease->watch.is_over = lease->is_granted = state->is_granted;
+        lease->expires_at = state->expires_at;
+        lease->is_next = state->is_next;
     }
     return true;
 }
@@ -35,17 +37,14 @@ bool lease_ask(struct watcher *watcher, struct caller *caller, struct lease_requ
     struct watch *watch = &lease->watch;
 
     *lease = (struct lease){.watch.deadline = clock_monotonic() + request->wait * SECOND,
-                            .tables = param_array(&request->tables).bytes};
+                            .lineages = request->lineages};
     if (key->is_set)
         memcpy(&lease->id, &key->key, sizeof(lease->id));
     else
         random_fill(&lease->id, sizeof(lease->id));
-    if (!db_query(&caller->db, "SELECT queue_lease($1, $2, $3, $4, $5)",
-                  PARAMS(param_bytea(BYTES_OF(lease->id)), param_integer(caller->principal->id),
-                         param_array(&request->tables), param_integer((int32_t)request->ttl),
-                         param_if(key->is_set, param_bytea(BYTES_OF(key->request)))),
-                  NULL, err) ||
-        !leases_poll(&caller->db, &watch, 1, err))
+    if (!meta_queue_lease(&caller->db, lease->id, caller->principal->id, request->lineages,
+                          request->ttl, key->is_set ? &key->request : NULL, err) ||
+        !leases_poll(&caller->db, caller->arena, &watch, 1, err))
         return false;
     if (lease->is_next)
         watch->deadline = MAX(watch->deadline, clock_monotonic() + COMMIT_TIME);
@@ -68,38 +67,11 @@ bool lease_result(const struct lease *lease, struct error *err)
                 "another writer held a lock on the table for longer than you would \"wait\"");
 }
 
-bool lease_abandon(struct db *db, struct lease_id id, bool keeps_granted, struct error *err)
+bool lease_covers(const struct lease *lease, struct lineage_ids lineages)
 {
-    return db_query(db, "DELETE FROM leases WHERE id = $1 AND NOT ($2 AND is_granted)",
-                    PARAMS(param_bytea(BYTES_OF(id)), param_boolean(keeps_granted)), NULL, err);
-}
-
-bool lease_renew(struct caller *caller, struct lease_id id, int64_t ttl, int64_t *expires_at,
-                 struct error *err)
-{
-    struct row row;
-
-    if (!db_query_row(&caller->db, "SELECT renew_lease($1, $2, $3)",
-                      PARAMS(param_bytea(BYTES_OF(id)), param_integer(caller->principal->id),
-                             param_if(ttl > 0, param_integer((int32_t)ttl))),
-                      &row, err))
-        return false;
-    *expires_at = row_time(&row);
-    return true;
-}
-
-bool lease_release(struct caller *caller, struct lease_id id, bool *was_held, struct error *err)
-{
-    struct row row;
-
-    if (!db_query(&caller->db,
-                  "DELETE FROM leases WHERE id = $1 AND principal_id = $2"
-                  " RETURNING is_granted AND expires_at > clock_timestamp()",
-                  PARAMS(param_bytea(BYTES_OF(id)), param_integer(caller->principal->id)), &row,
-                  err))
-        return false;
-    *was_held = row_next(&row) && row_boolean(&row);
-    return true;
+    return lease->lineages.count == lineages.count &&
+           memcmp(lease->lineages.items, lineages.items,
+                  lineages.count * sizeof(*lineages.items)) == 0;
 }
 
 const char *lease_id_text(struct arena *arena, struct lease_id id)
@@ -117,40 +89,5 @@ bool lease_id_parse(struct arena *arena, const char *text, struct lease_id *id, 
     if (!hex_decode(arena, bytes_of_text(text), &bytes) || bytes.size != sizeof(*id))
         return fail(err, ERR_INVALID_REQUEST, "\"%.60s\" is not the id of a lock", text);
     memcpy(id, bytes.data, sizeof(*id));
-    return true;
-}
-
-bool leases_list(struct caller *caller, const struct table *table, struct lease_record **leases,
-                 size_t *count, struct error *err)
-{
-    struct row rows;
-
-    if (!db_query(&caller->db,
-                  "SELECT (SELECT name FROM principals WHERE id = principal_id), is_granted,"
-                  " expires_at FROM leases WHERE $1 = ANY (tables) AND expires_at > now()"
-                  " ORDER BY is_granted DESC, turn",
-                  PARAMS(param_integer(table->id)), &rows, err))
-        return false;
-    *count = row_count(&rows);
-    *leases = ARENA_ARRAY(caller->arena, struct lease_record, *count);
-    for (struct lease_record *lease = *leases; row_next(&rows); lease++) {
-        lease->principal = row_text(&rows);
-        lease->is_granted = row_boolean(&rows);
-        lease->expires_at = row_time(&rows);
-    }
-    return true;
-}
-
-bool leases_break(struct caller *caller, const struct table *table, bool *was_held,
-                  struct error *err)
-{
-    struct row row;
-
-    if (!db_query(&caller->db,
-                  "DELETE FROM leases WHERE $1 = ANY (tables) AND is_granted"
-                  " RETURNING expires_at > now()",
-                  PARAMS(param_integer(table->id)), &row, err))
-        return false;
-    *was_held = row_next(&row) && row_boolean(&row);
     return true;
 }

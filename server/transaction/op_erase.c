@@ -61,7 +61,7 @@ static bool enrol_dropped(struct step *step, const struct table *table, struct w
     if (!transaction_enrol(step->tx, &step->name, table, w, err))
         return false;
     (*w)->stays_dropped = (*w)->is_exclusive = (*w)->is_edit = true;
-    buf_text(&(*w)->operations, "drop,erase"); /* see sql/015_purge.sql */
+    buf_text(&(*w)->operations, "drop,erase"); /* see drop_table in sql/functions/tables.sql */
     return draft_change(step->tx->draft, &(*w)->table, &change, err);
 }
 
@@ -70,27 +70,26 @@ static bool erase_dropped(struct step *step, json_t *filter, int64_t only, struc
                           struct error *err)
 {
     json_t *outcomes = json_keep(step->arena, json_array());
-    struct namesake *tables;
+    struct table *tables;
     size_t count;
 
     if (!access_open_namesakes(step->caller, &step->name, &tables, &count, err))
         return false;
-    for (const struct namesake *dropped = tables; dropped < tables + count; dropped++) {
-        struct working_table *w = find_enrolled(step->tx, dropped->table.id);
+    for (const struct table *dropped = tables; dropped < tables + count; dropped++) {
+        struct working_table *w = find_enrolled(step->tx, dropped->id);
         json_int_t version = dropped->dropped_in;
         struct error cause;
         int64_t deleted;
 
         if (dropped->is_purged || (only && only != version) || (w && w == step->working))
             continue;
-        if (!check_reach(step, &dropped->table, filter, &cause)) {
+        if (!check_reach(step, dropped, filter, &cause)) {
             json_array_append_new(
                 outcomes, json_pack("{s:I, s:s}", "version", version, "missed", cause.detail));
             *missed = missed->code ? *missed : cause;
             continue;
         }
-        if (!enrol_dropped(step, &dropped->table, &w, err) ||
-            !erase_in(step, w, filter, &deleted, err))
+        if (!enrol_dropped(step, dropped, &w, err) || !erase_in(step, w, filter, &deleted, err))
             return fail_within(err, "the table that version %lld dropped", version);
         step->working = step->working ? step->working : w;
         json_array_append_new(outcomes, json_pack("{s:I, s:I}", "version", version, "rows_deleted",

@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
-#include "catalog/edits.h"
-#include "commit/define.h"
+#include "metadata/edits.h"
+#include "metadata/erasures.h"
 #include "transaction/alteration.h"
 #include "transaction/follow.h"
 
@@ -32,7 +32,7 @@ bool op_tag(struct step *step, struct error *err)
         return false;
     tag->version = version;
     tag->replaces = replaces;
-    return version == 0 || history_snapshot(&step->caller->db, step->working->table.id,
+    return version == 0 || history_snapshot(&step->caller->db, step->working->table.lineage,
                                             POINT_VERSION(version), &tagged, err);
 }
 
@@ -76,13 +76,14 @@ static bool restore_schema(struct step *step, int32_t version, struct error *err
     struct caller *caller = step->caller;
     const struct schema *old, *later;
 
-    if (!catalog_schema(caller->catalog, &caller->db, w->table.id, version, step->arena, &old, err))
+    if (!catalog_schema(caller->catalog, &caller->db, w->table.lineage, version, step->arena, &old,
+                        err))
         return false;
 
     struct column *root = schema_copy(step->arena, old->root);
     while (version++ < w->opened->schema->version) {
-        if (!catalog_schema(caller->catalog, &caller->db, w->table.id, version, step->arena, &later,
-                            err))
+        if (!catalog_schema(caller->catalog, &caller->db, w->table.lineage, version, step->arena,
+                            &later, err))
             return false;
         keep_widest(step->arena, root, later->root);
     }
@@ -91,16 +92,15 @@ static bool restore_schema(struct step *step, int32_t version, struct error *err
 }
 
 /* The rows that the files touched since the target had then, wherever compaction has put them. */
-static bool find_restored(struct step *step, const struct snapshot *target,
-                          struct param_array *touched, struct position_list *rows,
-                          struct error *err)
+static bool find_restored(struct step *step, const struct snapshot *target, struct ordinals touched,
+                          struct position_list *rows, struct error *err)
 {
     const struct working_table *w = step->working;
     struct file_slice *then = NULL;
     size_t count;
 
-    if (!files_alive(&step->caller->db, w->table.id, (struct liveness){target->edits, NO_EDIT},
-                     touched, &then, &count, err))
+    if (!meta_read_slices(&step->caller->db, step->arena, w->table.lineage,
+                          LIVE_AFTER(target->edits), touched, &then, &count, err))
         return false;
     for (size_t i = 0; i < count; i++)
         position_list_add(step->arena, rows, then[i].file.ordinal, then[i].rows);
@@ -109,16 +109,17 @@ static bool find_restored(struct step *step, const struct snapshot *target,
 
 static bool restore_committed(struct step *step, const struct snapshot *target, struct error *err)
 {
-    struct param_array touched = param_array_new(step->arena, SQL_BIGINT);
+    struct ordinals touched = {0};
     struct working_table *w = step->working;
     struct db *db = &step->caller->db;
     struct position_list restored = {0};
     struct file_slice *now = NULL;
     size_t count;
 
-    if (!edits_files_since(db, w->table.id, target->edits, target->next_ordinal, &touched, err) ||
-        !find_restored(step, target, &touched, &restored, err) ||
-        !working_find(w, db, &touched, &now, &count, err) ||
+    if (!meta_list_edited_since(db, step->arena, w->table.lineage, target->edits,
+                                target->next_ordinal, &touched, err) ||
+        !find_restored(step, target, touched, &restored, err) ||
+        !working_find(w, db, step->arena, touched, &now, &count, err) ||
         !working_clear(w, db, target->next_ordinal, w->base.next_ordinal, &(int64_t){0}, err))
         return false;
     for (size_t i = 0; i < count; i++)
@@ -144,7 +145,7 @@ static bool restore_rows(struct step *step, const struct snapshot *target, struc
 
     working_forget_touches(w);
     if (!restore_committed(step, target, err) ||
-        !history_keep(&step->caller->db, w->table.id, target->version, false, err) ||
+        !meta_keep_version(&step->caller->db, w->table.lineage, target->version, false, err) ||
         !transaction_own_files(step->tx, w, 0, &own, &count, err))
         return false;
     for (size_t i = 0; i < count; i++)
@@ -156,12 +157,13 @@ static bool restore_rows(struct step *step, const struct snapshot *target, struc
 /* It would bring back the rows that are still to be blanked. */
 static bool check_not_erasing(struct db *db, const struct working_table *w, struct error *err)
 {
-    struct row row;
+    bool is_erasing;
 
-    return db_query(db, "SELECT FROM erasures WHERE table_id = $1 AND filters IS NOT NULL",
-                    PARAMS(param_integer(w->table.id)), &row, err) &&
-           (!(row_next(&row) || w->erasures || w->removed_files.count) ||
-            fail(err, ERR_ERASING, "rows are being erased from the table's history; try later"));
+    if (!meta_is_erasing(db, w->table.lineage, &is_erasing, err))
+        return false;
+    if (is_erasing || w->erasures || w->removed_files.count)
+        return fail(err, ERR_ERASING, "rows are being erased from the table's history; try later");
+    return true;
 }
 
 static bool check_is_past(const struct working_table *w, int64_t next_ordinal, int64_t edits,
@@ -181,12 +183,12 @@ bool op_restore(struct step *step, struct error *err)
     struct point point;
 
     if (!json_read(step->json, MEMBERS(POINT_MEMBERS(spec)), err) || !check_sees_all(w, err) ||
-        !history_point(db, w->table.id, spec, &point, err))
+        !history_point(db, step->arena, w->table.lineage, spec, &point, err))
         return false;
     if (!point.has_version && !point.has_time)
         return fail(err, ERR_INVALID_REQUEST, "give \"version\", \"as_of\" or \"tag\"");
     return check_not_erasing(db, w, err) &&
-           history_snapshot(db, w->table.id, point, &target, err) &&
+           history_snapshot(db, w->table.lineage, point, &target, err) &&
            check_is_past(w, target.next_ordinal, target.edits, target.schema_version, err) &&
            restore_schema(step, target.schema_version, err) && restore_rows(step, &target, err);
 }
@@ -194,7 +196,7 @@ bool op_restore(struct step *step, struct error *err)
 static bool add_appended(struct step *step, const json_t *version, struct position_list *rows,
                          struct error *err)
 {
-    struct param_array ordinals = param_array_new(step->arena, SQL_BIGINT);
+    struct ordinals ordinals = {0};
     const struct working_table *w = step->working;
     struct db *db = &step->caller->db;
     struct commit_record commit;
@@ -203,16 +205,19 @@ static bool add_appended(struct step *step, const json_t *version, struct positi
 
     if (!json_is_integer(version))
         return fail(err, ERR_INVALID_REQUEST, "a version is an integer");
-    if (!history_find(db, w->table.id, json_integer_value(version), &commit, err))
+    if (!meta_keep_version(db, w->table.lineage, json_integer_value(version), true, err) ||
+        !meta_find_commit(db, step->arena, w->table.lineage, json_integer_value(version), &commit,
+                          err))
         return false;
     if (!bytes_equal(bytes_of_text(commit.operation), bytes_of_text("append")))
         return fail(err, ERR_INVALID_REQUEST,
                     "only appends can be reverted, and version %" PRId64 " was: %s", commit.version,
                     commit.operation);
     for (int64_t ordinal = commit.next_ordinal - commit.files; ordinal < commit.next_ordinal;)
-        param_array_add(&ordinals, param_bigint(ordinal++));
+        ordinals_add(step->arena, &ordinals, ordinal++);
     if (!check_is_past(w, commit.next_ordinal, 0, 0, err) ||
-        !files_alive(db, w->table.id, AS_WRITTEN, &ordinals, &files, &count, err))
+        !meta_read_slices(db, step->arena, w->table.lineage, AS_WRITTEN, ordinals, &files, &count,
+                          err))
         return false;
     for (size_t i = 0; i < count; i++)
         position_list_add(step->arena, rows, files[i].file.ordinal, files[i].rows);
@@ -250,7 +255,7 @@ bool op_undrop(struct step *step, struct error *err)
         (to && !table_name_parse(step->arena, to, &name, err)) ||
         !access_open_dropped_table(step->caller, &step->name, version, PRIVILEGE_ALTER, &table,
                                    err) ||
-        !table_check_home(step->caller, table, &name, &space, err) ||
+        !access_open_destination(step->caller, table, &name, &space, err) ||
         !transaction_enrol(step->tx, &name, table, &step->working, err))
         return false;
     step->working->table.namespace_id = space.id;

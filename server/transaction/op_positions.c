@@ -4,7 +4,8 @@
 #include <inttypes.h>
 
 #include "access/policies.h"
-#include "catalog/edits.h"
+#include "metadata/edits.h"
+#include "metadata/files.h"
 #include "plan/ids.h"
 #include "transaction/follow.h"
 
@@ -75,8 +76,9 @@ bool delete_selected(struct step *step, struct position_list rows, struct positi
     if (!follow_moves(step->caller, step->working, 0, NULL, &rows, err))
         return false;
 
-    struct param_array ordinals = position_list_ordinals(step->arena, rows);
-    if (!working_find(step->working, &step->caller->db, &ordinals, &slices, &count, err))
+    struct ordinals ordinals = position_list_ordinals(step->arena, rows);
+    if (!working_find(step->working, &step->caller->db, step->arena, ordinals, &slices, &count,
+                      err))
         return false;
     for (const struct file_positions *s = rows.items; s < rows.items + rows.count; s++) {
         struct row_set live = {0};
@@ -102,8 +104,8 @@ static bool check_missed(const struct step *step, struct file_positions missed, 
         missed.rows = row_set_minus(step->arena, missed.rows, touch->before);
     if (missed.rows.count == 0)
         return true;
-    if (!edits_blame(&step->caller->db, step->working->table.id, missed.ordinal, missed.rows,
-                     &err->number, err))
+    if (!meta_find_deleter(&step->caller->db, step->arena, step->working->table.lineage,
+                           missed.ordinal, missed.rows, &err->number, err))
         return false;
     if (err->number == 0)
         return fail(err, ERR_VERSION_EXPIRED,
@@ -118,10 +120,13 @@ static bool select_in_extract(struct step *step, struct object_key object,
                               struct error *err)
 {
     struct position_list sources;
-    int64_t size, offset = 0;
+    struct extract extract;
+    int64_t offset = 0;
 
-    if (!extract_trace(&step->caller->db, object, &size, &sources, err) ||
-        !check_within(positions, size, err))
+    if (!meta_trace_extract(&step->caller->db, step->arena, object, &extract, err))
+        return false;
+    if (!extract_sources(step->arena, extract.sources, &sources, err) ||
+        !check_within(positions, extract.rows, err))
         return false;
     for (size_t i = 0; i < sources.count; offset += sources.items[i++].rows.count)
         position_list_add(step->arena, rows, sources.items[i].ordinal,
@@ -156,7 +161,8 @@ static bool select_in_file(struct step *step, json_t *json, const struct visibil
     if (ticket.ordinal == NOT_AN_ORIGINAL)
         return select_in_extract(step, ticket.key, positions, rows, err);
     position_list_add(step->arena, rows, ticket.ordinal, positions.set);
-    return files_rows(&step->caller->db, sealer.table, ticket.ordinal, &size, err) &&
+    return meta_count_file_rows(&step->caller->db, step->working->table.lineage, ticket.ordinal,
+                                &size, err) &&
            check_within(positions, size, err);
 }
 

@@ -3,22 +3,22 @@
 
 #include <inttypes.h>
 
+#include "metadata/files.h"
+
 static bool remove_file(struct step *step, const json_t *number, struct error *err)
 {
     struct working_table *w = step->working;
     int64_t ordinal = json_integer_value(number);
-    struct row row;
+    bool is_unreadable;
 
     if (!json_is_integer(number))
         return fail(err, ERR_INVALID_REQUEST, "a file is a number, as T/maintenance lists it");
-    if (!db_query(&step->caller->db,
-                  "SELECT FROM unreadable_files WHERE table_id = $1 AND ordinal = $2",
-                  PARAMS(param_integer(w->table.id), param_bigint(ordinal)), &row, err))
+    if (!meta_is_unreadable(&step->caller->db, w->table.lineage, ordinal, &is_unreadable, err))
         return false;
-    if (!row_next(&row))
+    if (!is_unreadable)
         return fail(err, ERR_INVALID_REQUEST, "no file %" PRId64 " has been found unreadable",
                     ordinal);
-    param_array_add(&w->removed_files, param_bigint(ordinal));
+    ordinals_add(step->arena, &w->removed_files, ordinal);
     return working_clear(w, &step->caller->db, ordinal, ordinal + 1, &step->rows_deleted, err);
 }
 

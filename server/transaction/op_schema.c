@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "commit/define.h"
+#include "catalog/options.h"
 #include "expr/column_edit.h"
 #include "expr/column_json.h"
 #include "transaction/alteration.h"
@@ -212,9 +212,8 @@ bool op_set_cluster_by(struct step *step, struct error *err)
 
 bool op_set_options(struct step *step, struct error *err)
 {
-    struct table_options *options = &step->working->table.options;
-    const char *verify = NULL;
+    struct options_reader reader = {&step->working->table.options};
 
-    return json_read(step->json, MEMBERS(TABLE_OPTION_MEMBERS(verify, *options)), err) &&
-           verify_option_read(verify, options, err);
+    return json_read(step->json, options_reader_members(step->arena, &reader, NO_MEMBERS), err) &&
+           options_reader_finish(&reader, err);
 }

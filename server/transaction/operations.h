@@ -2,6 +2,7 @@
 #ifndef TARN_TRANSACTION_OPERATIONS_H
 #define TARN_TRANSACTION_OPERATIONS_H
 
+#include "catalog/positions.h"
 #include "transaction/transaction.h"
 
 /* One operation under way. */

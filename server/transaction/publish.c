@@ -1,168 +1,118 @@
-/* Writes a transaction to the database, through sql/006_edits.sql. */
+/* Writes a transaction to the database, through sql/functions/edits.sql. */
 #include "transaction/operations.h"
 
 #include <stdlib.h>
+
+#include "catalog/options.h"
+#include "metadata/edits.h"
+#include "metadata/erasures.h"
+#include "metadata/files.h"
+#include "metadata/tags.h"
 
 static int compare_ids(const void *a, const void *b)
 {
     const struct working_table *const *left = a, *const *right = b;
 
-    return (*left)->table.id - (*right)->table.id;
-}
-
-static bool claim_name(struct db *db, const struct working_table *w, struct error *err)
-{
-    return !w->is_undropped ||
-           db_query(db, "SELECT claim_table_name($1, $2, $3, $4)",
-                    PARAMS(param_integer(w->table.namespace_id), param_text(w->name.table.text),
-                           param_text(w->name.table.key), param_integer(w->table.id)),
-                    NULL, err);
+    return (*left)->table.lineage.id - (*right)->table.lineage.id;
 }
 
 static bool lock_and_verify(const struct transaction *tx, struct error *err)
 {
-    struct db *db = &tx->caller->db;
-    struct param_array ids = param_array_new(db->arena, SQL_INTEGER),
-                       stamps = param_array_new(db->arena, SQL_BIGINT),
-                       exclusive = param_array_new(db->arena, SQL_BOOLEAN),
-                       edits = param_array_new(db->arena, SQL_BIGINT);
-    struct lease_id lease = tx->lease ? *tx->lease : (struct lease_id){0};
+    struct caller *caller = tx->caller;
+    struct edit_target *targets = ARENA_ARRAY(caller->arena, struct edit_target, tx->count);
 
     for (size_t i = 0; i < tx->count; i++) {
         const struct working_table *w = tx->tables[i];
 
-        if (!claim_name(db, w, err))
+        if (w->is_undropped && !meta_claim_name(&caller->db, &w->table, w->name.table, err))
             return false;
-        param_array_add(&ids, param_integer(w->table.id));
-        param_array_add(&stamps, param_bigint(w->table.stamp));
-        param_array_add(&exclusive, param_boolean(w->is_exclusive));
-        param_array_add(&edits, param_if(w->is_edit, param_bigint(w->base.edits)));
+        targets[i] = (struct edit_target){.lineage = w->table.lineage,
+                                          .stamp = w->table.stamp,
+                                          .is_exclusive = w->is_exclusive,
+                                          .is_edit = w->is_edit,
+                                          .seen_edits = w->base.edits};
     }
-    return db_query(db, "SELECT begin_edit($1, $2, $3, $4, $5, $6, $7)",
-                    PARAMS(param_integer(tx->caller->principal->id),
-                           param_if(tx->lease != NULL, param_bytea(BYTES_OF(lease))),
-                           param_boolean(tx->lease_is_clients), param_array(&ids),
-                           param_array(&stamps), param_array(&exclusive), param_array(&edits)),
-                    NULL, err);
+    return meta_begin_edit(&caller->db, caller->principal->id, tx->lease, tx->lease_is_clients,
+                           targets, tx->count, err);
 }
 
-/* What an edit does to a table's totals, beyond adding its own files whole. */
-struct edit_record {
-    struct param_array ordinals, lives, row_sets, births;
-    int64_t added, deleted;
-    bool revives;
-};
-
-static void add_touch(struct arena *arena, struct edit_record *record,
-                      const struct touched_file *touch, bool is_own)
+/* The edit goes to `arena`. */
+static void add_state(struct arena *arena, struct arena *scratch, struct new_edit *edit,
+                      const struct touched_file *touch)
 {
-    int64_t kept = row_set_and(arena, touch->before, touch->after).count;
+    int64_t kept = row_set_and(scratch, touch->before, touch->after).count;
     int64_t gone = touch->before.count - kept, revived = touch->after.count - kept;
-    int born = (touch->after.count > 0) - (touch->before.count > 0);
-    struct buf stored = {.arena = arena};
+    bool is_own = touch->ordinal >= edit->provisional;
+    struct buf stored = {.arena = scratch};
 
     if (gone == 0 && revived == 0)
         return;
-    record->added += is_own ? -gone : revived;
-    record->deleted += is_own ? 0 : gone;
-    record->revives |= revived > 0;
+    edit->rows_added += is_own ? -gone : revived;
+    edit->rows_deleted += is_own ? 0 : gone;
+    edit->revives |= revived > 0;
     row_set_write(&stored, touch->after);
-    param_array_add(&record->ordinals, param_bigint(touch->ordinal));
-    param_array_add(&record->lives, param_integer((int32_t)touch->after.count));
-    param_array_add(&record->row_sets, param_bytea(buf_bytes(&stored)));
-    param_array_add(&record->births, param_integer(born));
+    *ARENA_PUSH(arena, edit->states, edit->count) = (struct new_file_state){
+        .ordinal = touch->ordinal,
+        .live = (int32_t)touch->after.count,
+        .rows = bytes_copy(arena, buf_bytes(&stored)),
+        .sign = (touch->after.count > 0) - (touch->before.count > 0),
+    };
 }
 
 static bool record_edit(struct db *db, const struct working_table *w, struct error *err)
 {
-    struct edit_record record = {
-        param_array_new(db->arena, SQL_BIGINT), param_array_new(db->arena, SQL_INTEGER),
-        param_array_new(db->arena, SQL_BYTEA), param_array_new(db->arena, SQL_INTEGER)};
-    struct arena *scratch = arena_child(db->arena);
+    struct new_edit edit = {.provisional = w->base.next_ordinal};
+    struct arena *scratch = arena_child(w->arena);
 
     for (size_t i = 0; i < w->touch_count; i++) {
-        add_touch(scratch, &record, w->touches[i], w->touches[i]->ordinal >= w->base.next_ordinal);
+        add_state(w->arena, scratch, &edit, w->touches[i]);
         arena_reset(scratch);
     }
-    return db_query(db, "SELECT record_edit($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-                    PARAMS(param_integer(w->table.id), param_bigint(w->base.next_ordinal),
-                           param_boolean(record.revives), param_array(&record.ordinals),
-                           param_array(&record.lives), param_array(&record.row_sets),
-                           param_array(&record.births), param_bigint(record.added),
-                           param_bigint(record.deleted)),
-                    NULL, err);
-}
-
-static bool record_removals(struct db *db, struct working_table *w, struct error *err)
-{
-    struct param table = param_integer(w->table.id);
-
-    return (!w->removed_files.count ||
-            db_query(
-                db,
-                "SELECT remove_files($1, $2, NULL) FROM pg_advisory_xact_lock(history_locks(), $1)",
-                PARAMS(table, param_array(&w->removed_files)), NULL, err)) &&
-           (!w->erasures || db_query(db, "SELECT record_erasure($1, $2)",
-                                     PARAMS(table, param_json(db->arena, w->erasures)), NULL, err));
-}
-
-static bool same_options(struct table_options a, struct table_options b)
-{
-    return a.verify_rows == b.verify_rows && a.inline_limit == b.inline_limit &&
-           a.file_size == b.file_size && a.retention == b.retention;
+    return meta_record_edit(db, w->table.lineage, &edit, err);
 }
 
 static bool record_definition(struct db *db, const struct working_table *w, int64_t version,
                               struct error *err)
 {
     const struct table *table = &w->table, *was = w->opened;
-    json_t *definition = table->schema == was->schema
-                             ? NULL
-                             : json_keep(db->arena, schema_definition(db->arena, table->schema));
+    struct table_definition definition = {table->options,
+                                          .last_column_id = table->schema->last_column_id};
 
-    if (w->is_undropped &&
-        !db_query(db, "SELECT record_undrop($1, $2, $3, $4)",
-                  PARAMS(param_integer(table->id), param_integer(table->namespace_id),
-                         param_text(w->name.table.text), param_text(w->name.table.key)),
-                  NULL, err))
+    if (table->schema != was->schema)
+        definition.schema = json_keep(w->arena, schema_definition(w->arena, table->schema));
+    if (w->is_undropped && !meta_record_undrop(db, table, w->name.table, err))
         return false;
-    if (!definition && !w->is_undropped && same_options(table->options, was->options))
+    if (!definition.schema && !w->is_undropped &&
+        table_options_equal(&table->options, &was->options))
         return true;
-    return db_query(
-        db, "SELECT record_definition($1, $2, $3, $4, $5, $6, $7, $8)",
-        PARAMS(param_integer(table->id), param_bigint(version), param_json(db->arena, definition),
-               param_integer(table->schema->last_column_id),
-               param_boolean(table->options.verify_rows), param_bigint(table->options.inline_limit),
-               param_bigint(table->options.retention), param_bigint(table->options.file_size)),
-        NULL, err);
+    return meta_record_definition(db, table->lineage, version, &definition, err);
 }
 
-static bool record_tag(struct db *db, int32_t table, const struct tag_change *tag, int64_t version,
-                       struct error *err)
+static bool record_tag(struct db *db, struct lineage lineage, const struct tag_change *tag,
+                       int64_t version, struct error *err)
 {
-    struct param name = param_text(tag->name.text), key = param_text(tag->name.key);
-
     if (tag->removes)
-        return db_query(db, "SELECT drop_tag($1, $2, $3)", PARAMS(param_integer(table), name, key),
-                        NULL, err);
-    return db_query(db, "SELECT put_tag($1, $2, $3, $4, $5)",
-                    PARAMS(param_integer(table), name, key,
-                           param_bigint(tag->version ? tag->version : version),
-                           param_boolean(tag->replaces)),
-                    NULL, err);
+        return meta_drop_tag(db, lineage, tag->name, err);
+    return meta_put_tag(db, lineage, tag->name, tag->version ? tag->version : version,
+                        tag->replaces, err);
 }
 
 static bool amend(struct db *db, struct working_table *w, int64_t version, struct error *err)
 {
+    struct lineage lineage = w->table.lineage;
+
     for (size_t i = 0; i < w->tag_count; i++)
-        if (!record_tag(db, w->table.id, &w->tags[i], version, err))
+        if (!record_tag(db, lineage, &w->tags[i], version, err))
             return false;
-    return (!w->is_edit || record_edit(db, w, err)) && record_removals(db, w, err) &&
-           record_definition(db, w, version, err) &&
-           db_query(db, "UPDATE commits SET operation = $3 WHERE table_id = $1 AND version = $2",
-                    PARAMS(param_integer(w->table.id), param_bigint(version),
-                           param_text(buf_string(&w->operations))),
-                    NULL, err);
+    if (w->is_edit && !record_edit(db, w, err))
+        return false;
+    if (w->removed_files.count > 0 && !meta_remove_files(db, lineage, w->removed_files, err))
+        return false;
+    if (w->erasures && !meta_record_erasure(db, lineage, w->erasures, err))
+        return false;
+    if (!record_definition(db, w, version, err))
+        return false;
+    return meta_set_operation(db, lineage, version, buf_string(&w->operations), err);
 }
 
 static bool write_transaction(struct transaction *tx, struct error *err)
@@ -174,12 +124,13 @@ static bool write_transaction(struct transaction *tx, struct error *err)
     tx->holds_locks = true;
     qsort(tx->tables, tx->count, sizeof(struct working_table *), compare_ids);
     if (!db_begin(db, err) || !lock_and_verify(tx, err) || !recheck_requirements(tx, err) ||
-        !batch_write(db, &commit, 1, true, err) || !draft_result(tx->draft, err))
+        !batch_write(db, tx->caller->arena, &commit, 1, true, err) || !draft_result(tx->draft, err))
         return false;
     for (size_t i = 0; i < tx->count; i++)
         if (tx->tables[i]->is_exclusive && !amend(db, tx->tables[i], commit->version, err))
             return false;
-    return (!tx->unlocks || lease_release(tx->caller, *tx->lease, &was_held, err)) &&
+    return (!tx->unlocks ||
+            meta_release_lease(db, *tx->lease, tx->caller->principal->id, &was_held, err)) &&
            activity_check_commit(activity_current(), commit->key.is_set, err) && db_commit(db, err);
 }
 

@@ -31,7 +31,7 @@ static bool check_schema(struct caller *caller, const struct working_table *w, i
     if (seen > w->table.schema->version)
         return fail(err, ERR_INVALID_REQUEST, "the table has no \"schema_version\" %" PRId64, seen);
     return seen == w->table.schema->version ||
-           (catalog_schema(caller->catalog, &caller->db, w->table.id, (int32_t)seen + 1,
+           (catalog_schema(caller->catalog, &caller->db, w->table.lineage, (int32_t)seen + 1,
                            caller->arena, &next, err) &&
             conflict(next->committed_in, "the schema of", w, err));
 }
@@ -43,7 +43,7 @@ static bool check_rows(struct transaction *tx, struct requirement *r, bool may_s
     struct snapshot head;
     int64_t version;
 
-    if (!history_state(&tx->caller->db, r->table.table.id, POINT_HEAD, &head, err) ||
+    if (!meta_read_snapshot(&tx->caller->db, r->table.table.lineage, POINT_HEAD, &head, err) ||
         !access_confirm(tx->caller, &r->table.table, err) ||
         !search_changes(&search, r->checked, head, may_scan, &version, err))
         return false;
@@ -63,7 +63,8 @@ static bool require_unchanged(struct transaction *tx, const struct working_table
     return access_require(caller, &w->table, PRIVILEGE_SELECT, err) &&
            policies_admit(caller, &w->table, ROWS_TO_READ, &r->rows, err) &&
            masks_narrow(caller, &w->table, filter, true, &r->rows, err) &&
-           history_state(&caller->db, w->table.id, POINT_VERSION(since), &r->checked, err) &&
+           meta_read_snapshot(&caller->db, w->table.lineage, POINT_VERSION(since), &r->checked,
+                              err) &&
            (filter ||
             check_schema(caller, w, MIN(r->checked.schema_version, w->table.schema->version),
                          err)) &&

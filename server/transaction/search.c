@@ -13,7 +13,7 @@ enum { FILES_AT_ONCE = 1024 };
 /* The search of one scan task. */
 struct probe {
     struct job job; /* first, so that a job is its probe */
-    bool (*work)(struct probe *probe, struct worker *worker, struct db *db, struct input *input,
+    bool (*work)(struct probe *probe, struct workspace space, struct input *input,
                  struct error *err);
     const struct search *search;
     const struct scan_task *task;
@@ -35,11 +35,12 @@ static bool run(struct job *job, struct worker *worker, struct arena *scratch, s
     const struct table *table = &probe->search->working->table;
     const struct backend *backend = backend_of(probe->search);
     struct input input = {table->schema->root};
-    struct db db = {backend->database, scratch};
+    struct db db = {backend->database};
+    const struct workspace space = {backend, worker, &db, scratch};
 
-    bool ok = scan_task_stage(backend, worker, &db, table->id, probe->task, &input, err) &&
-              probe->work(probe, worker, &db, &input, err);
-    ok = ok || scan_task_report(&db, table->id, probe->task, err);
+    bool ok = scan_task_stage(space, table->lineage, probe->task, &input, err) &&
+              probe->work(probe, space, &input, err);
+    ok = ok || scan_task_report(&db, table->lineage, probe->task, err);
     db_release(&db);
     return ok;
 }
@@ -73,36 +74,35 @@ bool search_needs_proof(const struct search *search)
 }
 
 /* The file is here anyway, and once it is measured the next erase need not read it. */
-static bool measure_for_erase(const struct probe *probe, struct worker *worker, struct db *db,
+static bool measure_for_erase(const struct probe *probe, struct workspace space,
                               const struct input *input, struct error *err)
 {
     const struct file *file = &probe->task->slices->file;
 
     if (!search_needs_proof(probe->search) || file->is_measured || !file->added)
         return true;
-    return scan_task_measure(worker, db, probe->search->working->table.id, probe->task, input, NULL,
+    return scan_task_measure(space, probe->search->working->table.lineage, probe->task, input, NULL,
                              err);
 }
 
-static bool find_rows(struct probe *probe, struct worker *worker, struct db *db,
-                      struct input *input, struct error *err)
+static bool find_rows(struct probe *probe, struct workspace space, struct input *input,
+                      struct error *err)
 {
     const struct search *search = probe->search;
     struct copy_order order = {input};
     const struct input *keys;
     struct bytes selection;
 
-    if (!measure_for_erase(probe, worker, db, input, err) ||
-        !stage_held(worker, db->arena, search->keys, &keys, err) ||
-        !rows_select(worker, db->arena, input, &search->rows, keys, &selection, err))
+    if (!measure_for_erase(probe, space, input, err) ||
+        !stage_held(space.worker, space.arena, search->keys, &keys, err) ||
+        !rows_select(space.worker, space.arena, input, &search->rows, keys, &selection, err))
         return false;
     probe->found = scan_task_narrow(probe->results, probe->task, selection);
     if (!search->values || probe->found.count == 0)
         return true;
-    order.selection = scan_task_selection_within(db->arena, probe->task, selection);
-    return stage_held(worker, db->arena, search->values, &order.values, err) &&
-           produce_file(backend_of(search), worker, db, order, &search->allowed, probe->results,
-                        &probe->produced, err);
+    order.selection = scan_task_selection_within(space.arena, probe->task, selection);
+    return stage_held(space.worker, space.arena, search->values, &order.values, err) &&
+           produce_file(space, order, &search->allowed, probe->results, &probe->produced, err);
 }
 
 /* Whether statistics show that the search finds every row of the scan task, and needs no more of
@@ -194,7 +194,7 @@ static struct walk *begin_walk(const struct search *search, struct arena *arena,
     const struct table *table = &search->working->table;
     const struct predicate *rows = &search->rows;
     const struct walk_spec spec = {backend_of(search),
-                                   table->id,
+                                   table->lineage,
                                    from,
                                    to,
                                    {table->schema->root},
@@ -209,16 +209,11 @@ static struct walk *begin_walk(const struct search *search, struct arena *arena,
 static bool delete_unwalked(const struct search *search, struct arena *arena, size_t own_files,
                             int64_t *deleted, struct error *err)
 {
-    struct db *db = &search->tx->caller->db;
-    struct arena *outer = db->arena;
     struct scan_task *tasks = NULL;
     size_t count = 0;
 
-    db->arena = arena;
-
-    bool ok = search_find_unwalked(search, db, own_files, &tasks, &count, err);
-    db->arena = outer;
-    return ok && delete_from(search, arena, tasks, count, deleted, err);
+    return search_find_unwalked(search, arena, own_files, &tasks, &count, err) &&
+           delete_from(search, arena, tasks, count, deleted, err);
 }
 
 static bool delete_all_found(const struct search *search, struct arena *arena, size_t own_files,
@@ -274,26 +269,27 @@ bool search_changes(const struct search *search, struct snapshot from, struct sn
     return true;
 }
 
-static bool copy_keys(struct probe *probe, struct worker *worker, struct db *db,
-                      struct input *input, struct error *err)
+static bool copy_keys(struct probe *probe, struct workspace space, struct input *input,
+                      struct error *err)
 {
     struct held_rows *keys = &probe->keys;
-    struct source copy = {scratch_name(db->arena, "parquet")};
+    struct source copy = {scratch_name(space.arena, "parquet")};
     const struct input copied = {keys->schema, &copy, 1};
     struct bytes stats;
     int64_t repeats;
 
     input->schema = keys->schema;
-    if (!rows_copy(worker, db->arena, &(struct copy_order){input, .output = copy.file}, &copy.rows,
-                   err) ||
-        !measure_allowed(worker, db->arena, &copied, &PREDICATE_TRUE, &copy.rows, &stats, err) ||
-        !rows_count_repeats(worker, db->arena, &copied, &repeats, err))
+    if (!rows_copy(space.worker, space.arena, &(struct copy_order){input, .output = copy.file},
+                   &copy.rows, err) ||
+        !measure_allowed(space.worker, space.arena, &copied, &PREDICATE_TRUE, &copy.rows, &stats,
+                         err) ||
+        !rows_count_repeats(space.worker, space.arena, &copied, &repeats, err))
         return false;
     if (repeats > 0)
         return fail(err, ERR_INVALID_ROW, "%" PRId64 " of the rows repeat the key of another",
                     repeats);
     probe->produced.stats = bytes_copy(probe->results, stats);
-    return scratch_take(worker, probe->results, copy.file, &keys->bytes, err);
+    return scratch_take(space.worker, probe->results, copy.file, &keys->bytes, err);
 }
 
 bool search_collect_keys(const struct search *search, const struct scan_task *files,

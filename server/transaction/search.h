@@ -39,8 +39,9 @@ MUST_USE bool search_collect_keys(const struct search *search, const struct scan
 
 /* From an erase on, a commit takes no footer's word that a file lacks a row. */
 bool search_needs_proof(const struct search *search);
-/* Adds those that may hold a match to `tasks`, in the arena of `db`. */
-MUST_USE bool search_find_unwalked(const struct search *search, struct db *db, size_t own_files,
-                                   struct scan_task **tasks, size_t *count, struct error *err);
+/* Adds those that may hold a match to `tasks`. */
+MUST_USE bool search_find_unwalked(const struct search *search, struct arena *arena,
+                                   size_t own_files, struct scan_task **tasks, size_t *count,
+                                   struct error *err);
 
 #endif

@@ -20,31 +20,33 @@ static bool can_join(const struct scan_task *task, const struct file_slice *slic
            !first->added && !slice->file.added && first->mapping == slice->file.mapping;
 }
 
-bool search_find_unwalked(const struct search *search, struct db *db, size_t own_files,
+bool search_find_unwalked(const struct search *search, struct arena *arena, size_t own_files,
                           struct scan_task **tasks, size_t *count, struct error *err)
 {
     const struct working_table *working = search->working;
     struct file_slice *slices = NULL, *revived = NULL;
     size_t slice_count = 0, revived_count = 0;
+    struct db *db = &search->tx->caller->db;
     struct change *change;
 
     if (!draft_change(search->tx->draft, &working->table, &change, err) ||
-        (working->has_restored && !working_revived(working, db, &revived, &revived_count, err)))
+        (working->has_restored &&
+         !working_revived(working, db, arena, &revived, &revived_count, err)))
         return false;
     for (size_t i = 0; i < own_files; i++)
-        if (may_hold(search, db->arena, change->files[i]))
-            *ARENA_PUSH(db->arena, slices, slice_count) = transaction_own_slice(working, change, i);
+        if (may_hold(search, arena, change->files[i]))
+            *ARENA_PUSH(arena, slices, slice_count) = transaction_own_slice(working, change, i);
     for (size_t i = 0; i < revived_count; i++)
-        if (may_hold(search, db->arena, &revived[i].file))
-            *ARENA_PUSH(db->arena, slices, slice_count) = revived[i];
+        if (may_hold(search, arena, &revived[i].file))
+            *ARENA_PUSH(arena, slices, slice_count) = revived[i];
     for (size_t i = 0; i < slice_count; i++) {
-        if (!catalog_mapping(search->tx->caller->catalog, db, slices[i].file.mapping, db->arena,
+        if (!catalog_mapping(search->tx->caller->catalog, db, slices[i].file.mapping, arena,
                              &slices[i].mapping, err))
             return false;
         if (*count && can_join(&(*tasks)[*count - 1], &slices[i]))
             (*tasks)[*count - 1].count++;
         else
-            *ARENA_PUSH(db->arena, *tasks, *count) = (struct scan_task){&slices[i], 1};
+            *ARENA_PUSH(arena, *tasks, *count) = (struct scan_task){&slices[i], 1};
     }
     return true;
 }

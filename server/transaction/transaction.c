@@ -106,12 +106,12 @@ bool transaction_own_files(struct transaction *tx, const struct working_table *w
     if (!draft_change(tx->draft, &working->table, &change, err))
         return false;
     *count = change->count - first;
-    *slices = ARENA_ARRAY(caller->db.arena, struct file_slice, *count);
+    *slices = ARENA_ARRAY(caller->arena, struct file_slice, *count);
     for (size_t i = 0; i < *count; i++) {
         struct file_slice *slice = &(*slices)[i];
 
         *slice = transaction_own_slice(working, change, first + i);
-        if (!catalog_mapping(caller->catalog, &caller->db, slice->file.mapping, caller->db.arena,
+        if (!catalog_mapping(caller->catalog, &caller->db, slice->file.mapping, caller->arena,
                              &slice->mapping, err))
             return false;
     }
@@ -213,12 +213,12 @@ bool transaction_apply(struct transaction *tx, json_t *json, json_t *results, st
     return true;
 }
 
-struct param_array transaction_contested(const struct transaction *tx)
+struct lineage_ids transaction_contested(const struct transaction *tx)
 {
-    struct param_array ids = param_array_new(tx->caller->arena, SQL_INTEGER);
+    struct lineage_ids ids = {0};
 
     for (size_t i = 0; i < tx->count; i++)
         if (tx->tables[i]->is_exclusive)
-            param_array_add(&ids, param_integer(tx->tables[i]->table.id));
+            lineage_ids_add(tx->caller->arena, &ids, tx->tables[i]->table.lineage);
     return ids;
 }

@@ -46,8 +46,8 @@ MUST_USE bool transaction_apply(struct transaction *tx, json_t *operation, json_
 /* ERR_LOST_RACE and ERR_LOCKED say that another writer was in the way. The draft has the version.
  */
 MUST_USE bool transaction_publish(struct transaction *tx, struct error *err);
-/* The ids of the tables that a lease would keep other writers from. */
-struct param_array transaction_contested(const struct transaction *tx);
+/* The lineages that a lease would keep other writers from. */
+struct lineage_ids transaction_contested(const struct transaction *tx);
 
 /* Replaces an operation with a copy that lacks "op" and "table". */
 MUST_USE bool operation_read_head(struct arena *arena, json_t **json, const char **op,

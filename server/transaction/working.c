@@ -33,14 +33,10 @@ bool working_new(struct caller *caller, const struct table_name *name, const str
 {
     struct working_table *w = *working = ARENA_NEW(caller->arena, struct working_table);
 
-    *w = (struct working_table){*name,
-                                table,
-                                *table,
-                                .operations.arena = caller->arena,
-                                .removed_files = param_array_new(caller->arena, SQL_BIGINT),
+    *w = (struct working_table){*name, table, *table, .operations.arena = caller->arena,
                                 .arena = caller->arena};
     arena_defer(caller->arena, free_tree, w);
-    if (!history_state(&caller->db, table->id, POINT_HEAD, &w->base, err))
+    if (!meta_read_snapshot(&caller->db, table->lineage, POINT_HEAD, &w->base, err))
         return false;
     return access_confirm(caller, table, err);
 }
@@ -84,16 +80,17 @@ size_t working_overlay(const struct working_table *working, struct file_slice *s
 }
 
 /* After a restore, a file that is dead at the base may be alive, so all are asked for. */
-bool working_find(const struct working_table *working, struct db *db, struct param_array *ordinals,
-                  struct file_slice **slices, size_t *count, struct error *err)
+bool working_find(const struct working_table *working, struct db *db, struct arena *arena,
+                  struct ordinals ordinals, struct file_slice **slices, size_t *count,
+                  struct error *err)
 {
     struct file_slice *written = NULL;
     size_t written_count = 0;
 
-    if (!files_alive(db, working->table.id, (struct liveness){working->base.edits, NO_EDIT},
-                     ordinals, slices, count, err) ||
-        (working->has_restored &&
-         !files_alive(db, working->table.id, AS_WRITTEN, ordinals, &written, &written_count, err)))
+    if (!meta_read_slices(db, arena, working->table.lineage, LIVE_AFTER(working->base.edits),
+                          ordinals, slices, count, err) ||
+        (working->has_restored && !meta_read_slices(db, arena, working->table.lineage, AS_WRITTEN,
+                                                    ordinals, &written, &written_count, err)))
         return false;
     for (size_t i = 0, alive = 0; i < written_count; i++) {
         bool is_alive = alive < *count && (*slices)[alive].file.ordinal == written[i].file.ordinal;
@@ -108,27 +105,27 @@ bool working_find(const struct working_table *working, struct db *db, struct par
     return true;
 }
 
-bool working_revived(const struct working_table *working, struct db *db, struct file_slice **slices,
-                     size_t *count, struct error *err)
+bool working_revived(const struct working_table *working, struct db *db, struct arena *arena,
+                     struct file_slice **slices, size_t *count, struct error *err)
 {
-    struct param_array ordinals = param_array_new(db->arena, SQL_BIGINT);
+    struct ordinals ordinals = {0};
 
     for (size_t i = 0; i < working->touch_count; i++)
         if (working->touches[i]->before.count == 0)
-            param_array_add(&ordinals, param_bigint(working->touches[i]->ordinal));
-    return working_find(working, db, &ordinals, slices, count, err);
+            ordinals_add(arena, &ordinals, working->touches[i]->ordinal);
+    return working_find(working, db, arena, ordinals, slices, count, err);
 }
 
-static bool clear_some(struct working_table *working, struct db *db, int64_t first, int64_t end,
-                       int64_t *deleted, struct error *err)
+static bool clear_some(struct working_table *working, struct db *db, struct arena *arena,
+                       int64_t first, int64_t end, int64_t *deleted, struct error *err)
 {
-    struct param_array ordinals = param_array_new(db->arena, SQL_BIGINT);
+    struct ordinals ordinals = {0};
     struct file_slice *slices = NULL;
     size_t count;
 
     for (; first < end; first++)
-        param_array_add(&ordinals, param_bigint(first));
-    if (!working_find(working, db, &ordinals, &slices, &count, err))
+        ordinals_add(arena, &ordinals, first);
+    if (!working_find(working, db, arena, ordinals, &slices, &count, err))
         return false;
     for (size_t i = 0; i < count; i++) {
         *deleted += slices[i].rows.count;
@@ -140,18 +137,16 @@ static bool clear_some(struct working_table *working, struct db *db, int64_t fir
 bool working_clear(struct working_table *working, struct db *db, int64_t first, int64_t end,
                    int64_t *deleted, struct error *err)
 {
-    struct arena *outer = db->arena;
     bool ok = true;
 
     while (ok && first < end) {
         int64_t stop = MIN(first + FILES_AT_ONCE, end);
+        struct arena *batch = arena_new();
 
-        db->arena = arena_new();
-        ok = clear_some(working, db, first, stop, deleted, err) &&
-             (stop == end || files_next_live(db, working->table.id, 0, &stop, end, err));
+        ok = clear_some(working, db, batch, first, stop, deleted, err) &&
+             (stop == end || meta_next_live_file(db, working->table.lineage, 0, &stop, end, err));
         first = stop;
-        arena_free(db->arena);
-        db->arena = outer;
+        arena_free(batch);
     }
     return ok;
 }

@@ -3,8 +3,8 @@
 #define TARN_TRANSACTION_WORKING_H
 
 #include "access/scope.h"
-#include "catalog/files.h"
 #include "catalog/history.h"
+#include "metadata/live_rows.h"
 
 /* A file whose live rows have changed. */
 struct touched_file {
@@ -34,7 +34,7 @@ struct working_table {
     struct tag_change *tags;
     size_t tag_count;
     json_t *erasures; /* their filters, or NULL */
-    struct param_array removed_files;
+    struct ordinals removed_files;
 
     struct arena *arena;
     struct touched_file **touches;
@@ -54,12 +54,13 @@ void working_set(struct working_table *working, const struct file_slice *slice,
 size_t working_overlay(const struct working_table *working, struct file_slice *slices,
                        size_t count);
 /* The live rows of those of some committed files that have any, in the array's order. */
-MUST_USE bool working_find(const struct working_table *working, struct db *db,
-                           struct param_array *ordinals, struct file_slice **slices, size_t *count,
+MUST_USE bool working_find(const struct working_table *working, struct db *db, struct arena *arena,
+                           struct ordinals ordinals, struct file_slice **slices, size_t *count,
                            struct error *err);
 /* The committed files that had no live row at the base and now have some, with those rows. */
 MUST_USE bool working_revived(const struct working_table *working, struct db *db,
-                              struct file_slice **slices, size_t *count, struct error *err);
+                              struct arena *arena, struct file_slice **slices, size_t *count,
+                              struct error *err);
 /* Deletes every row of the committed files from one ordinal up to another, and counts them. */
 MUST_USE bool working_clear(struct working_table *working, struct db *db, int64_t first,
                             int64_t end, int64_t *deleted, struct error *err);

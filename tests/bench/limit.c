@@ -9,91 +9,79 @@
 
 #include "base/clock.h"
 #include "base/crypto.h"
-#include "db/db.h"
+#include "db/query.h"
+#include "metadata/file.h"
+#include "metadata/lineage.h"
+#include "metadata/objects.h"
 
-enum { BATCH = 256, KEY_BYTES = 16 };
-
-static const char write_batch[] =
-    "WITH new AS (SELECT nextval('versions') AS version, $2 + n AS ordinal, object, content, stats"
-    "  FROM unnest($3, $4, $5) WITH ORDINALITY u (object, content, stats, n)),"
-    " c AS (INSERT INTO commits SELECT version, now(), 1, 0, ordinal + 1, ordinal + 1, ordinal + 1,"
-    "  0, 0, 0, $1, 1, 1, 1, 'append' FROM new),"
-    " f AS (INSERT INTO files SELECT ordinal, version, 1, 1, $1, 1, object, content, stats FROM "
-    "new),"
-    " l AS (DELETE FROM loose_objects WHERE object = ANY ($3))"
-    " INSERT INTO audit (micros, version, is_denial, principal, principal_key, client, action,"
-    "  table_name, table_key, outcome) SELECT $6, version, false, 'admin', 'admin', '127.0.0.1',"
-    "  'append', 'bench.limit', 'bench.limit', 'ok' FROM new";
+enum { BATCH = 256 };
 
 struct specimen {
-    struct param table;
+    struct lineage lineage;
     struct bytes content, stats;
 };
 
-static struct param_array objects_of(struct arena *arena, const uint8_t *keys)
-{
-    struct param_array objects = param_array_new(arena, SQL_BYTEA);
+static const struct db_column specimen_columns[] = {
+    COLUMNS_OF(struct specimen, lineage, lineage_columns),
+    OPTIONAL_COLUMN(struct specimen, content, BYTES),
+    COLUMN(struct specimen, stats, BYTES),
+    END_OF_COLUMNS,
+};
 
-    for (size_t i = 0; i < BATCH; i++)
-        param_array_add(
-            &objects,
-            param_if(keys != NULL,
-                     param_bytea((struct bytes){keys ? keys + i * KEY_BYTES : NULL, KEY_BYTES})));
-    return objects;
-}
+QUERY(read_specimen, struct specimen, specimen_columns,
+      "SELECT lineage_id, id AS relation_id, file_set_id, content, stats"
+      " FROM tables JOIN files USING (file_set_id) WHERE id = $table");
 
-static bool reserve(struct db *db, const uint8_t *keys, size_t count, struct error *err)
+STATEMENT(
+    write_batch,
+    "WITH new AS (SELECT nextval('versions') AS version, $first + ordinality AS ordinal, object,"
+    "  content, stats FROM unnest($files::new_file[]) WITH ORDINALITY),"
+    " c AS (INSERT INTO commits (version, committed_at, lineage_id, schema_version, principal_id,"
+    "  operation, files_added, rows_added, rows_deleted, next_ordinal, edits, total_files,"
+    "  total_rows, total_bytes, inline_bytes) SELECT version, now(), $lineage_id, 1, 1, 'append',"
+    "  1, 1, 0, ordinal + 1, 0, ordinal + 1, ordinal + 1, 0, 0 FROM new),"
+    " f AS (INSERT INTO files (file_set_id, ordinal, added, size, rows, mapping_id, object, "
+    "content,"
+    "  stats) SELECT $file_set_id, ordinal, version, 1, 1, 1, object, content, stats FROM new),"
+    " l AS (DELETE FROM pending_objects WHERE object = ANY ($objects))"
+    " INSERT INTO audit (micros, version, is_denial, principal, principal_key, client, action,"
+    "  table_name, table_key, outcome) SELECT $now, version, false, 'admin', 'admin', '127.0.0.1',"
+    "  'append', 'bench.limit', 'bench.limit', 'ok' FROM new");
+
+/* `keys` are zeros for inline files. */
+static bool write_all(struct db *db, const struct specimen *file, const struct object_key *keys,
+                      size_t count, struct error *err)
 {
+    static struct file files[BATCH];
+
     for (size_t first = 0; first < count; first += BATCH) {
-        struct param_array objects = objects_of(db->arena, keys + first * KEY_BYTES);
-
-        if (!db_query(db, "INSERT INTO loose_objects SELECT unnest($1), now() + '1 day', 0",
-                      PARAMS(param_array(&objects)), NULL, err))
+        for (size_t i = 0; i < BATCH; i++)
+            files[i] = (struct file){
+                .key = keys[first + i], .content = file->content, .stats = file->stats};
+        if (!db_run(db, &write_batch,
+                    ARGS(ARG_LINEAGE(file->lineage), arg_integer("first", (int64_t)first),
+                         ARG_RECORDS("files", new_file_columns, files, BATCH),
+                         ARG_ARRAY("objects", KEY, keys + first, file->content.data ? 0 : BATCH),
+                         arg_integer("now", clock_now())),
+                    err))
             return false;
     }
     return true;
 }
 
-static bool write_all(struct db *db, const struct specimen *file, const uint8_t *keys, size_t count,
-                      struct error *err)
+static bool measure(struct db *db, struct arena *arena, int64_t table, size_t count,
+                    struct error *err)
 {
-    for (size_t first = 0; first < count; first += BATCH, arena_reset(db->arena)) {
-        struct param_array objects = objects_of(db->arena, keys ? keys + first * KEY_BYTES : NULL),
-                           contents = param_array_new(db->arena, SQL_BYTEA),
-                           stats = param_array_new(db->arena, SQL_BYTEA);
+    struct object_key *keys = ARENA_ARRAY(arena, struct object_key, count);
+    struct specimen file;
 
-        for (size_t i = 0; i < BATCH; i++) {
-            param_array_add(&contents, param_if(!keys, param_bytea(file->content)));
-            param_array_add(&stats, param_bytea(file->stats));
-        }
-        if (!db_query(db, write_batch,
-                      PARAMS(file->table, param_bigint((int64_t)first), param_array(&objects),
-                             param_array(&contents), param_array(&stats),
-                             param_bigint(clock_now())),
-                      NULL, err))
-            return false;
-    }
-    return true;
-}
-
-static bool measure(struct db *db, struct param table, size_t count, struct error *err)
-{
-    struct specimen file = {table};
-    uint8_t *keys = NULL;
-    struct row row;
-
-    if (!db_query_row(db, "SELECT content, stats FROM files WHERE table_id = $1", PARAMS(table),
-                      &row, err))
+    if (!DB_ONE(db, read_specimen, ARGS(arg_integer("table", table)), arena, &file, err))
         return false;
-    file.content = row_bytea(&row);
-    file.stats = row_bytea(&row);
     if (!file.content.data) {
-        keys = arena_alloc(db->arena, count * KEY_BYTES);
-        random_fill(keys, count * KEY_BYTES);
-        if (!reserve(db, keys, count, err))
+        random_fill(keys, count * sizeof(*keys));
+        if (!meta_add_pending(db, keys, count, 0, clock_now() + 24 * HOUR, err))
             return false;
     }
-    db->arena = arena_child(db->arena);
 
     int64_t start = clock_monotonic();
     if (!write_all(db, &file, keys, count, err))
@@ -107,9 +95,9 @@ int main(int argc, char **argv)
 {
     struct error err = {.detail = "usage: limit DATABASE TABLE_ID COUNT"};
     struct arena *arena = arena_new();
-    struct db db = {db_pool_new(arena, argv[argc > 1]), arena};
+    struct db db = {db_pool_new(arena, argv[argc > 1])};
 
-    bool ok = argc == 4 && measure(&db, param_integer((int32_t)strtol(argv[2], NULL, 10)),
+    bool ok = argc == 4 && measure(&db, arena, strtol(argv[2], NULL, 10),
                                    strtoul(argv[3], NULL, 10) / BATCH * BATCH, &err);
     if (!ok)
         fprintf(stderr, "%s\n", err.detail);

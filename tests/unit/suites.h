@@ -23,6 +23,7 @@ void add_compaction_tests(TCase *tcase);
 void add_filter_tests(TCase *tcase);
 void add_footer_tests(TCase *tcase);
 void add_job_queue_tests(TCase *tcase);
+void add_metadata_tests(TCase *tcase);
 void add_range_tests(TCase *tcase);
 void add_rows_tests(TCase *tcase);
 void add_s3_tests(TCase *tcase);

@@ -1,0 +1,19 @@
+#include "commit/create.h"
+
+bool define_table(struct caller *caller, const struct table_spec *spec, const struct table **table,
+                  struct error *err)
+{
+    const struct table_definition definition = {
+        .options = spec->options,
+        .schema = json_keep(caller->arena, schema_definition(caller->arena, &spec->schema)),
+        .last_column_id = spec->schema.last_column_id,
+    };
+    struct namespace_info space;
+
+    if (!access_open_namespace(caller, spec->name.space, PRIVILEGE_CREATE, &space, err))
+        return false;
+    if (!meta_create_table(&caller->db, caller->principal->id, space.id, spec->name.table,
+                           spec->row_security, &definition, err))
+        return false;
+    return access_open_new_table(caller, &spec->name, &spec->schema, table, err);
+}

@@ -1,0 +1,35 @@
+/* One connection to PostgreSQL, with its session set up. For one thread at a time, within db/. */
+#ifndef TARN_DB_CONNECTION_H
+#define TARN_DB_CONNECTION_H
+
+#include <libpq-fe.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+
+struct db_connection {
+    PGconn *pg;
+    struct arena *arena;   /* lasts as long as the connection, and holds it */
+    struct arena *scratch; /* is reset after each statement */
+    bool is_spent;         /* its server has become a standby */
+
+    const struct prepared **prepared; /* by the statement's number; NULL until the first */
+    unsigned prepare_count;           /* gives each attempt a new name */
+
+    struct db_connection *next_idle;
+};
+
+MUST_USE bool db_connection_open(const char *uri, struct db_connection **connection,
+                                 struct error *err);
+void db_connection_close(struct db_connection *connection);
+/* An idle connection has nothing to say, unless it is the server's farewell. */
+bool db_connection_has_ended(const struct db_connection *connection);
+
+/* Hands a result to the scratch arena, and fails if it is an error. */
+MUST_USE bool db_connection_check(struct db_connection *connection, PGresult *result,
+                                  struct error *err);
+/* Any number of statements, without parameters or results. */
+MUST_USE bool db_connection_script(struct db_connection *connection, const char *sql,
+                                   struct error *err);
+
+#endif

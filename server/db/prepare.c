@@ -1,0 +1,176 @@
+#include "db/prepare.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The linker defines these two for the section that DEFINE_STATEMENT names. */
+extern const struct statement first_statement[] __asm__("__start_tarn_statements");
+extern const struct statement end_of_statements[] __asm__("__stop_tarn_statements");
+
+static size_t statement_number(const struct statement *statement)
+{
+    return ((uintptr_t)statement - (uintptr_t)first_statement) / sizeof(*statement);
+}
+
+/* From 1. A name that is new becomes the next parameter. */
+static size_t parameter_number(struct arena *arena, struct prepared *prepared, const char *name,
+                               size_t length)
+{
+    for (size_t i = 0; i < prepared->parameter_count; i++)
+        if (bytes_equal(bytes_of_text(prepared->parameters[i].name),
+                        (struct bytes){(const uint8_t *)name, length}))
+            return i + 1;
+    ARENA_PUSH(arena, prepared->parameters, prepared->parameter_count)->name =
+        arena_copy(arena, name, length);
+    return prepared->parameter_count;
+}
+
+/* Turns each $name into the $1, $2 and so on that PostgreSQL takes. */
+static const char *number_parameters(const struct db_connection *connection, const char *sql,
+                                     struct prepared *prepared)
+{
+    struct buf text = {.arena = connection->scratch};
+
+    while (*sql) {
+        size_t length = *sql == '$' ? strspn(sql + 1, "abcdefghijklmnopqrstuvwxyz_") : 0;
+
+        if (length == 0)
+            buf_byte(&text, (uint8_t)*sql);
+        else
+            buf_printf(&text, "$%zu",
+                       parameter_number(connection->arena, prepared, sql + 1, length));
+        sql += 1 + length;
+    }
+    return buf_string(&text);
+}
+
+static Oid oid_in(const PGresult *result, int row, const char *column)
+{
+    return (Oid)strtoul(PQgetvalue(result, row, PQfnumber(result, column)), NULL, 10);
+}
+
+/* For a composite type, or an array of one. */
+static bool describe_composite(struct db_connection *connection, Oid oid, struct wire_type *type,
+                               struct error *err)
+{
+    static const char list_fields[] =
+        "SELECT t.oid, attname, atttypid FROM pg_type t JOIN pg_attribute ON attrelid = t.typrelid"
+        " WHERE t.oid = (SELECT coalesce(nullif(typelem, 0), oid) FROM pg_type WHERE oid = $1)"
+        " AND attnum > 0 AND NOT attisdropped ORDER BY attnum";
+    const char *text = arena_printf(connection->scratch, "%u", oid);
+    PGresult *fields = PQexecParams(connection->pg, list_fields, 1, NULL, &text, NULL, NULL, 0);
+
+    if (!db_connection_check(connection, fields, err))
+        return false;
+    if (PQntuples(fields) == 0)
+        return fail(err, ERR_INTERNAL, "$%s has a type that cannot be sent; cast it", type->name);
+    type->oid = oid_in(fields, 0, "oid");
+    type->is_array = type->oid != oid;
+    for (int i = 0; i < PQntuples(fields); i++) {
+        struct wire_type *field = ARENA_PUSH(connection->arena, type->fields, type->field_count);
+
+        field->name =
+            arena_strdup(connection->arena, PQgetvalue(fields, i, PQfnumber(fields, "attname")));
+        if (!wire_builtin_type(oid_in(fields, i, "atttypid"), field) || field->is_array)
+            return fail(err, ERR_INTERNAL, "the field \"%s\" cannot be sent", field->name);
+    }
+    return true;
+}
+
+static bool describe_parameters(struct db_connection *connection, const PGresult *description,
+                                struct prepared *prepared, struct error *err)
+{
+    if ((size_t)PQnparams(description) != prepared->parameter_count)
+        return fail(err, ERR_INTERNAL, "every parameter needs a name");
+    for (size_t i = 0; i < prepared->parameter_count; i++) {
+        struct wire_type *type = &prepared->parameters[i];
+        Oid oid = PQparamtype(description, (int)i);
+
+        if (!wire_builtin_type(oid, type) && !describe_composite(connection, oid, type, err))
+            return false;
+    }
+    return true;
+}
+
+/* The counts are equal and no name comes twice, so no member can be left as it was. */
+static bool match_columns(struct arena *arena, const PGresult *description,
+                          const struct statement *statement, struct prepared *prepared,
+                          struct error *err)
+{
+    const struct db_column *wanted = statement->columns;
+    size_t count = record_column_count(wanted);
+
+    if (wanted->record_size != statement->row_size)
+        return fail(err, ERR_INTERNAL, "its columns are those of another struct");
+    if ((size_t)PQnfields(description) != count)
+        return fail(err, ERR_INTERNAL, "it gives %d columns, and its record has %zu",
+                    PQnfields(description), count);
+    prepared->columns = ARENA_ARRAY(arena, struct db_column, count);
+    prepared->column_count = count;
+    for (int i = 0; i < PQnfields(description); i++) {
+        const char *name = PQfname(description, i);
+        struct db_column *column = &prepared->columns[i];
+
+        if (!wanted->name)
+            *column = *wanted;
+        else if (!record_find_column(wanted, name, column))
+            return fail(err, ERR_INTERNAL, "its record has no column \"%s\"", name);
+        else if (PQfnumber(description, name) != i)
+            return fail(err, ERR_INTERNAL, "it gives \"%s\" twice", name);
+        if (!wire_can_read(PQftype(description, i), column->type))
+            return fail(err, ERR_INTERNAL, "it gives \"%s\" as another type", name);
+    }
+    return true;
+}
+
+static bool prepare_anew(struct db_connection *connection, const struct statement *statement,
+                         struct prepared *prepared, struct error *err)
+{
+    const char *sql = number_parameters(connection, statement->sql, prepared);
+
+    prepared->name =
+        arena_printf(connection->arena, "%u_%s", connection->prepare_count++, statement->name);
+    if (!db_connection_check(connection, PQprepare(connection->pg, prepared->name, sql, 0, NULL),
+                             err))
+        return false;
+
+    PGresult *description = PQdescribePrepared(connection->pg, prepared->name);
+    if (!db_connection_check(connection, description, err))
+        return false;
+    if (!describe_parameters(connection, description, prepared, err))
+        return false;
+    return !statement->columns ||
+           match_columns(connection->arena, description, statement, prepared, err);
+}
+
+bool prepare_statement(struct db_connection *connection, const struct statement *statement,
+                       const struct prepared **prepared, struct error *err)
+{
+    if (!connection->prepared)
+        connection->prepared = ARENA_ARRAY(connection->arena, const struct prepared *,
+                                           statement_number(end_of_statements));
+
+    const struct prepared **slot = &connection->prepared[statement_number(statement)];
+    if (!*slot) {
+        struct prepared *fresh = ARENA_NEW(connection->arena, struct prepared);
+
+        if (!prepare_anew(connection, statement, fresh, err))
+            return err->code == ERR_INTERNAL &&
+                   fail_within(err, "the statement %s", statement->name);
+        *slot = fresh;
+    }
+    *prepared = *slot;
+    return true;
+}
+
+bool prepare_all(struct db_connection *connection, size_t *count, struct error *err)
+{
+    const struct prepared *prepared;
+    bool ok = true;
+
+    for (*count = 0; ok && *count < statement_number(end_of_statements); ++*count) {
+        ok = prepare_statement(connection, &first_statement[*count], &prepared, err);
+        arena_reset(connection->scratch);
+    }
+    return ok;
+}

@@ -1,0 +1,22 @@
+/* Prepares a statement once on each connection, and checks it against its record. */
+#ifndef TARN_DB_PREPARE_H
+#define TARN_DB_PREPARE_H
+
+#include "db/connection.h"
+#include "db/wire.h"
+
+struct prepared {
+    const char *name;             /* in the session */
+    struct wire_type *parameters; /* $1 first */
+    size_t parameter_count;
+    struct db_column *columns; /* for each column of a result, in its order */
+    size_t column_count;
+};
+
+/* What it gives lasts as long as the connection. */
+MUST_USE bool prepare_statement(struct db_connection *connection, const struct statement *statement,
+                                const struct prepared **prepared, struct error *err);
+/* Prepares every statement of the daemon, and counts them. */
+MUST_USE bool prepare_all(struct db_connection *connection, size_t *count, struct error *err);
+
+#endif

@@ -1,0 +1,56 @@
+#include "db/query.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "db/execute.h"
+#include "db/prepare.h"
+
+static bool run(struct db *db, const struct statement *statement, const struct db_arg *args,
+                struct destination *into, struct error *err)
+{
+    return db_connect(db, err) && execute_statement(db->connection, statement, args, into, err);
+}
+
+bool db_run(struct db *db, const struct statement *statement, const struct db_arg *args,
+            struct error *err)
+{
+    assert(!statement->columns);
+    return run(db, statement, args, &(struct destination){0}, err);
+}
+
+bool db_find_row(struct db *db, const struct statement *query, const struct db_arg *args,
+                 struct arena *arena, void *row, bool *found, struct error *err)
+{
+    struct destination into = {arena, row};
+
+    if (!run(db, query, args, &into, err))
+        return false;
+    if (found)
+        *found = into.count > 0;
+    else if (into.count == 0)
+        return fail(err, ERR_INTERNAL, "the statement %s gave no row", query->name);
+    return true;
+}
+
+bool db_all_rows(struct db *db, const struct statement *query, const struct db_arg *args,
+                 struct arena *arena, void *rows, size_t *count, struct error *err)
+{
+    struct destination into = {arena};
+
+    if (!run(db, query, args, &into, err))
+        return false;
+    memcpy(rows, &into.rows, sizeof(into.rows));
+    *count = into.count;
+    return true;
+}
+
+bool db_script(struct db *db, const char *sql, struct error *err)
+{
+    return db_connect(db, err) && db_connection_script(db->connection, sql, err);
+}
+
+bool db_prepare_all(struct db *db, size_t *count, struct error *err)
+{
+    return db_connect(db, err) && prepare_all(db->connection, count, err);
+}

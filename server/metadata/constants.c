@@ -1,0 +1,11 @@
+#include "metadata/constants.h"
+
+const struct sql_constant sql_constants[] = {
+    {"group_files", GROUP_FILES},
+    {"inline_overhead", INLINE_OVERHEAD},
+    {"privilege_admin", PRIVILEGE_ADMIN},
+    {"privilege_alter", PRIVILEGE_ALTER},
+    {"privilege_delete", PRIVILEGE_DELETE},
+    {"version_block", VERSION_BLOCK},
+    {0},
+};

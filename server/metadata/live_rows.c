@@ -1,0 +1,155 @@
+#include "metadata/live_rows.h"
+
+#include "db/query.h"
+
+/* A file with its stored live rows after two edits. Without a state, it has all of its rows. */
+struct stored_slice {
+    struct file file;
+    struct bytes state, other_state;
+};
+
+static const struct db_column file_columns[] = {
+    COLUMN(struct file, ordinal, BIGINT),
+    COLUMN(struct file, added, BIGINT),
+    COLUMN(struct file, size, BIGINT),
+    COLUMN(struct file, rows, BIGINT),
+    OPTIONAL_COLUMN_AS("object", struct file, key, KEY),
+    COLUMN_AS("mapping_id", struct file, mapping, INTEGER),
+    COLUMN(struct file, stats, BYTES),
+    COLUMN(struct file, is_measured, BOOLEAN),
+    OPTIONAL_COLUMN(struct file, erased, BYTES),
+    END_OF_COLUMNS,
+};
+
+static const struct db_column slice_columns[] = {
+    COLUMNS_OF(struct stored_slice, file, file_columns),
+    OPTIONAL_COLUMN(struct stored_slice, state, BYTES),
+    OPTIONAL_COLUMN(struct stored_slice, other_state, BYTES),
+    END_OF_COLUMNS,
+};
+
+#define SELECT_FILES                                                                               \
+    "SELECT f.ordinal, added, size, f.rows, object, mapping_id, stats,"                            \
+    " measured IS NOT NULL AS is_measured, erased,"
+
+/* `unset` stands for a set that is not stored. */
+static bool read_set(struct arena *arena, struct bytes stored, struct row_set unset,
+                     struct row_set *rows, struct error *err)
+{
+    *rows = unset;
+    return !stored.data || stored_rows_take(arena, &stored, rows, err);
+}
+
+static bool decode_slice(struct arena *arena, const struct stored_slice *stored,
+                         struct liveness when, struct file_slice *slice, struct error *err)
+{
+    const struct row_set all = {stored->file.rows}, none = {0};
+    const struct object_key no_key = {0};
+    struct row_set erased, other;
+
+    slice->file = stored->file;
+    slice->file.is_inline = bytes_equal(BYTES_OF(stored->file.key), BYTES_OF(no_key));
+    slice->file.awaits_measuring = !stored->file.is_measured && stored->file.stats.size == 0;
+    if (!read_set(arena, stored->state, all, &slice->rows, err) ||
+        !read_set(arena, stored->file.erased, none, &erased, err))
+        return false;
+    slice->rows = row_set_minus(arena, slice->rows, erased);
+    if (when.not_after == NO_EDIT)
+        return true;
+    if (!read_set(arena, stored->other_state, all, &other, err))
+        return false;
+    slice->rows = row_set_minus(arena, slice->rows, other);
+    return true;
+}
+
+/* `count` goes from that of the stored ones to that of the slices which have rows. */
+static bool decode_slices(struct arena *arena, const struct stored_slice *stored,
+                          struct liveness when, struct file_slice **slices, size_t *count,
+                          struct error *err)
+{
+    const struct stored_slice *end = stored + *count;
+
+    *slices = ARENA_ARRAY(arena, struct file_slice, *count);
+    for (*count = 0; stored < end; stored++) {
+        struct file_slice *slice = &(*slices)[*count];
+
+        if (!decode_slice(arena, stored, when, slice, err))
+            return false;
+        *count += slice->rows.count > 0;
+    }
+    return true;
+}
+
+/* OFFSET 0 makes each ordinal a probe of the key, whatever the planner thinks of the table. */
+QUERY(read_slices, struct stored_slice, slice_columns,
+      SELECT_FILES
+      " s.rows AS state,"
+      " (SELECT rows FROM state_after($lineage_id, f.ordinal, $other_edit)) AS other_state"
+      " FROM unnest($ordinals::bigint[]) WITH ORDINALITY wanted (ordinal, n)"
+      " LEFT JOIN state_after($lineage_id, wanted.ordinal, $edit) s ON true, LATERAL ("
+      "  SELECT * FROM files WHERE file_set_id = $file_set_id AND ordinal = wanted.ordinal"
+      "  AND s.live IS DISTINCT FROM 0 OFFSET 0) f ORDER BY n");
+
+bool meta_read_slices(struct db *db, struct arena *arena, struct lineage lineage,
+                      struct liveness when, struct ordinals ordinals, struct file_slice **slices,
+                      size_t *count, struct error *err)
+{
+    const struct db_arg *args = ARGS(ARG_LINEAGE(lineage), arg_integer("edit", when.after),
+                                     arg_integer("other_edit", when.not_after),
+                                     ARG_ARRAY("ordinals", BIGINT, ordinals.items, ordinals.count));
+    struct stored_slice *stored;
+
+    *slices = NULL;
+    *count = 0;
+    if (ordinals.count == 0)
+        return true;
+    return DB_ALL(db, read_slices, args, arena, &stored, count, err) &&
+           decode_slices(arena, stored, when, slices, count, err);
+}
+
+#define ARG_RANGE(edit, first, end)                                                                \
+    arg_integer("edit", edit), arg_integer("first", first), arg_integer("end", end)
+
+/* Most ranges of a large table have never been edited, and one look shows that. */
+QUERY(
+    read_slice_range, struct stored_slice, slice_columns,
+    SELECT_FILES
+    " CASE WHEN (SELECT true FROM file_states WHERE lineage_id = $lineage_id"
+    "   AND ordinal >= $first AND ordinal < $end ORDER BY ordinal LIMIT 1)"
+    "  THEN (SELECT rows FROM state_after($lineage_id, f.ordinal, $edit)) END AS state,"
+    " NULL::bytea AS other_state FROM files f"
+    " WHERE file_set_id = $file_set_id AND ordinal >= $first AND ordinal < $end ORDER BY ordinal");
+
+bool meta_read_slice_range(struct db *db, struct arena *arena, struct lineage lineage, int64_t edit,
+                           int64_t first, int64_t end, struct file_slice **slices, size_t *count,
+                           struct error *err)
+{
+    const struct db_arg *args = ARGS(ARG_LINEAGE(lineage), ARG_RANGE(edit, first, end));
+    struct stored_slice *stored;
+
+    return DB_ALL(db, read_slice_range, args, arena, &stored, count, err) &&
+           decode_slices(arena, stored, LIVE_AFTER(edit), slices, count, err);
+}
+
+VALUE_QUERY(
+    list_live_files, BIGINT,
+    "SELECT ordinal FROM files f"
+    " WHERE file_set_id = $file_set_id AND ordinal >= $first AND ordinal < $end"
+    " AND (SELECT live FROM state_after($lineage_id, f.ordinal, $edit)) IS DISTINCT FROM 0");
+
+bool meta_list_live_files(struct db *db, struct arena *arena, struct lineage lineage, int64_t edit,
+                          int64_t first, int64_t end, struct ordinals *ordinals, struct error *err)
+{
+    return DB_ALL(db, list_live_files, ARGS(ARG_LINEAGE(lineage), ARG_RANGE(edit, first, end)),
+                  arena, &ordinals->items, &ordinals->count, err);
+}
+
+VALUE_QUERY(next_live_file, BIGINT,
+            "SELECT next_live_file($lineage_id, $file_set_id, $edit, $first, $end)");
+
+bool meta_next_live_file(struct db *db, struct lineage lineage, int64_t edit, int64_t *ordinal,
+                         int64_t end, struct error *err)
+{
+    return DB_ONE(db, next_live_file, ARGS(ARG_LINEAGE(lineage), ARG_RANGE(edit, *ordinal, end)),
+                  NULL, ordinal, err);
+}

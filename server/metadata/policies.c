@@ -1,0 +1,116 @@
+#include "metadata/policies.h"
+
+#define ARG_RELATION(table)                                                                        \
+    arg_integer("relation", (table)->id), arg_integer("revision", (table)->revision)
+
+static const struct db_column policy_columns[] = {
+    COLUMN(struct policy, name, TEXT),
+    COLUMN_AS("key", struct policy, sort_key, TEXT),
+    OPTIONAL_COLUMN(struct policy, roles, JSON),
+    COLUMN(struct policy, restrictive, BOOLEAN),
+    COLUMN(struct policy, using_rule, TEXT),
+    OPTIONAL_COLUMN(struct policy, check_rule, TEXT),
+    END_OF_COLUMNS,
+};
+
+#define RELATION_POLICIES                                                                          \
+    "SELECT name, key, roles, restrictive, using_rule, check_rule FROM policies"                   \
+    " WHERE relation_id = $relation"
+
+QUERY(find_policy, struct policy, policy_columns, RELATION_POLICIES " AND key = $key");
+
+bool meta_find_policy(struct db *db, struct arena *arena, int32_t relation, const char *key,
+                      struct policy *policy, bool *found, struct error *err)
+{
+    return DB_FIND(db, find_policy, ARGS(arg_integer("relation", relation), arg_text("key", key)),
+                   arena, policy, found, err);
+}
+
+QUERY(list_policies, struct policy, policy_columns,
+      RELATION_POLICIES " AND key > $after ORDER BY key LIMIT $limit");
+
+bool meta_list_policies(struct db *db, struct arena *arena, int32_t relation, struct page *page,
+                        struct policy **policies, struct error *err)
+{
+    return DB_PAGE(db, list_policies, ARGS(arg_integer("relation", relation), ARG_PAGE(page)),
+                   arena, page, policies, err);
+}
+
+QUERY(all_policies, struct policy, policy_columns, RELATION_POLICIES " ORDER BY key");
+
+bool meta_all_policies(struct db *db, struct arena *arena, int32_t relation,
+                       struct policy **policies, size_t *count, struct error *err)
+{
+    return DB_ALL(db, all_policies, ARGS(arg_integer("relation", relation)), arena, policies, count,
+                  err);
+}
+
+STATEMENT(
+    put_policy,
+    "SELECT put_policy(of_relation => $relation, seen_revision => $revision, new_name => $name,"
+    " new_key => $key, new_roles => $roles, new_role_keys => $role_keys,"
+    " is_restrictive => $restrictive, new_using => $using_rule, new_check => $check_rule)");
+
+bool meta_put_policy(struct db *db, const struct table *table, const struct policy *policy,
+                     struct roles roles, struct error *err)
+{
+    return db_run(db, &put_policy,
+                  ARGS(ARG_RELATION(table), ARG_ROLES(roles), ARG_FIELDS(policy_columns, policy)),
+                  err);
+}
+
+STATEMENT(drop_policy, "SELECT drop_policy($relation, $revision, $key)");
+
+bool meta_drop_policy(struct db *db, const struct table *table, const char *key, struct error *err)
+{
+    return db_run(db, &drop_policy, ARGS(ARG_RELATION(table), arg_text("key", key)), err);
+}
+
+static const struct db_column mask_columns[] = {
+    COLUMN(struct stored_mask, column_id, INTEGER),
+    COLUMN(struct stored_mask, kind, TEXT),
+    OPTIONAL_COLUMN(struct stored_mask, roles, JSON),
+    OPTIONAL_COLUMN(struct stored_mask, value, JSON),
+    END_OF_COLUMNS,
+};
+
+QUERY(list_masks, struct stored_mask, mask_columns,
+      "SELECT column_id, kind, roles, value FROM masks WHERE relation_id = $relation ORDER BY "
+      "column_id");
+
+bool meta_list_masks(struct db *db, struct arena *arena, int32_t relation,
+                     struct stored_mask **masks, size_t *count, struct error *err)
+{
+    return DB_ALL(db, list_masks, ARGS(arg_integer("relation", relation)), arena, masks, count,
+                  err);
+}
+
+STATEMENT(refuse_lifting_mask,
+          "SELECT refuse_lifting_mask($relation, $column_id, $role_keys, $kind)");
+
+bool meta_refuse_lifting_mask(struct db *db, const struct table *table,
+                              const struct stored_mask *mask, struct roles roles, struct error *err)
+{
+    return db_run(db, &refuse_lifting_mask,
+                  ARGS(ARG_RELATION(table), ARG_ROLES(roles), ARG_FIELDS(mask_columns, mask)), err);
+}
+
+STATEMENT(
+    put_mask,
+    "SELECT put_mask(of_relation => $relation, seen_revision => $revision, of_column => $column_id,"
+    " new_roles => $roles, new_role_keys => $role_keys, new_kind => $kind, new_value => $value)");
+
+bool meta_put_mask(struct db *db, const struct table *table, const struct stored_mask *mask,
+                   struct roles roles, struct error *err)
+{
+    return db_run(db, &put_mask,
+                  ARGS(ARG_RELATION(table), ARG_ROLES(roles), ARG_FIELDS(mask_columns, mask)), err);
+}
+
+STATEMENT(drop_mask, "SELECT drop_mask($relation, $revision, $column_id)");
+
+bool meta_drop_mask(struct db *db, const struct table *table, int32_t column_id, struct error *err)
+{
+    return db_run(db, &drop_mask, ARGS(ARG_RELATION(table), arg_integer("column_id", column_id)),
+                  err);
+}

@@ -1,0 +1,33 @@
+-- Refusals and locks, which all the other files use.
+--
+-- The daemon also installs each constant of server/metadata/constants.h as a function.
+
+-- Fails the statement. The daemon passes the message on, under the error that server/db/errors.c
+-- lists for the reason.
+CREATE FUNCTION refuse(reason text, message text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE EXCEPTION USING MESSAGE = message, HINT = reason;
+END $$;
+
+-- An advisory lock has a class and a number. To rule out deadlocks, a transaction takes a
+-- namespace's row first, and then these four classes in this order, each by rising number.
+CREATE FUNCTION name_locks() RETURNS integer IMMUTABLE RETURN x'74610001'::integer;
+CREATE FUNCTION edit_locks() RETURNS integer IMMUTABLE RETURN x'74610006'::integer;
+CREATE FUNCTION commit_locks() RETURNS integer IMMUTABLE RETURN x'74610002'::integer;
+CREATE FUNCTION history_locks() RETURNS integer IMMUTABLE RETURN x'74610007'::integer;
+
+CREATE FUNCTION extract_locks() RETURNS integer IMMUTABLE RETURN x'74610003'::integer;
+CREATE FUNCTION access_locks() RETURNS integer IMMUTABLE RETURN x'74610004'::integer;
+CREATE FUNCTION key_locks() RETURNS integer IMMUTABLE RETURN x'74610005'::integer;
+CREATE FUNCTION maintenance_locks() RETURNS integer IMMUTABLE RETURN x'74610008'::integer;
+
+-- The number of an edit, commit, history or maintenance lock is a lineage's id. These give others.
+CREATE FUNCTION digest_lock(digest bytea) RETURNS integer IMMUTABLE
+RETURN hashtext(encode(digest, 'hex') COLLATE "C");
+
+CREATE FUNCTION name_lock(namespace_key text, table_key text) RETURNS integer IMMUTABLE
+RETURN hashtext(namespace_key || '.' || table_key COLLATE "C");
+
+-- For listings of versions, newest first. `after` is empty on the first page.
+CREATE FUNCTION version_below(after text) RETURNS bigint IMMUTABLE
+RETURN coalesce(nullif(after, '')::bigint, 9223372036854775807);

@@ -1,0 +1,109 @@
+-- Files, and their live rows.
+--
+-- A file belongs to a file set, in which it has an ordinal. Which of its rows are live is a matter
+-- of the lineage: `file_states` has them after each edit that touched the file, and a file without a
+-- state has all of its rows.
+
+-- What an inline file counts against its table's inline_limit.
+CREATE FUNCTION inline_room(f files) RETURNS bigint IMMUTABLE LANGUAGE sql AS $$
+    SELECT CASE WHEN f.object IS NULL THEN f.size + length(f.stats) + inline_overhead() ELSE 0 END
+$$;
+
+CREATE FUNCTION state_after(of_lineage integer, of_ordinal bigint, last_edit bigint)
+RETURNS SETOF file_states STABLE LANGUAGE sql AS $$
+    SELECT * FROM file_states
+    WHERE last_edit > 0 AND lineage_id = of_lineage AND ordinal = of_ordinal AND edit <= last_edit
+    ORDER BY edit DESC LIMIT 1
+$$;
+
+-- The first file from `start` on that has live rows after an edit, or else `stop`. A table that
+-- takes small commits keeps millions that have none, so this jumps over them.
+CREATE FUNCTION next_live_file(of_lineage integer, of_file_set integer, last_edit bigint,
+                               start bigint, stop bigint) RETURNS bigint STABLE LANGUAGE plpgsql AS $$
+DECLARE
+    revived bigint := (SELECT last_revival FROM maintenance_state WHERE lineage_id = of_lineage);
+    next record;
+BEGIN
+    LOOP
+        SELECT f.ordinal, s.live, CASE WHEN s.edit > revived THEN s.run_end END AS run_end INTO next
+        FROM (SELECT ordinal FROM files WHERE file_set_id = of_file_set AND ordinal >= start
+              AND ordinal < stop ORDER BY ordinal LIMIT 1) f
+        LEFT JOIN state_after(of_lineage, f.ordinal, last_edit) s ON true;
+        IF next.live IS DISTINCT FROM 0 THEN
+            RETURN coalesce(next.ordinal, stop);
+        END IF;
+        start := coalesce(next.run_end, next.ordinal + 1);
+    END LOOP;
+END $$;
+
+-- Takes files out of every version. The caller has the lineage's history lock.
+CREATE FUNCTION remove_files(of_lineage integer, ordinals bigint[], for_erasure bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    file_set integer := file_set_of(of_lineage);
+BEGIN
+    DELETE FROM file_states WHERE lineage_id = of_lineage AND ordinal = ANY (ordinals);
+    DELETE FROM unreadable_files WHERE file_set_id = file_set AND ordinal = ANY (ordinals);
+    UPDATE segment_groups g SET spare = spare - gone.count
+    FROM (SELECT o / group_files() AS segment_group, count(*) FROM unnest(ordinals) o GROUP BY 1) gone
+    WHERE g.file_set_id = file_set AND g.segment_group = gone.segment_group;
+    WITH gone AS (DELETE FROM files WHERE file_set_id = file_set AND ordinal = ANY (ordinals)
+                  RETURNING object)
+    INSERT INTO garbage (object, file_set_id, is_backed_up, erasure, readable_until)
+    SELECT object, file_set, true, for_erasure, url_deadline() FROM gone WHERE object IS NOT NULL
+    ON CONFLICT DO NOTHING;
+END $$;
+
+-- False if the file no longer has that object, which explains why it could not be read.
+CREATE FUNCTION report_unreadable(of_file_set integer, of_ordinal bigint, its_object bytea, why text)
+RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO unreadable_files (file_set_id, ordinal, cause)
+    SELECT of_file_set, of_ordinal, why FROM files
+    WHERE file_set_id = of_file_set AND ordinal = of_ordinal AND object IS NOT DISTINCT FROM its_object
+    ON CONFLICT (file_set_id, ordinal)
+    DO UPDATE SET cause = why, found_at = excluded.found_at, is_retried = false;
+    RETURN FOUND;
+END $$;
+
+-- A file whose writer is not trusted is stored with empty statistics, which rule nothing out.
+-- Maintenance measures it: it scans the file, and puts what it finds in `stats`. `measured` says
+-- only whether `stats` came of a scan: it is NULL or empty.
+CREATE FUNCTION awaits_measuring(stats bytea, measured bytea) RETURNS boolean IMMUTABLE
+RETURN measured IS NULL AND octet_length(stats) = 0;
+
+-- Those from one ordinal up to another. One that could not be read is tried again after an hour, or
+-- when an admin asks.
+CREATE FUNCTION files_to_measure(of_file_set integer, start bigint, stop bigint)
+RETURNS TABLE (ordinal bigint) STABLE LANGUAGE sql AS $$
+    SELECT f.ordinal FROM files f
+    WHERE f.file_set_id = of_file_set AND f.ordinal >= start AND f.ordinal < stop
+      AND awaits_measuring(f.stats, f.measured)
+      AND (SELECT u.found_at > now() - interval '1 hour' AND NOT u.is_retried
+           FROM unreadable_files u WHERE u.file_set_id = of_file_set AND u.ordinal = f.ordinal) IS NOT TRUE
+$$;
+
+-- A scan reads every value, so it also shows that the file can be read.
+CREATE FUNCTION record_measurement(of_file_set integer, of_ordinal bigint, found_stats bytea)
+RETURNS void LANGUAGE sql AS $$
+    UPDATE files SET stats = found_stats, measured = ''
+    WHERE file_set_id = of_file_set AND ordinal = of_ordinal AND measured IS NULL;
+    DELETE FROM unreadable_files WHERE file_set_id = of_file_set AND ordinal = of_ordinal;
+$$;
+
+-- A mapping binds a file's fields to column ids. All files with the same layout share one.
+CREATE FUNCTION intern_mapping(new_digest bytea, new_fields text) RETURNS integer
+LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO mappings (digest, fields) SELECT new_digest, new_fields
+    WHERE NOT EXISTS (SELECT FROM mappings WHERE digest = new_digest)
+    ON CONFLICT DO NOTHING;
+    RETURN (SELECT id FROM mappings WHERE digest = new_digest);
+END $$;
+
+-- An erasure may have replaced the object meanwhile, and the copy has a mapping of its own.
+CREATE FUNCTION remap_file(of_file_set integer, of_ordinal bigint, of_object bytea, new_mapping integer)
+RETURNS void LANGUAGE sql AS $$
+    UPDATE files SET mapping_id = new_mapping
+    WHERE file_set_id = of_file_set AND ordinal = of_ordinal AND object = of_object
+$$;

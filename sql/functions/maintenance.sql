@@ -1,0 +1,82 @@
+-- Scheduling maintenance.
+--
+-- A commit leaves a row in maintenance_queue. That makes the lineage due in maintenance_state, and
+-- a daemon then claims it for a pass. The claim only saves work: each step of a pass is safe beside
+-- another daemon's.
+
+CREATE FUNCTION make_due(of_lineages integer[]) RETURNS void LANGUAGE sql AS $$
+    UPDATE maintenance_state SET due_at = least(due_at, clock_timestamp()), calls = calls + 1
+    WHERE lineage_id = ANY (of_lineages)
+$$;
+
+-- A row of the queue waits for `delay` seconds, so that a stream of small commits is compacted in
+-- large steps. A lineage that keeps failing comes up again only after its own pause.
+CREATE FUNCTION drain_maintenance_queue(delay integer) RETURNS void LANGUAGE sql AS $$
+    WITH taken AS (
+        DELETE FROM maintenance_queue WHERE (lineage_id, is_urgent) IN (
+            SELECT lineage_id, is_urgent FROM maintenance_queue
+            WHERE is_urgent OR queued_at < now() - delay * interval '1 s' FOR UPDATE SKIP LOCKED)
+        RETURNING lineage_id)
+    SELECT make_due(ARRAY(SELECT lineage_id FROM taken JOIN maintenance_state USING (lineage_id)
+                          WHERE failures < 3))
+$$;
+
+-- The lineage that has been due for longest and that no other transaction has claimed, if any.
+CREATE FUNCTION claim_due_lineage() RETURNS SETOF lineages LANGUAGE plpgsql AS $$
+DECLARE
+    due integer;
+BEGIN
+    FOR due IN SELECT lineage_id FROM maintenance_state WHERE due_at <= now() AND NOT is_paused
+               ORDER BY due_at LIMIT 256 LOOP
+        IF pg_try_advisory_xact_lock(maintenance_locks(), due) THEN
+            RETURN QUERY SELECT * FROM lineages WHERE id = due;
+            RETURN;
+        END IF;
+    END LOOP;
+END $$;
+
+-- Gives what end_pass takes as `seen_calls`. A commit in flight may have found a row in the queue
+-- that has been taken since, so this waits for it.
+CREATE FUNCTION begin_pass(of_lineage integer) RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+    seen bigint := (SELECT calls FROM maintenance_state WHERE lineage_id = of_lineage);
+BEGIN
+    PERFORM pg_advisory_xact_lock_shared(commit_locks(), of_lineage);
+    RETURN seen;
+END $$;
+
+-- The pause after so many failures in a row. An outage is nobody's fault, so its pauses stay short.
+CREATE FUNCTION backoff(failures integer, is_outage boolean) RETURNS interval IMMUTABLE
+RETURN 2 ^ least(failures, CASE WHEN is_outage THEN 3 ELSE 9 END) * interval '1 s';
+
+-- `has_more` is for work that was cut short, and `has_changed` for work that may have made more.
+CREATE FUNCTION end_pass(of_lineage integer, seen_calls bigint, has_more boolean,
+                         has_changed boolean, why_failed text, is_outage boolean) RETURNS void
+LANGUAGE sql AS $$
+    UPDATE maintenance_state
+    SET ran_at = now(),
+        failures = CASE WHEN why_failed IS NULL THEN 0 ELSE failures + 1 END,
+        failure = coalesce(why_failed, failure),
+        failed_at = CASE WHEN why_failed IS NULL THEN failed_at ELSE now() END,
+        forced_below = CASE WHEN has_more OR calls <> seen_calls OR why_failed IS NOT NULL
+                       THEN forced_below ELSE 0 END,
+        due_at = CASE
+            WHEN calls <> seen_calls THEN now()
+            WHEN why_failed IS NOT NULL THEN now() + backoff(failures, is_outage)
+            WHEN has_more THEN now()
+            WHEN has_changed AND NOT EXISTS (SELECT FROM maintenance_queue
+                                             WHERE lineage_id = of_lineage) THEN now()
+            ELSE next_expiry(of_lineage) END
+    WHERE lineage_id = of_lineage
+$$;
+
+-- Makes a pass due that also does what is not usually worth it, and tries again what has failed.
+CREATE FUNCTION force_maintenance(of_lineage integer, of_file_set integer) RETURNS void
+LANGUAGE sql AS $$
+    UPDATE maintenance_state
+    SET forced_below = (SELECT next_ordinal FROM head(of_lineage)), surveyed_under = NULL
+    WHERE lineage_id = of_lineage;
+    UPDATE unreadable_files SET is_retried = true WHERE file_set_id = of_file_set;
+    SELECT make_due(ARRAY[of_lineage]);
+    SELECT retry_deletions(of_file_set);
+$$;

@@ -1,0 +1,45 @@
+-- Namespaces.
+--
+-- A name is kept as it was written. Its `key` is the case-folded form, which the daemon makes so
+-- that matching never depends on this database's locale.
+
+CREATE FUNCTION create_namespace(new_name text, new_key text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO namespaces (name, key) VALUES (new_name, new_key);
+EXCEPTION WHEN unique_violation THEN
+    PERFORM refuse('already_exists', format('the namespace "%s" exists', new_name));
+END $$;
+
+CREATE FUNCTION rename_namespace(of_namespace integer, new_name text, new_key text) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE namespaces SET name = new_name, key = new_key
+    WHERE id = of_namespace AND dropped_at IS NULL;
+    IF NOT FOUND THEN
+        PERFORM refuse('stale', 'the namespace changed meanwhile');
+    END IF;
+    -- Writers that remember a table under its old name must look again.
+    UPDATE relations SET revision = revision + 1
+    WHERE namespace_id = of_namespace AND dropped_at IS NULL;
+EXCEPTION WHEN unique_violation THEN
+    PERFORM refuse('already_exists', format('the namespace "%s" exists', new_name));
+END $$;
+
+CREATE FUNCTION drop_namespace(of_namespace integer) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE namespaces SET dropped_at = clock_timestamp()
+    WHERE id = of_namespace AND dropped_at IS NULL;
+    IF NOT FOUND THEN
+        PERFORM refuse('stale', 'the namespace changed meanwhile');
+    END IF;
+    IF EXISTS (SELECT FROM relations WHERE namespace_id = of_namespace AND dropped_at IS NULL) THEN
+        PERFORM refuse('not_empty', 'the namespace still has tables; drop or move them first');
+    END IF;
+END $$;
+
+CREATE FUNCTION sees_namespace(of_principal integer, namespace integer) RETURNS boolean
+STABLE LANGUAGE sql AS $$
+    SELECT privileges(of_principal, namespace, 0) <> 0
+        OR EXISTS (SELECT FROM relations WHERE namespace_id = namespace AND dropped_at IS NULL
+                   AND privileges(of_principal, namespace, id) <> 0)
+$$;

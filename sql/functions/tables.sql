@@ -1,0 +1,158 @@
+-- Tables. A table is a relation, its lineage, and the file set that the lineage draws on.
+
+-- OFFSET 0 makes the lineage a probe of its index, whatever the planner thinks of the sizes.
+CREATE VIEW tables AS
+SELECT r.id, r.namespace_id, r.name, r.key, r.revision, r.row_security, r.created_at, r.dropped_at,
+       r.dropped_in, r.is_purged, l.id AS lineage_id, l.file_set_id, l.schema_version,
+       l.verify_rows, l.inline_limit, extract(epoch FROM l.retention)::bigint AS retention,
+       l.file_size
+FROM relations r, LATERAL (SELECT * FROM lineages WHERE relation_id = r.id OFFSET 0) l
+WHERE r.kind = 'table';
+
+CREATE FUNCTION set_options(of_lineage integer, options table_options) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE lineages
+    SET verify_rows = options.verify_rows, inline_limit = options.inline_limit,
+        retention = options.retention * interval '1 s', file_size = options.file_size
+    WHERE id = of_lineage;
+END $$;
+
+CREATE FUNCTION create_table(by_principal integer, in_namespace integer, new_name text,
+                             new_key text, has_row_security boolean, options table_options,
+                             new_definition text, new_last_column_id integer) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    relation integer := nextval('catalog_ids');
+    file_set integer;
+    lineage integer;
+BEGIN
+    PERFORM claim_name(in_namespace, new_name, new_key, relation);
+    INSERT INTO relations (id, namespace_id, name, key, row_security)
+    VALUES (relation, in_namespace, new_name, new_key, has_row_security);
+    INSERT INTO file_sets (id) VALUES (DEFAULT) RETURNING id INTO file_set;
+    INSERT INTO lineages (relation_id, file_set_id) VALUES (relation, file_set)
+    RETURNING id INTO lineage;
+    PERFORM set_options(lineage, options);
+    INSERT INTO maintenance_state (lineage_id) VALUES (lineage);
+    INSERT INTO schemas (lineage_id, schema_version, version, last_column_id, definition)
+    VALUES (lineage, 1, log_change(lineage, by_principal, 'create'), new_last_column_id,
+            new_definition::json);
+END $$;
+
+CREATE FUNCTION main_lineage(of_table integer) RETURNS integer STABLE LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN (SELECT lineage_id FROM tables WHERE id = of_table);
+END $$;
+
+CREATE FUNCTION file_set_of(of_lineage integer) RETURNS integer STABLE LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN (SELECT file_set_id FROM lineages WHERE id = of_lineage);
+END $$;
+
+CREATE FUNCTION relation_of(of_lineage integer) RETURNS SETOF relations STABLE LANGUAGE sql AS $$
+    SELECT * FROM relations WHERE id = (SELECT relation_id FROM lineages WHERE id = of_lineage)
+$$;
+
+-- Holds off every commit to the relation until the transaction ends.
+CREATE FUNCTION lock_relation(relation integer) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock(commit_locks(), id)
+    FROM (SELECT id FROM lineages WHERE relation_id = relation ORDER BY id) in_order;
+END $$;
+
+-- Locks a relation for a change that was checked against `seen_revision`, and raises the revision.
+CREATE FUNCTION revise_relation(relation integer, seen_revision integer) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM lock_relation(relation);
+    UPDATE relations SET revision = revision + 1 WHERE id = relation AND revision = seen_revision;
+    IF NOT FOUND THEN
+        PERFORM refuse('stale', 'the table changed meanwhile');
+    END IF;
+    INSERT INTO maintenance_queue (lineage_id, is_urgent)
+    SELECT id, false FROM lineages WHERE relation_id = relation ON CONFLICT DO NOTHING;
+END $$;
+
+-- Keeps a namespace from being dropped or renamed, and takes a free name within it.
+CREATE FUNCTION claim_name(in_namespace integer, new_name text, new_key text, relation integer)
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    home namespaces;
+BEGIN
+    SELECT * INTO home FROM namespaces WHERE id = in_namespace AND dropped_at IS NULL FOR SHARE;
+    IF NOT FOUND THEN
+        PERFORM refuse('stale', 'the namespace changed meanwhile');
+    END IF;
+    PERFORM pg_advisory_xact_lock(name_locks(), name_lock(home.key, new_key));
+    IF EXISTS (SELECT FROM relations WHERE namespace_id = in_namespace AND key = new_key
+               AND dropped_at IS NULL AND id <> relation) THEN
+        PERFORM refuse('already_exists', format('the table "%s.%s" exists', home.name, new_name));
+    END IF;
+END $$;
+
+CREATE FUNCTION rename_table(by_principal integer, of_table integer, seen_revision integer,
+                             to_namespace integer, new_name text, new_key text) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM claim_name(to_namespace, new_name, new_key, of_table);
+    PERFORM revise_relation(of_table, seen_revision);
+    UPDATE relations SET namespace_id = to_namespace, name = new_name, key = new_key
+    WHERE id = of_table;
+    PERFORM log_change(main_lineage(of_table), by_principal, 'rename');
+END $$;
+
+-- The version that dropped a table names it, whatever erases follow. The operations of their
+-- commits begin with 'drop' too, which says that the table did not exist at those versions.
+CREATE FUNCTION drop_table(by_principal integer, of_table integer, seen_revision integer)
+RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+    lineage integer := main_lineage(of_table);
+    logged bigint;
+BEGIN
+    PERFORM revise_relation(of_table, seen_revision);
+    logged := log_change(lineage, by_principal, 'drop');
+    UPDATE relations SET dropped_at = clock_timestamp(), dropped_in = logged WHERE id = of_table;
+    -- Nobody could resume it.
+    UPDATE maintenance_state SET is_paused = false WHERE lineage_id = lineage;
+    RETURN logged;
+END $$;
+
+-- The caller has claimed the name.
+-- The name has been claimed.
+CREATE FUNCTION record_undrop(of_relation integer, to_namespace integer, new_name text, new_key text)
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE relations SET dropped_at = NULL, namespace_id = to_namespace, name = new_name, key = new_key
+    WHERE id = of_relation;
+EXCEPTION WHEN unique_violation THEN
+    PERFORM refuse('already_exists', format('two tables cannot both be named "%s"', new_name));
+END $$;
+
+-- Each listing gives the `sort_key` that the next page starts after. `in_namespace` is 0 for all.
+CREATE FUNCTION list_tables(for_principal integer, in_namespace integer, after text, most bigint)
+RETURNS TABLE (sort_key text, name text) STABLE LANGUAGE sql AS $$
+    SELECT n.key || '.' || t.key, n.name || '.' || t.name
+    FROM namespaces n, LATERAL (
+        SELECT key, name FROM relations
+        WHERE namespace_id = n.id AND dropped_at IS NULL AND kind = 'table'
+          AND privileges(for_principal, n.id, id) <> 0
+          AND key > CASE n.key WHEN split_part(after, '.', 1)
+                    THEN substr(after, strpos(after, '.') + 1) ELSE '' END
+        ORDER BY key LIMIT most) t
+    WHERE n.dropped_at IS NULL AND n.key >= split_part(after, '.', 1) AND in_namespace IN (0, n.id)
+    ORDER BY n.key, t.key LIMIT most
+$$;
+
+-- The last to be dropped come first. Those of dropped namespaces are listed too.
+CREATE FUNCTION list_dropped_tables(for_principal integer, in_namespace integer, after text,
+                                    most bigint)
+RETURNS TABLE (sort_key text, name text, version bigint, dropped_at timestamptz)
+STABLE LANGUAGE sql AS $$
+    SELECT t.dropped_in::text, n.name || '.' || t.name, t.dropped_in, t.dropped_at
+    FROM namespaces n, relations t
+    WHERE t.dropped_at IS NOT NULL AND NOT t.is_purged AND t.kind = 'table' AND t.namespace_id = n.id
+      AND in_namespace IN (0, n.id) AND privileges(for_principal, n.id, t.id) <> 0
+      AND t.dropped_in < version_below(after)
+    ORDER BY t.dropped_in DESC LIMIT most
+$$;
