@@ -44,7 +44,7 @@ bool file_ids_keep(struct db *db, struct arena *scratch, struct lineage lineage,
 const char *cursor_write(struct id_sealer sealer, struct arena *arena, struct cursor cursor)
 {
     const int64_t numbers[] = {cursor.version, cursor.position.edit, cursor.position.change,
-                               cursor.position.slot};
+                               cursor.position.task_number};
     struct buf content = {.arena = arena}, text = {.arena = arena};
 
     buf_add(&content, BYTES_OF(numbers));
@@ -63,6 +63,7 @@ bool cursor_open(struct id_sealer sealer, struct arena *arena, const char *text,
         !bytes_take(&content, sizeof(numbers), &head))
         return fail(err, ERR_INVALID_REQUEST, "no plan of this table gave you this \"cursor\"");
     memcpy(numbers, head.data, sizeof(numbers));
-    *cursor = (struct cursor){numbers[0], {numbers[1], numbers[2], numbers[3]}, content};
+    *cursor =
+        (struct cursor){numbers[0], {numbers[1], numbers[2], .task_number = numbers[3]}, content};
     return true;
 }

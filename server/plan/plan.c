@@ -77,9 +77,9 @@ bool plan_begin(const struct backend *backend, struct caller *caller,
     struct walk_spec spec = {backend,
                              query->table->lineage,
                              .wanted = &reader->wanted,
-                             .gate = query->table->restricted ? &reader->visibility.rows
-                                                              : &reader->wanted,
-                             .member = &reader->visibility.rows,
+                             .any_inline = query->table->restricted ? &reader->visibility.rows
+                                                                    : &reader->wanted,
+                             .each_inline = &reader->visibility.rows,
                              .deadline = query->page_size ? clock_monotonic() + PAGE_TIME : 0};
 
     *plan = (struct plan){.reader.backend = backend, .progress = progress};

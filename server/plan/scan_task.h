@@ -13,7 +13,10 @@ enum change_kind { CHANGE_DELETED, CHANGE_REVIVED, CHANGE_ADDED };
 struct scan_cursor {
     int64_t edit;
     int64_t change;
-    int64_t slot; /* a file's is twice its ordinal and one; a segment's inline files precede it */
+    union {
+        int64_t task_number; /* orders the scan tasks of one change */
+        int64_t slot;
+    };
 };
 
 struct scan_task {

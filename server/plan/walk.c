@@ -53,12 +53,17 @@ struct walk *walk_new(struct arena *arena, const struct walk_spec *spec, struct 
     }
     *walk =
         (struct walk){*spec, arena, start, .kept_at = is_of_changes(spec) ? 0 : clock_monotonic()};
+    if (!spec->any_inline)
+        walk->spec.any_inline = spec->wanted;
+    if (!spec->each_inline)
+        walk->spec.each_inline = spec->wanted;
+    spec = &walk->spec;
     walk->wanted = walk->gate = walk->member =
         (struct pruner){spec->backend->segments, arena, .file_count = spec->to.next_ordinal};
     /* A zone map does not say which of its bounds are only claims. Inline files have none such. */
     walk->wanted.predicate = spec->needs_proof ? &anything : spec->wanted;
-    walk->gate.predicate = spec->needs_proof ? &anything : spec->gate;
-    walk->member.predicate = spec->member;
+    walk->gate.predicate = spec->needs_proof ? &anything : spec->any_inline;
+    walk->member.predicate = spec->each_inline;
     return walk;
 }
 
@@ -116,7 +121,7 @@ struct reach {
 static bool find_reach(const struct walk *walk, struct db *db, struct arena *arena,
                        struct reach *reach, struct error *err)
 {
-    int64_t from = MAX(walk->position.slot / 2, walk->first);
+    int64_t from = MAX(walk->position.task_number / 2, walk->first);
     struct ordinals touched;
 
     *reach = (struct reach){.base = walk->end};
@@ -180,7 +185,7 @@ static bool prune(struct walk *walk, struct db *db, struct arena *arena, struct 
     struct file_bitmap passing = reach->files;
     file_bitmap_intersect(&passing, &inlined);
     file_bitmap_subtract(&reach->files, &inlined);
-    if (walk->position.slot <= 2 * reach->base && !file_bitmap_is_empty(&passing)) {
+    if (walk->position.task_number <= 2 * reach->base && !file_bitmap_is_empty(&passing)) {
         *group = all;
         file_bitmap_intersect(group, &inlined);
     }
@@ -230,8 +235,8 @@ static bool gather(struct walk *walk, struct db *db, struct arena *arena, size_t
             gather_file(arena, gathered, reach.base + (int64_t)index);
         if (ordinals->count > before)
             *ARENA_PUSH(arena, gathered->segments, gathered->count) = reach.address.number;
-        walk->position.slot = index < SEGMENT_FILES ? 2 * (reach.base + (int64_t)index) + 1
-                                                    : 2 * reach.next_segment * SEGMENT_FILES;
+        walk->position.task_number = index < SEGMENT_FILES ? 2 * (reach.base + (int64_t)index) + 1
+                                                           : 2 * reach.next_segment * SEGMENT_FILES;
     } while (ordinals->count < limit &&
              !(walk->spec.deadline && clock_monotonic() > walk->spec.deadline));
     return true;
@@ -287,8 +292,8 @@ static bool admit(const struct walk_spec *spec, struct arena *arena, struct scan
     for (size_t i = 0; i < task->count; i++) {
         struct bytes stats = task->slices[i].file.stats;
 
-        passes = passes || stats_may_match(arena, spec->gate, stats);
-        if (stats_may_match(arena, spec->member, stats))
+        passes = passes || stats_may_match(arena, spec->any_inline, stats);
+        if (stats_may_match(arena, spec->each_inline, stats))
             task->slices[kept++] = task->slices[i];
     }
     task->count = kept;
@@ -329,8 +334,8 @@ static bool next_tasks(struct walk *walk, struct db *db, struct arena *arena, si
             index_forget_dead(walk->spec.backend->segments, walk->spec.lineage,
                               gathered.segments[i]);
     for (size_t start = 0, end; start < slice_count; start = end) {
-        at.slot = slot_of(&slices[start].file);
-        for (end = start; end < slice_count && slot_of(&slices[end].file) == at.slot; end++)
+        at.task_number = slot_of(&slices[start].file);
+        for (end = start; end < slice_count && slot_of(&slices[end].file) == at.task_number; end++)
             if (!complete(walk, db, arena, &slices[end], err))
                 return false;
 

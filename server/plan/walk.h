@@ -13,12 +13,13 @@ struct walk_spec {
     struct lineage lineage;
     struct snapshot from, to;
     const struct column *schemas[2]; /* those whose columns the predicates name */
+    const struct predicate *wanted;  /* a Parquet file is taken if it may hold such a row */
     /*
-     * A Parquet file is taken if it may hold a `wanted` row. A segment's inline files are taken
-     * if one may pass the `gate`, and then all that may hold a `member`. A wanted row passes the
-     * gate, and one that passes is a member.
+     * A segment's inline files make a scan task if any of them may match `any_inline`. The task
+     * then has each one that may match `each_inline`. NULL stands for `wanted`. A row that is
+     * wanted must match `any_inline`, and one that matches that must match `each_inline`.
      */
-    const struct predicate *wanted, *gate, *member;
+    const struct predicate *any_inline, *each_inline;
     int64_t deadline; /* monotonic; unless it is 0, a batch ends early after it */
     bool needs_proof; /* only measured statistics may rule a file out */
 };
