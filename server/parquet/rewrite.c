@@ -32,6 +32,7 @@ struct rewriter {
     struct written_schema schema;
     struct page_sink *pages; /* NULL unless the footer is for the worker */
     struct error *err;
+    bool has_cause; /* `err` says why the reader was stopped */
 };
 
 static void put_encoded(struct thrift_writer *to, int id, enum wire_type type,
@@ -79,8 +80,10 @@ static void rewrite_metadata(struct rewriter *rewriter, struct thrift_item item,
 
     if (is_moved) {
         extent = peek_extent(rewriter->in, item);
-        if (!chunk_unsplit(rewriter->file, leaf, &extent, rewriter->pages, rewriter->err))
+        if (!chunk_unsplit(rewriter->file, leaf, &extent, rewriter->pages, rewriter->err)) {
             rewriter->in = (struct thrift){.failed = true};
+            rewriter->has_cause = true;
+        }
     }
     for (struct thrift_item f = thrift_struct(&rewriter->in, item);
          thrift_next(&rewriter->in, &f);) {
@@ -191,6 +194,9 @@ static bool rewrite(struct rewriter *rewriter, struct bytes *ending)
     buf_add(&rewriter->out, BYTES_OF(length));
     buf_text(&rewriter->out, "PAR1");
     *ending = buf_bytes(&rewriter->out);
+    if (rewriter->in.failed && !rewriter->has_cause)
+        return fail(rewriter->err, ERR_INVALID_PARQUET,
+                    "the footer is damaged, or nested too deeply");
     return !rewriter->in.failed;
 }
 

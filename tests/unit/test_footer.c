@@ -91,6 +91,37 @@ static bool stage(struct arena *scratch, struct bytes file, struct bytes *staged
     return true;
 }
 
+/* A file without rows, whose one column has an unknown field of structs nested so deep. */
+static struct bytes nested_file(int depth)
+{
+    static const char start[] = "\x15\x02\x19\x2c\x48\x01r\x15\x02\0\x15\x02\x25\0\x18\x01x\xfc";
+    static const char end[] = "\0\x16\0\x19\x0c\0";
+    struct buf file = {.arena = arena};
+
+    buf_text(&file, "PAR1");
+    buf_add(&file, (struct bytes){(const uint8_t *)start, sizeof(start) - 1});
+    memset(buf_extend(&file, (size_t)depth - 1), 0x1c, (size_t)depth - 1);
+    memset(buf_extend(&file, (size_t)depth), 0, (size_t)depth);
+    buf_add(&file, (struct bytes){(const uint8_t *)end, sizeof(end) - 1});
+
+    uint32_t length = (uint32_t)file.size - 4;
+    buf_add(&file, BYTES_OF(length));
+    buf_text(&file, "PAR1");
+    return buf_bytes(&file);
+}
+
+/* The rewriter starts further out than the reader, so it reaches the limit on depth sooner. */
+START_TEST(a_footer_too_deep_to_rewrite_is_refused_with_a_cause)
+{
+    struct bytes file = nested_file(31), ending;
+    struct footer footer = read_whole(file);
+    struct error err = {0};
+
+    ck_assert(!footer_for_worker(arena, file, &footer, &(struct page_sink){0}, &ending, &err));
+    ck_assert_int_eq(err.code, ERR_INVALID_PARQUET);
+}
+END_TEST
+
 START_TEST(the_worker_gets_the_types_without_names_or_statistics)
 {
     struct bytes staged;
@@ -223,6 +254,7 @@ END_TEST
 void add_footer_tests(TCase *tcase)
 {
     tcase_add_test(tcase, reads_the_schema_and_the_claims_in_the_tables_types);
+    tcase_add_test(tcase, a_footer_too_deep_to_rewrite_is_refused_with_a_cause);
     tcase_add_test(tcase, the_worker_gets_the_types_without_names_or_statistics);
     ADD_TABLE_TEST(tcase, checks_and_names_what_the_worker_wrote, outputs);
     tcase_add_test(tcase, refuses_every_truncation);
