@@ -59,7 +59,8 @@ struct db_column {
 /* clang-format off */
 #define COLUMN(record, member, sql_type) COLUMN_AS(#member, record, member, sql_type)
 #define COLUMN_AS(name, record, member, sql_type) {name, DESCRIBE_MEMBER(record, member, sql_type)}
-#define OPTIONAL_COLUMN(record, member, sql_type) OPTIONAL_COLUMN_AS(#member, record, member, sql_type)
+#define OPTIONAL_COLUMN(record, member, sql_type)                                                  \
+    OPTIONAL_COLUMN_AS(#member, record, member, sql_type)
 #define OPTIONAL_COLUMN_AS(name, record, member, sql_type)                                         \
     {name, DESCRIBE_MEMBER(record, member, sql_type), .is_optional = true}
 /* All the columns of a member that is itself a struct. */

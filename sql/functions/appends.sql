@@ -32,7 +32,8 @@ BEGIN
         IF wait THEN
             PERFORM pg_advisory_xact_lock(commit_locks(), target.lineage_id);
         ELSIF NOT pg_try_advisory_xact_lock(commit_locks(), target.lineage_id) THEN
-            IF (CASE WHEN has_waited THEN true ELSE NOT lock_lineage_soon(target.lineage_id) END) THEN
+            IF (CASE WHEN has_waited THEN true
+                ELSE NOT lock_lineage_soon(target.lineage_id) END) THEN
                 busy := busy || target.lineage_id;
             END IF;
             has_waited := true;
@@ -66,7 +67,8 @@ BEGIN
         INSERT INTO column_units (file_set_id, column_id, unit)
         SELECT file_set_id, column_id, unit FROM unnest(units) WHERE drawn[commit] > 0
         ON CONFLICT DO NOTHING;
-        IF EXISTS (SELECT FROM unnest(units) u JOIN column_units fixed USING (file_set_id, column_id)
+        IF EXISTS (SELECT FROM unnest(units) u
+                   JOIN column_units fixed USING (file_set_id, column_id)
                    WHERE drawn[u.commit] > 0 AND fixed.unit <> u.unit) THEN
             PERFORM refuse('stale', 'another commit has fixed a column''s unit; try again');
         END IF;
@@ -107,7 +109,8 @@ BEGIN
     IF cardinality(objects) > 0 THEN
         FOR refused IN
             SELECT o.commit FROM unnest(objects) o
-            WHERE (SELECT expires_at > now() FROM pending_objects WHERE object = o.object) IS NOT TRUE
+            WHERE (SELECT expires_at > now() FROM pending_objects WHERE object = o.object)
+                  IS NOT TRUE
         LOOP
             refusals[refused.commit] := 'upload_gone';
         END LOOP;
@@ -186,10 +189,12 @@ BEGIN
     ), logged AS (
         INSERT INTO commits (version, committed_at, lineage_id, schema_version, principal_id,
                              operation, message, labels, files_added, rows_added, rows_deleted,
-                             next_ordinal, edits, total_files, total_rows, total_bytes, inline_bytes)
-        SELECT drawn[commit], latest + commit * interval '1 microsecond', lineage_id, schema_version,
-               principal_id, 'append', batch[commit].message, batch[commit].labels::jsonb, files,
-               rows, 0, next_ordinal, edits, total_files, total_rows, total_bytes, inline_bytes
+                             next_ordinal, edits, total_files, total_rows, total_bytes,
+                             inline_bytes)
+        SELECT drawn[commit], latest + commit * interval '1 microsecond', lineage_id,
+               schema_version, principal_id, 'append', batch[commit].message,
+               batch[commit].labels::jsonb, files, rows, 0, next_ordinal, edits, total_files,
+               total_rows, total_bytes, inline_bytes
         FROM accepted
     ), queued AS (
         INSERT INTO maintenance_queue (lineage_id, is_urgent)

@@ -63,7 +63,8 @@ BEGIN
     IF newest.schema_version IS DISTINCT FROM base.schema_version
        OR EXISTS (SELECT FROM edits WHERE lineage_id = of_lineage AND number > base.edits
                   AND (revives OR moves IS NOT NULL))
-       OR EXISTS (SELECT FROM erasures WHERE lineage_id = of_lineage AND version > base_version) THEN
+       OR EXISTS (SELECT FROM erasures
+                  WHERE lineage_id = of_lineage AND version > base_version) THEN
         PERFORM refuse('stale', 'the table changed meanwhile');
     END IF;
     RETURN newest.edits;
@@ -85,9 +86,11 @@ BEGIN
     -- As much as can be is done before appends have to wait.
     PERFORM consume_objects(ARRAY(SELECT object FROM unnest(outputs)));
     INSERT INTO file_states (lineage_id, ordinal, edit, live, rows, run_end)
-    SELECT of_lineage, ordinal, new_edit, 0, no_rows, max(ordinal) OVER (PARTITION BY ordinal - n) + 1
+    SELECT of_lineage, ordinal, new_edit, 0, no_rows,
+           max(ordinal) OVER (PARTITION BY ordinal - n) + 1
     FROM unnest(emptied) WITH ORDINALITY e (ordinal, n);
-    DELETE FROM unreadable_files WHERE file_set_id = file_set AND ordinal IN (SELECT unnest(emptied));
+    DELETE FROM unreadable_files
+    WHERE file_set_id = file_set AND ordinal IN (SELECT unnest(emptied));
 
     PERFORM pg_advisory_xact_lock(commit_locks(), of_lineage);
     IF (SELECT dropped_at IS NOT NULL FROM relation_of(of_lineage)) THEN

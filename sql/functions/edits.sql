@@ -114,7 +114,8 @@ BEGIN
         INSERT INTO holds (lineage_id, version, until)
         SELECT lineage_id, horizon, clock_timestamp() + url_grace() FROM maintenance_state
         WHERE lineage_id = of_lineage
-        ON CONFLICT (lineage_id, version) DO UPDATE SET until = greatest(holds.until, excluded.until);
+        ON CONFLICT (lineage_id, version)
+        DO UPDATE SET until = greatest(holds.until, excluded.until);
     END IF;
     UPDATE relations SET revision = revision + 1 WHERE id = was.relation_id;
     PERFORM set_options(of_lineage, options);

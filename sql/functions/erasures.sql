@@ -53,13 +53,13 @@ BEGIN
     INSERT INTO garbage (object, file_set_id, is_backed_up, erasure, readable_until)
     SELECT was.object, file_set, true, for_erasure, url_deadline() WHERE was.object IS NOT NULL;
     UPDATE files
-    SET erased = new_erased, object = blanked.object, content = blanked.content, size = blanked.size,
-        mapping_id = blanked.mapping_id, stats = blanked.stats, measured = ''
+    SET erased = new_erased, object = blanked.object, content = blanked.content,
+        size = blanked.size, mapping_id = blanked.mapping_id, stats = blanked.stats, measured = ''
     WHERE file_set_id = file_set AND ordinal = of_ordinal;
     PERFORM adjust_totals(of_lineage, ARRAY[of_ordinal], ARRAY[counted]);
 END $$;
 
--- Files and extracts that had become garbage already may have the rows too, and so may any zone map.
+-- Files and extracts that had become garbage already may have the rows too, as may any zone map.
 CREATE FUNCTION finish_scrub(of_lineage integer, of_file_set integer, of_version bigint)
 RETURNS void LANGUAGE sql AS $$
     SELECT pg_advisory_xact_lock(history_locks(), of_lineage);
@@ -80,8 +80,8 @@ $$;
 CREATE FUNCTION list_erasures(of_lineages integer[], after text, most bigint)
 RETURNS TABLE (sort_key text, version bigint, created_at timestamptz, is_purge boolean,
                is_scrubbed boolean, is_paused boolean, is_failing boolean, has_unreadable boolean,
-               files bigint, objects bigint, readable_until timestamptz, backed_up_until timestamptz,
-               retry_at timestamptz, owns_store boolean)
+               files bigint, objects bigint, readable_until timestamptz,
+               backed_up_until timestamptz, retry_at timestamptz, owns_store boolean)
 STABLE LANGUAGE sql AS $$
     SELECT e.version::text, e.version, min(e.created_at), bool_or(e.is_purge), count(e.filters) = 0,
            bool_or(e.filters IS NOT NULL AND m.is_paused),

@@ -2,7 +2,8 @@
 -- all that a dropped table had.
 
 -- When there will next be history to expire. Some slack lets versions go in batches.
-CREATE FUNCTION next_history_expiry(of_lineage integer) RETURNS timestamptz STABLE LANGUAGE sql AS $$
+CREATE FUNCTION next_history_expiry(of_lineage integer) RETURNS timestamptz
+STABLE LANGUAGE sql AS $$
     SELECT least(
         (SELECT min(until) FROM holds WHERE lineage_id = of_lineage),
         greatest(l.retention, url_grace()) + least(l.retention / 16, interval '1 hour') + CASE
@@ -79,7 +80,8 @@ BEGIN
     SELECT coalesce(array_agg(c), '{}'), coalesce(array_agg(c.version ORDER BY c.version), '{}')
     INTO pins, pinned
     FROM (SELECT version FROM tags WHERE lineage_id = of_lineage UNION
-          SELECT version FROM holds WHERE lineage_id = of_lineage) pin, commit_at(of_lineage, pin.version) c
+          SELECT version FROM holds WHERE lineage_id = of_lineage) pin,
+         commit_at(of_lineage, pin.version) c
     WHERE pin.version < m.horizon;
     IF NOT pinned @> m.swept_around THEN -- what a pin spared may go now
         m.swept_edit := 0;
@@ -99,7 +101,8 @@ BEGIN
             AND (edit, ordinal) > (m.swept_edit, m.swept_ordinal)
           ORDER BY edit, ordinal LIMIT most) s;
     PERFORM sweep_files(of_lineage, batch.ordinals, oldest, pins);
-    UPDATE maintenance_state SET swept_edit = batch.last[1], swept_ordinal = batch.last[2], swept_around = pinned
+    UPDATE maintenance_state
+    SET swept_edit = batch.last[1], swept_ordinal = batch.last[2], swept_around = pinned
     WHERE lineage_id = of_lineage;
     RETURN batch.count = most OR removed_commits = most;
 END $$;
@@ -112,7 +115,8 @@ BEGIN
     PERFORM pg_advisory_xact_lock(commit_locks(), of_lineage);
     SELECT * INTO lineage FROM lineages WHERE id = of_lineage;
     UPDATE relations SET is_purged = true, revision = revision + 1
-    WHERE id = lineage.relation_id AND dropped_at < now() - greatest(lineage.retention, url_grace());
+    WHERE id = lineage.relation_id
+      AND dropped_at < now() - greatest(lineage.retention, url_grace());
     RETURN FOUND;
 END $$;
 

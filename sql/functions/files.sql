@@ -1,8 +1,8 @@
 -- Files, and their live rows.
 --
 -- A file belongs to a file set, in which it has an ordinal. Which of its rows are live is a matter
--- of the lineage: `file_states` has them after each edit that touched the file, and a file without a
--- state has all of its rows.
+-- of the lineage: `file_states` has them after each edit that touched the file, and a file without
+-- a state has all of its rows.
 
 -- What an inline file counts against its table's inline_limit.
 CREATE FUNCTION inline_room(f files) RETURNS bigint IMMUTABLE LANGUAGE sql AS $$
@@ -19,7 +19,8 @@ $$;
 -- The first file from `start` on that has live rows after an edit, or else `stop`. A table that
 -- takes small commits keeps millions that have none, so this jumps over them.
 CREATE FUNCTION next_live_file(of_lineage integer, of_file_set integer, last_edit bigint,
-                               start bigint, stop bigint) RETURNS bigint STABLE LANGUAGE plpgsql AS $$
+                               start bigint, stop bigint) RETURNS bigint
+STABLE LANGUAGE plpgsql AS $$
 DECLARE
     revived bigint := (SELECT last_revival FROM maintenance_state WHERE lineage_id = of_lineage);
     next record;
@@ -45,7 +46,8 @@ BEGIN
     DELETE FROM file_states WHERE lineage_id = of_lineage AND ordinal = ANY (ordinals);
     DELETE FROM unreadable_files WHERE file_set_id = file_set AND ordinal = ANY (ordinals);
     UPDATE segment_groups g SET spare = spare - gone.count
-    FROM (SELECT o / group_files() AS segment_group, count(*) FROM unnest(ordinals) o GROUP BY 1) gone
+    FROM (SELECT o / group_files() AS segment_group, count(*)
+          FROM unnest(ordinals) o GROUP BY 1) gone
     WHERE g.file_set_id = file_set AND g.segment_group = gone.segment_group;
     WITH gone AS (DELETE FROM files WHERE file_set_id = file_set AND ordinal = ANY (ordinals)
                   RETURNING object)
@@ -55,12 +57,13 @@ BEGIN
 END $$;
 
 -- False if the file no longer has that object, which explains why it could not be read.
-CREATE FUNCTION report_unreadable(of_file_set integer, of_ordinal bigint, its_object bytea, why text)
-RETURNS boolean LANGUAGE plpgsql AS $$
+CREATE FUNCTION report_unreadable(of_file_set integer, of_ordinal bigint, its_object bytea,
+                                  why text) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO unreadable_files (file_set_id, ordinal, cause)
     SELECT of_file_set, of_ordinal, why FROM files
-    WHERE file_set_id = of_file_set AND ordinal = of_ordinal AND object IS NOT DISTINCT FROM its_object
+    WHERE file_set_id = of_file_set AND ordinal = of_ordinal
+      AND object IS NOT DISTINCT FROM its_object
     ON CONFLICT (file_set_id, ordinal)
     DO UPDATE SET cause = why, found_at = excluded.found_at, is_retried = false;
     RETURN FOUND;
@@ -80,7 +83,8 @@ RETURNS TABLE (ordinal bigint) STABLE LANGUAGE sql AS $$
     WHERE f.file_set_id = of_file_set AND f.ordinal >= start AND f.ordinal < stop
       AND awaits_measuring(f.stats, f.measured)
       AND (SELECT u.found_at > now() - interval '1 hour' AND NOT u.is_retried
-           FROM unreadable_files u WHERE u.file_set_id = of_file_set AND u.ordinal = f.ordinal) IS NOT TRUE
+           FROM unreadable_files u
+           WHERE u.file_set_id = of_file_set AND u.ordinal = f.ordinal) IS NOT TRUE
 $$;
 
 -- A scan reads every value, so it also shows that the file can be read.
@@ -102,8 +106,8 @@ BEGIN
 END $$;
 
 -- An erasure may have replaced the object meanwhile, and the copy has a mapping of its own.
-CREATE FUNCTION remap_file(of_file_set integer, of_ordinal bigint, of_object bytea, new_mapping integer)
-RETURNS void LANGUAGE sql AS $$
+CREATE FUNCTION remap_file(of_file_set integer, of_ordinal bigint, of_object bytea,
+                           new_mapping integer) RETURNS void LANGUAGE sql AS $$
     UPDATE files SET mapping_id = new_mapping
     WHERE file_set_id = of_file_set AND ordinal = of_ordinal AND object = of_object
 $$;

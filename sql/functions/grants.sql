@@ -2,7 +2,7 @@
 -- is a relation, a namespace, or 0 for the catalog, and its privileges are bits.
 
 -- What a principal holds on a relation, on a namespace (relation 0) or on the catalog (both 0). Its
--- one row is a set, as is current_stamp's, so that the planner folds it into the caller's statement.
+-- one row is a set, as is current_stamp's, so that the planner inlines it.
 CREATE FUNCTION granted(p principals, on_namespace integer, on_relation integer)
 RETURNS SETOF integer STABLE LANGUAGE sql AS $$
     SELECT coalesce(bit_or(privileges), 0) FROM grants
@@ -39,8 +39,9 @@ END $$;
 
 -- A stamp changes whenever anything does that a write was checked against. Revisions only rise, so
 -- their sum does too.
-CREATE FUNCTION access_stamp(principal_revision integer, relation_revision integer, privileges integer)
-RETURNS bigint IMMUTABLE RETURN (principal_revision::bigint + relation_revision) << 16 | privileges;
+CREATE FUNCTION access_stamp(principal_revision integer, relation_revision integer,
+                             privileges integer) RETURNS bigint IMMUTABLE
+RETURN (principal_revision::bigint + relation_revision) << 16 | privileges;
 
 CREATE FUNCTION current_stamp(of_principal integer, on_relation integer) RETURNS SETOF bigint
 STABLE LANGUAGE sql AS $$

@@ -4,15 +4,16 @@
 -- two can wait for each other. A lease is granted, and an edit is committed, only under the edit
 -- locks of its lineages.
 --
--- The table is unlogged, so taking a lease costs no sync. A crash ends them all, which their holders
--- learn when they commit.
+-- The table is unlogged, so taking a lease costs no sync. A crash ends them all, which their
+-- holders learn when they commit.
 
 -- The holder needs delete, alter or admin on each table that has not been dropped.
 CREATE FUNCTION may_hold(lease leases) RETURNS boolean STABLE LANGUAGE plpgsql AS $$
 BEGIN
     RETURN NOT EXISTS (SELECT FROM principals WHERE id = lease.principal_id AND disabled)
        AND NOT EXISTS (
-           SELECT FROM lineages l, LATERAL (SELECT * FROM relations WHERE id = l.relation_id OFFSET 0) r
+           SELECT FROM lineages l,
+                       LATERAL (SELECT * FROM relations WHERE id = l.relation_id OFFSET 0) r
            WHERE l.id = ANY (lease.lineages) AND r.dropped_at IS NULL
              AND privileges(lease.principal_id, r.namespace_id, r.id) &
                  (privilege_delete() | privilege_alter() | privilege_admin()) = 0);

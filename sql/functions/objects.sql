@@ -19,7 +19,8 @@ BEGIN
 END $$;
 
 -- Keeps the objects of planned files for longer than a URL lives, and gives the index, from 0, of
--- any that is gone. One that is still in use needs nothing: it gets as long when it becomes garbage.
+-- any that is gone. One that is still in use needs nothing, since it gets as long once it is
+-- garbage.
 CREATE FUNCTION keep_objects(of_file_set integer, planned planned_object[]) RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE

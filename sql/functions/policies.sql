@@ -36,16 +36,16 @@ BEGIN
 END $$;
 
 -- Row security stays on: removing the last policy must not show everyone everything.
-CREATE FUNCTION drop_policy(of_relation integer, seen_revision integer, policy_key text) RETURNS void
-LANGUAGE plpgsql AS $$
+CREATE FUNCTION drop_policy(of_relation integer, seen_revision integer, policy_key text)
+RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM revise_relation(of_relation, seen_revision);
     DELETE FROM policies WHERE relation_id = of_relation AND key = policy_key;
 END $$;
 
-CREATE FUNCTION put_mask(of_relation integer, seen_revision integer, of_column integer, new_roles text,
-                         new_role_keys text[], new_kind text, new_value text) RETURNS void
-LANGUAGE plpgsql AS $$
+CREATE FUNCTION put_mask(of_relation integer, seen_revision integer, of_column integer,
+                         new_roles text, new_role_keys text[], new_kind text, new_value text)
+RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM revise_relation(of_relation, seen_revision);
     DELETE FROM masks WHERE relation_id = of_relation AND column_id = of_column;
@@ -53,8 +53,8 @@ BEGIN
     VALUES (of_relation, of_column, new_roles::json, new_role_keys, new_kind, new_value::json);
 END $$;
 
-CREATE FUNCTION drop_mask(of_relation integer, seen_revision integer, of_column integer) RETURNS void
-LANGUAGE plpgsql AS $$
+CREATE FUNCTION drop_mask(of_relation integer, seen_revision integer, of_column integer)
+RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM revise_relation(of_relation, seen_revision);
     DELETE FROM masks WHERE relation_id = of_relation AND column_id = of_column;

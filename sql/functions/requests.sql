@@ -11,7 +11,8 @@ BEGIN
     ON CONFLICT (id) DO UPDATE SET summary = excluded.summary, expires_at = excluded.expires_at;
     DELETE FROM requests WHERE id IN (
         SELECT id FROM requests
-        WHERE expires_at < now() + CASE WHEN daemon = of_daemon THEN interval '5 seconds' ELSE '0' END
+        WHERE expires_at < now() +
+              CASE WHEN daemon = of_daemon THEN interval '5 seconds' ELSE '0' END
         FOR UPDATE SKIP LOCKED);
     RETURN QUERY SELECT id FROM requests WHERE daemon = of_daemon AND is_cancelled;
 END $$;

@@ -120,10 +120,11 @@ END $$;
 
 -- The caller has claimed the name.
 -- The name has been claimed.
-CREATE FUNCTION record_undrop(of_relation integer, to_namespace integer, new_name text, new_key text)
-RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION record_undrop(of_relation integer, to_namespace integer, new_name text,
+                              new_key text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    UPDATE relations SET dropped_at = NULL, namespace_id = to_namespace, name = new_name, key = new_key
+    UPDATE relations
+    SET dropped_at = NULL, namespace_id = to_namespace, name = new_name, key = new_key
     WHERE id = of_relation;
 EXCEPTION WHEN unique_violation THEN
     PERFORM refuse('already_exists', format('two tables cannot both be named "%s"', new_name));
@@ -151,8 +152,8 @@ RETURNS TABLE (sort_key text, name text, version bigint, dropped_at timestamptz)
 STABLE LANGUAGE sql AS $$
     SELECT t.dropped_in::text, n.name || '.' || t.name, t.dropped_in, t.dropped_at
     FROM namespaces n, relations t
-    WHERE t.dropped_at IS NOT NULL AND NOT t.is_purged AND t.kind = 'table' AND t.namespace_id = n.id
-      AND in_namespace IN (0, n.id) AND privileges(for_principal, n.id, t.id) <> 0
-      AND t.dropped_in < version_below(after)
+    WHERE t.dropped_at IS NOT NULL AND NOT t.is_purged AND t.kind = 'table'
+      AND t.namespace_id = n.id AND in_namespace IN (0, n.id)
+      AND privileges(for_principal, n.id, t.id) <> 0 AND t.dropped_in < version_below(after)
     ORDER BY t.dropped_in DESC LIMIT most
 $$;
