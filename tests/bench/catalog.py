@@ -69,8 +69,10 @@ class Catalog:
         with self.connect() as database:
             return database.execute(sql, parameters or None).fetchone()[0]
 
-    def id_of(self, table):
-        return self.query("SELECT id FROM tables WHERE name = %s", table.name.partition(".")[2])
+    def id_of(self, table, kind="id"):
+        """Its relation's, or else its `lineage_id` or `file_set_id`."""
+        query = f"SELECT {kind} FROM tables WHERE name = %s"
+        return self.query(query, table.name.partition(".")[2])
 
     def size(self, *relations):
         return sum(self.query("SELECT pg_total_relation_size(%s)", name) for name in relations)
@@ -86,7 +88,7 @@ class Catalog:
         columns = [{"name": name, "type": kind} for name, kind in workload.COLUMNS.items()]
         bodies = ({"name": name, "columns": columns} for name in names)
         self.load(4, (self.request("/v1/tables", body) for body in bodies))
-        self.query("UPDATE upkeep SET is_paused = true RETURNING 1")
+        self.query("UPDATE maintenance_state SET is_paused = true RETURNING 1")
         return [self.client.table(name) for name in names]
 
     def request(self, path, body, method="POST", key=None, token=None):
@@ -127,7 +129,8 @@ class Catalog:
 
         def files():
             query = (
-                "SELECT sum(total_files) FROM tables, head(id) WHERE 'bench.' || name = ANY (%s)"
+                "SELECT sum(total_files) FROM tables, head(lineage_id)"
+                " WHERE 'bench.' || name = ANY (%s)"
             )
             return self.query(query, [table.name for table in tables])
 

@@ -27,17 +27,18 @@ def as_filter(column, *ends):
 
 
 def large_table(catalog, count, with_history):
-    """Maintenance seals it as it would any."""
+    """Maintenance builds its zone maps, as it would for any."""
     table = catalog.create()
     table.append(FILE)
     with catalog.connect() as database:
         seed(database, catalog.id_of(table), count, with_history)
         table.call("maintenance/resume")
-        query = "SELECT count(*) FROM spans WHERE table_id = %s", catalog.id_of(table)
-        wait_until(lambda: time.sleep(1) or catalog.query(*query) == count // 32768, "seals", 1800)
+        file_set = catalog.id_of(table, "file_set_id")
+        query = "SELECT count(*) FROM segment_groups WHERE file_set_id = %s", file_set
+        wait_until(lambda: time.sleep(1) or catalog.query(*query) == count // 32768, "maps", 1800)
         await_idle(table, 1800)
         table.call("maintenance/pause")
-        database.execute("VACUUM ANALYZE files, commits, sieves")
+        database.execute("VACUUM ANALYZE files, commits, zone_maps")
     catalog.site.postgres.execute("CHECKPOINT")
     return table
 
@@ -106,7 +107,9 @@ def of_large_tables(site):
     count = site.scaled(1_000_000)
     with Catalog(site) as catalog:
         table = large_table(catalog, count, with_history=True)
-        size = catalog.size("files", "file_states", "mappings", "spans", "sieves") / count
+        size = (
+            catalog.size("files", "file_states", "mappings", "segment_groups", "zone_maps") / count
+        )
         larger = large_table(catalog, 10 * count, with_history=False)
         ours, tenfold = {}, {}
         for column in FILTERED:

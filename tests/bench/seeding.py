@@ -56,24 +56,28 @@ def rows_for_copy(bounds, first, table, version, mapping):
     return np.hstack([matrix for matrix, _ in parts])[np.hstack([used for _, used in parts])]
 
 
-def seed(database, number, count, with_history):
+def seed(database, table_id, count, with_history):
     """Replaces the one file of a paused table. `with_history` gives each new file a commit."""
-    query = "DELETE FROM files WHERE table_id = %s RETURNING added, mapping_id"
-    [(version, mapping)] = database.execute(query, [number])
-    columns = "ordinal, added, size, rows, table_id, mapping_id, object, stats"
+    query = "SELECT lineage_id, file_set_id FROM tables WHERE id = %s"
+    [(lineage, file_set)] = database.execute(query, [table_id])
+    query = "DELETE FROM files WHERE file_set_id = %s RETURNING added, mapping_id"
+    [(version, mapping)] = database.execute(query, [file_set])
+    columns = "ordinal, added, size, rows, file_set_id, mapping_id, object, stats"
     with database.cursor().copy(f"COPY files ({columns}) FROM STDIN (FORMAT binary)") as copy:
         copy.write(b"PGCOPY\n\xff\r\n\0" + bytes(8))
         first = 0
         for bounds in workload.bounds(count):
-            copy.write(rows_for_copy(bounds, first, number, version, mapping).tobytes())
+            copy.write(rows_for_copy(bounds, first, file_set, version, mapping).tobytes())
             first += len(bounds["seq"][0])
         copy.write(struct.pack(">h", -1))
     database.execute(
-        f"""INSERT INTO commits
-            SELECT version + n, committed_at + n * interval '1 microsecond', {FILE_ROWS}, 0, n + 1,
-                   n + 1, (n + 1) * {FILE_ROWS}, (n + 1) * {FILE_BYTES}, 0, 0, table_id, 1, 1, 1,
-                   'append'
-            FROM head({number}), generate_series({1 if with_history else count - 1}::bigint,
-                                                 {count - 1}) n"""
+        f"""INSERT INTO commits (version, committed_at, lineage_id, schema_version, principal_id,
+                operation, files_added, rows_added, rows_deleted, next_ordinal, edits, total_files,
+                total_rows, total_bytes, inline_bytes)
+            SELECT version + n, committed_at + n * interval '1 microsecond', lineage_id, 1, 1,
+                   'append', 1, {FILE_ROWS}, 0, n + 1, 0, n + 1, (n + 1) * {FILE_ROWS},
+                   (n + 1) * {FILE_BYTES}, 0
+            FROM head({lineage}), generate_series({1 if with_history else count - 1}::bigint,
+                                                  {count - 1}) n"""
     )
     database.execute("SELECT setval('versions', latest_version())")
