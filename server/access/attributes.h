@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 
-/* Each must have a name of its own, and be a literal or a list of them. NULL stands for none. */
+/* Each needs a name of its own, and a literal or a list of them. `attributes` may be NULL. */
 MUST_USE bool attributes_check(struct arena *arena, json_t *attributes, struct error *err);
 
 #endif

@@ -1,6 +1,6 @@
 #include "access/audit.h"
 
-#include "access/scope.h"
+#include "access/open.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/metrics.h"
@@ -13,11 +13,11 @@
 enum { MAX_WAITING = 200000, MAX_ANONYMOUS_PER_WRITE = 20, TRIM_ROWS = 500000 };
 
 /* Events, with the arena that holds them and their texts. */
-struct events {
+struct event_batch {
     struct arena *arena;
     struct audit_event *items;
     size_t count;
-    size_t anonymous;
+    size_t anonymous; /* how many without a principal were offered */
 };
 
 struct audit {
@@ -25,68 +25,77 @@ struct audit {
     int64_t retention_days;
     pthread_t thread;
 
-    pthread_mutex_t writing;
-    struct events *unwritten; /* taken from `waiting`, and kept while the database is away */
+    pthread_mutex_t writing;       /* guards `unwritten`, and is taken before `lock` */
+    struct event_batch *unwritten; /* taken from `waiting`, and kept while the database is away */
 
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
-    struct events *waiting;
+    struct event_batch *waiting;
     bool stopping;
 };
 
-static struct events *events_new(struct arena *arena)
+static struct event_batch *batch_new(struct arena *arena)
 {
-    struct events *events = ARENA_NEW(arena, struct events);
+    struct event_batch *events = ARENA_NEW(arena, struct event_batch);
 
     events->arena = arena;
     return events;
 }
 
-static const char *key_of(struct arena *arena, const char *name)
+static const char *folded_or_null(struct arena *arena, const char *name)
 {
     return name ? text_fold(arena, name) : NULL;
 }
 
-static const char *copy_of(struct arena *arena, const char *text)
+static const char *copy_or_null(struct arena *arena, const char *text)
 {
     return text ? arena_strdup(arena, text) : NULL;
 }
 
-/* A copy that has its keys, and outlasts the request. */
-static struct audit_event complete(struct arena *arena, const struct audit_event *event)
+/* Copies the event and its texts, and adds the folded keys by which events are searched. */
+static struct audit_event copy_event(struct arena *arena, const struct audit_event *event)
 {
     struct audit_event copy = *event;
     const char **const texts[] = {&copy.principal, &copy.actor,   &copy.client, &copy.action,
                                   &copy.table,     &copy.outcome, &copy.detail};
 
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        *texts[i] = copy_of(arena, *texts[i]);
-    copy.principal_key = key_of(arena, event->principal);
-    copy.table_key = key_of(arena, event->table);
+        *texts[i] = copy_or_null(arena, *texts[i]);
+    copy.principal_key = folded_or_null(arena, event->principal);
+    copy.table_key = folded_or_null(arena, event->table);
     return copy;
 }
 
-static void events_add(struct events *events, const struct audit_event *event)
+static void batch_add(struct event_batch *events, const struct audit_event *event)
 {
-    *ARENA_PUSH(events->arena, events->items, events->count) = complete(events->arena, event);
+    *ARENA_PUSH(events->arena, events->items, events->count) = copy_event(events->arena, event);
 }
 
 bool audit_write(struct db *db, struct arena *scratch, const struct audit_event *event,
                  struct error *err)
 {
-    struct audit_event completed = complete(scratch, event);
+    struct audit_event copy = copy_event(scratch, event);
 
-    return meta_write_audit(db, &completed, 1, err);
+    return meta_write_audit(db, &copy, 1, err);
+}
+
+/* Counts the event against the batch's limits, and says whether it is within them. */
+static bool batch_admits(struct event_batch *events, const struct audit_event *event)
+{
+    if (events->count >= MAX_WAITING)
+        return false;
+    if (event->principal)
+        return true;
+    return events->anonymous++ < MAX_ANONYMOUS_PER_WRITE;
 }
 
 void audit_add(struct audit *audit, const struct audit_event *event)
 {
     pthread_mutex_lock(&audit->lock);
     if (!audit->waiting)
-        audit->waiting = events_new(arena_new());
-    if (audit->waiting->count < MAX_WAITING &&
-        (event->principal || audit->waiting->anonymous++ < MAX_ANONYMOUS_PER_WRITE))
-        events_add(audit->waiting, event);
+        audit->waiting = batch_new(arena_new());
+    if (batch_admits(audit->waiting, event))
+        batch_add(audit->waiting, event);
     else
         counter_add(COUNTER_AUDIT_DROPPED, 1);
     pthread_mutex_unlock(&audit->lock);
@@ -94,7 +103,7 @@ void audit_add(struct audit *audit, const struct audit_event *event)
 
 static bool write_unwritten(struct audit *audit, struct db *db, struct error *err)
 {
-    struct events *events = audit->unwritten;
+    struct event_batch *events = audit->unwritten;
 
     if (!events)
         return true;
@@ -130,8 +139,8 @@ static bool trim(const struct audit *audit, struct db *db, struct error *err)
     return meta_trim_audit(db, clock_now() - audit->retention_days * 24 * HOUR, TRIM_ROWS, err);
 }
 
-/* False when stopping. */
-static bool rest(struct audit *audit, int64_t micros)
+/* Gives false if the writer is to stop. */
+static bool sleep_unless_stopping(struct audit *audit, int64_t micros)
 {
     pthread_mutex_lock(&audit->lock);
     if (!audit->stopping)
@@ -142,7 +151,7 @@ static bool rest(struct audit *audit, int64_t micros)
     return goes_on;
 }
 
-static void *run(void *argument)
+static void *run_writer(void *argument)
 {
     struct audit *audit = argument;
     struct db db = {audit->database};
@@ -150,7 +159,7 @@ static void *run(void *argument)
     struct error err;
 
     for (bool goes_on = true, ok = true; goes_on;) {
-        goes_on = rest(audit, ok ? WRITE_INTERVAL : 10 * WRITE_INTERVAL);
+        goes_on = sleep_unless_stopping(audit, ok ? WRITE_INTERVAL : 10 * WRITE_INTERVAL);
         ok = flush(audit, &db, &err);
         if (ok && goes_on && clock_monotonic() >= trim_at) {
             trim_at = clock_monotonic() + TRIM_INTERVAL;
@@ -161,7 +170,7 @@ static void *run(void *argument)
     return NULL;
 }
 
-static void stop(void *object)
+static void stop_writer(void *object)
 {
     struct audit *audit = object;
 
@@ -178,12 +187,12 @@ struct audit *audit_new(struct arena *arena, struct db_pool *database, int64_t r
 {
     struct audit *audit = ARENA_NEW(arena, struct audit);
 
-    *audit = (struct audit){database, retention_days};
+    *audit = (struct audit){.database = database, .retention_days = retention_days};
     pthread_mutex_init(&audit->writing, NULL);
     pthread_mutex_init(&audit->lock, NULL);
     pthread_cond_init(&audit->changed, NULL);
-    audit->thread = thread_start("tarn-audit", run, audit);
-    arena_defer(arena, stop, audit);
+    audit->thread = thread_start("tarn-audit", run_writer, audit);
+    arena_defer(arena, stop_writer, audit);
     return audit;
 }
 
@@ -192,8 +201,8 @@ bool audit_list(struct audit *audit, struct caller *caller, const struct audit_f
 {
     struct audit_filter by_keys = *filter;
 
-    by_keys.principal = key_of(caller->arena, filter->principal);
-    by_keys.table = key_of(caller->arena, filter->table);
+    by_keys.principal = folded_or_null(caller->arena, filter->principal);
+    by_keys.table = folded_or_null(caller->arena, filter->table);
     if (!access_open_catalog(caller, PRIVILEGE_ADMIN, err) || !flush(audit, &caller->db, err))
         return false;
     return meta_list_audit(&caller->db, caller->arena, &by_keys, page, events, err);

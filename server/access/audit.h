@@ -15,7 +15,7 @@ void audit_add(struct audit *audit, const struct audit_event *event);
 MUST_USE bool audit_write(struct db *db, struct arena *scratch, const struct audit_event *event,
                           struct error *err);
 
-/* Newest first. Takes `admin` on the catalog. */
+/* Lists events, the newest first. The caller needs `admin` on the catalog. */
 MUST_USE bool audit_list(struct audit *audit, struct caller *caller,
                          const struct audit_filter *filter, struct page *page,
                          struct audit_event **events, struct error *err);

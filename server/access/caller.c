@@ -1,15 +1,18 @@
 #include "access/caller.h"
 
+#include <assert.h>
 #include <string.h>
 
-#include "access/principals.h"
+#include "access/subjects.h"
 #include "access/tokens.h"
 #include "base/clock.h"
 
-/* What a caller has shown: the digest of any token, and what an issuer's says. */
+enum { MAX_NOTED_TABLES = 200 };
+
+/* The token that a caller has presented. */
 struct credential {
     struct digest digest;
-    const struct identity *identity;
+    const struct identity *identity; /* NULL unless the token is an issuer's */
 };
 
 static bool find_by_token(struct db *db, struct digest digest, struct arena *home,
@@ -27,14 +30,16 @@ static bool has_expired(const struct principal *principal)
     return principal->token_expires_at && principal->token_expires_at <= clock_now();
 }
 
-static bool look_up(struct caller *caller, struct credential shown, struct arena *home,
+static bool look_up(struct caller *caller, struct credential credential, struct arena *home,
                     struct error *err)
 {
     struct principal *principal = ARENA_NEW(home, struct principal);
 
-    if (!(shown.identity
-              ? principals_admit(&caller->db, caller->arena, shown.identity, home, principal, err)
-              : find_by_token(&caller->db, shown.digest, home, principal, err)))
+    bool is_found =
+        credential.identity
+            ? subject_admit(&caller->db, caller->arena, credential.identity, home, principal, err)
+            : find_by_token(&caller->db, credential.digest, home, principal, err);
+    if (!is_found)
         return false;
     if (has_expired(principal))
         return fail(err, ERR_UNAUTHENTICATED, "the token has expired");
@@ -44,45 +49,48 @@ static bool look_up(struct caller *caller, struct credential shown, struct arena
     return true;
 }
 
-static bool look_up_and_remember(struct caller *caller, struct credential shown, struct error *err)
+static bool look_up_and_cache(struct caller *caller, struct credential credential,
+                              struct error *err)
 {
     struct cache *principals = caller->recent->principals;
     struct arena *home = arena_new();
 
-    if (!look_up(caller, shown, home, err)) {
-        cache_forget(principals, BYTES_OF(shown.digest));
+    if (!look_up(caller, credential, home, err)) {
+        cache_forget(principals, BYTES_OF(credential.digest));
         arena_free(home);
         return false;
     }
-    cache_put(principals, BYTES_OF(shown.digest), caller->principal, home, caller->arena);
+    cache_put(principals, BYTES_OF(credential.digest), caller->principal, home, caller->arena);
     return true;
 }
 
 bool caller_authenticate(struct caller *caller, struct oidc *oidc, const char *token,
                          struct error *err)
 {
-    struct credential shown = {digest_of(bytes_of_text(token))};
+    struct credential credential = {digest_of(bytes_of_text(token))};
     struct identity identity;
 
+    assert(caller->recent || !caller->optimistic);
     caller->principal = caller->actor = NULL;
     caller->opened = NULL;
     caller->opened_count = 0;
     if (oidc && !bytes_start_with(bytes_of_text(token), TOKEN_PREFIX)) {
         if (!oidc_identify(oidc, caller->arena, token, &identity, err))
             return false;
-        shown.identity = &identity;
+        credential.identity = &identity;
     }
 
-    const struct principal *remembered =
-        caller->optimistic
-            ? cache_get(caller->recent->principals, BYTES_OF(shown.digest), caller->arena)
-            : NULL;
-    if (remembered && !has_expired(remembered)) {
-        caller->principal = remembered;
-        return true;
+    if (caller->optimistic) {
+        const struct principal *cached =
+            cache_get(caller->recent->principals, BYTES_OF(credential.digest), caller->arena);
+
+        if (cached && !has_expired(cached)) {
+            caller->principal = cached;
+            return true;
+        }
     }
-    return caller->recent ? look_up_and_remember(caller, shown, err)
-                          : look_up(caller, shown, caller->arena, err);
+    return caller->recent ? look_up_and_cache(caller, credential, err)
+                          : look_up(caller, credential, caller->arena, err);
 }
 
 int64_t caller_grace_end(const struct caller *caller)
@@ -94,19 +102,18 @@ int64_t caller_grace_end(const struct caller *caller)
 
 bool caller_check_not_replaced(const struct caller *caller, struct error *err)
 {
-    return caller_grace_end(caller) == INT64_MAX ||
-           fail(err, ERR_FORBIDDEN,
+    if (caller_grace_end(caller) == INT64_MAX)
+        return true;
+    return fail(err, ERR_FORBIDDEN,
                 "this token has been rotated already, so it cannot manage tokens or access; use "
                 "its successor");
 }
 
 void caller_note_table(struct caller *caller, const char *name)
 {
-    enum { MOST = 200 };
-
     for (size_t i = 0; i < caller->table_count; i++)
         if (strcmp(caller->tables[i], name) == 0)
             return;
-    if (caller->table_count < MOST)
+    if (caller->table_count < MAX_NOTED_TABLES)
         *ARENA_PUSH(caller->arena, caller->tables, caller->table_count) = name;
 }

@@ -1,4 +1,16 @@
-/* Who is asking, and the session on which everything is looked up for them. */
+/*
+ * Who is asking, and the session on which everything is looked up for them. A caller belongs to
+ * one request, and so to one thread at a time.
+ *
+ * The optimistic cache. So that the usual append makes no query of its own, a daemon remembers
+ * principals and opened tables as appends last saw them. An optimistic caller takes them from
+ * there, although they may be out of date. These invariants make that safe:
+ * - Only an append is optimistic. The committer compares its stamp (access/open.h) with the
+ *   database under the table's lock, so nothing is committed on access that has changed.
+ * - Nothing that an optimistic caller learns reaches the client. After any error the request
+ *   starts over with `optimistic` off, which reads the database and corrects the cache.
+ * - A refusal is never cached, and a cached token is not taken once it has expired.
+ */
 #ifndef TARN_ACCESS_CALLER_H
 #define TARN_ACCESS_CALLER_H
 
@@ -8,8 +20,16 @@
 #include "catalog/catalog.h"
 #include "metadata/principals.h"
 
+/* The optimistic cache, which all requests share. */
 struct recent_access {
-    struct cache *principals, *tables;
+    struct cache *principals; /* by the digest of a token */
+    struct cache *tables;     /* by principal and name */
+};
+
+/* A table with the stamp that it had when the caller first opened it. */
+struct opened_table {
+    int32_t id;
+    int64_t stamp;
 };
 
 struct caller {
@@ -21,31 +41,26 @@ struct caller {
     const struct principal *actor; /* who is acting as that principal, or NULL */
     const char **tables;           /* the names that it has asked for, for the audit log */
     size_t table_count;
-    struct opened_table { /* since it was authenticated, each as it was first found */
-        int32_t id;
-        int64_t stamp;
-    } * opened;
+    struct opened_table *opened; /* since it was last authenticated */
     size_t opened_count;
     struct bound_rules *bound; /* the policies that policies_admit has bound for it */
     size_t bound_count;
 
-    /*
-     * Principals and tables as appends last saw them; NULL for any other request. An append may be
-     * `optimistic` and take them from here, because the committer checks them again. Nothing that
-     * it learns that way may reach the client: after any error it must start over without.
-     */
-    const struct recent_access *recent;
-    bool optimistic;
+    const struct recent_access *recent; /* NULL unless the request is an append */
+    bool optimistic;                    /* it may take from `recent`, and not only correct it */
 };
 
-/* Sets the caller's principal. `oidc` may be NULL. */
+/* Sets the caller's principal, which is NULL after a failure. `oidc` may be NULL. */
 MUST_USE bool caller_authenticate(struct caller *caller, struct oidc *oidc, const char *token,
                                   struct error *err);
-/* When the caller's token ends, if it has been replaced. Otherwise INT64_MAX. */
+/* If the caller's token has been replaced, gives the time at which it ends; else INT64_MAX. */
 int64_t caller_grace_end(const struct caller *caller);
-/* Refuses a replaced token. Whatever manages access calls it, or a token could outlive its grace.
+/*
+ * Refuses a token that has been replaced. Whatever manages access calls this, or the token's holder
+ * could give itself access that outlasts the grace period.
  */
 MUST_USE bool caller_check_not_replaced(const struct caller *caller, struct error *err);
+/* Notes a name for the audit log. The name must last as long as the request. */
 void caller_note_table(struct caller *caller, const char *name);
 
 #endif

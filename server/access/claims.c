@@ -2,13 +2,17 @@
 
 #include <string.h>
 
+/* A claim whose own name has dots, such as a URL, comes before the path that they would spell. */
 static json_t *find_claim(struct arena *arena, json_t *claims, const char *path)
 {
-    json_t *whole = json_object_get(claims, path);
+    json_t *claim = json_object_get(claims, path);
 
-    for (char *rest = whole ? NULL : arena_strdup(arena, path); rest;)
-        claims = json_object_get(claims, strsep(&rest, "."));
-    return whole ? whole : claims;
+    if (claim)
+        return claim;
+    claim = claims;
+    for (char *rest = arena_strdup(arena, path); rest;)
+        claim = json_object_get(claim, strsep(&rest, "."));
+    return claim;
 }
 
 /* Some issuers write their booleans as strings. */
@@ -64,7 +68,7 @@ static json_t *roles_of(struct arena *arena, const json_t *claim)
     return roles;
 }
 
-/* An unverified one is left out, so that a policy that tests it admits nothing. */
+/* An unverified claim is left out, so that a policy that tests it admits nothing. */
 static json_t *attributes_of(const struct oidc_settings *settings, struct arena *arena,
                              json_t *claims)
 {

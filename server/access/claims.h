@@ -2,9 +2,9 @@
 #ifndef TARN_ACCESS_CLAIMS_H
 #define TARN_ACCESS_CLAIMS_H
 
-#include "access/oidc.h"
+#include "access/issuer.h"
 
-/* ERR_UNAUTHENTICATED if they give no name that can be trusted, or only some of the groups. */
+/* Fails with ERR_UNAUTHENTICATED if the claims have no trusted name, or only some groups. */
 MUST_USE bool claims_identify(const struct oidc_settings *settings, struct arena *arena,
                               json_t *claims, struct identity *identity, struct error *err);
 

@@ -2,14 +2,14 @@
 
 #include <string.h>
 
+#include "access/open.h"
 #include "access/roles.h"
-#include "access/scope.h"
 
-/* Replaces `*on` with the name in its stored case. */
+/* Opens the scope that `*on` names for `admin`, and replaces the name with its stored spelling. */
 static bool open_scope(struct caller *caller, const char **on, int32_t *id, struct error *err)
 {
     const struct table *table;
-    struct namespace_info space;
+    struct namespace_info namespace;
     struct table_name name;
 
     *id = CATALOG_SCOPE;
@@ -24,15 +24,15 @@ static bool open_scope(struct caller *caller, const char **on, int32_t *id, stru
         return true;
     }
     if (!namespace_name_parse(caller->arena, *on, &name.space, err) ||
-        !access_open_namespace(caller, name.space, PRIVILEGE_ADMIN, &space, err))
+        !access_open_namespace(caller, name.space, PRIVILEGE_ADMIN, &namespace, err))
         return false;
-    *on = space.name;
-    *id = space.id;
+    *on = namespace.name;
+    *id = namespace.id;
     return true;
 }
 
-static bool change(struct caller *caller, struct grant *grant, unsigned given, unsigned taken,
-                   struct error *err)
+static bool change_grant(struct caller *caller, struct grant *grant, unsigned given, unsigned taken,
+                         struct error *err)
 {
     struct role role;
     int32_t scope;
@@ -50,12 +50,12 @@ bool grants_give(struct caller *caller, struct grant *grant, struct error *err)
     if (grant->privileges & PRIVILEGE_IMPERSONATE && strcmp(grant->on, CATALOG_NAME) != 0)
         return fail(err, ERR_INVALID_REQUEST,
                     "impersonate is granted on \"" CATALOG_NAME "\" alone");
-    return change(caller, grant, grant->privileges, 0, err);
+    return change_grant(caller, grant, grant->privileges, 0, err);
 }
 
 bool grants_revoke(struct caller *caller, struct grant *grant, struct error *err)
 {
-    return change(caller, grant, 0, grant->privileges, err);
+    return change_grant(caller, grant, 0, grant->privileges, err);
 }
 
 bool grants_list(struct caller *caller, const char *on, const char *role_text, struct page *page,
@@ -65,8 +65,9 @@ bool grants_list(struct caller *caller, const char *on, const char *role_text, s
     struct role role = {0};
     int32_t scope;
 
-    if (!open_scope(caller, &within, &scope, err) ||
-        (role_text && !role_parse(caller->arena, role_text, &role, err)))
+    if (!open_scope(caller, &within, &scope, err))
+        return false;
+    if (role_text && !role_parse(caller->arena, role_text, &role, err))
         return false;
     return meta_list_grants(&caller->db, caller->arena, on ? &scope : NULL, role.exact_key, page,
                             grants, err);

@@ -1,4 +1,6 @@
-/* Managing grants, which takes `admin` on what they are on. Changes join the caller's transaction.
+/*
+ * Manages grants. A grant's scope is the catalog, a namespace or a table, and the caller needs
+ * `admin` on that scope. Changes join the caller's transaction.
  */
 #ifndef TARN_ACCESS_GRANTS_H
 #define TARN_ACCESS_GRANTS_H
@@ -6,7 +8,7 @@
 #include "access/caller.h"
 #include "metadata/grants.h"
 
-/* Each leaves in `grant` all that the role then holds there. */
+/* Each leaves in `grant` all the privileges that the role then holds on the scope. */
 MUST_USE bool grants_give(struct caller *caller, struct grant *grant, struct error *err);
 MUST_USE bool grants_revoke(struct caller *caller, struct grant *grant, struct error *err);
 

@@ -9,15 +9,18 @@
 
 enum { MAX_TOKEN_BYTES = 65536, MIN_RSA_BITS = 2048, LEEWAY_SECONDS = 30 };
 
+struct jwt_key {
+    const cjose_jwk_t *key;
+    const char *algorithm;
+    const char *id; /* or NULL */
+};
+
 struct jwt_keys {
-    struct jwt_key {
-        const cjose_jwk_t *key;
-        const char *algorithm, *id;
-    } * keys;
+    struct jwt_key *keys;
     size_t count;
 };
 
-static bool is(const json_t *string, const char *text)
+static bool is_text(const json_t *string, const char *text)
 {
     return json_is_string(string) && strcmp(json_string_value(string), text) == 0;
 }
@@ -35,14 +38,22 @@ static void release_jws(void *jws)
 /* The key decides the algorithm, so a token cannot have a public key taken for a secret. */
 static const char *algorithm_for(const json_t *key)
 {
-    const json_t *type = json_object_get(key, "kty"), *use = json_object_get(key, "use"),
-                 *stated = json_object_get(key, "alg");
-    const char *algorithm = is(type, "RSA") ? "RS256" : NULL;
+    const json_t *type = json_object_get(key, "kty");
+    const json_t *use = json_object_get(key, "use");
+    const json_t *stated = json_object_get(key, "alg");
+    const char *algorithm;
 
-    if (is(type, "EC") && is(json_object_get(key, "crv"), "P-256"))
+    if (is_text(type, "RSA"))
+        algorithm = "RS256";
+    else if (is_text(type, "EC") && is_text(json_object_get(key, "crv"), "P-256"))
         algorithm = "ES256";
-    return algorithm && (!use || is(use, "sig")) && (!stated || is(stated, algorithm)) ? algorithm
-                                                                                       : NULL;
+    else
+        return NULL;
+    if (use && !is_text(use, "sig"))
+        return NULL;
+    if (stated && !is_text(stated, algorithm))
+        return NULL;
+    return algorithm;
 }
 
 /* cjose aborts on some malformed base64, so it gets none that has not been checked. */
@@ -83,12 +94,16 @@ bool jwt_keys_parse(struct arena *arena, struct bytes text, const struct jwt_key
         return fail(err, ERR_INVALID_JSON, "the document has no \"keys\"");
     json_array_foreach (json_object_get(document, "keys"), i, item) {
         const char *algorithm = algorithm_for(item);
-        cjose_jwk_t *key = algorithm ? import_key(arena, item, *algorithm == 'R') : NULL;
 
+        if (!algorithm)
+            continue;
+
+        bool is_rsa = strcmp(algorithm, "RS256") == 0;
+        cjose_jwk_t *key = import_key(arena, item, is_rsa);
         if (!key)
             continue;
         arena_defer(arena, release_key, key);
-        if (*algorithm == 'E' || cjose_jwk_get_keysize(key, NULL) >= MIN_RSA_BITS)
+        if (!is_rsa || cjose_jwk_get_keysize(key, NULL) >= MIN_RSA_BITS)
             *ARENA_PUSH(arena, set->keys, set->count) =
                 (struct jwt_key){key, algorithm, json_string_value(json_object_get(item, "kid"))};
     }
@@ -112,33 +127,42 @@ bool jwt_parse(struct arena *arena, const char *text, struct jwt *jwt, struct er
         return fail(err, ERR_UNAUTHENTICATED, "the token is not valid");
     arena_defer(arena, release_jws, jwt->jws);
 
-    const json_t *header = cjose_jws_get_protected(jwt->jws), *alg = json_object_get(header, "alg");
+    const json_t *header = cjose_jws_get_protected(jwt->jws);
+    const json_t *alg = json_object_get(header, "alg");
     jwt->algorithm = json_string_value(alg);
     jwt->key_id = json_string_value(json_object_get(header, "kid"));
     if (json_object_get(header, "crit"))
         return fail(err, ERR_UNAUTHENTICATED, "the token has a \"crit\" header");
-    return is(alg, "RS256") || is(alg, "ES256") ||
-           fail(err, ERR_UNAUTHENTICATED, "the token must be signed with RS256 or ES256");
+    if (!is_text(alg, "RS256") && !is_text(alg, "ES256"))
+        return fail(err, ERR_UNAUTHENTICATED, "the token must be signed with RS256 or ES256");
+    return true;
+}
+
+/* The ids are compared only if both the token and the key have one. */
+static bool may_have_signed(const struct jwt_key *key, const struct jwt *jwt)
+{
+    if (strcmp(key->algorithm, jwt->algorithm) != 0)
+        return false;
+    return !jwt->key_id || !key->id || strcmp(key->id, jwt->key_id) == 0;
 }
 
 bool jwt_is_signed_by(const struct jwt *jwt, const struct jwt_keys *keys)
 {
     bool is_signed = false;
 
-    for (const struct jwt_key *k = keys->keys; !is_signed && k && k < keys->keys + keys->count; k++)
-        is_signed = strcmp(k->algorithm, jwt->algorithm) == 0 &&
-                    (!jwt->key_id || !k->id || strcmp(k->id, jwt->key_id) == 0) &&
-                    cjose_jws_verify(jwt->jws, k->key, NULL);
+    for (size_t i = 0; i < keys->count && !is_signed; i++)
+        if (may_have_signed(&keys->keys[i], jwt))
+            is_signed = cjose_jws_verify(jwt->jws, keys->keys[i].key, NULL);
     ERR_clear_error();
     return is_signed;
 }
 
-static bool is_for(const json_t *audience, const char *wanted)
+static bool has_audience(const json_t *audience, const char *wanted)
 {
     for (size_t i = 0; i < json_array_size(audience); i++)
-        if (is(json_array_get(audience, i), wanted))
+        if (is_text(json_array_get(audience, i), wanted))
             return true;
-    return is(audience, wanted);
+    return is_text(audience, wanted);
 }
 
 /* A token that names its audience is for that one, whatever else it says. */
@@ -159,15 +183,16 @@ bool jwt_claims(struct arena *arena, const struct jwt *jwt, struct jwt_rules rul
     if (!cjose_jws_get_plaintext(jwt->jws, &text, &size, NULL) ||
         !json_parse_first(arena, (struct bytes){text, size}, 1, claims, &size, err))
         return fail(err, ERR_UNAUTHENTICATED, "the token's claims are not JSON");
-    if (!is(json_object_get(*claims, "iss"), rules.issuer))
+    if (!is_text(json_object_get(*claims, "iss"), rules.issuer))
         return fail(err, ERR_UNAUTHENTICATED, "the token is from another issuer");
 
     const json_t *audience = audience_of(*claims, rules.audience_claim);
-    if (!is_for(audience, rules.audience))
+    if (!has_audience(audience, rules.audience))
         return fail(err, ERR_UNAUTHENTICATED, "the token is for another audience%s",
                     audience ? "" : ", or names none; see --oidc-audience-claim");
     if (json_number_value(json_object_get(*claims, "exp")) + LEEWAY_SECONDS < now)
         return fail(err, ERR_UNAUTHENTICATED, "the token has expired, or has no \"exp\"");
-    return json_number_value(json_object_get(*claims, "nbf")) - LEEWAY_SECONDS <= now ||
-           fail(err, ERR_UNAUTHENTICATED, "the token is not valid yet");
+    if (json_number_value(json_object_get(*claims, "nbf")) - LEEWAY_SECONDS > now)
+        return fail(err, ERR_UNAUTHENTICATED, "the token is not valid yet");
+    return true;
 }

@@ -1,4 +1,4 @@
-/* Checks JSON Web Tokens, on cjose. Pure. Every refusal is ERR_UNAUTHENTICATED. */
+/* Checks JSON Web Tokens with cjose. Pure. Every refusal is ERR_UNAUTHENTICATED. */
 #ifndef TARN_ACCESS_JWT_H
 #define TARN_ACCESS_JWT_H
 
@@ -19,6 +19,7 @@ struct jwt_keys;
 MUST_USE bool jwt_keys_parse(struct arena *arena, struct bytes text, const struct jwt_keys **keys,
                              struct error *err);
 
+/* Checks only the form of the token and its header. */
 MUST_USE bool jwt_parse(struct arena *arena, const char *text, struct jwt *jwt, struct error *err);
 bool jwt_is_signed_by(const struct jwt *jwt, const struct jwt_keys *keys);
 
@@ -28,7 +29,7 @@ struct jwt_rules {
     const char *audience_claim; /* stands in for "aud" in a token without it; may be NULL */
 };
 
-/* For a token whose signature has been checked. */
+/* Gives the claims if their issuer, audience and times pass. Check the signature first. */
 MUST_USE bool jwt_claims(struct arena *arena, const struct jwt *jwt, struct jwt_rules rules,
                          json_t **claims, struct error *err);
 

@@ -1,5 +1,7 @@
 #include "access/masks.h"
 
+#include <assert.h>
+
 #include "access/roles.h"
 #include "expr/column_json.h"
 #include "expr/predicate_bind.h"
@@ -26,7 +28,8 @@ static bool read_masks(const struct caller *caller, const struct table *table, s
                                {"value", .any = &value}),
                        err))
             return false;
-        (*masks)[i] = (struct mask){(int)column, .value = value, .key = &caller->secrets.mask_key};
+        (*masks)[i] =
+            (struct mask){.column = (int)column, .value = value, .key = &caller->secrets.mask_key};
         if (!mask_kind_parse(kind, &(*masks)[i].kind, err))
             return false;
     }
@@ -46,9 +49,9 @@ bool masks_apply(const struct caller *caller, const struct table *table,
         return false;
 
     struct schema *copy = ARENA_NEW(caller->arena, struct schema);
-    *copy =
-        (struct schema){schema->version, schema_masked(caller->arena, schema->root, masks, count),
-                        .comment = schema->comment};
+    *copy = (struct schema){.version = schema->version,
+                            .root = schema_masked(caller->arena, schema->root, masks, count),
+                            .comment = schema->comment};
     for (size_t i = 0; i < schema->cluster_count; i++) {
         const struct column *column = column_by_id(copy->root, schema->cluster_by[i]->id);
 
@@ -56,27 +59,37 @@ bool masks_apply(const struct caller *caller, const struct table *table,
             *ARENA_PUSH(caller->arena, copy->cluster_by, copy->cluster_count) = column;
     }
     *shown = copy;
-    return copy->root->count > 0 ||
-           fail(err, ERR_FORBIDDEN, "you may see no column of \"%s\"", table->name);
+    if (copy->root->count == 0)
+        return fail(err, ERR_FORBIDDEN, "you may see no column of \"%s\"", table->name);
+    return true;
 }
 
 bool masks_check_unmasked(struct arena *arena, const struct column *column, struct error *err)
 {
-    return !column_is_masked(column) ||
-           fail(err, ERR_FORBIDDEN, "the column \"%s\" is masked, so it cannot choose rows here",
+    if (!column_is_masked(column))
+        return true;
+    return fail(err, ERR_FORBIDDEN, "the column \"%s\" is masked, so it cannot choose rows here",
                 column_path(arena, column));
+}
+
+/* Refuses a filter that names a hidden or a masked column, by binding it to the shown schema. */
+static bool check_filter(const struct caller *caller, const struct table *table, json_t *filter,
+                         bool either_float, struct error *err)
+{
+    struct predicate as_shown = PREDICATE_TRUE;
+    const struct schema *shown;
+
+    if (!masks_apply(caller, table, table->schema, &shown, err))
+        return false;
+    if (!predicate_narrow(caller->arena, shown->root, filter, either_float, &as_shown, err))
+        return false;
+    return masks_check_unmasked(caller->arena, predicate_masked_column(&as_shown), err);
 }
 
 bool masks_narrow(const struct caller *caller, const struct table *table, json_t *filter,
                   bool either_float, struct predicate *rows, struct error *err)
 {
-    struct predicate as_shown = PREDICATE_TRUE;
-    const struct schema *shown;
-
-    if (table->masks &&
-        (!masks_apply(caller, table, table->schema, &shown, err) ||
-         !predicate_narrow(caller->arena, shown->root, filter, either_float, &as_shown, err) ||
-         !masks_check_unmasked(caller->arena, predicate_masked_column(&as_shown), err)))
+    if (table->masks && !check_filter(caller, table, filter, either_float, err))
         return false;
     return predicate_narrow(caller->arena, table->schema->root, filter, either_float, rows, err);
 }
@@ -98,13 +111,20 @@ bool masks_put(struct caller *caller, const struct table *table, struct mask_rec
     const struct column *column;
     struct roles roles;
 
-    if (!find_column(caller->arena, table, record->column, &column, err) ||
-        !mask_kind_parse(record->kind, &mask.kind, err) ||
-        !mask_fit(caller->arena, &mask, column, err) ||
-        !roles_from_json(caller->arena, record->roles, ROLES_RESTRICTED, &roles, err))
+    assert(table->privileges & PRIVILEGE_ADMIN);
+    if (!find_column(caller->arena, table, record->column, &column, err))
+        return false;
+    if (!mask_kind_parse(record->kind, &mask.kind, err))
+        return false;
+    if (!mask_fit(caller->arena, &mask, column, err))
+        return false;
+    if (!roles_from_json(caller->arena, record->roles, ROLES_RESTRICTED, &roles, err))
         return false;
 
-    const struct stored_mask stored = {column->id, record->kind, record->roles, record->value};
+    const struct stored_mask stored = {.column_id = column->id,
+                                       .kind = record->kind,
+                                       .roles = record->roles,
+                                       .value = record->value};
     if (!replaces && !meta_refuse_lifting_mask(&caller->db, table, &stored, roles, err))
         return false;
     record->column = column_path(caller->arena, column);
@@ -117,6 +137,7 @@ bool masks_list(struct caller *caller, const struct table *table, struct mask_re
     struct stored_mask *masks;
     size_t stored_count;
 
+    assert(table->privileges & PRIVILEGE_ADMIN);
     if (!meta_list_masks(&caller->db, caller->arena, table->id, &masks, &stored_count, err))
         return false;
     *records = ARENA_ARRAY(caller->arena, struct mask_record, stored_count);
@@ -125,8 +146,11 @@ bool masks_list(struct caller *caller, const struct table *table, struct mask_re
         const struct column *column = column_by_id(table->schema->root, mask->column_id);
 
         if (column)
-            (*records)[(*count)++] = (struct mask_record){column_path(caller->arena, column),
-                                                          mask->kind, mask->roles, mask->value};
+            (*records)[(*count)++] =
+                (struct mask_record){.column = column_path(caller->arena, column),
+                                     .kind = mask->kind,
+                                     .roles = mask->roles,
+                                     .value = mask->value};
     }
     return true;
 }
@@ -136,6 +160,7 @@ bool masks_drop(struct caller *caller, const struct table *table, const char *pa
 {
     const struct column *column;
 
+    assert(table->privileges & PRIVILEGE_ADMIN);
     return find_column(caller->arena, table, path, &column, err) &&
            meta_drop_mask(&caller->db, table, column->id, err);
 }

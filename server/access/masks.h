@@ -1,34 +1,54 @@
-/* Column masks: what they leave of a schema, and managing them. */
+/*
+ * Column masks: what they leave of a schema, and managing them.
+ *
+ * Terms. A mask hides a column from some roles, or replaces its values. The shown schema is a copy
+ * of a schema without the caller's hidden columns, and with the caller's masks on the others.
+ *
+ * Invariants:
+ * - Today's masks apply to every version of a table. They name columns by id, so they survive a
+ *   rename.
+ * - Whatever a masked caller names is looked up in the shown schema, where a hidden column looks
+ *   like one that does not exist.
+ * - A caller's filter never tests the raw values of a masked column, since the rows that it chose
+ *   would give those values away.
+ * - A mask that cannot be read fails the request. It is never skipped.
+ */
 #ifndef TARN_ACCESS_MASKS_H
 #define TARN_ACCESS_MASKS_H
 
-#include "access/scope.h"
+#include "access/open.h"
 #include "expr/mask.h"
 
-/* Any version of the table's schema, as today's masks show it to the caller. */
+/* Gives the shown schema for any version of the table's. It fails if no column is left. */
 MUST_USE bool masks_apply(const struct caller *caller, const struct table *table,
                           const struct schema *schema, const struct schema **shown,
                           struct error *err);
-/* Like predicate_narrow in the present schema, but for raw values, so masked columns are refused.
+/*
+ * Does what predicate_narrow does, in the table's present schema. The predicate tests raw values,
+ * so a filter that names a masked column is refused.
  */
 MUST_USE bool masks_narrow(const struct caller *caller, const struct table *table, json_t *filter,
                            bool either_float, struct predicate *rows, struct error *err);
-/* Takes a column of what masks_apply gave. */
+/* Refuses a column of a shown schema if it is masked. */
 MUST_USE bool masks_check_unmasked(struct arena *arena, const struct column *column,
                                    struct error *err);
 
+/* A mask as the API has it. */
 struct mask_record {
     const char *column, *kind;
     json_t *roles; /* NULL for everyone */
     json_t *value; /* or NULL */
 };
 
-/* These take a table opened for PRIVILEGE_ADMIN, and a change one from access_lock_table. */
+/*
+ * These take a table that was opened for PRIVILEGE_ADMIN. To put or drop a mask, open it with
+ * access_lock_table.
+ */
 
-/* Unless it `replaces`, it refuses to show more to a role that the new mask does not name. */
+/* Unless `replaces` is set, this refuses to lift the column's old mask from any role. */
 MUST_USE bool masks_put(struct caller *caller, const struct table *table,
                         struct mask_record *record, bool replaces, struct error *err);
-/* Those on the table's present columns, in their order. */
+/* Lists the masks on the table's present columns, in the order of the columns. */
 MUST_USE bool masks_list(struct caller *caller, const struct table *table,
                          struct mask_record **records, size_t *count, struct error *err);
 MUST_USE bool masks_drop(struct caller *caller, const struct table *table, const char *column,

@@ -18,13 +18,13 @@
 
 struct oidc {
     struct oidc_settings settings;
-    struct cache
-        *holder; /* of the one set of keys, so that it outlives its replacement's arrival */
+    /* It has one entry. A cache keeps replaced keys alive for the requests that still use them. */
+    struct cache *key_cache;
     pthread_mutex_t fetching;
     _Atomic int64_t fetched_at, tried_at; /* monotonic; 0 for never */
 };
 
-#define KEYS bytes_of_text("keys")
+#define CACHE_KEY bytes_of_text("keys")
 
 bool oidc_new(struct arena *arena, const struct oidc_settings *settings, struct oidc **oidc,
               struct error *err)
@@ -35,7 +35,7 @@ bool oidc_new(struct arena *arena, const struct oidc_settings *settings, struct 
         return fail(err, ERR_INVALID_REQUEST, "the issuer's keys must come from an https URL");
     *oidc = ARENA_NEW(arena, struct oidc);
     (*oidc)->settings = *settings;
-    (*oidc)->holder = cache_new(arena, SIZE_MAX);
+    (*oidc)->key_cache = cache_new(arena, SIZE_MAX);
     pthread_mutex_init(&(*oidc)->fetching, NULL);
     return true;
 }
@@ -43,31 +43,45 @@ bool oidc_new(struct arena *arena, const struct oidc_settings *settings, struct 
 static bool discover(struct arena *arena, const char *issuer, const char **url, struct error *err)
 {
     int size = (int)strlen(issuer) - (issuer[strlen(issuer) - 1] == '/');
+    const char *configuration_url =
+        arena_printf(arena, "%.*s/.well-known/openid-configuration", size, issuer);
     struct bytes body;
     json_t *document;
 
-    if (!fetch(arena, arena_printf(arena, "%.*s/.well-known/openid-configuration", size, issuer),
-               &body, err) ||
-        !json_parse(arena, body, &document, err))
+    if (!fetch(arena, configuration_url, &body, err))
+        return false;
+    if (!json_parse(arena, body, &document, err))
         return false;
 
     const char *stated = json_string_value(json_object_get(document, "issuer"));
     *url = json_string_value(json_object_get(document, "jwks_uri"));
-    return (*url && stated && strcmp(stated, issuer) == 0) ||
-           fail(err, ERR_UNAVAILABLE, "the configuration is another issuer's, or has no jwks_uri");
+    if (!*url || !stated || strcmp(stated, issuer) != 0)
+        return fail(err, ERR_UNAVAILABLE,
+                    "the configuration is another issuer's, or has no jwks_uri");
+    return true;
+}
+
+static bool fetch_keys(const struct oidc_settings *settings, struct arena *scratch,
+                       struct arena *home, const struct jwt_keys **keys, struct error *err)
+{
+    const char *url = settings->jwks_url;
+    struct bytes body;
+
+    if (!url && !discover(scratch, settings->issuer, &url, err))
+        return false;
+    if (!fetch(scratch, url, &body, err))
+        return false;
+    return jwt_keys_parse(home, body, keys, err);
 }
 
 static void load_keys(struct oidc *oidc, struct arena *arena)
 {
-    const char *url = oidc->settings.jwks_url;
     struct arena *home = arena_new();
     const struct jwt_keys *keys;
-    struct bytes body;
     struct error err;
 
-    if ((url || discover(arena, oidc->settings.issuer, &url, &err)) &&
-        fetch(arena, url, &body, &err) && jwt_keys_parse(home, body, &keys, &err)) {
-        cache_put(oidc->holder, KEYS, keys, home, arena);
+    if (fetch_keys(&oidc->settings, arena, home, &keys, &err)) {
+        cache_put(oidc->key_cache, CACHE_KEY, keys, home, arena);
         oidc->fetched_at = clock_monotonic();
     } else {
         log_event(LOG_WARNING, "oidc_keys_unavailable", log_text("cause", err.detail));
@@ -81,13 +95,16 @@ static void refresh(struct oidc *oidc, struct arena *arena)
 {
     bool is_failing = oidc->tried_at - oidc->fetched_at > FETCH_INTERVAL;
 
-    if ((is_failing ? pthread_mutex_trylock : pthread_mutex_lock)(&oidc->fetching) != 0)
+    if (!is_failing)
+        pthread_mutex_lock(&oidc->fetching);
+    else if (pthread_mutex_trylock(&oidc->fetching) != 0)
         return;
     if (!oidc->tried_at || clock_monotonic() - oidc->tried_at >= FETCH_INTERVAL)
         load_keys(oidc, arena);
     pthread_mutex_unlock(&oidc->fetching);
 }
 
+/* Whether there are keys whose refresh is overdue by less than `overdue`. */
 static bool has_keys(const struct oidc *oidc, int64_t overdue)
 {
     return oidc->fetched_at &&
@@ -97,13 +114,14 @@ static bool has_keys(const struct oidc *oidc, int64_t overdue)
 static bool check_signature(struct oidc *oidc, struct arena *arena, const struct jwt *jwt,
                             struct error *err)
 {
-    if (has_keys(oidc, 0) && jwt_is_signed_by(jwt, cache_get(oidc->holder, KEYS, arena)))
+    if (has_keys(oidc, 0) && jwt_is_signed_by(jwt, cache_get(oidc->key_cache, CACHE_KEY, arena)))
         return true;
     refresh(oidc, arena);
     if (!has_keys(oidc, OUTAGE_ALLOWED))
         return fail(err, ERR_UNAVAILABLE, "the keys of the token's issuer cannot be fetched");
-    return jwt_is_signed_by(jwt, cache_get(oidc->holder, KEYS, arena)) ||
-           fail(err, ERR_UNAUTHENTICATED, "the token is not signed by any key of the issuer's");
+    if (!jwt_is_signed_by(jwt, cache_get(oidc->key_cache, CACHE_KEY, arena)))
+        return fail(err, ERR_UNAUTHENTICATED, "the token is not signed by any key of the issuer's");
+    return true;
 }
 
 bool oidc_identify(struct oidc *oidc, struct arena *arena, const char *token,
@@ -116,13 +134,10 @@ bool oidc_identify(struct oidc *oidc, struct arena *arena, const char *token,
     if (!jwt_parse(arena, token, &jwt, err) || !check_signature(oidc, arena, &jwt, err))
         return false;
 
-    struct jwt_rules rules = {settings->issuer, settings->audience, clock_now(),
-                              settings->audience_claim};
+    struct jwt_rules rules = {.issuer = settings->issuer,
+                              .audience = settings->audience,
+                              .now = clock_now(),
+                              .audience_claim = settings->audience_claim};
     return jwt_claims(arena, &jwt, rules, &claims, err) &&
            claims_identify(settings, arena, claims, identity, err);
-}
-
-bool oidc_has_prefix(const char *name)
-{
-    return strncasecmp(name, OIDC_PREFIX, strlen(OIDC_PREFIX)) == 0;
 }

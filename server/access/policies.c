@@ -1,5 +1,6 @@
 #include "access/policies.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "access/roles.h"
@@ -19,8 +20,8 @@ static bool bind_rule(const struct caller *caller, const struct schema *schema, 
 static bool bind_rules(const struct caller *caller, const struct table *table, enum row_use use,
                        struct predicate *rows, struct error *err)
 {
-    struct predicate *any = NULL, *all = NULL;
-    size_t any_count = 0, all_count = 0, i;
+    struct predicate *permissive = NULL, *required = NULL;
+    size_t permissive_count = 0, required_count = 0, i;
     json_t *rules, *rule;
 
     *rows = PREDICATE_FALSE;
@@ -29,21 +30,24 @@ static bool bind_rules(const struct caller *caller, const struct table *table, e
     json_array_foreach (rules, i, rule) {
         const json_t *text = json_object_get(rule, use == ROWS_TO_READ ? "using" : "check");
         struct predicate *term = json_is_true(json_object_get(rule, "restrictive"))
-                                     ? ARENA_PUSH(caller->arena, all, all_count)
-                                     : ARENA_PUSH(caller->arena, any, any_count);
+                                     ? ARENA_PUSH(caller->arena, required, required_count)
+                                     : ARENA_PUSH(caller->arena, permissive, permissive_count);
 
         if (!bind_rule(caller, table->schema, json_string_value(text), DIALECT_STORED, term, err)) {
             err->code = ERR_INTERNAL;
             return fail_within(err, "a policy of \"%s\" cannot be applied", table->name);
         }
     }
-    *ARENA_PUSH(caller->arena, all, all_count) =
-        predicate_join(caller->arena, PREDICATE_ANY, any, any_count);
-    *rows = predicate_join(caller->arena, PREDICATE_ALL, all, all_count);
+    /* The permissive policies together are one more required term, false if there are none. */
+    *ARENA_PUSH(caller->arena, required, required_count) =
+        predicate_join(caller->arena, PREDICATE_ANY, permissive, permissive_count);
+    *rows = predicate_join(caller->arena, PREDICATE_ALL, required, required_count);
     return true;
 }
 
-/* A commit asks for each operation and each file. What this points to lasts as long as the request.
+/*
+ * A commit asks what is admitted for each operation and each file, so a caller keeps the answers.
+ * `rows` is the answer, and the other members are the question. All last as long as the request.
  */
 struct bound_rules {
     const struct principal *principal;
@@ -54,45 +58,60 @@ struct bound_rules {
     struct predicate rows;
 };
 
+static bool is_bound_for(const struct bound_rules *bound, const struct caller *caller,
+                         const struct table *table, enum row_use use)
+{
+    if (bound->principal != caller->principal || bound->use != use)
+        return false;
+    if (bound->schema != table->schema || bound->alterations != table->schema->alterations)
+        return false;
+    return strcmp(bound->rules, table->rules) == 0;
+}
+
 bool policies_admit(struct caller *caller, const struct table *table, enum row_use use,
                     struct predicate *rows, struct error *err)
 {
-    *rows = PREDICATE_TRUE;
-    if (!table->rules)
+    if (!table->rules) {
+        *rows = PREDICATE_TRUE;
         return true;
+    }
+    assert(caller->principal && table->schema);
     for (size_t i = caller->bound_count; i--;) {
-        const struct bound_rules *known = &caller->bound[i];
-
-        if (known->principal == caller->principal && known->schema == table->schema &&
-            known->alterations == table->schema->alterations && known->use == use &&
-            strcmp(known->rules, table->rules) == 0) {
-            *rows = known->rows;
+        if (is_bound_for(&caller->bound[i], caller, table, use)) {
+            *rows = caller->bound[i].rows;
             return true;
         }
     }
     if (!bind_rules(caller, table, use, rows, err))
         return false;
     *ARENA_PUSH(caller->arena, caller->bound, caller->bound_count) = (struct bound_rules){
-        caller->principal, table->schema, table->rules, table->schema->alterations, use, *rows};
+        .principal = caller->principal,
+        .schema = table->schema,
+        .rules = table->rules,
+        .alterations = table->schema->alterations,
+        .use = use,
+        .rows = *rows,
+    };
     return true;
 }
 
 bool policies_visibility(struct caller *caller, const struct table *table,
                          struct visibility *visibility, struct error *err)
 {
-    struct buf both = {.arena = caller->arena};
+    struct buf digested = {.arena = caller->arena};
 
     if (!policies_admit(caller, table, ROWS_TO_READ, &visibility->rows, err))
         return false;
-    visibility->digest = predicate_digest(caller->arena, &visibility->rows);
-    buf_add(&both, BYTES_OF(visibility->digest));
-    buf_text(&both, table->masks ? table->masks : "");
-    visibility->digest = digest_of(buf_bytes(&both));
+
+    struct digest rows_digest = predicate_digest(caller->arena, &visibility->rows);
+    buf_add(&digested, BYTES_OF(rows_digest));
+    buf_text(&digested, table->masks ? table->masks : "");
+    visibility->digest = digest_of(buf_bytes(&digested));
     visibility->is_total = predicate_is_true(&visibility->rows) && !table->masks;
     return true;
 }
 
-static bool has_meaning(const struct caller *caller, const struct schema *schema, const char *rule)
+static bool can_bind(const struct caller *caller, const struct schema *schema, const char *rule)
 {
     struct predicate unused;
     struct error ignored;
@@ -109,10 +128,10 @@ bool policies_check_schema(struct caller *caller, const struct table *table,
     if (!meta_all_policies(&caller->db, caller->arena, table->id, &policies, &count, err))
         return false;
     for (const struct policy *policy = policies; policy < policies + count; policy++) {
-        if (has_meaning(caller, schema, policy->using_rule) &&
-            has_meaning(caller, schema, policy->check_rule))
+        if (can_bind(caller, schema, policy->using_rule) &&
+            can_bind(caller, schema, policy->check_rule))
             continue;
-        if (!(table->privileges & PRIVILEGE_ADMIN))
+        if (!(table->privileges & PRIVILEGE_ADMIN)) /* only an admin may learn a policy's name */
             return fail(err, ERR_INVALID_REQUEST, "a policy needs the column as it is");
         return fail(err, ERR_INVALID_REQUEST,
                     "the policy \"%s\" needs the column as it is; change the policy first",
@@ -121,77 +140,22 @@ bool policies_check_schema(struct caller *caller, const struct table *table,
     return true;
 }
 
-struct column_list {
-    struct arena *arena;
-    const struct column **items;
-    size_t count;
-};
-
-static void list_column(struct column_list *list, const struct operand *operand)
-{
-    if (operand->kind != OPERAND_COLUMN || !operand->column ||
-        type_is_nested(operand->column->type))
-        return;
-    for (size_t i = 0; i < list->count; i++)
-        if (list->items[i] == operand->column)
-            return;
-    *ARENA_PUSH(list->arena, list->items, list->count) = operand->column;
-}
-
-static bool is_personal(const struct operand *operand)
-{
-    return operand->kind == OPERAND_ATTRIBUTE || operand->kind == OPERAND_PRINCIPAL;
-}
-
-static void list_tested(struct column_list *list, const struct filter *filter, bool only_personal)
-{
-    for (size_t i = 0; i < filter->term_count; i++)
-        list_tested(list, &filter->terms[i], only_personal);
-    if (filter->kind == FILTER_IS_NULL && !only_personal)
-        list_column(list, &filter->subject);
-    for (size_t i = 0; i < filter->object_count; i++) {
-        const struct operand *o = &filter->objects[i];
-
-        if (!only_personal || is_personal(o))
-            list_column(list, &filter->subject);
-        if (!only_personal || is_personal(&filter->subject))
-            list_column(list, o);
-    }
-}
-
-bool policies_columns(struct db *db, struct arena *arena, int32_t relation,
-                      const struct column *schema, const struct column ***columns, size_t *count,
-                      struct error *err)
-{
-    struct column_list list = {arena};
-    struct filter all = {FILTER_AND};
-    struct policy *policies;
-    size_t policy_count;
-
-    if (!meta_all_policies(db, arena, relation, &policies, &policy_count, err))
-        return false;
-    for (size_t i = 0; i < policy_count; i++)
-        if (!filter_parse(arena, schema, policies[i].using_rule, DIALECT_STORED,
-                          ARENA_PUSH(arena, all.terms, all.term_count), err))
-            return fail(err, ERR_STALE, "a policy is newer than the schema");
-    list_tested(&list, &all, true);
-    list_tested(&list, &all, false);
-    *columns = list.items;
-    *count = list.count;
-    return true;
-}
-
-/* Binding it once finds a literal of the wrong type now, and not at some reader's plan. */
-static bool store_rule(const struct caller *caller, const struct table *table, const char *field,
-                       const char **rule, struct error *err)
+/*
+ * Replaces a rule, which may be NULL, with its stored form. It is bound first, so that a literal of
+ * the wrong type is refused here and not in some reader's plan.
+ */
+static bool to_stored_form(const struct caller *caller, const struct table *table,
+                           const char *field, const char **rule, struct error *err)
 {
     struct predicate unused;
 
-    if (!*rule ||
-        (bind_rule(caller, table->schema, *rule, DIALECT_POLICY, &unused, err) &&
-         filter_translate(caller->arena, table->schema->root, *rule, DIALECT_POLICY, rule, err)))
+    if (!*rule)
         return true;
-    return fail_within(err, "%s", field);
+    if (!bind_rule(caller, table->schema, *rule, DIALECT_POLICY, &unused, err))
+        return fail_within(err, "%s", field);
+    if (!filter_translate(caller->arena, table->schema->root, *rule, DIALECT_POLICY, rule, err))
+        return fail_within(err, "%s", field);
+    return true;
 }
 
 bool policies_put(struct caller *caller, const struct table *table, const struct policy *policy,
@@ -202,12 +166,13 @@ bool policies_put(struct caller *caller, const struct table *table, const struct
     struct roles roles;
     struct name name;
 
+    assert(table->privileges & PRIVILEGE_ADMIN);
     if (!name_parse(caller->arena, "a policy", bytes_of_text(policy->name), &name, err))
         return false;
     if (!roles_from_json(caller->arena, policy->roles, use, &roles, err))
         return false;
-    if (!store_rule(caller, table, "using", &stored.using_rule, err) ||
-        !store_rule(caller, table, "check", &stored.check_rule, err))
+    if (!to_stored_form(caller, table, "using", &stored.using_rule, err) ||
+        !to_stored_form(caller, table, "check", &stored.check_rule, err))
         return false;
     stored.name = name.text;
     stored.sort_key = name.key;
@@ -221,8 +186,8 @@ static bool name_columns(struct arena *arena, const struct table *table, const c
 }
 
 /* Gives a stored policy's rules in the names that the columns have today. */
-static bool spell_out(struct arena *arena, const struct table *table, struct policy *policy,
-                      struct error *err)
+static bool to_policy_form(struct arena *arena, const struct table *table, struct policy *policy,
+                           struct error *err)
 {
     return name_columns(arena, table, &policy->using_rule, err) &&
            name_columns(arena, table, &policy->check_rule, err);
@@ -234,22 +199,24 @@ bool policies_find(struct caller *caller, const struct table *table, const char 
     struct name name;
     bool found;
 
+    assert(table->privileges & PRIVILEGE_ADMIN);
     if (!name_parse(caller->arena, "a policy", bytes_of_text(text), &name, err))
         return false;
     if (!meta_find_policy(&caller->db, caller->arena, table->id, name.key, policy, &found, err))
         return false;
     if (!found)
         return fail(err, ERR_NOT_FOUND, "the table has no policy \"%s\"", name.text);
-    return spell_out(caller->arena, table, policy, err);
+    return to_policy_form(caller->arena, table, policy, err);
 }
 
 bool policies_list(struct caller *caller, const struct table *table, struct page *page,
                    struct policy **policies, struct error *err)
 {
+    assert(table->privileges & PRIVILEGE_ADMIN);
     if (!meta_list_policies(&caller->db, caller->arena, table->id, page, policies, err))
         return false;
     for (size_t i = 0; i < page->count; i++)
-        if (!spell_out(caller->arena, table, &(*policies)[i], err))
+        if (!to_policy_form(caller->arena, table, &(*policies)[i], err))
             return false;
     return true;
 }

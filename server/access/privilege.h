@@ -5,13 +5,13 @@
 #include "base/json.h"
 #include "metadata/constants.h"
 
-/* Adds what `admin` implies: not bypass_policies or impersonate, so it need not see the rows. */
+/* Adds what `admin` implies, which is every privilege but bypass_policies and impersonate. */
 unsigned privileges_implied(unsigned granted);
-/* `on` is like `the table "air.flights"`. */
+/* The error names the first missing privilege and `on`, such as `the table "air.flights"`. */
 MUST_USE bool privileges_require(unsigned held, unsigned needed, const char *on, struct error *err);
 
 MUST_USE bool privileges_from_json(const json_t *names, unsigned *privileges, struct error *err);
-/* A new reference. */
+/* The caller owns the reference. */
 json_t *privileges_to_json(unsigned privileges);
 
 #endif

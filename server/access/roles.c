@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "access/oidc.h"
+#include "access/issuer.h"
 #include "base/text.h"
 
 /* No folded key has capitals, so none is also an exact one. */
@@ -13,14 +13,14 @@ enum { MAX_ROLES = 1000, MAX_GROUP_BYTES = 2048 };
 
 bool role_parse(struct arena *arena, const char *text, struct role *role, struct error *err)
 {
-    bool is_issuers = oidc_has_prefix(text);
-    size_t limit = is_issuers ? strlen(OIDC_PREFIX) + MAX_GROUP_BYTES : NAME_MAX_BYTES;
+    bool is_from_issuer = oidc_has_prefix(text);
+    size_t limit = is_from_issuer ? strlen(OIDC_PREFIX) + MAX_GROUP_BYTES : NAME_MAX_BYTES;
     struct name name;
 
     if (!name_parse_within(arena, "a role", bytes_of_text(text), limit, &name, err))
         return false;
     *role = (struct role){name.text, name.key, name.key};
-    if (is_issuers)
+    if (is_from_issuer)
         role->exact_key = arena_printf(arena, EXACT_PREFIX "%s", text + strlen(OIDC_PREFIX));
     return true;
 }

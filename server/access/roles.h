@@ -20,6 +20,7 @@ struct role {
 MUST_USE bool role_parse(struct arena *arena, const char *text, struct role *role,
                          struct error *err);
 
+/* What a list of roles is for, which decides the keys that are stored for it. */
 enum role_use {
     ROLES_HELD,       /* by one of Tarn's own principals */
     ROLES_CLAIMED,    /* by a token, whose size is the only limit on their number */
@@ -27,7 +28,7 @@ enum role_use {
     ROLES_RESTRICTED, /* by a mask or a restrictive policy */
 };
 
-/* `names` may be NULL. A policy or a mask cannot be for nobody. */
+/* `names` may be NULL. The list of a policy or a mask cannot be empty. */
 MUST_USE bool roles_from_json(struct arena *arena, const json_t *names, enum role_use use,
                               struct roles *roles, struct error *err);
 

@@ -45,8 +45,9 @@ bool vault_read(struct vault *vault, struct db *db, struct secrets *secrets, str
     int64_t now = clock_monotonic();
     if (!vault->read_at || now - vault->tried_at >= FRESH_FOR) {
         if (load(db, &vault->secrets, err))
-            vault->read_at = now;
-        vault->tried_at = vault->read_at == now ? now : clock_monotonic();
+            vault->read_at = vault->tried_at = now;
+        else
+            vault->tried_at = clock_monotonic(); /* the failure may have taken long */
     }
 
     bool usable = vault->read_at && now - vault->read_at < USABLE_FOR;

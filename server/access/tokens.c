@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-static struct new_token mint(struct arena *arena, const char **secret)
+static struct new_token generate_token(struct arena *arena, const char **secret)
 {
     struct buf token = {.arena = arena}, id = {.arena = arena};
     uint8_t random[32], random_id[8];
@@ -26,7 +26,7 @@ static bool check_name(struct arena *arena, const char *text, struct error *err)
 bool tokens_create(struct db *db, struct arena *arena, int32_t principal, int64_t ttl,
                    struct token_record *record, const char **secret, struct error *err)
 {
-    struct new_token token = mint(arena, secret);
+    struct new_token token = generate_token(arena, secret);
 
     return check_name(arena, record->name, err) &&
            meta_create_token(db, arena, principal, token, ttl, record, err);
@@ -36,10 +36,16 @@ bool tokens_rotate(struct db *db, struct arena *arena, int32_t principal, const 
                    int64_t grace, struct token_record *record, const char **secret,
                    struct error *err)
 {
-    struct new_token token = mint(arena, secret);
+    struct new_token token = generate_token(arena, secret);
 
     return check_name(arena, id, err) &&
            meta_rotate_token(db, arena, principal, id, token, grace, record, err);
+}
+
+bool tokens_list(struct db *db, struct arena *arena, int32_t principal,
+                 struct token_record **tokens, size_t *count, struct error *err)
+{
+    return meta_list_tokens(db, arena, principal, tokens, count, err);
 }
 
 bool tokens_revoke(struct db *db, struct arena *arena, int32_t principal, const char *id,

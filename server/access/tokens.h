@@ -8,13 +8,15 @@
 
 enum { TOKEN_MAX_SECONDS = 10 * 366 * 86400 };
 
-/* A `ttl` of 0 is for ever. Sets the record, but for its name. */
+/* Takes the token's name from `record`, and fills in the rest. A `ttl` of 0 is for ever. */
 MUST_USE bool tokens_create(struct db *db, struct arena *arena, int32_t principal, int64_t ttl,
                             struct token_record *record, const char **secret, struct error *err);
 /* Gives a new token with the same name and length of life. The old one ends within `grace`. */
 MUST_USE bool tokens_rotate(struct db *db, struct arena *arena, int32_t principal, const char *id,
                             int64_t grace, struct token_record *record, const char **secret,
                             struct error *err);
+MUST_USE bool tokens_list(struct db *db, struct arena *arena, int32_t principal,
+                          struct token_record **tokens, size_t *count, struct error *err);
 MUST_USE bool tokens_revoke(struct db *db, struct arena *arena, int32_t principal, const char *id,
                             struct error *err);
 

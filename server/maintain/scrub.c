@@ -171,7 +171,7 @@ static bool scrub_batch(struct pass *pass, const void *argument, struct error *e
     }
     return walk_is_done(at.walk) || at.unreadable->code ||
            meta_save_scrub(&pass->db, pass->lineage, at.erasure->version,
-                           walk_position(at.walk).slot, err);
+                           walk_position(at.walk).task_number, err);
 }
 
 /* Those whose files have expired go too: they may be the last to have the rows. */
@@ -219,12 +219,16 @@ static bool scrub(struct pass *pass, const struct erasure *erasure, struct error
                                  .next_ordinal = erasure->end_ordinal, .files = pass->head.files,
                                  .inline_bytes = INT64_MAX};
     const struct predicate *rows = &erasure->rows;
-    const struct walk_spec spec = {
-        pass->backend, pass->lineage, walk_origin(&all),  all, {erasure->schema->root}, rows,
-        rows,          rows,          .needs_proof = true};
+    const struct walk_spec spec = {.backend = pass->backend,
+                                   .lineage = pass->lineage,
+                                   .from = walk_origin(&all),
+                                   .to = all,
+                                   .schemas = {erasure->schema->root},
+                                   .wanted = rows,
+                                   .needs_proof = true};
     struct error unreadable = {0};
     const struct position at = {
-        erasure, walk_new(pass->arena, &spec, (struct scan_cursor){.slot = erasure->slot}),
+        erasure, walk_new(pass->arena, &spec, (struct scan_cursor){.task_number = erasure->slot}),
         .unreadable = &unreadable};
 
     while (!walk_is_done(at.walk) && !pass_is_over(pass))

@@ -1,7 +1,7 @@
 /* Finds what compaction has to do in a table, at a cost that follows what has changed. */
 #include "maintain/pass.h"
 
-#include "access/policies.h"
+#include "access/policy_columns.h"
 #include "metadata/compaction.h"
 
 /* How many files one pass looks at, and how many full ones it keeps in view for the next. */

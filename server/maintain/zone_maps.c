@@ -5,7 +5,7 @@
 #include "metadata/files.h"
 #include "metadata/zone_maps.h"
 #include "stats/stats.h"
-#include "stats/zone_map.h"
+#include "stats/zone_map_form.h"
 
 /* With fewer live files, or more bytes of statistics, a segment group is left to its segments. */
 enum { MIN_LIVE_FILES = GROUP_FILES / 8, MAX_STATS_BYTES = 128 << 20 };

@@ -1,4 +1,6 @@
-#include "access/scope.h"
+#include "access/open.h"
+
+#include <assert.h>
 
 bool access_open_catalog(struct caller *caller, unsigned needed, struct error *err)
 {
@@ -8,8 +10,36 @@ bool access_open_catalog(struct caller *caller, unsigned needed, struct error *e
            privileges_require(privileges_implied(granted), needed, "the catalog", err);
 }
 
-/* Works out what the grants imply. Loads the schema too, for as long as `home`, unless it has one.
- */
+bool access_open_namespace(struct caller *caller, struct name name, unsigned needed,
+                           struct namespace_info *namespace, struct error *err)
+{
+    bool found;
+
+    if (!meta_find_namespace(&caller->db, caller->arena, caller->principal->id, name.key, namespace,
+                             &found, err))
+        return false;
+    if (!found)
+        return fail(err, ERR_NOT_FOUND, "there is no namespace \"%s\"", name.text);
+    namespace->privileges = privileges_implied(namespace->privileges);
+    return privileges_require(namespace->privileges, needed,
+                              arena_printf(caller->arena, "the namespace \"%s\"", namespace->name),
+                              err);
+}
+
+/* A move puts the table under another namespace's grants, which is as good as granting them. */
+bool access_open_destination(struct caller *caller, const struct table *table,
+                             const struct table_name *name, struct namespace_info *namespace,
+                             struct error *err)
+{
+    if (!access_open_namespace(caller, name->space, PRIVILEGE_CREATE, namespace, err))
+        return false;
+    if (namespace->id == table->namespace_id)
+        return true;
+    return privileges_require(table->privileges, PRIVILEGE_ADMIN,
+                              "a table that is to change namespace", err);
+}
+
+/* Works out what the grants imply. If the table has no schema yet, this loads it for `home`. */
 static bool complete_table(struct caller *caller, struct arena *home, struct table *table,
                            struct error *err)
 {
@@ -17,8 +47,10 @@ static bool complete_table(struct caller *caller, struct arena *home, struct tab
     if (table->privileges & PRIVILEGE_BYPASS_POLICIES)
         table->rules = table->masks = NULL;
     table->restricted = table->rules || table->masks;
-    return table->schema || catalog_schema(caller->catalog, &caller->db, table->lineage,
-                                           table->schema_version, home, &table->schema, err);
+    if (table->schema)
+        return true;
+    return catalog_schema(caller->catalog, &caller->db, table->lineage, table->schema_version, home,
+                          &table->schema, err);
 }
 
 static bool find_table(struct caller *caller, const struct table_name *name, struct arena *home,
@@ -29,33 +61,56 @@ static bool find_table(struct caller *caller, const struct table_name *name, str
 
     if (!meta_find_table(db, home, caller->principal, name, table, &found, err))
         return false;
-    /* It may be in the making, at a version below one that the caller has pinned. */
-    if (!found && (!meta_await_name(db, name, err) ||
-                   !meta_find_table(db, home, caller->principal, name, table, &found, err)))
-        return false;
+    if (!found) {
+        /* A transaction may still be creating it, at a version below one that the caller holds. */
+        if (!meta_await_name(db, name, err))
+            return false;
+        if (!meta_find_table(db, home, caller->principal, name, table, &found, err))
+            return false;
+    }
     if (!found)
         return fail(err, ERR_NOT_FOUND, "there is no table \"%s\"", name->text);
     return complete_table(caller, home, table, err);
 }
 
-static bool recall_table(struct caller *caller, const struct table_name *name,
-                         const struct table **table, struct error *err)
+/* The table lasts as long as the caller's arena. `schema` is NULL unless it is not yet stored. */
+static bool find_uncached(struct caller *caller, const struct table_name *name,
+                          const struct schema *schema, const struct table **table,
+                          struct error *err)
 {
+    struct table *found = ARENA_NEW(caller->arena, struct table);
+
+    found->schema = schema;
+    *table = found;
+    return find_table(caller, name, caller->arena, found, err);
+}
+
+/*
+ * An optimistic caller takes what the cache has. Any other reads the database, and corrects the
+ * cache. An entry is one principal's view of a table, so the key names both.
+ */
+static bool find_through_cache(struct caller *caller, const struct table_name *name,
+                               const struct table **table, struct error *err)
+{
+    struct cache *cache = caller->recent->tables;
     struct bytes key =
         bytes_of_text(arena_printf(caller->arena, "%d %d %s.%s", caller->principal->id,
                                    caller->principal->revision, name->space.key, name->table.key));
 
-    if (caller->optimistic && (*table = cache_get(caller->recent->tables, key, caller->arena)))
-        return true;
+    if (caller->optimistic) {
+        *table = cache_get(cache, key, caller->arena);
+        if (*table)
+            return true;
+    }
 
     struct arena *home = arena_new();
     struct table *found = ARENA_NEW(home, struct table);
     if (!find_table(caller, name, home, found, err)) {
-        cache_forget(caller->recent->tables, key);
+        cache_forget(cache, key);
         arena_free(home);
         return false;
     }
-    cache_put(caller->recent->tables, key, found, home, caller->arena);
+    cache_put(cache, key, found, home, caller->arena);
     *table = found;
     return true;
 }
@@ -64,22 +119,20 @@ bool access_open_new_table(struct caller *caller, const struct table_name *name,
                            const struct schema *schema, const struct table **table,
                            struct error *err)
 {
-    struct table *found = ARENA_NEW(caller->arena, struct table);
-
     caller_note_table(caller, name->text);
-    found->schema = schema;
-    *table = found;
-    return find_table(caller, name, caller->arena, found, err);
+    return find_uncached(caller, name, schema, table, err);
 }
 
 bool access_require(struct caller *caller, const struct table *table, unsigned needed,
                     struct error *err)
 {
-    return (table->privileges & needed) == needed ||
-           privileges_require(table->privileges, needed,
+    if ((table->privileges & needed) == needed)
+        return true;
+    return privileges_require(table->privileges, needed,
                               arena_printf(caller->arena, "the table \"%s\"", table->name), err);
 }
 
+/* The first stamp is the one that is kept, so that any change since then is noticed. */
 static void note_opened(struct caller *caller, const struct table *table)
 {
     for (size_t i = 0; i < caller->opened_count; i++)
@@ -92,22 +145,30 @@ static void note_opened(struct caller *caller, const struct table *table)
 bool access_open_table(struct caller *caller, const struct table_name *name, unsigned needed,
                        const struct table **table, struct error *err)
 {
-    if (caller->recent)
-        caller_note_table(caller, name->text);
-    if (!(caller->recent ? recall_table(caller, name, table, err)
-                         : access_open_new_table(caller, name, NULL, table, err)))
+    assert(caller->principal);
+    assert(caller->recent || !caller->optimistic);
+    caller_note_table(caller, name->text);
+
+    bool is_found = caller->recent ? find_through_cache(caller, name, table, err)
+                                   : find_uncached(caller, name, NULL, table, err);
+    if (!is_found)
         return false;
+    assert((*table)->schema);
+    assert((*table)->restricted == ((*table)->rules || (*table)->masks));
     note_opened(caller, *table);
     return access_require(caller, *table, needed, err);
 }
 
+/* The table is opened twice: to check the caller before it may lock, and to read it locked. */
 bool access_lock_table(struct caller *caller, const struct table_name *name,
                        const struct table **table, struct error *err)
 {
     const struct table *before;
 
-    if (!access_open_table(caller, name, PRIVILEGE_ADMIN, &before, err) ||
-        !caller_check_not_replaced(caller, err))
+    assert(!caller->optimistic);
+    if (!access_open_table(caller, name, PRIVILEGE_ADMIN, &before, err))
+        return false;
+    if (!caller_check_not_replaced(caller, err))
         return false;
     if (!meta_lock_relation(&caller->db, before->id, err))
         return false;
@@ -153,25 +214,26 @@ bool access_open_namesakes(struct caller *caller, const struct table_name *name,
     return true;
 }
 
-static bool confirm(struct caller *caller, struct opened_table table, struct error *err)
+static bool confirm_stamp(struct caller *caller, struct opened_table table, struct error *err)
 {
     int64_t stamp;
 
     if (!meta_current_stamp(&caller->db, caller->principal->id, table.id, &stamp, err))
         return false;
-    return stamp == table.stamp ||
-           fail(err, ERR_STALE, "the table or its access keeps changing; try again");
+    if (stamp != table.stamp)
+        return fail(err, ERR_STALE, "the table or its access keeps changing; try again");
+    return true;
 }
 
 bool access_confirm(struct caller *caller, const struct table *table, struct error *err)
 {
-    return confirm(caller, (struct opened_table){table->id, table->stamp}, err);
+    return confirm_stamp(caller, (struct opened_table){table->id, table->stamp}, err);
 }
 
 bool access_confirm_opened(struct caller *caller, struct error *err)
 {
     for (size_t i = 0; i < caller->opened_count; i++)
-        if (!confirm(caller, caller->opened[i], err))
+        if (!confirm_stamp(caller, caller->opened[i], err))
             return false;
     return true;
 }

@@ -1,0 +1,66 @@
+/*
+ * The only way to a table, a namespace or the catalog. To open one is to find it and to check the
+ * caller's grants on it. Each function needs all the privileges in `needed`.
+ *
+ * Terms. An opened table is the table as one principal finds it: with that principal's privileges,
+ * and with the policies and masks that apply to it. It is restricted if any of those apply. Its
+ * stamp is a number that changes whenever the principal, its privileges or the relation changes.
+ *
+ * Invariants:
+ * - A table or a namespace on which the caller has no grant looks absent.
+ * - An opened table has its schema, and lasts as long as the caller's arena. It may be shared with
+ *   other requests, so nobody changes it.
+ * - Only the privilege bypass_policies takes away its policies and masks.
+ * - Opening takes no lock, so access can change at any time after it. Whoever acts on an opened
+ *   table compares its stamp again: a commit under the table's lock, a read with access_confirm.
+ * - Only an optimistic caller (access/caller.h) is given a table from the cache.
+ */
+#ifndef TARN_ACCESS_OPEN_H
+#define TARN_ACCESS_OPEN_H
+
+#include "access/caller.h"
+#include "access/privilege.h"
+#include "catalog/names.h"
+#include "metadata/namespaces.h"
+#include "metadata/tables.h"
+
+MUST_USE bool access_open_catalog(struct caller *caller, unsigned needed, struct error *err);
+MUST_USE bool access_open_namespace(struct caller *caller, struct name name, unsigned needed,
+                                    struct namespace_info *namespace, struct error *err);
+/* Opens the namespace of a name that the table is to take, if the caller may put it there. */
+MUST_USE bool access_open_destination(struct caller *caller, const struct table *table,
+                                      const struct table_name *name,
+                                      struct namespace_info *namespace, struct error *err);
+
+MUST_USE bool access_open_table(struct caller *caller, const struct table_name *name,
+                                unsigned needed, const struct table **table, struct error *err);
+/*
+ * Opens a table for a change to its policies or masks, and holds its lock until the caller's
+ * transaction ends. Such changes therefore queue, and each sees what the last one left.
+ */
+MUST_USE bool access_lock_table(struct caller *caller, const struct table_name *name,
+                                const struct table **table, struct error *err);
+/* Opens a table that the caller's own transaction has just made with this schema. */
+MUST_USE bool access_open_new_table(struct caller *caller, const struct table_name *name,
+                                    const struct schema *schema, const struct table **table,
+                                    struct error *err);
+/* Opens the table that the version `dropped_in` dropped under this name, or for 0 the last one. */
+MUST_USE bool access_open_dropped_table(struct caller *caller, const struct table_name *name,
+                                        int64_t dropped_in, unsigned needed,
+                                        const struct table **table, struct error *err);
+/* Opens each table dropped under this name on which the caller has any grant, the last first. */
+MUST_USE bool access_open_namesakes(struct caller *caller, const struct table_name *name,
+                                    struct table **tables, size_t *count, struct error *err);
+
+/* Checks more privileges on a table that is open already. */
+MUST_USE bool access_require(struct caller *caller, const struct table *table, unsigned needed,
+                             struct error *err);
+/*
+ * Fails with ERR_STALE if the table's stamp has changed since it was opened. Call it after reading
+ * the table's state: rows that came after a new policy must not be judged by the old one.
+ */
+MUST_USE bool access_confirm(struct caller *caller, const struct table *table, struct error *err);
+/* Does the same for every table that the caller has opened. Call it after a wait. */
+MUST_USE bool access_confirm_opened(struct caller *caller, struct error *err);
+
+#endif

@@ -1,0 +1,67 @@
+#include "access/policy_columns.h"
+
+#include "expr/filter_text.h"
+#include "metadata/policies.h"
+
+struct column_list {
+    struct arena *arena;
+    const struct column **items;
+    size_t count;
+};
+
+static void list_column(struct column_list *list, const struct operand *operand)
+{
+    if (operand->kind != OPERAND_COLUMN || !operand->column ||
+        type_is_nested(operand->column->type))
+        return;
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i] == operand->column)
+            return;
+    *ARENA_PUSH(list->arena, list->items, list->count) = operand->column;
+}
+
+/* Whether its value differs from one principal to another. */
+static bool is_personal(const struct operand *operand)
+{
+    return operand->kind == OPERAND_ATTRIBUTE || operand->kind == OPERAND_PRINCIPAL;
+}
+
+static void list_tested(struct column_list *list, const struct filter *filter, bool only_personal)
+{
+    for (size_t i = 0; i < filter->term_count; i++)
+        list_tested(list, &filter->terms[i], only_personal);
+    if (filter->kind == FILTER_IS_NULL && !only_personal)
+        list_column(list, &filter->subject);
+    for (size_t i = 0; i < filter->object_count; i++) {
+        const struct operand *object = &filter->objects[i];
+
+        if (!only_personal || is_personal(object))
+            list_column(list, &filter->subject);
+        if (!only_personal || is_personal(&filter->subject))
+            list_column(list, object);
+    }
+}
+
+bool policies_columns(struct db *db, struct arena *arena, int32_t relation_id,
+                      const struct column *schema, const struct column ***columns, size_t *count,
+                      struct error *err)
+{
+    struct column_list list = {arena};
+    struct filter all = {FILTER_AND};
+    struct policy *policies;
+    size_t policy_count;
+
+    if (!meta_all_policies(db, arena, relation_id, &policies, &policy_count, err))
+        return false;
+    for (size_t i = 0; i < policy_count; i++) {
+        struct filter *term = ARENA_PUSH(arena, all.terms, all.term_count);
+
+        if (!filter_parse(arena, schema, policies[i].using_rule, DIALECT_STORED, term, err))
+            return fail(err, ERR_STALE, "a policy is newer than the schema");
+    }
+    list_tested(&list, &all, true);
+    list_tested(&list, &all, false);
+    *columns = list.items;
+    *count = list.count;
+    return true;
+}

@@ -1,0 +1,16 @@
+/* Finds the columns that a table's policies test, by which compaction sorts its rows. */
+#ifndef TARN_ACCESS_POLICY_COLUMNS_H
+#define TARN_ACCESS_POLICY_COLUMNS_H
+
+#include "db/db.h"
+#include "expr/predicate.h"
+
+/*
+ * The columns that are compared with a principal's name or attributes come first. Fails with
+ * ERR_STALE if a policy does not fit `schema`.
+ */
+MUST_USE bool policies_columns(struct db *db, struct arena *arena, int32_t relation_id,
+                               const struct column *schema, const struct column ***columns,
+                               size_t *count, struct error *err);
+
+#endif
