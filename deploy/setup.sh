@@ -97,6 +97,12 @@ install_python_packages() {
     cp "$list" "$venv/"
 }
 
+# For the newest PostgreSQL that is installed, which is the one that the tests start.
+install_plpgsql_check() {
+    major=$(printf '%s\n' /usr/lib/postgresql/* | sort -V | tail -1)
+    install_packages "postgresql-${major##*/}-plpgsql-check"
+}
+
 # Debian has no S3 server that writes once. Without one, the tests that need it are skipped.
 install_minio() {
     if [ -x .deps/minio/bin/minio ] || command -v minio >/dev/null; then
@@ -174,8 +180,13 @@ esac
 install_packages $BUILD $packages
 install_duckdb
 case ${1:-build} in
-check | test | fuzz) install_python_packages ;;
+check | test)
+    install_plpgsql_check
+    install_python_packages
+    ;;
+fuzz) install_python_packages ;;
 test-all)
+    install_plpgsql_check
     install_java
     install_trino_jdk
     install_spark_tests & # pip takes minutes over each Spark, on one core

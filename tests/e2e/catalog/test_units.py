@@ -10,7 +10,8 @@ import pytest
 
 import footers
 from client import refused
-from races import await_lock_waiters, locked, table_id
+from ids import ids_of
+from races import await_lock_waiters, locked
 from reader import ACCEPT
 from tables import parquet
 
@@ -118,8 +119,10 @@ def test_a_crowd_agrees_on_a_unit_and_fails_no_writer_of_numbers(threads, either
 def test_files_without_units_do_not_wait_for_the_table_of_units(daemon, database, make_table):
     table = make_table({"v": "int64"})
     table.append(durations("ns"))
-    query = "SELECT unit FROM column_units WHERE table_id = %s"
-    assert database.execute(query, [table_id(database, table)]).fetchall() == [("duration[ns]",)]
+    query = "SELECT unit FROM column_units WHERE file_set_id = %s"
+    assert database.execute(query, [ids_of(database, table).file_set_id]).fetchall() == [
+        ("duration[ns]",)
+    ]
     with daemon.connect() as connection, connection.transaction():
         connection.execute("LOCK TABLE column_units")
         table.append({"v": [3]})

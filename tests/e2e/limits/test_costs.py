@@ -8,9 +8,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from client import refused
+from maintenance import EAGER, Site, compact
 from row_reads import get, lines, read
 from tables import parquet, rows
-from upkeep import EAGER, Site, compact
 from usage import memory_cap
 
 pytestmark = pytest.mark.once
@@ -148,9 +148,9 @@ def test_a_deeper_table_of_the_first_release_still_serves(site):
         column = {"id": id, "name": "element", "type": "list", "nullable": True, "element": column}
     columns = [*table.describe()["columns"], column | {"name": "v"}]
     site.query(
-        "UPDATE schemas SET definition = %s, last_column_id = 22 WHERE table_id = %s RETURNING 1",
+        "UPDATE schemas SET definition = %s, last_column_id = 22 WHERE lineage_id = %s RETURNING 1",
         json.dumps({"columns": columns, "cluster_by": []}),
-        site.id_of(table),
+        site.ids_of(table).lineage_id,
     )
     with site.daemon.twin("--worker-timeout", "30") as fresh:
         table = table.by(site.admin.at(fresh))

@@ -7,8 +7,8 @@ import pytest
 
 from client import refused
 from daemon import wait_until
+from maintenance import EAGER, HASTY, Site, await_idle, compact, fetch, status, upload, values
 from tables import parquet
-from upkeep import EAGER, HASTY, Site, await_idle, compact, fetch, status, upload, values
 
 pytestmark = pytest.mark.concurrent
 
@@ -59,8 +59,9 @@ def test_an_expired_version_answers_410_and_its_files_and_records_go(site):
 
     assert values(table) == [1, *range(3, 30)]
     assert table.changes(table.describe()["oldest_version"]) == []
-    relations = ("files", "commits", "file_states", "edits")
-    assert [site.count(name, site.id_of(table)) for name in relations] == [1, 1, 0, 0]
+    ids, of_lineage = site.ids_of(table), ("commits", "file_states", "edits")
+    assert site.count("files", file_set_id=ids.file_set_id) == 1
+    assert [site.count(name, lineage_id=ids.lineage_id) for name in of_lineage] == [1, 0, 0]
     assert values(kept, version=kept_version) == [1]
 
 
@@ -136,19 +137,27 @@ def test_a_dropped_table_goes_whole_after_its_retention(site):
     table.do("tag", name="kept")
     site.admin.principal(table.name)
     table.plan()
-    number, objects = site.id_of(table), site.objects(table) + site.objects(table, "extracts")
+    ids, objects = site.ids_of(table), site.objects(table) + site.objects(table, "extracts")
+    columns = site.query(
+        """SELECT table_name, column_name FROM information_schema.columns
+           WHERE table_schema = 'tarn' AND column_name = ANY (%s)""",
+        list(ids._fields),
+    )
+    keys = {name: {column: getattr(ids, column)} for name, column in columns}
+    keys |= {"relations": {"id": ids.relation_id}, "grants": {"scope_id": ids.relation_id}}
+    keys |= {"lineages": {"id": ids.lineage_id}, "file_sets": {"id": ids.file_set_id}}
+
+    def records():
+        return {name for name, key in keys.items() if site.count(name, **key)}
+
+    assert records() >= {"relations", "grants", "policies", "commits", "tags", "files", "file_sets"}
     site.admin.call("DELETE", table.path)
     version = site.admin.version()
     site.await_deletion(objects)
 
     refused(table.attempt("undrop"), 404, "not_found")
     assert site.admin.version() >= version
-    relations = site.query(
-        "SELECT table_name FROM information_schema.columns"
-        " WHERE table_schema = 'tarn' AND column_name = 'table_id'"
-    )
-    wait_until(lambda: not any(site.count(name, number) for (name,) in relations), "its records")
-    assert site.query("SELECT FROM grants WHERE scope_id = %s", number) == []
+    wait_until(lambda: not records(), "its records")
 
 
 def test_abandoned_uploads_keys_and_extracts_go_and_a_strangers_object_stays(program, tmp_path):

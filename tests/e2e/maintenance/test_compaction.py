@@ -11,10 +11,10 @@ import pytest
 import reader
 from client import refused
 from daemon import wait_until
+from maintenance import EAGER, Site, await_idle, compact, status, values
 from model import COLUMNS, random_file
 from races import await_lock_waiters, locked
 from tables import parquet, rows
-from upkeep import EAGER, Site, await_idle, compact, status, values
 
 pytestmark = pytest.mark.concurrent
 
@@ -147,7 +147,7 @@ def test_an_idle_table_costs_nothing_and_a_settled_one_is_left_alone(site):
         other.insert({"n": n})
         await_idle(other)
     assert (status(table)["last_run"], compactions(table)) == (ran, [])
-    assert site.query("SELECT FROM chores WHERE table_id = %s", site.id_of(table)) == []
+    assert site.count("maintenance_queue", lineage_id=site.ids_of(table).lineage_id) == 0
 
 
 def test_clustering_lets_a_filter_skip_files(site):

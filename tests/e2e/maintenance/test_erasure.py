@@ -6,8 +6,18 @@ import pyarrow.parquet as pq
 import pytest
 
 from client import refused
+from maintenance import (
+    HASTY,
+    Site,
+    await_erasure,
+    await_idle,
+    compact,
+    fetch,
+    reasons,
+    upload,
+    values,
+)
 from tables import parquet
-from upkeep import HASTY, Site, await_erasure, await_idle, compact, fetch, reasons, upload, values
 
 pytestmark = pytest.mark.concurrent
 

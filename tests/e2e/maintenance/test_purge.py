@@ -6,8 +6,8 @@ import pytest
 
 from client import refused
 from daemon import wait_until
+from maintenance import HASTY, Site, await_erasure, await_idle, reasons, status, values
 from tool import Tool
-from upkeep import HASTY, Site, await_erasure, await_idle, reasons, status, values
 
 pytestmark = pytest.mark.concurrent
 
@@ -220,12 +220,12 @@ def test_a_failure_of_the_scheduler_is_logged_and_stops_no_collection(program, t
         table = site.paused_table()
         table.append({"n": [1]})
         table.do("erase", filter="n = 1")
-        database.execute("ALTER FUNCTION expire_loose_objects RENAME TO lost")
+        database.execute("ALTER FUNCTION expire_pending_objects RENAME TO lost")
         table.call("maintenance/resume")
         wait_until(lambda: site.daemon.events("collection_failed"), "the collector's failure")
 
         await_idle(table)
-        database.execute("ALTER FUNCTION claim_table RENAME TO gone")
+        database.execute("ALTER FUNCTION claim_due_lineage RENAME TO gone")
         [event] = wait_until(lambda: site.daemon.events("scheduling_failed"), "the failure", 20)
-        assert "claim_table" in event["cause"]
+        assert "claim_due_lineage" in event["cause"]
         await_erasure(table)

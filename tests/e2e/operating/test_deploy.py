@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from daemon import ROOT, clean_environment
-from upkeep import Site, values
+from maintenance import Site, values
 
 pytestmark = pytest.mark.once
 

@@ -134,7 +134,7 @@ def test_a_stopping_daemon_finishes_the_requests_that_it_has(admin, daemon, numb
     with daemon.twin() as leaving, ThreadPoolExecutor() as threads:
         client = admin.at(leaving)
         with database.transaction():
-            database.execute("SELECT pg_advisory_xact_lock(table_locks(), max(id)) FROM tables")
+            database.execute("SELECT pg_advisory_xact_lock(commit_locks(), max(id)) FROM lineages")
             pending = threads.submit(numbers.by(admin.at(leaving)).append, {"n": [1]})
             wait_until(lambda: client.metric("tarn_commit_lock_waits_total"), "the append")
             leaving.process.terminate()

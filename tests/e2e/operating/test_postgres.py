@@ -9,10 +9,10 @@ import pytest
 
 from client import unique
 from daemon import Daemon, wait_until
+from maintenance import HASTY, Site, compact, values
 from pages import follow
 from postgres import OWNER, PROGRAMS, Postgres
 from released import make_released_catalog
-from upkeep import HASTY, Site, compact, values
 
 pytestmark = pytest.mark.once
 

@@ -1,8 +1,8 @@
 """One pass through the daemon, its database, its worker and the tool. `make check` runs it."""
 
 from daemon import Daemon
+from maintenance import EAGER, Site, compact, values
 from tool import Tool
-from upkeep import EAGER, Site, compact, values
 
 
 def test_a_table_is_written_edited_guarded_compacted_and_found_again(program, tmp_path):

@@ -13,8 +13,8 @@ import pytest
 
 import footers
 from footers import I32, Footer
+from maintenance import HASTY, Site, await_idle, compact, fetch
 from tables import every_type, parquet, rows
-from upkeep import HASTY, Site, await_idle, compact, fetch
 
 
 def sample():
@@ -150,14 +150,14 @@ def test_odd_annotations_are_read_as_they_were_bound(unborn, case):
 def store_as_released(site, table):
     """Its one file then has no forms in its mapping, and awaits measuring, as after the upgrade."""
     [(fields,)] = site.query(
-        "SELECT fields FROM mappings m, files WHERE m.id = mapping_id AND table_id = %s",
-        site.id_of(table),
+        "SELECT fields FROM mappings m, files WHERE m.id = mapping_id AND file_set_id = %s",
+        site.ids_of(table).file_set_id,
     )
     site.query(
         "UPDATE files SET mapping_id = intern_mapping(sha256(convert_to(%s, 'UTF8')), %s),"
-        " stats = '', measured = NULL WHERE table_id = %s RETURNING 1",
+        " stats = '', measured = NULL WHERE file_set_id = %s RETURNING 1",
         *[re.sub(r',"form":"(other|julian)"', "", fields)] * 2,
-        site.id_of(table),
+        site.ids_of(table).file_set_id,
     )
 
 

@@ -1,6 +1,5 @@
 """Whose footers are believed, and how the other files come by their statistics."""
 
-import hashlib
 import random
 import struct
 from decimal import Decimal
@@ -12,10 +11,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from client import Client, refused
-from daemon import ROOT, wait_until
+from daemon import wait_until
 from footers import BINARY, MAX, MIN, NULLS, Footer, with_damaged_pages, with_statistics
+from maintenance import HASTY, Site, await_erasure, await_idle, status, upload, values
+from released import copy_as_released
 from tables import parquet
-from upkeep import HASTY, Site, await_erasure, await_idle, status, upload, values
 
 INPUTS, CREATED_BY = Path(__file__).parents[1] / "inputs", 6
 UNKNOWN = "some writer version 99.0.0"
@@ -198,33 +198,6 @@ def test_an_erase_reads_a_file_only_until_it_has_been_measured(site):
     assert table.do("erase", filter="n = 4")["rows_deleted"] == 0
 
 
-def copy_as_released(daemon, name):
-    """A database of the first release's migrations, with what they can hold of the daemon's."""
-    with daemon.connect() as source:
-        source.execute(f"CREATE DATABASE {name}")
-        with daemon.connect(name) as copy:
-            copy.execute("CREATE SCHEMA tarn; SET session_replication_role = replica")
-            copy.execute("CREATE TABLE migrations (number integer PRIMARY KEY, digest bytea)")
-            for number, path in enumerate(sorted((ROOT / "sql").glob("*.sql"))[:11], 1):
-                copy.execute(path.read_text())
-                digest = hashlib.sha256(path.read_bytes()).digest()
-                copy.execute("INSERT INTO migrations VALUES (%s, %s)", [number, digest])
-            relations = copy.execute(
-                """SELECT table_name, string_agg(quote_ident(column_name), ', ')
-                   FROM information_schema.columns JOIN pg_tables ON tablename = table_name
-                   WHERE table_schema = 'tarn'
-                     AND table_name NOT IN ('migrations', 'store_claim', 'audit') GROUP BY 1"""
-            ).fetchall()
-            for relation, columns in relations:
-                with source.cursor().copy(f"COPY {relation} ({columns}) TO STDOUT") as rows:
-                    text = b"".join(rows)
-                copy.execute(f"DELETE FROM {relation}")
-                with copy.cursor().copy(f"COPY {relation} ({columns}) FROM STDIN") as rows:
-                    rows.write(text)
-            copy.execute("SELECT setval('versions', latest_version())")
-            copy.execute("SELECT setval('scope_ids', 1000), setval('mappings_id_seq', 1000)")
-
-
 @pytest.mark.once
 def test_an_upgrade_doubts_and_then_measures_what_the_first_release_stored(program, tmp_path):
     with Site(program, tmp_path, maintains=False) as site:
@@ -234,9 +207,13 @@ def test_an_upgrade_doubts_and_then_measures_what_the_first_release_stored(progr
         drop = site.admin.call("DELETE", dropped.path)["version"]
         copy_as_released(site.daemon, "released")
         with site.daemon.connect("released") as old:
-            old.execute("DELETE FROM chores; DELETE FROM secrets WHERE name = 'shared_ids'")
-            old.execute("INSERT INTO spans VALUES (%s, 0, 9)", [site.id_of(table)])
-            old.execute("INSERT INTO sieves VALUES (%s, 0, 1, '')", [site.id_of(table)])
+            table_id = site.ids_of(table).relation_id
+            old.execute("DELETE FROM secrets WHERE name = 'shared_ids'")
+            old.execute(f"INSERT INTO spans (table_id, span, spare) VALUES ({table_id}, 0, 9)")
+            old.execute(
+                "INSERT INTO sieves (table_id, span, column_id, sieve)"
+                f" VALUES ({table_id}, 0, 1, '')"
+            )
 
         def upgraded(**more):
             return site.daemon.twin("--database", site.daemon.database_uri("released"), **more)
@@ -245,7 +222,8 @@ def test_an_upgrade_doubts_and_then_measures_what_the_first_release_stored(progr
             table = table.by(Client(idle.url, site.admin.token))
             assert values(table, filter="n = -9") == [-9, 1, 7]
             assert backlog(table) == 1
-            assert new.execute("SELECT FROM sieves UNION ALL SELECT FROM spans").fetchall() == []
+            kept = "SELECT FROM zone_maps UNION ALL SELECT FROM segment_groups"
+            assert new.execute(kept).fetchall() == []
             dropped.by(table.client).do("undrop", version=drop)
         with upgraded(maintains=True) as busy:
             table = table.by(Client(busy.url, site.admin.token))

@@ -3,6 +3,7 @@
 import pytest
 
 from client import refused
+from ids import ids_of
 from tables import parquet
 
 
@@ -49,17 +50,16 @@ def test_the_cache_prunes_across_segments_and_follows_new_commits(admin, daemon,
 
 def multiply(database, table, count):
     """Repeats a table's one file, far faster than it could be appended."""
-    name = table.name.partition(".")[2]
-    [(number,)] = database.execute("SELECT id FROM tables WHERE name = %s", [name])
+    ids = ids_of(database, table)
+    copied = "added, size, rows, file_set_id, mapping_id, object, content, stats"
     database.execute(
-        """INSERT INTO files
-           SELECT n, added, size, rows, table_id, mapping_id, object, content, stats
-           FROM files, generate_series(1, %s - 1) n WHERE table_id = %s""",
-        [count, number],
+        f"""INSERT INTO files (ordinal, {copied})
+            SELECT n, {copied} FROM files, generate_series(1, %s - 1) n WHERE file_set_id = %s""",
+        [count, ids.file_set_id],
     )
     database.execute(
-        "UPDATE commits SET next_ordinal = %s WHERE table_id = %s AND files_added = 1",
-        [count, number],
+        "UPDATE commits SET next_ordinal = %s WHERE lineage_id = %s AND files_added = 1",
+        [count, ids.lineage_id],
     )
 
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from upkeep import Site, await_erasure
+from maintenance import Site, await_erasure
 from usage import memory_cap
 
 pytestmark = pytest.mark.once

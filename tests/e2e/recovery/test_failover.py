@@ -7,8 +7,8 @@ import pytest
 
 from client import refused
 from daemon import Daemon, wait_until
+from maintenance import Site, values
 from postgres import Postgres
-from upkeep import Site, values
 
 pytestmark = pytest.mark.once
 

@@ -15,10 +15,10 @@ import pytest
 
 from client import refused
 from daemon import Directory, wait_until
+from maintenance import EAGER, Site, await_idle, values
 from postgres import Postgres
 from relay import Relay
 from tables import parquet
-from upkeep import EAGER, Site, await_idle, values
 
 pytestmark = pytest.mark.concurrent
 

@@ -7,10 +7,10 @@ import pytest
 
 from client import refused
 from daemon import wait_until
+from maintenance import HASTY, Site, compact, status, values
 from pages import follow
 from postgres import Postgres
 from tables import parquet
-from upkeep import HASTY, Site, compact, status, values
 
 
 @pytest.fixture
@@ -84,7 +84,7 @@ def test_a_staging_copy_cannot_delete_productions_files(program, postgres, tmp_p
                 staged = table.by(staging.admin)
                 assert values(staged) == [1, 2]
                 staged.do("delete", filter="true")
-                ripe = "SELECT FROM tarn.garbage WHERE leased_until < now() - interval '3 s'"
+                ripe = "SELECT FROM tarn.garbage WHERE readable_until < now() - interval '3 s'"
                 wait_until(lambda: copy.execute(ripe, "tarn"), "the file to be overdue")
                 assert (status(staged)["may_delete"], owns_store(staging)) == (False, False)
                 assert staging.daemon.events("store_not_owned")

@@ -12,10 +12,10 @@ import pytest
 
 from client import refused
 from daemon import Daemon, wait_until
+from maintenance import Site
 from relay import Relay
 from stores import BUCKET, KEY_ID, SECRET
 from tables import parquet
-from upkeep import Site
 
 DATA = parquet({"n": list(range(1000))})
 MIB = 2**20

@@ -14,8 +14,8 @@ import pytest
 from aws import DECLARATION, Crowd, Front, Reply, error, in_turn
 from client import refused
 from daemon import wait_until
+from maintenance import Site
 from tables import parquet
-from upkeep import Site
 
 pytestmark = pytest.mark.concurrent
 

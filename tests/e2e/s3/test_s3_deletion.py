@@ -9,9 +9,9 @@ import requests
 from aws import Front, error
 from client import unique
 from daemon import wait_until
+from maintenance import HASTY, Site, upload, values
 from stores import Prefix
 from tables import parquet
-from upkeep import HASTY, Site, upload, values
 
 pytestmark = pytest.mark.concurrent
 
@@ -58,15 +58,15 @@ def erasure_state(table):
     return table.get("erasures")["erasures"][0]["state"]
 
 
-def expire_loose_objects(site):
-    site.query("UPDATE loose_objects SET expires_at = now() RETURNING 1")
+def expire_pending_objects(site):
+    site.query("UPDATE pending_objects SET expires_at = now() RETURNING 1")
 
 
 def await_collection(site):
     """Does not sit out the life of URLs, or the pause after a failure."""
 
     def is_done():
-        return not site.query("UPDATE garbage SET leased_until = now() RETURNING 1")
+        return not site.query("UPDATE garbage SET readable_until = now() RETURNING 1")
 
     wait_until(lambda: time.sleep(0.2) or is_done(), "the garbage to go")
 
@@ -138,7 +138,7 @@ def test_collection_that_lacks_a_permission_names_it(site, front, operations, pe
     with ExitStack() as rules:
         for operation in operations:
             rules.enter_context(front.rule(operation, lambda _: DENIED))
-        expire_loose_objects(site)
+        expire_pending_objects(site)
         wait_until(lambda: permission in site.daemon.log, "the cure", 20)
 
 
@@ -155,5 +155,5 @@ def test_the_parts_that_a_killed_daemon_left_are_collected(site, front):
             table.by(site.admin.at(doomed)).append(data)
         doomed.process.wait(10)
     assert len(site.store.unfinished()) == 1
-    expire_loose_objects(site)
+    expire_pending_objects(site)
     wait_until(lambda: not site.store.unfinished(), "the parts to go")

@@ -8,9 +8,9 @@ import pytest
 
 import tables
 from client import refused
+from maintenance import Site
 from shares import path_of, query
 from tables import every_type, parquet
-from upkeep import Site
 
 
 @pytest.fixture(autouse=True)

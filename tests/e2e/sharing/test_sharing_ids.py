@@ -44,6 +44,24 @@ def evict(daemon):
         database.execute("SELECT remove_extracts(ARRAY(SELECT key FROM extracts))")
 
 
+def migrate_sharing_again(database):
+    """Runs that migration on a copy of what it reads, under the names that it knows."""
+    database.execute("""
+        DELETE FROM secrets WHERE name = 'shared_ids';
+        DELETE FROM pinned_extract_ids;
+        CREATE SCHEMA old;
+        CREATE TABLE old.tables (id integer PRIMARY KEY);
+        INSERT INTO old.tables (id) SELECT id FROM tables;
+        CREATE TABLE old.extracts AS
+        SELECT t.id AS table_id, e.key, e.object FROM extracts e JOIN tables t USING (file_set_id);
+        SET search_path = old, tarn""")
+    database.execute((ROOT / "sql/migrations/017_sharing.sql").read_text())
+    database.execute("""
+        INSERT INTO tarn.pinned_extract_ids (relation_id, key, object)
+        SELECT table_id, key, object FROM old.pinned_extract_ids;
+        DROP SCHEMA old CASCADE""")
+
+
 def test_ids_outlive_the_signing_key(table):
     before = ids(table), ids(table, startingVersion=0)
     rotate(table)
@@ -71,16 +89,17 @@ def test_the_first_releases_ids_are_kept(own_daemon, table):
     rotate(table)
     released = planned_ids(table)
     with own_daemon.connect() as database:
-        [(table_id,)] = database.execute("SELECT max(id) FROM tables")
-        every_row = sha256(b"0 0 0 0 0 0 0 0;").digest()
-        recipe = sha256(table_id.to_bytes(4, sys.byteorder) + every_row + b"1 int64 n\n").digest()
-        database.execute(
-            "UPDATE extracts SET key = sha256(%s || sources) WHERE table_id = %s",
-            [recipe, table_id],
+        [(relation, file_set)] = database.execute(
+            "SELECT id, file_set_id FROM tables ORDER BY id DESC LIMIT 1"
         )
-        database.execute("DELETE FROM secrets WHERE name = 'shared_ids'")
-        database.execute("DROP TABLE pinned_extract_ids")
-        database.execute((ROOT / "sql/017_sharing.sql").read_text())
+        every_row = sha256(b"0 0 0 0 0 0 0 0;").digest()
+        recipe = sha256(relation.to_bytes(4, sys.byteorder) + every_row + b"1 int64 n\n").digest()
+        rekeyed = database.execute(
+            "UPDATE extracts SET key = sha256(%s || sources) WHERE file_set_id = %s",
+            [recipe, file_set],
+        )
+        assert rekeyed.rowcount == 2
+        migrate_sharing_again(database)
     rotate(table)
     evict(own_daemon)
     assert ids(table) == released

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from engine import Sql
-from upkeep import Site
+from maintenance import Site
 
 MASTER = "local-cluster[2,1,1024]"
 SETTINGS = {"spark.executor.memory": "768m"}

@@ -13,8 +13,8 @@ from pyspark.sql.functions import udf
 
 from daemon import wait_until
 from engine import LINE, Sql
+from maintenance import EAGER, Site, compact
 from relay import Relay
-from upkeep import EAGER, Site, compact
 
 
 def test_inserts_overwrites_updates_and_merges_are_a_commit_each(sql):

@@ -262,11 +262,10 @@ class World(contextlib.ExitStack):
 
     def await_collection(self):
         """Until the catalog keeps nothing but live files, and so excuses no other object."""
-        waiting = (
-            "SELECT FROM tarn.upkeep WHERE failures > 0 UNION SELECT FROM tarn.chores UNION "
-            "SELECT FROM tarn.loose_objects UNION SELECT FROM tarn.garbage UNION"
-            " SELECT FROM tarn.extracts UNION SELECT FROM tarn.file_states WHERE live = 0"
-        )
+        waiting = """SELECT FROM tarn.maintenance_state WHERE failures > 0
+            UNION SELECT FROM tarn.maintenance_queue UNION SELECT FROM tarn.pending_objects
+            UNION SELECT FROM tarn.garbage UNION SELECT FROM tarn.extracts
+            UNION SELECT FROM tarn.file_states WHERE live = 0"""
         wait_until(
             lambda: time.sleep(0.2) or not self.postgres.execute(waiting, "tarn"), "quiet", 180
         )

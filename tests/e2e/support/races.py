@@ -3,20 +3,16 @@
 from contextlib import contextmanager
 
 from daemon import wait_until
+from ids import ids_of
 from relay import Relay
 
 
-def table_id(database, table):
-    query = "SELECT id FROM tables WHERE name = %s AND dropped_at IS NULL"
-    return database.execute(query, [table.name.partition(".")[2]]).fetchone()[0]
-
-
 @contextmanager
-def locked(daemon, table, locks="table_locks"):
+def locked(daemon, table, locks="commit_locks"):
     """With edit_locks, an edit stops when it has read the table, and appends go on."""
     with daemon.connect() as connection, connection.transaction():
         lock = f"SELECT pg_advisory_xact_lock({locks}(), %s)"
-        connection.execute(lock, [table_id(connection, table)])
+        connection.execute(lock, [ids_of(connection, table).lineage_id])
         yield connection
 
 

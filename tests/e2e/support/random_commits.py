@@ -7,7 +7,7 @@ from random import Random
 import reader
 from client import refused
 from lake import Lake, definition, to_json
-from upkeep import compact
+from maintenance import compact
 
 OF_ROWS = ["append"] * 4 + ["delete", "positions", "positions", "update", "upsert", "overwrite"]
 OF_SCHEMAS = ["add_column"] * 2 + ["drop_column", "rename_column", "move_column", "widen_column"]

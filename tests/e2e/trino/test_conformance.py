@@ -9,7 +9,7 @@ import pytest
 from client import Client
 from cluster import java, make_engine
 from daemon import ROOT
-from upkeep import Site
+from maintenance import Site
 
 PARALLEL = {"enabled": "true", "config.strategy": "fixed", "config.fixed.parallelism": "3"}
 

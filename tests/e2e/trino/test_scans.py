@@ -10,10 +10,10 @@ import model
 import parquet_testing as collection
 from cluster import Failure
 from daemon import ROOT, Directory
+from maintenance import Site
 from relay import Relay
 from stores import free_port
 from tables import every_type, parquet, rows
-from upkeep import Site
 
 
 def read_through(sql):

@@ -4,7 +4,7 @@ import pytest
 
 from cluster import Failure
 from daemon import wait_until
-from upkeep import Site, compact
+from maintenance import Site, compact
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import os
 
 import pytest
 
+from maintenance import EAGER, Site
 from random_commits import ALL, Run, succeeded
-from upkeep import EAGER, Site
 
 SEEDS = range(1, 1 + int(os.environ.get("TARN_TEST_SEEDS", "1")))
 COMMITS = 36

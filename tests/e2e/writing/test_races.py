@@ -9,7 +9,8 @@ import pytest
 
 from client import refused, unique
 from daemon import wait_until
-from races import await_lock_waiters, locked, table_id
+from ids import ids_of
+from races import await_lock_waiters, locked
 from tables import parquet
 
 pytestmark = pytest.mark.concurrent
@@ -83,9 +84,10 @@ def test_a_reader_waits_for_a_commit_in_flight_below_its_version(
     database.execute("""
         CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0 AS
         $$ BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END $$""")
+    file_set = ids_of(database, numbers).file_set_id
     database.execute(f"""
         CREATE TRIGGER stall AFTER INSERT ON files FOR EACH ROW
-        WHEN (NEW.table_id = {table_id(database, numbers)}) EXECUTE FUNCTION stall()""")
+        WHEN (NEW.file_set_id = {file_set}) EXECUTE FUNCTION stall()""")
     try:
         with daemon.connect() as gate:
             gate.execute("SELECT pg_advisory_lock(1)")
@@ -161,7 +163,7 @@ def test_access_is_checked_again_under_the_lock(
     with locked(daemon, numbers) as holder:
         pending = threads.submit(writer.send, "append", parquet({"n": [1]}))
         await_lock_waiters(database)
-        holder.execute(change, [table_id(holder, numbers)])
+        holder.execute(change, [ids_of(holder, numbers).relation_id])
     refused(pending.result(), status, code)
 
 
@@ -174,7 +176,7 @@ def test_a_reader_that_has_waited_gets_the_policy_of_after_the_wait(
     with locked(daemon, numbers) as holder:
         reading = threads.submit(reader.values, "n", version=admin.version())
         await_lock_waiters(database)
-        holder.execute(PUT_POLICY, [table_id(holder, numbers)])
+        holder.execute(PUT_POLICY, [ids_of(holder, numbers).relation_id])
     assert reading.result() == [2]
 
 
@@ -184,7 +186,7 @@ def test_a_reader_waits_for_a_table_in_the_making_below_its_version(
     definition = json.dumps({"columns": [{"id": 1, "name": "n", "type": "int64"}]})
     with daemon.connect() as maker, maker.transaction():
         maker.execute(
-            "SELECT create_table(1, id, 'new', 'new', %s, 1, false, false, 0, 60, 16384)"
+            "SELECT create_table(1, id, 'new', 'new', false, (false, 0, 60, 16384), %s, 1)"
             " FROM namespaces WHERE name = %s",
             [definition, space],
         )

@@ -112,7 +112,7 @@ REFUSED = [
 
 def stored(database, table):
     query = """SELECT count(*) FILTER (WHERE object IS NULL), count(object) FROM files
-               WHERE table_id = (SELECT id FROM tables WHERE name = %s)"""
+               WHERE file_set_id = (SELECT file_set_id FROM tables WHERE name = %s)"""
     return database.execute(query, [table.name.partition(".")[2]]).fetchone()
 
 

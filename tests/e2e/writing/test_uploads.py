@@ -66,8 +66,8 @@ def test_a_writer_can_read_its_upload_until_it_is_committed(admin, numbers):
 def test_an_upload_past_its_day_cannot_be_committed(numbers, database):
     upload = numbers.upload(DATA)
     database.execute(
-        "UPDATE loose_objects SET expires_at = now()"
-        " WHERE expires_at = (SELECT max(expires_at) FROM loose_objects)"
+        "UPDATE pending_objects SET expires_at = now()"
+        " WHERE expires_at = (SELECT max(expires_at) FROM pending_objects)"
     )
     refused(numbers.send("append", {"uploads": [upload]}), 409, "upload_gone", "expired")
 

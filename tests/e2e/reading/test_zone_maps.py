@@ -1,12 +1,12 @@
-"""Sealed statistics, in tables whose files are written straight into the catalog."""
+"""Zone maps, in tables whose files are written straight into the catalog."""
 
 import pytest
 
 from daemon import wait_until
-from upkeep import EAGER, Site, await_idle
+from maintenance import EAGER, Site, await_idle
 
-SPAN = 32768
-COUNT = 2 * SPAN + 100
+GROUP = 32768
+COUNT = 2 * GROUP + 100
 pytestmark = pytest.mark.once
 
 
@@ -23,7 +23,7 @@ def stats_of(ordinal):
 
 @pytest.fixture(scope="module")
 def site(program, tmp_path_factory):
-    with Site(program, tmp_path_factory.mktemp("spans"), *EAGER, "--url-ttl", "1") as running:
+    with Site(program, tmp_path_factory.mktemp("zone_maps"), *EAGER, "--url-ttl", "1") as running:
         yield running
 
 
@@ -32,28 +32,28 @@ def table(site):
     """Its first file is real. The others claim to be large, and are told apart by their size."""
     table = site.paused_table({"n": "int64", "s": "string"}, file_size=16384)
     table.append({"n": [0], "s": ["!secret"]})
-    number = site.id_of(table)
+    file_set = site.ids_of(table).file_set_id
     [first] = site.query(
-        "SELECT added, table_id, mapping_id FROM files WHERE table_id = %s", number
+        "SELECT added, file_set_id, mapping_id FROM files WHERE file_set_id = %s", file_set
     )
-    columns = "added, table_id, mapping_id, ordinal, size, rows, object, stats, measured"
+    columns = "added, file_set_id, mapping_id, ordinal, size, rows, object, stats, measured"
     with site.daemon.connect() as database:
         with database.cursor().copy(f"COPY files ({columns}) FROM STDIN") as copy:
             for n in range(1, COUNT):
-                key = b"%08d%08d" % (number, n)
+                key = b"%08d%08d" % (file_set, n)
                 copy.write_row((*first, n, 20_000 + n, 1, key, stats_of(n), b""))
         database.execute(
             "UPDATE commits SET next_ordinal = %s, total_files = %s WHERE version = %s",
             [COUNT, COUNT, first[0]],
         )
     table.call("maintenance/resume")
-    wait_until(lambda: site.count("sieves", number) == 4, "sealing")
+    wait_until(lambda: site.count("zone_maps", file_set_id=file_set) == 4, "the zone maps")
     await_idle(table)
     return table
 
 
 def found(table, filter):
-    """The files' ordinals, and how many sieves were loaded and files looked up for them."""
+    """The files' ordinals, and how many zone maps were loaded and files looked up for them."""
     names = ["tarn_stats_segment_loads_total", "tarn_plan_candidates_total"]
     before = [table.client.metric(name) for name in names]
     files = table.plan(filter, accept=["mappings"])["files"]
@@ -61,11 +61,11 @@ def found(table, filter):
     return [max(file["size"] - 20_000, 0) for file in files], *costs
 
 
-def test_a_plan_loads_one_sieve_for_each_span_and_column(site, table):
+def test_a_plan_loads_one_zone_map_for_each_segment_group_and_column(site, table):
     some = [n for n in range(COUNT) if 500 <= number_in(n) <= 519]
     assert found(table, "n BETWEEN 500 AND 519") == (some, 3, 20)
     assert found(table, "n BETWEEN 500 AND 519") == (some, 0, 20)
-    edges = [SPAN - 1, SPAN, 2 * SPAN - 1, 2 * SPAN, COUNT - 1]
+    edges = [GROUP - 1, GROUP, 2 * GROUP - 1, 2 * GROUP, COUNT - 1]
     either = " OR ".join(f"s = 'name-{n:06}'" for n in edges)
     assert found(table, f"({either}) AND n > 0 OR n IS NULL")[0] == edges
 
@@ -78,45 +78,55 @@ def test_a_plan_loads_one_sieve_for_each_span_and_column(site, table):
     assert found(table, "n BETWEEN 500 AND 519 AND later = 1")[0] == some
     assert found(table, "n BETWEEN 500 AND 519 AND later = 2")[0] == []
 
-    site.query("UPDATE sieves SET sieve = substr(sieve, 1, 99) RETURNING 1")
+    site.query("UPDATE zone_maps SET zone_map = substr(zone_map, 1, 99) RETURNING 1")
     with site.daemon.twin() as other:
         assert found(table.by(site.admin.at(other)), "n BETWEEN 500 AND 519")[0] == some
 
 
-def test_a_span_is_sealed_only_once_its_files_have_been_measured(site, table):
-    def next_to_seal():
-        return site.query("SELECT span FROM span_to_seal(%s, %s)", number, COUNT)
+def test_a_segment_group_is_mapped_only_once_its_files_have_been_measured(site, table):
+    def next_to_map():
+        return site.query(
+            "SELECT segment_group FROM group_to_map(%s, %s, %s)", lineage, file_set, COUNT
+        )
 
-    number = site.id_of(table)
+    _, lineage, file_set = site.ids_of(table)
     table.call("maintenance/pause")
-    site.query("UPDATE spans SET spare = 0 WHERE table_id = %s AND span = 0 RETURNING 1", number)
-    assert next_to_seal() == [(0,)]
     site.query(
-        "UPDATE files SET stats = '' WHERE table_id = %s AND ordinal = 0 RETURNING 1", number
+        "UPDATE segment_groups SET spare = 0"
+        " WHERE file_set_id = %s AND segment_group = 0 RETURNING 1",
+        file_set,
     )
-    assert next_to_seal() == []
+    assert next_to_map() == [(0,)]
+    site.query(
+        "UPDATE files SET stats = '' WHERE file_set_id = %s AND ordinal = 0 RETURNING 1", file_set
+    )
+    assert next_to_map() == []
 
     table.call("maintenance/run")
     table.call("maintenance/resume")
     await_idle(table)
-    assert site.query("SELECT FROM spans WHERE table_id = %s AND spare = 0", number) == []
+    assert (
+        site.query("SELECT FROM segment_groups WHERE file_set_id = %s AND spare = 0", file_set)
+        == []
+    )
     assert found(table, "n BETWEEN 500 AND 519")[2] == 20
 
 
-def test_sieves_keep_no_erased_value_and_do_not_outlive_their_files(site, table):
-    def sieves(condition="true"):
-        query = f"SELECT count(*) FROM sieves WHERE table_id = %s AND {condition}"
-        return site.query(query, number)[0][0]
+def test_zone_maps_keep_no_erased_value_and_do_not_outlive_their_files(site, table):
+    def zone_maps(condition="true"):
+        query = f"SELECT count(*) FROM zone_maps WHERE file_set_id = %s AND {condition}"
+        return site.query(query, file_set)[0][0]
 
-    number, secret = site.id_of(table), "position('!secret' IN sieve) > 0"
-    assert sieves(secret) == 1
+    _, lineage, file_set = site.ids_of(table)
+    secret = "position('!secret' IN zone_map) > 0"
+    assert zone_maps(secret) == 1
     table.do("erase", filter="s = '!secret'")
     wait_until(lambda: table.get("erasures")["erasures"][0]["state"] != "scrubbing", "the erasure")
-    assert sieves(secret) == 0
-    wait_until(lambda: sieves() == 4, "sealing")
-    assert sieves(secret) == 0
+    assert zone_maps(secret) == 0
+    wait_until(lambda: zone_maps() == 4, "the zone maps")
+    assert zone_maps(secret) == 0
 
-    gone = list(range(SPAN, 2 * SPAN - 1000))
-    site.query("SELECT remove_files(%s, %s::bigint[], NULL)", number, gone)
+    gone = list(range(GROUP, 2 * GROUP - 1000))
+    site.query("SELECT remove_files(%s, %s::bigint[], NULL)", lineage, gone)
     table.call("maintenance/run")
-    wait_until(lambda: sieves() == 2, "a span to be unsealed")
+    wait_until(lambda: zone_maps() == 2, "a group to lose its zone maps")
