@@ -6,7 +6,7 @@ import peers
 import workload
 from catalog import FILE, Catalog, alternate, run
 from daemon import ROOT
-from upkeep import await_idle
+from maintenance import await_idle
 
 MANY, HEADS = 256, ("Writers", "Per second", "p50 ms", "p99 ms")
 

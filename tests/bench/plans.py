@@ -14,9 +14,9 @@ import workload
 from catalog import FILE, Catalog, alternate, memory_mb
 from client import Client, unique
 from daemon import wait_until
+from maintenance import await_idle
 from seeding import seed
 from tables import parquet
-from upkeep import await_idle
 from workload import FILTERED, MATCHES
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import tpch
 from daemon import ROOT
 from engine import Sql, session
-from upkeep import Site, await_idle
+from maintenance import Site, await_idle
 
 MOST_RATIO = 1.15
 PLAIN = "spark_catalog.default"
