@@ -1,33 +1,11 @@
-/* POST T/append: the shapes that rows come in, and the way through the group committer. */
+/* POST T/append, and the shapes that its rows come in. */
 #include "api/handlers.h"
 
 #include <ctype.h>
 #include <string.h>
 
 #include "access/masks.h"
-#include "base/metrics.h"
-#include "commit/append.h"
-
-static bool add_version(struct request *req, struct error *err)
-{
-    const struct draft *draft = req->state;
-
-    if (!draft_result(draft, err))
-        return false;
-    counter_add(COUNTER_COMMITS, 1);
-    json_object_set_new(req->reply, "version", json_integer(draft->commit.version));
-    return true;
-}
-
-/* The reply has been made, since an idempotency key stores it. The version is filled in later. */
-bool api_submit_draft(struct request *req, struct error *err)
-{
-    struct draft *draft = req->state;
-
-    draft->commit.key = req->key;
-    draft->commit.reply = req->reply;
-    return draft_submit(draft, err) && request_then(req, add_version, draft);
-}
+#include "api/write_reply.h"
 
 static bool is_ndjson(const struct request *req)
 {
@@ -36,14 +14,14 @@ static bool is_ndjson(const struct request *req)
     return type && (strcasestr(type, "ndjson") || strcasestr(type, "jsonl"));
 }
 
-/* No lines of NDJSON, unless it was meant for a file: one that is named so, or is to make a table.
- */
+/* An empty body is NDJSON without lines, unless its type or "create" says that a file was meant. */
 static bool is_empty_batch(const struct request *req, struct bytes body)
 {
     const char *type = exchange_header(req->exchange, "Content-Type");
 
-    return body.size == 0 && !request_param(req, "create") &&
-           !(type && (strcasestr(type, "parquet") || strcasestr(type, "octet-stream")));
+    if (body.size > 0 || request_param(req, "create"))
+        return false;
+    return !type || (!strcasestr(type, "parquet") && !strcasestr(type, "octet-stream"));
 }
 
 /* By the bytes, since curl calls every body a form. */
@@ -71,15 +49,16 @@ static bool is_envelope(const json_t *object, const struct column *schema)
     return json_object_size(object) == 0;
 }
 
-/* Leaves any envelope's members, or an array of rows, in `members`. */
-static bool read_json(struct request *req, const struct table *table, json_t *members,
-                      struct json_rows *rows, struct error *err)
+/* An envelope's members, or an array of rows, go into `members`. Lines of rows go into `rows`. */
+static bool parse_json(struct request *req, const struct table *table, json_t *members,
+                       struct json_rows *rows, struct error *err)
 {
     const struct exact_body *body;
     const struct schema *shown;
 
-    if (!request_exact_body(req, &body, err) ||
-        !masks_apply(&req->caller, table, table->schema, &shown, err))
+    if (!request_exact_body(req, &body, err))
+        return false;
+    if (!masks_apply(&req->caller, table, table->schema, &shown, err))
         return false;
 
     json_t *only = body->after_first.rest.size || is_ndjson(req) ? NULL : body->first;
@@ -103,7 +82,7 @@ static void copy_param(const struct request *req, const char *name, json_t *obje
 }
 
 /* Parquet and NDJSON have no envelope, so the query can say what one would. */
-static bool read_query(struct request *req, json_t *members, struct error *err)
+static bool parse_query(struct request *req, json_t *members, struct error *err)
 {
     const char *text = request_param(req, "labels");
     json_t *stream = json_keep(req->arena, json_object()), *labels;
@@ -115,59 +94,83 @@ static bool read_query(struct request *req, json_t *members, struct error *err)
     copy_param(req, "to", stream, "to");
     if (json_object_size(stream))
         json_object_set(members, "stream", stream);
-    if (text && !json_parse(req->arena, bytes_of_text(text), &labels, err))
+    if (!text)
+        return true;
+    if (!json_parse(req->arena, bytes_of_text(text), &labels, err))
         return fail_within(err, "labels");
-    if (text)
-        json_object_set(members, "labels", labels);
+    json_object_set(members, "labels", labels);
     return true;
 }
 
-static bool read_members(struct draft *draft, json_t *members, struct append *append,
-                         struct error *err)
+static bool parse_members(json_t *members, struct append *append, struct commit_note *note,
+                          struct error *err)
 {
-    const char *message = NULL;
-    json_t *labels = NULL;
-
     return json_read(members,
-                     MEMBERS(APPEND_MEMBERS(*append), {"message", .string = &message},
-                             {"labels", .object = &labels}),
-                     err) &&
-           commit_annotate(&draft->commit, draft->caller->arena, message, labels, err);
+                     MEMBERS(APPEND_MEMBERS(*append), {"message", .string = &note->message},
+                             {"labels", .object = &note->labels}),
+                     err);
 }
 
-static bool draft_append(struct request *req, struct draft *draft, struct error *err)
+static bool has_json_body(const struct request *req)
 {
-    json_t *members = json_keep(req->arena, json_object());
     struct bytes body = exchange_body(req->exchange);
-    bool create, is_json = is_ndjson(req) || is_empty_batch(req, body) || looks_like_json(body);
-    struct append append = {.parquet = is_json ? (struct bytes){0} : body};
-    const struct table *table;
-    struct table_name name;
 
-    if (!request_table_name(req, &name, err) || !request_flag(req, "create", &create, err) ||
-        (req->param_count > 1 && !read_query(req, members, err)))
+    return is_ndjson(req) || is_empty_batch(req, body) || looks_like_json(body);
+}
+
+static bool append_to(struct request *req, const struct table *table, json_t *members,
+                      struct error *err)
+{
+    struct write_reply *reply = write_reply_new(req);
+    struct commit_note note = {0};
+    struct append append = {0};
+
+    if (!has_json_body(req))
+        append.parquet = exchange_body(req->exchange);
+    else if (!parse_json(req, table, members, &append.rows, err))
         return false;
-    if (access_open_table(&req->caller, &name, PRIVILEGE_APPEND, &table, err))
-        return (!is_json || read_json(req, table, members, &append.rows, err)) &&
-               read_members(draft, members, &append, err) && append_add(draft, table, &append, err);
-    if (!create || err->code != ERR_NOT_FOUND)
+    if (!parse_members(members, &append, &note, err))
         return false;
-    if (is_json)
+    if (!write_append(&req->write, table, &append, note, &reply->pending, err))
+        return false;
+    return request_continue(req, &reply->continuation);
+}
+
+static bool create_and_append(struct request *req, const struct table_name *name, json_t *members,
+                              struct error *err)
+{
+    struct write_reply *reply = write_reply_new(req);
+    struct append append = {.parquet = exchange_body(req->exchange)};
+    struct commit_note note = {0};
+
+    if (has_json_body(req))
         return fail(err, ERR_INVALID_REQUEST,
                     "JSON has no types to make a table from; send Parquet, or POST /v1/tables");
-    return read_members(draft, members, &append, err) &&
-           draft_add_first_body(draft, &name, body, &table, err) &&
-           append_move_stream(draft, table, append.stream, err);
+    if (!parse_members(members, &append, &note, err))
+        return false;
+    if (!write_first_append(&req->write, name, &append, note, &reply->pending, err))
+        return false;
+    return request_continue(req, &reply->continuation);
 }
 
 bool api_append(struct request *req, struct error *err)
 {
-    struct draft *draft = draft_new(&req->services->writer, &req->caller, &req->latch);
+    json_t *members = json_keep(req->arena, json_object());
+    bool has_query = req->param_count > 1, may_create;
+    const struct table *table;
+    struct table_name name;
 
-    return draft_append(req, draft, err) &&
-           reply_json(req,
-                      json_pack("{s:i, s:I}", "version", 0, "rows", (json_int_t)draft->rows)) &&
-           request_then(req, api_submit_draft, draft);
+    if (!request_table_name(req, &name, err))
+        return false;
+    if (!request_flag(req, "create", &may_create, err))
+        return false;
+    if (has_query && !parse_query(req, members, err))
+        return false;
+    if (access_open_table(&req->caller, &name, PRIVILEGE_APPEND, &table, err))
+        return append_to(req, table, members, err);
+    if (may_create && err->code == ERR_NOT_FOUND)
+        return create_and_append(req, &name, members, err);
+    return false;
 }
 
 bool api_get_stream(struct request *req, struct error *err)
@@ -176,10 +179,13 @@ bool api_get_stream(struct request *req, struct error *err)
     const struct table *table;
     struct stream_state stream;
 
-    return request_table(req, PRIVILEGE_APPEND, &table, err) &&
-           stream_find(&req->caller, table, id, &stream, err) &&
-           reply_json(req, json_pack("{s:s, s:o, s:o}", "id", id, "position",
-                                     stream.version ? json_integer(stream.position) : json_null(),
-                                     "version",
-                                     stream.version ? json_integer(stream.version) : json_null()));
+    if (!request_table(req, PRIVILEGE_APPEND, &table, err))
+        return false;
+    if (!write_find_stream(&req->caller, table, id, &stream, err))
+        return false;
+    if (stream.version == 0)
+        return reply_json(req, json_pack("{s:s, s:n, s:n}", "id", id, "position", "version"));
+    return reply_json(req, json_pack("{s:s, s:I, s:I}", "id", id, "position",
+                                     (json_int_t)stream.position, "version",
+                                     (json_int_t)stream.version));
 }

@@ -1,16 +1,22 @@
 /* How far erases and purges have come. */
 #include "api/handlers.h"
 
-#include "metadata/erasures.h"
-
-enum { TO_FOLLOW = PRIVILEGE_SELECT | PRIVILEGE_ALTER };
+#include "api/paging.h"
+#include "read/erasures.h"
 
 static void add_hold(const struct request *req, json_t *holds, bool applies, const char *reason,
                      int64_t until)
 {
     if (applies)
         json_array_append_new(holds, json_pack("{s:s, s:o*}", "reason", reason, "until",
-                                               until ? render_time(req, until) : NULL));
+                                               render_time_if_set(req, until)));
+}
+
+static const char *state_of(const struct erasure_status *erasure)
+{
+    if (!erasure->is_scrubbed)
+        return "scrubbing";
+    return erasure->objects > 0 ? "deleting" : "complete";
 }
 
 static json_t *render_erasure(const struct request *req, const struct erasure_status *erasure)
@@ -27,66 +33,26 @@ static json_t *render_erasure(const struct request *req, const struct erasure_st
     add_hold(req, holds, is_deleting && !erasure->owns_store, "store_not_owned", 0);
     return json_pack("{s:I, s:o, s:b, s:s, s:I, s:I, s:o}", "version", (json_int_t)erasure->version,
                      "created_at", render_time(req, erasure->created_at), "purge",
-                     erasure->is_purge, "state",
-                     !erasure->is_scrubbed ? "scrubbing"
-                     : is_deleting         ? "deleting"
-                                           : "complete",
-                     "files", (json_int_t)erasure->files, "objects_to_delete",
-                     (json_int_t)erasure->objects, "held_by", holds);
-}
-
-/* The tables that have or had a name, and whose erasures the caller may follow. */
-struct followed {
-    struct lineage_ids ids;
-    const struct table *named; /* or NULL */
-    bool is_restricted;
-};
-
-static bool open_followed(struct request *req, struct followed *followed, struct error *err)
-{
-    struct table *dropped;
-    struct table_name name;
-    struct error refusal;
-    size_t count;
-
-    *followed = (struct followed){0};
-    if (!request_table_name(req, &name, err) ||
-        !access_open_namesakes(&req->caller, &name, &dropped, &count, err))
-        return false;
-    if (access_open_table(&req->caller, &name, TO_FOLLOW, &followed->named, &refusal)) {
-        lineage_ids_add(req->arena, &followed->ids, followed->named->lineage);
-        followed->is_restricted = followed->named->restricted;
-    } else if (refusal.code == ERR_NOT_FOUND) {
-        followed->named = NULL;
-    } else {
-        *err = refusal;
-        return false;
-    }
-    for (const struct table *each = dropped; each < dropped + count; each++) {
-        if (!access_require(&req->caller, each, TO_FOLLOW, &refusal))
-            continue;
-        if (each->restricted && followed->named)
-            continue;
-        lineage_ids_add(req->arena, &followed->ids, each->lineage);
-        followed->is_restricted |= each->restricted;
-    }
-    if (followed->ids.count == 0)
-        *err = refusal;
-    return followed->ids.count > 0;
+                     erasure->is_purge, "state", state_of(erasure), "files",
+                     (json_int_t)erasure->files, "objects_to_delete", (json_int_t)erasure->objects,
+                     "held_by", holds);
 }
 
 bool api_list_erasures(struct request *req, struct error *err)
 {
     struct erasure_status *erasures;
-    struct followed followed;
+    const struct erasure_scope *scope;
+    struct table_name name;
     struct page page;
 
-    if (!open_followed(req, &followed, err) || !request_page(req, &page, err) ||
-        !meta_list_erasures(&req->caller.db, req->arena, followed.ids, &page, &erasures, err) ||
-        (followed.named && !access_confirm(&req->caller, followed.named, err)))
+    if (!request_table_name(req, &name, err))
         return false;
-    if (followed.is_restricted && page.count > 0)
-        return fail(err, ERR_FORBIDDEN, "under policies or masks, erasures take bypass_policies");
+    if (!read_erasure_scope(&req->caller, &name, &scope, err))
+        return false;
+    if (!request_page(req, &page, err))
+        return false;
+    if (!read_erasures(&req->caller, scope, &page, &erasures, err))
+        return false;
 
     json_t *items = json_array();
     for (size_t i = 0; i < page.count; i++)

@@ -1,6 +1,8 @@
+/* Grants of privileges to roles. */
 #include "api/handlers.h"
 
 #include "access/grants.h"
+#include "api/paging.h"
 
 static json_t *render(const struct grant *grant)
 {
@@ -8,32 +10,39 @@ static json_t *render(const struct grant *grant)
                      privileges_to_json(grant->privileges));
 }
 
-static bool read_grant(struct request *req, struct grant *grant, struct error *err)
+static bool parse_grant(struct request *req, struct grant *grant, struct error *err)
 {
     json_t *privileges;
 
-    return request_read(req,
-                        MEMBERS({"role", .string = &grant->role, .required = true},
-                                {"on", .string = &grant->on, .required = true},
-                                {"privileges", .array = &privileges, .required = true}),
-                        err) &&
-           privileges_from_json(privileges, &grant->privileges, err);
+    if (!request_read(req,
+                      MEMBERS({"role", .string = &grant->role, .required = true},
+                              {"on", .string = &grant->on, .required = true},
+                              {"privileges", .array = &privileges, .required = true}),
+                      err))
+        return false;
+    return privileges_from_json(privileges, &grant->privileges, err);
 }
 
 bool api_grant(struct request *req, struct error *err)
 {
     struct grant grant;
 
-    return read_grant(req, &grant, err) && grants_give(&req->caller, &grant, err) &&
-           reply_json(req, render(&grant));
+    if (!parse_grant(req, &grant, err))
+        return false;
+    if (!grants_give(&req->caller, &grant, err))
+        return false;
+    return reply_json(req, render(&grant));
 }
 
 bool api_revoke(struct request *req, struct error *err)
 {
     struct grant grant;
 
-    return read_grant(req, &grant, err) && grants_revoke(&req->caller, &grant, err) &&
-           reply_json(req, render(&grant));
+    if (!parse_grant(req, &grant, err))
+        return false;
+    if (!grants_revoke(&req->caller, &grant, err))
+        return false;
+    return reply_json(req, render(&grant));
 }
 
 bool api_list_grants(struct request *req, struct error *err)
@@ -41,8 +50,9 @@ bool api_list_grants(struct request *req, struct error *err)
     struct grant *grants;
     struct page page;
 
-    if (!request_page(req, &page, err) ||
-        !grants_list(&req->caller, request_param(req, "on"), request_param(req, "role"), &page,
+    if (!request_page(req, &page, err))
+        return false;
+    if (!grants_list(&req->caller, request_param(req, "on"), request_param(req, "role"), &page,
                      &grants, err))
         return false;
 

@@ -1,4 +1,4 @@
-/* The handlers, by the file that holds them. */
+/* The handlers that the route table names, by the file that holds them. */
 #ifndef TARN_API_HANDLERS_H
 #define TARN_API_HANDLERS_H
 
@@ -6,10 +6,10 @@
 
 #define SHARING_PATH "/delta-sharing"
 
-/* appends.c; api_submit_draft is the step that commits the draft in a request's state */
-handler api_append, api_get_stream, api_submit_draft;
-/* audit.c; api_audit_change records a ROUTE_CHANGE, within its transaction */
-handler api_list_audit, api_audit_change;
+/* appends.c */
+handler api_append, api_get_stream;
+/* audit.c */
+handler api_list_audit;
 /* commits.c */
 handler api_commit;
 /* erasures.c */
@@ -55,12 +55,5 @@ handler api_create_table, api_list_tables, api_list_dropped_tables, api_get_tabl
 handler api_create_token, api_list_tokens, api_rotate_token, api_revoke_token, api_rotate_key;
 /* uploads.c */
 handler api_create_uploads, api_sign_uploads, api_add_upload_urls, api_read_uploads;
-
-/* Goes by the path's {share}. */
-MUST_USE bool request_check_share(const struct request *req, struct error *err);
-/* Records any other finished request that is worth it. */
-void api_audit_request(const struct request *req, enum error_code code);
-/* Counts a finished request, for api_metrics. `route` may be NULL. */
-void api_count_request(const struct route *route, int status, int64_t micros);
 
 #endif

@@ -1,20 +1,18 @@
 /* A table's maintenance. */
 #include "api/handlers.h"
 
-#include "metadata/maintenance.h"
-
-static json_t *render_time_if(const struct request *req, int64_t time)
-{
-    return time ? render_time(req, time) : NULL;
-}
+#include "read/table.h"
+#include "write/maintenance.h"
 
 static const char *state_of(const struct maintenance_status *status)
 {
-    return status->is_paused    ? "paused"
-           : status->is_working ? "working"
-           : status->is_failing ? "failing"
-           : status->is_queued  ? "queued"
-                                : "idle";
+    if (status->is_paused)
+        return "paused";
+    if (status->is_working)
+        return "working";
+    if (status->is_failing)
+        return "failing";
+    return status->is_queued ? "queued" : "idle";
 }
 
 static json_t *render_unreadable(const struct request *req, const struct maintenance_status *status)
@@ -41,39 +39,47 @@ static json_t *render_undeleted(const struct request *req, const struct undelete
                      render_time(req, undeleted->retry_at));
 }
 
-static json_t *render_details(const struct request *req, const struct maintenance_status *status,
-                              const struct snapshot *head)
+static json_t *render_failure(const struct request *req, const struct maintenance_status *status)
 {
-    json_t *failure = status->failure
-                          ? json_pack("{s:o, s:s}", "at", render_time(req, status->failed_at),
-                                      "cause", status->failure)
-                          : NULL;
+    if (!status->failure)
+        return NULL;
+    return json_pack("{s:o, s:s}", "at", render_time(req, status->failed_at), "cause",
+                     status->failure);
+}
+
+static json_t *render_backlog(const struct maintenance_report *report)
+{
+    const struct maintenance_status *status = &report->status;
+
+    return json_pack("{s:I, s:I, s:I, s:I}", "new_files", (json_int_t)status->unseen_files,
+                     "files_to_measure", (json_int_t)status->files_to_measure, "inline_bytes",
+                     (json_int_t)report->inline_bytes, "objects_to_delete",
+                     (json_int_t)status->garbage);
+}
+
+static json_t *render_details(const struct request *req, const struct maintenance_report *report)
+{
+    const struct maintenance_status *status = &report->status;
 
     return json_pack(
-        "{s:s, s:I, s:{s:I, s:I, s:I, s:I}, s:b, s:o?, s:o?, s:o?, s:o}", "state", state_of(status),
-        "files", (json_int_t)head->files, "backlog", "new_files", (json_int_t)status->unseen_files,
-        "files_to_measure", (json_int_t)status->files_to_measure, "inline_bytes",
-        (json_int_t)head->inline_bytes, "objects_to_delete", (json_int_t)status->garbage,
-        "may_delete", status->owns_store, "last_run", render_time_if(req, status->ran_at),
-        "last_error", failure, "failed_deletes", render_undeleted(req, &status->undeleted),
+        "{s:s, s:I, s:o, s:b, s:o?, s:o?, s:o?, s:o}", "state", state_of(status), "files",
+        (json_int_t)report->files, "backlog", render_backlog(report), "may_delete",
+        status->owns_store, "last_run", render_time_if_set(req, status->ran_at), "last_error",
+        render_failure(req, status), "failed_deletes", render_undeleted(req, &status->undeleted),
         "unreadable_files", render_unreadable(req, status));
 }
 
-/* Beyond whether it is paused, all of it would tell a restricted caller about hidden rows. */
 static bool describe(struct request *req, const struct table *table, struct error *err)
 {
-    struct db *db = &req->caller.db;
-    struct maintenance_status status;
-    struct snapshot head;
+    struct maintenance_report report;
 
-    if (!meta_read_maintenance(db, req->arena, table->lineage, &status, err) ||
-        !history_snapshot(db, table->lineage, POINT_HEAD, &head, err) ||
-        !access_confirm(&req->caller, table, err))
+    if (!read_maintenance(&req->caller, table, &report, err))
         return false;
-    reply_json(req, json_pack("{s:b}", "paused", status.is_paused));
-    if (!table->restricted && table->privileges & PRIVILEGE_SELECT)
-        json_object_update_new(req->reply, render_details(req, &status, &head));
-    return true;
+
+    json_t *json = json_pack("{s:b}", "paused", report.is_paused);
+    if (report.has_details)
+        json_object_update_new(json, render_details(req, &report));
+    return reply_json(req, json);
 }
 
 bool api_get_maintenance(struct request *req, struct error *err)
@@ -92,9 +98,11 @@ static bool set_paused(struct request *req, bool is_paused, struct error *err)
 {
     const struct table *table;
 
-    return open_for_change(req, &table, err) &&
-           meta_pause_maintenance(&req->caller.db, table->lineage, is_paused, err) &&
-           describe(req, table, err);
+    if (!open_for_change(req, &table, err))
+        return false;
+    if (!write_pause_maintenance(&req->caller, table, is_paused, err))
+        return false;
+    return describe(req, table, err);
 }
 
 bool api_pause_maintenance(struct request *req, struct error *err)
@@ -111,7 +119,9 @@ bool api_run_maintenance(struct request *req, struct error *err)
 {
     const struct table *table;
 
-    return open_for_change(req, &table, err) &&
-           meta_force_maintenance(&req->caller.db, table->lineage, err) &&
-           describe(req, table, err);
+    if (!open_for_change(req, &table, err))
+        return false;
+    if (!write_force_maintenance(&req->caller, table, err))
+        return false;
+    return describe(req, table, err);
 }

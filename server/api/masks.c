@@ -1,3 +1,4 @@
+/* A table's column masks. */
 #include "api/handlers.h"
 
 #include "access/masks.h"
@@ -10,19 +11,24 @@ static json_t *render(const struct mask_record *mask)
 
 bool api_put_mask(struct request *req, struct error *err)
 {
-    struct mask_record mask = {request_param(req, "column")};
+    struct mask_record mask = {.column = request_param(req, "column")};
     const struct table *table;
     struct table_name name;
     bool replaces = false;
 
-    return request_table_name(req, &name, err) &&
-           access_lock_table(&req->caller, &name, &table, err) &&
-           request_read(req,
-                        MEMBERS({"roles", .array = &mask.roles},
-                                {"mask", .string = &mask.kind, .required = true},
-                                {"value", .any = &mask.value}, {"replace", .boolean = &replaces}),
-                        err) &&
-           masks_put(&req->caller, table, &mask, replaces, err) && reply_json(req, render(&mask));
+    if (!request_table_name(req, &name, err))
+        return false;
+    if (!access_lock_table(&req->caller, &name, &table, err))
+        return false;
+    if (!request_read(req,
+                      MEMBERS({"roles", .array = &mask.roles},
+                              {"mask", .string = &mask.kind, .required = true},
+                              {"value", .any = &mask.value}, {"replace", .boolean = &replaces}),
+                      err))
+        return false;
+    if (!masks_put(&req->caller, table, &mask, replaces, err))
+        return false;
+    return reply_json(req, render(&mask));
 }
 
 bool api_list_masks(struct request *req, struct error *err)
@@ -31,8 +37,9 @@ bool api_list_masks(struct request *req, struct error *err)
     const struct table *table;
     size_t count;
 
-    if (!request_table(req, PRIVILEGE_ADMIN, &table, err) ||
-        !masks_list(&req->caller, table, &masks, &count, err))
+    if (!request_table(req, PRIVILEGE_ADMIN, &table, err))
+        return false;
+    if (!masks_list(&req->caller, table, &masks, &count, err))
         return false;
 
     json_t *items = json_array();
@@ -46,9 +53,13 @@ bool api_drop_mask(struct request *req, struct error *err)
     const struct table *table;
     struct table_name name;
 
-    return request_table_name(req, &name, err) &&
-           access_lock_table(&req->caller, &name, &table, err) &&
-           request_read(req, NO_MEMBERS, err) &&
-           masks_drop(&req->caller, table, request_param(req, "column"), err) &&
-           reply_json(req, json_object());
+    if (!request_table_name(req, &name, err))
+        return false;
+    if (!access_lock_table(&req->caller, &name, &table, err))
+        return false;
+    if (!request_read(req, NO_MEMBERS, err))
+        return false;
+    if (!masks_drop(&req->caller, table, request_param(req, "column"), err))
+        return false;
+    return reply_json(req, json_object());
 }

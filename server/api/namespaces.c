@@ -1,5 +1,8 @@
+/* Defining, describing and listing namespaces. */
 #include "api/handlers.h"
 
+#include "access/listing.h"
+#include "api/paging.h"
 #include "write/define.h"
 
 static json_t *render(const struct request *req, const struct namespace_info *space)
@@ -18,24 +21,29 @@ static bool body_name(struct request *req, const char *field, struct name *name,
 {
     const char *text;
 
-    return request_read(req, MEMBERS({field, .string = &text, .required = true}), err) &&
-           namespace_name_parse(req->arena, text, name, err);
+    if (!request_read(req, MEMBERS({field, .string = &text, .required = true}), err))
+        return false;
+    return namespace_name_parse(req->arena, text, name, err);
 }
 
 static bool describe(struct request *req, struct name name, struct error *err)
 {
     struct namespace_info space;
 
-    return access_open_namespace(&req->caller, name, PRIVILEGE_ANY, &space, err) &&
-           reply_json(req, render(req, &space));
+    if (!access_open_namespace(&req->caller, name, PRIVILEGE_ANY, &space, err))
+        return false;
+    return reply_json(req, render(req, &space));
 }
 
 bool api_create_namespace(struct request *req, struct error *err)
 {
     struct name name;
 
-    return body_name(req, "name", &name, err) && define_namespace(&req->caller, name, err) &&
-           describe(req, name, err);
+    if (!body_name(req, "name", &name, err))
+        return false;
+    if (!write_create_namespace(&req->caller, name, err))
+        return false;
+    return describe(req, name, err);
 }
 
 bool api_list_namespaces(struct request *req, struct error *err)
@@ -43,8 +51,9 @@ bool api_list_namespaces(struct request *req, struct error *err)
     struct namespace_info *spaces;
     struct page page;
 
-    if (!request_page(req, &page, err) ||
-        !access_list_namespaces(&req->caller, &page, &spaces, err))
+    if (!request_page(req, &page, err))
+        return false;
+    if (!access_list_namespaces(&req->caller, &page, &spaces, err))
         return false;
 
     json_t *items = json_array();
@@ -64,14 +73,24 @@ bool api_rename_namespace(struct request *req, struct error *err)
 {
     struct name from, to;
 
-    return path_name(req, &from, err) && body_name(req, "to", &to, err) &&
-           rename_namespace(&req->caller, from, to, err) && describe(req, to, err);
+    if (!path_name(req, &from, err))
+        return false;
+    if (!body_name(req, "to", &to, err))
+        return false;
+    if (!write_rename_namespace(&req->caller, from, to, err))
+        return false;
+    return describe(req, to, err);
 }
 
 bool api_drop_namespace(struct request *req, struct error *err)
 {
     struct name name;
 
-    return path_name(req, &name, err) && request_read(req, NO_MEMBERS, err) &&
-           drop_namespace(&req->caller, name, err) && reply_json(req, json_object());
+    if (!path_name(req, &name, err))
+        return false;
+    if (!request_read(req, NO_MEMBERS, err))
+        return false;
+    if (!write_drop_namespace(&req->caller, name, err))
+        return false;
+    return reply_json(req, json_object());
 }

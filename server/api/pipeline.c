@@ -1,78 +1,40 @@
+/*
+ * A request is a chain of *steps*. A step is a handler that replies, or fails, or names the next
+ * step. A step may also hand work to other threads through the request's latch, or move the latch
+ * to another pool. A *run* is the steps that one thread takes in a row, until the request must wait
+ * or move. An *attempt* is the steps from request_attempt on. It is *optimistic* if it takes the
+ * caller's access from a cache, which only the committer checks.
+ *
+ * These invariants hold:
+ *
+ * - One thread has the request at a time. Between two runs it holds no thread.
+ * - Between two steps it holds no connection, and therefore no transaction.
+ * - Before each step the request is checked for cancellation, unless a commit may have landed.
+ * - After a wait for a worker, the caller's token and access are confirmed before the step goes on.
+ *   A wait for a lock or a long poll ends in a new attempt.
+ * - An attempt that is repeated has changed nothing. An optimistic one is repeated after any error
+ *   that the cache may have caused.
+ * - A request is finished once, and only when all the work that it handed out is over.
+ */
 #include "api/pipeline.h"
 
-#include <string.h>
+#include <assert.h>
 
 #include "api/admission.h"
+#include "api/attempt.h"
+#include "api/audit_events.h"
+#include "api/authentication.h"
 #include "api/handlers.h"
-#include "api/routes.h"
+#include "api/request_metrics.h"
 #include "base/log.h"
 #include "http/problem.h"
 #include "http/server.h"
 
-enum { MAX_KEY_BYTES = 255 };
-
 struct pipeline {
     struct request req;
-    struct error error;
+    struct error error; /* ERR_NONE, or what the request has failed with */
 };
 
-static bool read_key(struct request *req, struct error *err)
-{
-    struct exchange *exchange = req->exchange;
-    const char *key = exchange_header(exchange, "Idempotency-Key");
-
-    if (!key || req->key.is_set)
-        return true;
-    if (!*key || strlen(key) > MAX_KEY_BYTES)
-        return fail(err, ERR_INVALID_REQUEST, "an Idempotency-Key is 1 to %d bytes long",
-                    MAX_KEY_BYTES);
-    req->key = idempotency_of(req->arena, req->caller.principal->id, key, exchange->method,
-                              exchange->target, exchange_body(exchange));
-    return true;
-}
-
-static bool run_change(struct request *req, struct error *err)
-{
-    struct db *db = &req->caller.db;
-
-    if (!read_key(req, err) || !db_begin(db, err) || !idempotency_lock(db, &req->key, err) ||
-        !request_recall(req, err))
-        return false;
-    return req->reply ||
-           (req->route->handle(req, err) && idempotency_record(db, &req->key, req->reply, err) &&
-            api_audit_change(req, err) &&
-            activity_check_commit(req->latch.activity, req->key.is_set, err) && db_commit(db, err));
-}
-
-/* An optimistic attempt skips the key's look-up too: the committer refuses a key that is taken. */
-static bool run_append(struct request *req, struct error *err)
-{
-    if (!read_key(req, err) || (!req->caller.optimistic && !request_recall(req, err)))
-        return false;
-    return req->reply || req->route->handle(req, err);
-}
-
-bool request_attempt(struct request *req, struct error *err)
-{
-    enum route_kind kind = req->route->kind;
-
-    /* The committer checks the principal again, but not whoever acts as it. */
-    if (kind == ROUTE_APPEND && !req->caller.recent &&
-        !exchange_header(req->exchange, ACT_AS_HEADER)) {
-        req->caller.recent = &req->services->recent;
-        req->caller.optimistic = true;
-    }
-    req->reply = NULL;
-    if (!request_authenticate(req, err))
-        return false;
-    if (kind == ROUTE_CHANGE)
-        return run_change(req, err);
-    if (kind == ROUTE_APPEND)
-        return run_append(req, err);
-    return (kind != ROUTE_QUEUE || read_key(req, err)) && req->route->handle(req, err);
-}
-
-/* Nothing has been changed by an attempt that is repeated. */
 static bool should_repeat(struct request *req, enum error_code code)
 {
     if (code == ERR_CANCELLED || code == ERR_DEADLINE)
@@ -80,19 +42,19 @@ static bool should_repeat(struct request *req, enum error_code code)
     if (req->caller.optimistic)
         return code != ERR_COMMIT_UNKNOWN && code != ERR_BUSY && code != ERR_UNAVAILABLE;
     /* A lost race gets here if no lease would help, as when it was lost to a change of access. */
-    return (code == ERR_STALE || code == ERR_LOST_RACE) && ++req->attempts < REQUEST_MAX_ATTEMPTS;
+    if (code != ERR_STALE && code != ERR_LOST_RACE)
+        return false;
+    req->failed_attempts++;
+    return req->failed_attempts < MAX_ATTEMPTS;
 }
 
 static void start_over(struct request *req)
 {
     req->caller.optimistic = false;
-    request_then(req, request_attempt, NULL);
+    request_then(req, request_attempt);
 }
 
-/*
- * Before each step: is the caller still there, and still allowed? The step after a wait for a
- * worker goes on with what it had opened, so that is confirmed. Other waits end in a new attempt.
- */
+/* Whether the caller is still there and still allowed. A change of access starts it over. */
 static bool may_go_on(struct request *req, struct error *err)
 {
     enum activity_state awaited = req->latch.awaited;
@@ -114,19 +76,28 @@ static bool may_go_on(struct request *req, struct error *err)
     return true;
 }
 
+static bool call_step(struct request *req, struct error *err)
+{
+    if (!may_go_on(req, err))
+        return false;
+
+    handler *step = req->next;
+    req->next = NULL;
+    err->code = ERR_NONE;
+    if (step(req, err))
+        return true;
+    if (!err->code)
+        error_set(err, ERR_INTERNAL, "a step failed without a cause");
+    return false;
+}
+
 /* Leaves ERR_NONE and the next step, or ERR_NONE and a reply, or the error to reply with. */
 static void take_step(struct request *req, struct error *err)
 {
-    bool ok = may_go_on(req, err);
-    handler *step = req->next;
-
-    req->next = NULL;
-    err->code = ok ? ERR_NONE : err->code;
-    if (ok && step(req, err))
+    assert(req->next && !req->caller.db.connection);
+    if (call_step(req, err)) {
         err->code = ERR_NONE;
-    else if (!err->code)
-        error_set(err, ERR_INTERNAL, "a step failed without a cause");
-    if (err->code && should_repeat(req, err->code)) {
+    } else if (should_repeat(req, err->code)) {
         err->code = ERR_NONE;
         start_over(req);
     }
@@ -157,8 +128,8 @@ static void report(const struct pipeline *pipeline)
     int status = req->exchange->status;
     bool our_fault = status >= HTTP_STATUS_INTERNAL_SERVER_ERROR;
 
-    api_audit_request(req, err->code);
-    api_count_request(req->route, status, micros);
+    audit_request(req, err->code);
+    request_metrics_count(req->route, status, micros);
     log_event(our_fault ? LOG_ERROR : LOG_INFO, "request",
               log_text("method", req->exchange->method),
               log_text("route", req->route ? req->route->path : NULL),
@@ -170,26 +141,24 @@ static void report(const struct pipeline *pipeline)
               log_text("cause", our_fault ? err->detail : NULL));
 }
 
-/* A lease that cannot be given up lapses soon. */
-static void leave_queue(struct request *req)
+static void render_error(struct exchange *exchange, const struct error *err)
 {
-    struct error err;
-
-    if (!request_drop_lease(req, &err))
-        log_event(LOG_WARNING, "lease_not_released", log_text("cause", err.detail));
+    if (bytes_start_with(bytes_of_text(exchange->target), SHARING_PATH "/"))
+        exchange_reply_sharing_error(exchange, err);
+    else
+        exchange_reply_problem(exchange, err);
 }
 
 static void finish(struct pipeline *pipeline)
 {
     struct request *req = &pipeline->req;
-    bool is_sharing = bytes_start_with(bytes_of_text(req->exchange->target), SHARING_PATH "/");
 
+    assert(pipeline->error.code || !req->next);
     activity_move(req->latch.activity, ACTIVITY_REPLYING);
     activity_adopt(NULL); /* what is left is done whatever has been cancelled */
-    leave_queue(req);
+    write_end(&req->write);
     if (pipeline->error.code || !render(req, &pipeline->error))
-        (is_sharing ? exchange_reply_sharing_error : exchange_reply_problem)(req->exchange,
-                                                                             &pipeline->error);
+        render_error(req->exchange, &pipeline->error);
     db_release(&req->caller.db);
     exchange_add_header(req->exchange, "Cache-Control", "no-store");
     report(pipeline);
@@ -197,7 +166,7 @@ static void finish(struct pipeline *pipeline)
     http_respond(req->exchange);
 }
 
-/* Takes steps until the request is over, which is true, or has gone to wait somewhere. */
+/* True if the request is over. After false, another thread may have it already. */
 static bool take_steps(struct request *req, struct error *err)
 {
     while (!err->code && req->next) {
@@ -216,7 +185,6 @@ static bool take_steps(struct request *req, struct error *err)
     return true;
 }
 
-/* Between two runs a request holds no thread or connection. */
 static void run(void *argument)
 {
     struct pipeline *pipeline = argument;
@@ -240,23 +208,44 @@ static uint32_t owner_of(const struct exchange *exchange)
     return hash;
 }
 
+static bool confirm_caller(struct write_context *context, struct error *err)
+{
+    return request_confirm_caller(CONTAINER_OF(context, struct request, write), err);
+}
+
 void pipeline_accept(struct exchange *exchange, void *argument)
 {
     const struct services *services = argument;
     struct arena *arena = exchange->arena;
     struct pipeline *pipeline = ARENA_NEW(arena, struct pipeline);
+    struct request *req = &pipeline->req;
 
-    pipeline->req = (struct request){
-        arena,
-        services,
-        exchange,
-        .caller = {arena, {services->database}, services->catalog},
+    *req = (struct request){
+        .arena = arena,
+        .services = services,
+        .exchange = exchange,
+        .caller = {.arena = arena, .db = {services->database}, .catalog = services->catalog},
         .latch = {services->tasks, {run, pipeline, owner_of(exchange)}, &exchange->activity},
-        .entry = {exchange, clock_monotonic()},
+        .entry = {.exchange = exchange, .started_at = clock_monotonic()},
         .next = request_admit,
     };
-    registry_add(services->registry, &pipeline->req.entry);
-    task_pool_submit(services->tasks, &pipeline->req.latch.resume);
+    req->read = (struct read_context){
+        .caller = &req->caller,
+        .latch = &req->latch,
+        .backend = &services->backend,
+        .versions = services->versions,
+    };
+    req->write = (struct write_context){
+        .caller = &req->caller,
+        .latch = &req->latch,
+        .writer = &services->writer,
+        .transactions = services->transactions,
+        .transaction_slots = services->transaction_slots,
+        .failed_attempts = &req->failed_attempts,
+        .confirm_caller = confirm_caller,
+    };
+    registry_add(services->registry, &req->entry);
+    task_pool_submit(services->tasks, &req->latch.resume);
 }
 
 void pipeline_drain(void *argument)

@@ -1,20 +1,19 @@
-/* Writes the reply to a plan, or to a request for changes. */
+/* Sees a plan or a feed through its waits, and writes the REST API's reply to it. */
 #ifndef TARN_API_PLAN_REPLY_H
 #define TARN_API_PLAN_REPLY_H
 
 #include "api/request.h"
-#include "plan/ids.h"
+#include "read/plan.h"
 
-struct planning {
-    json_t *request; /* without its cursor */
-    struct plan_query query;
-    json_t *columns;
+struct plan_reply {
+    struct continuation continuation;
+    struct planning planning;
+    json_t *body;      /* of the first page's request, which the next cursor carries */
+    json_t *columns;   /* to be shown */
     json_t *predicate; /* NULL unless the client accepts one */
-    bool accepts_predicate;
-    struct plan plan;
 };
 
-struct id_sealer request_sealer(const struct request *req, int32_t table);
-MUST_USE bool reply_plan(struct request *req, const struct planning *planning, struct error *err);
+/* Fill in the rest, begin `planning` with read_plan, and then call request_continue. */
+struct plan_reply *plan_reply_new(struct request *req);
 
 #endif

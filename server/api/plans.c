@@ -1,31 +1,48 @@
+/* Plans, feeds of changes, and fresh URLs for their files. */
 #include "api/handlers.h"
 
 #include <string.h>
 
-#include "access/policies.h"
 #include "api/plan_reply.h"
 #include "expr/column_json.h"
 #include "expr/predicate_bind.h"
 #include "expr/predicate_json.h"
+#include "read/history.h"
 
 enum { MAX_WAIT_SECONDS = 100 }; /* less than a connection may be idle */
 
+/* The members that plans and feeds both take. */
+struct common {
+    json_t *filter, *columns, *accept;
+    int64_t page_size;
+    const char *cursor;
+};
+
+#define COMMON_MEMBERS(common)                                                                     \
+    {"filter", .any = &(common).filter}, {"columns", .array = &(common).columns},                  \
+        {"accept", .array = &(common).accept},                                                     \
+        {"page_size", .integer = &(common).page_size, .min = 1, .max = PLAN_MAX_FILES},            \
+    {                                                                                              \
+        "cursor", .string = &(common).cursor                                                       \
+    }
+
 /* A later page may repeat what the first one asked, or leave it out. Only its size may differ. */
-static bool resume(struct request *req, json_t **body, struct plan_query *query, struct error *err)
+static bool resume(struct request *req, const char *text, struct plan_reply *reply,
+                   struct error *err)
 {
-    const char *text = json_string_value(json_object_get(*body, "cursor")), *key;
+    struct plan_query *query = &reply->planning.query;
+    const char *version_key = query->is_feed ? "to" : "version", *key;
     struct cursor cursor;
     json_t *first, *value;
 
-    if (!text)
-        return true;
-    if (!cursor_open(request_sealer(req, query->table->id), req->arena, text, &cursor, err) ||
-        !json_parse(req->arena, cursor.request, &first, err))
+    if (!read_open_cursor(&req->caller, query->table, text, &cursor, err))
         return false;
-    json_object_foreach (*body, key, value) {
-        if (json_is_null(value) || strcmp(key, "cursor") == 0 ||
-            (strcmp(key, query->is_feed ? "to" : "version") == 0 &&
-             json_integer_value(value) == cursor.version))
+    if (!json_parse(req->arena, cursor.request, &first, err))
+        return false;
+    json_object_foreach (reply->body, key, value) {
+        if (json_is_null(value) || strcmp(key, "cursor") == 0)
+            continue;
+        if (strcmp(key, version_key) == 0 && json_integer_value(value) == cursor.version)
             continue;
         if (strcmp(key, "page_size") == 0)
             json_object_set(first, key, value);
@@ -33,26 +50,38 @@ static bool resume(struct request *req, json_t **body, struct plan_query *query,
             return fail(err, ERR_INVALID_REQUEST,
                         "\"%.100s\" is not as it was on the cursor's first page", key);
     }
-    *body = first;
+    reply->body = first;
     query->at = POINT_VERSION(cursor.version);
     query->position = cursor.position;
     return true;
 }
 
-static bool read_accept(struct request *req, const json_t *accept, struct planning *planning,
-                        struct error *err)
+/* Opens the table and finds the body, which on a later page is in the cursor. */
+static bool open_request(struct request *req, struct plan_reply *reply, struct error *err)
+{
+    if (!request_table(req, PRIVILEGE_SELECT, &reply->planning.query.table, err))
+        return false;
+    if (!request_json(req, &reply->body, err))
+        return false;
+
+    const char *cursor = json_string_value(json_object_get(reply->body, "cursor"));
+    return !cursor || resume(req, cursor, reply, err);
+}
+
+static bool parse_accept(struct arena *arena, const json_t *accept, struct plan_query *query,
+                         bool *accepts_predicate, struct error *err)
 {
     const char **features;
 
-    if (!json_read_strings(req->arena, accept, "accept", &features, err))
+    if (!json_read_strings(arena, accept, "accept", &features, err))
         return false;
     for (; *features; features++) {
         if (strcmp(*features, "mappings") == 0)
-            planning->query.accepts_mappings = true;
+            query->accepts_mappings = true;
         else if (strcmp(*features, "deletes") == 0)
-            planning->query.accepts_deletes = true;
+            query->accepts_deletes = true;
         else if (strcmp(*features, "predicate") == 0)
-            planning->accepts_predicate = true;
+            *accepts_predicate = true;
         else
             return fail(err, ERR_INVALID_REQUEST,
                         "\"accept\" takes \"mappings\", \"deletes\" and \"predicate\"");
@@ -60,181 +89,123 @@ static bool read_accept(struct request *req, const json_t *accept, struct planni
     return true;
 }
 
-/* What plans and requests for changes both take. */
-struct common {
-    json_t *accept;
-    int64_t page_size;
-    const char *cursor;
-};
-
-#define COMMON_MEMBERS(planning, common)                                                           \
-    {"filter", .any = &(planning)->query.filter}, {"columns", .array = &(planning)->columns},      \
-        {"accept", .array = &(common).accept},                                                     \
-        {"page_size", .integer = &(common).page_size, .min = 1, .max = PLAN_MAX_FILES},            \
-    {                                                                                              \
-        "cursor", .string = &(common).cursor                                                       \
-    }
-
-static bool open_request(struct request *req, struct planning *planning, struct error *err)
-{
-    return request_table(req, PRIVILEGE_SELECT, &planning->query.table, err) &&
-           request_json(req, &planning->request, err) &&
-           resume(req, &planning->request, &planning->query, err);
-}
-
-/* Replaces the names in `*columns`, or NULL for all, with the columns themselves. */
-static bool select_columns(struct request *req, const struct column *root, json_t **columns,
-                           struct error *err)
+/* `wanted` is an array of names, or NULL for all. */
+static bool render_columns(struct arena *arena, const struct column *root, const json_t *wanted,
+                           json_t **columns, struct error *err)
 {
     const char **names;
 
-    if (!*columns) {
-        *columns = json_keep(req->arena, schema_to_json(req->arena, root));
+    if (!wanted) {
+        *columns = json_keep(arena, schema_to_json(arena, root));
         return true;
     }
-    if (json_array_size(*columns) > root->count)
+    if (json_array_size(wanted) > root->count)
         return fail(err, ERR_INVALID_REQUEST, "\"columns\" names more columns than the table has");
-    if (!json_read_strings(req->arena, *columns, "columns", &names, err))
+    if (!json_read_strings(arena, wanted, "columns", &names, err))
         return false;
-    for (*columns = json_keep(req->arena, json_array()); *names; names++) {
-        const struct column *column = column_child(root, text_fold(req->arena, *names));
+    *columns = json_keep(arena, json_array());
+    for (; *names; names++) {
+        const struct column *column = column_child(root, text_fold(arena, *names));
 
         if (!column)
             return fail(err, ERR_INVALID_REQUEST, "columns: unknown column \"%.255s\"", *names);
-        json_array_append_new(*columns, column_to_json(req->arena, column));
+        json_array_append_new(*columns, column_to_json(arena, column));
     }
     return true;
 }
 
-/* The plan's own is wider, to suit any engine's reading of a float. */
-static bool explain_filter(struct request *req, struct planning *planning, struct error *err)
+/* The filter is bound afresh, since the plan's own is wider, to suit any reading of a float. */
+static bool render_predicate(struct arena *arena, const struct planning *planning,
+                             json_t **predicate, struct error *err)
 {
     struct predicate exact = PREDICATE_TRUE;
 
-    if (!predicate_narrow(req->arena, planning->plan.reader.recipe.schema, planning->query.filter,
-                          false, &exact, err))
+    if (!predicate_narrow(arena, planning->schema, planning->query.filter, false, &exact, err))
         return false;
-    planning->predicate = json_keep(req->arena, predicate_to_json(req->arena, &exact));
+    *predicate = json_keep(arena, predicate_to_json(arena, &exact));
     return true;
 }
 
-static bool advance(struct request *req, struct error *err)
-{
-    struct planning *planning = req->state;
-
-    if (!plan_advance(&planning->plan, &req->caller, &req->latch, err))
-        return false;
-    if (!planning->plan.is_done)
-        return request_then(req, advance, planning);
-    return reply_plan(req, planning, err);
-}
-
-static bool begin(struct request *req, struct planning *planning, struct common common,
+static bool begin(struct request *req, struct plan_reply *reply, const struct common *common,
                   struct error *err)
 {
-    planning->query.page_size = (size_t)common.page_size;
-    return read_accept(req, common.accept, planning, err) &&
-           plan_begin(&req->services->backend, &req->caller, &planning->query, &planning->plan,
-                      err) &&
-           select_columns(req, planning->plan.reader.recipe.schema, &planning->columns, err) &&
-           (!planning->accepts_predicate || explain_filter(req, planning, err)) &&
-           request_then(req, advance, planning);
+    struct planning *planning = &reply->planning;
+    bool accepts_predicate = false;
+
+    planning->query.filter = common->filter;
+    planning->query.page_size = (size_t)common->page_size;
+    if (!parse_accept(req->arena, common->accept, &planning->query, &accepts_predicate, err))
+        return false;
+    if (!read_plan(&req->read, planning, err))
+        return false;
+    if (!render_columns(req->arena, planning->schema, common->columns, &reply->columns, err))
+        return false;
+    if (accepts_predicate && !render_predicate(req->arena, planning, &reply->predicate, err))
+        return false;
+    return request_continue(req, &reply->continuation);
 }
 
 bool api_plan(struct request *req, struct error *err)
 {
-    struct planning *planning = ARENA_NEW(req->arena, struct planning);
-    struct plan_query *query = &planning->query;
+    struct plan_reply *reply = plan_reply_new(req);
+    struct plan_query *query = &reply->planning.query;
     struct point_spec spec = POINT_SPEC_NONE;
     struct common common = {0};
 
-    return open_request(req, planning, err) &&
-           json_read(planning->request,
-                     MEMBERS(POINT_MEMBERS(spec), COMMON_MEMBERS(planning, common)), err) &&
-           (query->at.has_version || history_point(&req->caller.db, req->arena,
-                                                   query->table->lineage, spec, &query->at, err)) &&
-           begin(req, planning, common, err);
-}
-
-/* Access may have changed during the wait, so the request starts over. */
-static bool after_wait(struct request *req, struct error *err)
-{
-    const struct version_watch *awaited = req->state;
-
-    if (awaited->watch.error.code) {
-        *err = awaited->watch.error;
+    if (!open_request(req, reply, err))
         return false;
-    }
-    return request_then(req, request_attempt, NULL);
-}
+    if (!json_read(reply->body, MEMBERS(POINT_MEMBERS(spec), COMMON_MEMBERS(common)), err))
+        return false;
 
-static bool await_commit(struct request *req, const struct plan_query *query, int64_t seconds)
-{
-    struct version_watch *awaited = ARENA_NEW(req->arena, struct version_watch);
-
-    *awaited = (struct version_watch){
-        {clock_monotonic() + seconds * SECOND}, query->table->lineage, query->from};
-    watcher_add(req->services->versions, &awaited->watch, &req->latch, ACTIVITY_AWAITS_CHANGE);
-    req->has_polled = true;
-    return request_then(req, after_wait, awaited);
+    bool is_first_page = !query->at.has_version;
+    if (is_first_page && !read_point(&req->caller, query->table, spec, &query->at, err))
+        return false;
+    return begin(req, reply, &common, err);
 }
 
 bool api_changes(struct request *req, struct error *err)
 {
-    struct planning *planning = ARENA_NEW(req->arena, struct planning);
+    struct plan_reply *reply = plan_reply_new(req);
+    struct planning *planning = &reply->planning;
     struct plan_query *query = &planning->query;
     struct common common = {0};
-    int64_t to = -1, wait = 0;
+    int64_t to = -1;
 
     query->is_feed = true;
-    if (!open_request(req, planning, err) ||
-        !json_read(
-            planning->request,
+    if (!open_request(req, reply, err))
+        return false;
+    if (!json_read(
+            reply->body,
             MEMBERS({"from", .integer = &query->from, .max = JSON_SAFE_MAX, .required = true},
                     {"to", .integer = &to, .max = JSON_SAFE_MAX},
-                    {"wait", .integer = &wait, .max = MAX_WAIT_SECONDS},
-                    COMMON_MEMBERS(planning, common)),
+                    {"wait", .integer = &planning->wait, .max = MAX_WAIT_SECONDS},
+                    COMMON_MEMBERS(common)),
             err))
         return false;
-    if (to >= 0 && wait > 0)
+    if (to >= 0 && planning->wait > 0)
         return fail(err, ERR_INVALID_REQUEST, "give \"to\" or \"wait\", not both");
     if (to >= 0)
         query->at = POINT_VERSION(to);
-    if (!begin(req, planning, common, err))
-        return false;
-    return wait == 0 || req->has_polled || planning->plan.snapshot.version > query->from ||
-           await_commit(req, query, wait);
+    return begin(req, reply, &common, err);
 }
 
 bool api_sign(struct request *req, struct error *err)
 {
-    struct url_signer signer;
     const struct table *table;
-    struct visibility visibility;
+    struct fresh_urls fresh;
     const char **ids;
-    json_t *files;
+    size_t count;
 
-    if (!request_table(req, PRIVILEGE_SELECT, &table, err) ||
-        !request_read(req, MEMBERS({"files", .array = &files, .required = true}), err) ||
-        !json_read_strings(req->arena, files, "files", &ids, err) ||
-        !policies_visibility(&req->caller, table, &visibility, err) ||
-        !request_signer(req, INT64_MAX, &signer, err))
+    if (!request_table(req, PRIVILEGE_SELECT, &table, err))
+        return false;
+    if (!request_strings(req, "files", &ids, &count, err))
+        return false;
+    if (!read_fresh_urls(&req->caller, table, request_url_terms(req), ids, count, &fresh, err))
         return false;
 
-    size_t count = json_array_size(files);
-    struct file_id *tickets = ARENA_ARRAY(req->arena, struct file_id, count);
-    files = json_keep(req->arena, json_array());
-    for (size_t i = 0; i < count; i++) {
-        struct buf url = {.arena = req->arena};
-
-        if (!file_id_open(request_sealer(req, table->id), req->arena, &visibility, ids[i],
-                          &tickets[i], err))
-            return fail_within(err, "files[%zu]", i);
-        url_sign(&signer, URL_GET, tickets[i].key, &url);
-        json_array_append_new(files,
-                              json_pack("{s:s, s:s}", "id", ids[i], "url", buf_string(&url)));
-    }
-    return file_ids_keep(&req->caller.db, req->arena, table->lineage, tickets, count, err) &&
-           reply_json(req, json_pack("{s:O, s:o}", "files", files, "expires_at",
-                                     render_time(req, signer.expires_at)));
+    json_t *files = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(files, json_pack("{s:s, s:s}", "id", ids[i], "url", fresh.urls[i]));
+    return reply_json(req, json_pack("{s:o, s:o}", "files", files, "expires_at",
+                                     render_time(req, fresh.expires_at)));
 }

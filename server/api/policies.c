@@ -1,6 +1,8 @@
+/* A table's row policies. */
 #include "api/handlers.h"
 
 #include "access/policies.h"
+#include "api/paging.h"
 
 static json_t *render(const struct policy *policy)
 {
@@ -13,8 +15,9 @@ static bool describe(struct request *req, const struct table *table, struct erro
 {
     struct policy policy;
 
-    return policies_find(&req->caller, table, request_param(req, "policy"), &policy, err) &&
-           reply_json(req, render(&policy));
+    if (!policies_find(&req->caller, table, request_param(req, "policy"), &policy, err))
+        return false;
+    return reply_json(req, render(&policy));
 }
 
 bool api_put_policy(struct request *req, struct error *err)
@@ -23,15 +26,20 @@ bool api_put_policy(struct request *req, struct error *err)
     const struct table *table;
     struct table_name name;
 
-    return request_table_name(req, &name, err) &&
-           access_lock_table(&req->caller, &name, &table, err) &&
-           request_read(req,
-                        MEMBERS({"roles", .array = &policy.roles},
-                                {"using", .string = &policy.using_rule, .required = true},
-                                {"check", .string = &policy.check_rule},
-                                {"restrictive", .boolean = &policy.restrictive}),
-                        err) &&
-           policies_put(&req->caller, table, &policy, err) && describe(req, table, err);
+    if (!request_table_name(req, &name, err))
+        return false;
+    if (!access_lock_table(&req->caller, &name, &table, err))
+        return false;
+    if (!request_read(req,
+                      MEMBERS({"roles", .array = &policy.roles},
+                              {"using", .string = &policy.using_rule, .required = true},
+                              {"check", .string = &policy.check_rule},
+                              {"restrictive", .boolean = &policy.restrictive}),
+                      err))
+        return false;
+    if (!policies_put(&req->caller, table, &policy, err))
+        return false;
+    return describe(req, table, err);
 }
 
 bool api_list_policies(struct request *req, struct error *err)
@@ -40,8 +48,11 @@ bool api_list_policies(struct request *req, struct error *err)
     struct policy *policies;
     struct page page;
 
-    if (!request_table(req, PRIVILEGE_ADMIN, &table, err) || !request_page(req, &page, err) ||
-        !policies_list(&req->caller, table, &page, &policies, err))
+    if (!request_table(req, PRIVILEGE_ADMIN, &table, err))
+        return false;
+    if (!request_page(req, &page, err))
+        return false;
+    if (!policies_list(&req->caller, table, &page, &policies, err))
         return false;
 
     json_t *items = json_array();
@@ -62,9 +73,13 @@ bool api_drop_policy(struct request *req, struct error *err)
     const struct table *table;
     struct table_name name;
 
-    return request_table_name(req, &name, err) &&
-           access_lock_table(&req->caller, &name, &table, err) &&
-           request_read(req, NO_MEMBERS, err) &&
-           policies_drop(&req->caller, table, request_param(req, "policy"), err) &&
-           reply_json(req, json_object());
+    if (!request_table_name(req, &name, err))
+        return false;
+    if (!access_lock_table(&req->caller, &name, &table, err))
+        return false;
+    if (!request_read(req, NO_MEMBERS, err))
+        return false;
+    if (!policies_drop(&req->caller, table, request_param(req, "policy"), err))
+        return false;
+    return reply_json(req, json_object());
 }

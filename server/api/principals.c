@@ -1,6 +1,8 @@
+/* Principals, and the caller itself. */
 #include "api/handlers.h"
 
 #include "access/principals.h"
+#include "api/paging.h"
 
 static json_t *render(const struct request *req, const struct principal *principal)
 {
@@ -14,8 +16,9 @@ static bool describe(struct request *req, const char *name, struct error *err)
 {
     struct principal principal;
 
-    return principals_find(&req->caller, name, &principal, err) &&
-           reply_json(req, render(req, &principal));
+    if (!principals_find(&req->caller, name, &principal, err))
+        return false;
+    return reply_json(req, render(req, &principal));
 }
 
 bool api_create_principal(struct request *req, struct error *err)
@@ -27,19 +30,20 @@ bool api_create_principal(struct request *req, struct error *err)
                       MEMBERS({"name", .string = &name, .required = true},
                               {"roles", .array = &spec.roles},
                               {"attributes", .object = &spec.attributes}),
-                      err) ||
-        !principals_create(&req->caller, name, spec, &token, err))
+                      err))
         return false;
-    req->state = arena_strdup(req->arena, token);
+    if (!principals_create(&req->caller, name, spec, &token, err))
+        return false;
+    req->new_token = arena_strdup(req->arena, token);
     return describe(req, name, err);
 }
 
-/* A replay has no state, and so no token. */
+/* A replay has not run the handler, and so gets no token. */
 bool api_add_token(struct request *req, struct error *err)
 {
     (void)err;
-    if (req->state)
-        json_object_set_new(req->reply, "token", json_string(req->state));
+    if (req->new_token)
+        json_object_set_new(req->reply, "token", json_string(req->new_token));
     return true;
 }
 
@@ -48,7 +52,9 @@ bool api_list_principals(struct request *req, struct error *err)
     struct principal *principals;
     struct page page;
 
-    if (!request_page(req, &page, err) || !principals_list(&req->caller, &page, &principals, err))
+    if (!request_page(req, &page, err))
+        return false;
+    if (!principals_list(&req->caller, &page, &principals, err))
         return false;
 
     json_t *items = json_array();
@@ -75,22 +81,25 @@ bool api_update_principal(struct request *req, struct error *err)
     bool is_disabled = false;
     json_t *body;
 
-    if (!request_json(req, &body, err) ||
-        !json_read(
+    if (!request_json(req, &body, err))
+        return false;
+    if (!json_read(
             body,
             MEMBERS({"roles", .array = &spec.roles}, {"attributes", .object = &spec.attributes},
                     {"disabled", .boolean = &is_disabled}, {"subject", .string = &spec.subject}),
             err))
         return false;
     spec.is_disabled = json_is_boolean(json_object_get(body, "disabled")) ? &is_disabled : NULL;
-    return principals_update(&req->caller, request_param(req, "principal"), spec, &principal,
-                             err) &&
-           reply_json(req, render(req, &principal));
+    if (!principals_update(&req->caller, request_param(req, "principal"), spec, &principal, err))
+        return false;
+    return reply_json(req, render(req, &principal));
 }
 
 bool api_drop_principal(struct request *req, struct error *err)
 {
-    return request_read(req, NO_MEMBERS, err) &&
-           principals_drop(&req->caller, request_param(req, "principal"), err) &&
-           reply_json(req, json_object());
+    if (!request_read(req, NO_MEMBERS, err))
+        return false;
+    if (!principals_drop(&req->caller, request_param(req, "principal"), err))
+        return false;
+    return reply_json(req, json_object());
 }

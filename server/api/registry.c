@@ -148,7 +148,7 @@ struct registry *registry_new(struct arena *arena, struct db_pool *database)
 
     random_fill(random, sizeof(random));
     buf_hex(&daemon, BYTES_OF(random));
-    *registry = (struct registry){database, buf_string(&daemon)};
+    *registry = (struct registry){.database = database, .daemon = buf_string(&daemon)};
     pthread_mutex_init(&registry->lock, NULL);
     TAILQ_INIT(&registry->entries);
     ticker_start(arena, "tarn-registry", on_tick, registry);

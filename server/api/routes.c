@@ -1,10 +1,7 @@
 #include "api/routes.h"
 
-#include <event2/http.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "api/handlers.h"
+#include "store/url.h"
 
 #define TABLE "/v1/tables/{table}"
 #define PRINCIPAL "/v1/principals/{principal}"
@@ -141,105 +138,4 @@ size_t route_number(const struct route *route)
 const struct route *route_by_number(size_t number)
 {
     return number < COUNT_OF(routes) ? &routes[number] : NULL;
-}
-
-static bool decode(struct request *req, const char *text, size_t size, bool in_query,
-                   const char **decoded, struct error *err)
-{
-    char *plain = or_abort(evhttp_uridecode(arena_copy(req->arena, text, size), in_query, &size));
-
-    arena_defer(req->arena, free, plain);
-    *decoded = plain;
-    if (strlen(plain) != size)
-        return fail(err, ERR_INVALID_REQUEST, "a URL may not hold %%00");
-    return !in_query || text_is_utf8(plain) ||
-           fail(err, ERR_INVALID_REQUEST, "a URL's parameters must be UTF-8");
-}
-
-static size_t segment_size(const char *path)
-{
-    return strcspn(path, "/?");
-}
-
-static bool path_matches(const char *pattern, const char *path)
-{
-    while (*pattern) {
-        if (*pattern == '{' && segment_size(path) > 0) {
-            pattern += segment_size(pattern);
-            path += segment_size(path);
-        } else if (*pattern++ != *path++) {
-            return false;
-        }
-    }
-    return !*path || *path == '?';
-}
-
-/* The path is split before it is decoded, so that a name can hold a slash. */
-static bool read_path(struct request *req, const char *pattern, const char *path, struct error *err)
-{
-    for (; *pattern; pattern += segment_size(pattern), path += segment_size(path)) {
-        pattern++, path++;
-        if (*pattern != '{')
-            continue;
-
-        struct header *param = ARENA_PUSH(req->arena, req->params, req->param_count);
-        param->name = arena_copy(req->arena, pattern + 1, segment_size(pattern) - 2);
-        if (!decode(req, path, segment_size(path), false, &param->value, err))
-            return false;
-    }
-    return true;
-}
-
-static bool takes_param(const struct route *route, const char *name)
-{
-    for (const char *known = route->query; known && *known; known = strchr(known, ' ') + 1)
-        if (strcspn(known, " ") == strlen(name) && strncmp(known, name, strlen(name)) == 0)
-            return true;
-    return false;
-}
-
-static bool read_query(struct request *req, const char *query, struct error *err)
-{
-    for (size_t size; query && *query; query += size) {
-        size_t name_size = strcspn(++query, "=&");
-        struct header param;
-
-        size = strcspn(query, "&");
-        if (size == 0)
-            continue;
-
-        size_t value_start = MIN(name_size + 1, size);
-        if (!decode(req, query, name_size, true, &param.name, err) ||
-            !decode(req, query + value_start, size - value_start, true, &param.value, err))
-            return false;
-        if (!takes_param(req->route, param.name) || request_param(req, param.name))
-            return fail(err, ERR_INVALID_REQUEST, "the parameter \"%.100s\" is unknown or repeated",
-                        param.name);
-        *ARENA_PUSH(req->arena, req->params, req->param_count) = param;
-    }
-    return true;
-}
-
-bool route_find(struct request *req, struct error *err)
-{
-    const char *target = req->exchange->target, *method = req->exchange->method;
-    struct buf allowed = {.arena = req->arena};
-
-    if (strcmp(method, "HEAD") == 0)
-        method = "GET";
-    for (const struct route *route = routes; route < routes + COUNT_OF(routes); route++) {
-        if (!path_matches(route->path, target))
-            continue;
-        if (strcmp(route->method, method) == 0) {
-            req->route = route;
-            return read_path(req, route->path, target, err) &&
-                   read_query(req, strchr(target, '?'), err);
-        }
-        buf_printf(&allowed, "%s%s", allowed.size ? ", " : "", route->method);
-    }
-    if (allowed.size == 0)
-        return fail(err, ERR_NOT_FOUND, "there is no such route; /openapi.yaml lists them");
-    exchange_add_header(req->exchange, "Allow", buf_string(&allowed));
-    return fail(err, ERR_METHOD_NOT_ALLOWED, "this path takes %s, not %s", buf_string(&allowed),
-                method);
 }

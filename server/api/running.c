@@ -18,8 +18,9 @@ bool api_cancel_request(struct request *req, struct error *err)
     const char *id = request_param(req, "id");
     bool was_found;
 
-    if (!access_open_catalog(&req->caller, PRIVILEGE_ADMIN, err) ||
-        !request_read(req, NO_MEMBERS, err))
+    if (!access_open_catalog(&req->caller, PRIVILEGE_ADMIN, err))
+        return false;
+    if (!request_read(req, NO_MEMBERS, err))
         return false;
     if (!text_is_utf8(id))
         return fail(err, ERR_INVALID_REQUEST, "a request's id must be UTF-8");

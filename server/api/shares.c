@@ -1,17 +1,19 @@
-/* Delta Sharing's listings and profile. The catalog is one share, and namespaces are its schemas.
- */
-#include "api/handlers.h"
+#include "api/shares.h"
 
 #include <string.h>
 
+#include "access/listing.h"
+#include "api/handlers.h"
+#include "api/paging.h"
 #include "sharing/terms.h"
 
 #define SHARE "tarn"
 
 bool request_check_share(const struct request *req, struct error *err)
 {
-    return strcasecmp(request_param(req, "share"), SHARE) == 0 ||
-           fail(err, ERR_NOT_FOUND, "the only share is \"" SHARE "\"");
+    if (strcasecmp(request_param(req, "share"), SHARE) != 0)
+        return fail(err, ERR_NOT_FOUND, "the only share is \"" SHARE "\"");
+    return true;
 }
 
 /* It holds the token that the call came with, so it gives nobody anything new. */
@@ -23,10 +25,10 @@ bool api_get_sharing_profile(struct request *req, struct error *err)
     return reply_json(req, json_pack("{s:i, s:s+, s:s, s:o*}", "shareCredentialsVersion", 1,
                                      "endpoint", request_origin(req), SHARING_PATH, "bearerToken",
                                      request_token(req), "expirationTime",
-                                     expires_at ? render_time(req, expires_at) : NULL));
+                                     render_time_if_set(req, expires_at)));
 }
 
-static bool read_page(struct request *req, struct page *page, bool *wants_none, struct error *err)
+static bool parse_page(struct request *req, struct page *page, bool *wants_none, struct error *err)
 {
     const char *most = request_param(req, "maxResults"), *token = request_param(req, "pageToken");
     int64_t size = MAX_PAGE_SIZE;
@@ -49,14 +51,16 @@ bool api_list_shares(struct request *req, struct error *err)
     struct page page;
     bool wants_none;
 
-    return read_page(req, &page, &wants_none, err) &&
-           reply_items(req, wants_none ? json_array() : json_pack("[{s:s}]", "name", SHARE), &page);
+    if (!parse_page(req, &page, &wants_none, err))
+        return false;
+    return reply_items(req, wants_none ? json_array() : json_pack("[{s:s}]", "name", SHARE), &page);
 }
 
 bool api_get_share(struct request *req, struct error *err)
 {
-    return request_check_share(req, err) &&
-           reply_json(req, json_pack("{s:{s:s}}", "share", "name", SHARE));
+    if (!request_check_share(req, err))
+        return false;
+    return reply_json(req, json_pack("{s:{s:s}}", "share", "name", SHARE));
 }
 
 bool api_list_shared_schemas(struct request *req, struct error *err)
@@ -65,8 +69,11 @@ bool api_list_shared_schemas(struct request *req, struct error *err)
     struct page page;
     bool wants_none;
 
-    if (!request_check_share(req, err) || !read_page(req, &page, &wants_none, err) ||
-        (!wants_none && !access_list_namespaces(&req->caller, &page, &spaces, err)))
+    if (!request_check_share(req, err))
+        return false;
+    if (!parse_page(req, &page, &wants_none, err))
+        return false;
+    if (!wants_none && !access_list_namespaces(&req->caller, &page, &spaces, err))
         return false;
 
     json_t *items = json_array();
@@ -87,11 +94,17 @@ bool api_list_shared_tables(struct request *req, struct error *err)
     struct name name;
     bool wants_none;
 
-    if (!request_check_share(req, err) ||
-        (within && (!namespace_name_parse(req->arena, within, &name, err) ||
-                    !access_open_namespace(&req->caller, name, PRIVILEGE_ANY, &space, err))) ||
-        !read_page(req, &page, &wants_none, err) ||
-        (!wants_none && !access_list_tables(&req->caller, space.id, &page, &tables, err)))
+    if (!request_check_share(req, err))
+        return false;
+    if (within) {
+        if (!namespace_name_parse(req->arena, within, &name, err))
+            return false;
+        if (!access_open_namespace(&req->caller, name, PRIVILEGE_ANY, &space, err))
+            return false;
+    }
+    if (!parse_page(req, &page, &wants_none, err))
+        return false;
+    if (!wants_none && !access_list_tables(&req->caller, space.id, &page, &tables, err))
         return false;
 
     json_t *items = json_array();

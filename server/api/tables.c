@@ -1,9 +1,12 @@
+/* Defining, describing and listing tables. */
 #include "api/handlers.h"
 
-#include "access/masks.h"
+#include "access/listing.h"
+#include "api/paging.h"
 #include "catalog/options.h"
 #include "expr/column_json.h"
 #include "parquet/bind.h"
+#include "read/table.h"
 #include "write/define.h"
 
 static json_t *render(const struct request *req, const struct table *table,
@@ -19,33 +22,28 @@ static json_t *render(const struct request *req, const struct table *table,
     return json;
 }
 
-/* Totals would tell a reader about rows that it may not see. */
 static bool describe(struct request *req, const struct table *table, struct error *err)
 {
-    const struct schema *shown;
-    struct snapshot head;
+    struct table_description found;
 
-    if (!masks_apply(&req->caller, table, table->schema, &shown, err))
+    if (!read_table(&req->caller, table, &found, err))
         return false;
-    reply_json(req, render(req, table, shown));
-    if (!(table->privileges & PRIVILEGE_SELECT))
-        return true;
-    if (!history_snapshot(&req->caller.db, table->lineage, POINT_HEAD, &head, err) ||
-        !access_confirm(&req->caller, table, err))
-        return false;
-    json_object_set_new(req->reply, "version", json_integer(head.version));
-    json_object_set_new(req->reply, "oldest_version", json_integer(head.horizon));
-    if (!table->restricted)
+
+    json_t *json = render(req, table, found.schema);
+    if (found.has_versions)
+        json_object_update_new(json, json_pack("{s:I, s:I}", "version", (json_int_t)found.version,
+                                               "oldest_version", (json_int_t)found.oldest_version));
+    if (found.has_totals)
         json_object_update_new(
-            req->reply, json_pack("{s:I, s:I, s:I, s:I}", "files", (json_int_t)head.files, "rows",
-                                  (json_int_t)head.rows, "bytes", (json_int_t)head.bytes,
-                                  "inline_bytes", (json_int_t)head.inline_bytes));
-    return true;
+            json, json_pack("{s:I, s:I, s:I, s:I}", "files", (json_int_t)found.files, "rows",
+                            (json_int_t)found.rows, "bytes", (json_int_t)found.bytes,
+                            "inline_bytes", (json_int_t)found.inline_bytes));
+    return reply_json(req, json);
 }
 
 /* The footer is of a file that is not here, so no size can be held against it. */
-static bool read_columns(struct arena *arena, json_t *columns, const char *footer_text,
-                         const struct column **root, struct error *err)
+static bool parse_columns(struct arena *arena, json_t *columns, const char *footer_text,
+                          const struct column **root, struct error *err)
 {
     struct footer footer;
     struct bytes tail;
@@ -57,13 +55,16 @@ static bool read_columns(struct arena *arena, json_t *columns, const char *foote
         return schema_from_json(arena, columns, SCHEMA_FROM_USER, root, err);
     if (!base64_decode(arena, footer_text, &tail))
         return fail(err, ERR_INVALID_REQUEST, "\"footer\" must be base64");
-    return footer_size(tail, JSON_SAFE_MAX, &needed, err) &&
-           (needed <= tail.size || fail(err, ERR_INVALID_PARQUET, "\"footer\" is cut short")) &&
-           footer_read(arena, tail, JSON_SAFE_MAX, &footer, err) &&
-           mapping_infer_schema(arena, &footer, root, err);
+    if (!footer_size(tail, JSON_SAFE_MAX, &needed, err))
+        return false;
+    if (needed > tail.size)
+        return fail(err, ERR_INVALID_PARQUET, "\"footer\" is cut short");
+    if (!footer_read(arena, tail, JSON_SAFE_MAX, &footer, err))
+        return false;
+    return mapping_infer_schema(arena, &footer, root, err);
 }
 
-static bool read_spec(struct request *req, struct table_spec *spec, struct error *err)
+static bool parse_spec(struct request *req, struct table_spec *spec, struct error *err)
 {
     const char *name, *comment = NULL, *footer = NULL;
     json_t *columns = NULL, *cluster_by = NULL;
@@ -76,11 +77,15 @@ static bool read_spec(struct request *req, struct table_spec *spec, struct error
 
     if (!request_read(req, options_reader_members(req->arena, &options, others), err))
         return false;
-    return options_reader_finish(&options, err) &&
-           table_name_parse(req->arena, name, &spec->name, err) &&
-           read_columns(req->arena, columns, footer, &root, err) &&
-           schema_define(req->arena, root, cluster_by, &spec->schema, err) &&
-           comment_read(req->arena, comment, &spec->schema.comment, err);
+    if (!options_reader_finish(&options, err))
+        return false;
+    if (!table_name_parse(req->arena, name, &spec->name, err))
+        return false;
+    if (!parse_columns(req->arena, columns, footer, &root, err))
+        return false;
+    if (!schema_define(req->arena, root, cluster_by, &spec->schema, err))
+        return false;
+    return comment_read(req->arena, comment, &spec->schema.comment, err);
 }
 
 bool api_create_table(struct request *req, struct error *err)
@@ -88,8 +93,11 @@ bool api_create_table(struct request *req, struct error *err)
     struct table_spec spec = {.options = default_table_options};
     const struct table *table;
 
-    return read_spec(req, &spec, err) && define_table(&req->caller, &spec, &table, err) &&
-           describe(req, table, err);
+    if (!parse_spec(req, &spec, err))
+        return false;
+    if (!write_create_table(&req->caller, &spec, &table, err))
+        return false;
+    return describe(req, table, err);
 }
 
 /* Without a namespace, `space` is the whole catalog. */
@@ -100,9 +108,13 @@ static bool begin_listing(struct request *req, struct namespace_info *space, str
     struct name name;
 
     *space = (struct namespace_info){0};
-    return (!within || (namespace_name_parse(req->arena, within, &name, err) &&
-                        access_open_namespace(&req->caller, name, PRIVILEGE_ANY, space, err))) &&
-           request_page(req, page, err);
+    if (within) {
+        if (!namespace_name_parse(req->arena, within, &name, err))
+            return false;
+        if (!access_open_namespace(&req->caller, name, PRIVILEGE_ANY, space, err))
+            return false;
+    }
+    return request_page(req, page, err);
 }
 
 bool api_list_tables(struct request *req, struct error *err)
@@ -111,8 +123,9 @@ bool api_list_tables(struct request *req, struct error *err)
     struct namespace_info space;
     struct page page;
 
-    if (!begin_listing(req, &space, &page, err) ||
-        !access_list_tables(&req->caller, space.id, &page, &tables, err))
+    if (!begin_listing(req, &space, &page, err))
+        return false;
+    if (!access_list_tables(&req->caller, space.id, &page, &tables, err))
         return false;
 
     json_t *items = json_array();
@@ -127,8 +140,9 @@ bool api_list_dropped_tables(struct request *req, struct error *err)
     struct namespace_info space;
     struct page page;
 
-    if (!begin_listing(req, &space, &page, err) ||
-        !access_list_dropped_tables(&req->caller, space.id, &page, &tables, err))
+    if (!begin_listing(req, &space, &page, err))
+        return false;
+    if (!access_list_dropped_tables(&req->caller, space.id, &page, &tables, err))
         return false;
 
     json_t *items = json_array();
@@ -152,10 +166,15 @@ bool api_rename_table(struct request *req, struct error *err)
     const struct table *table;
     const char *text;
 
-    return request_table_name(req, &from, err) &&
-           request_read(req, MEMBERS({"to", .string = &text, .required = true}), err) &&
-           table_name_parse(req->arena, text, &to, err) &&
-           rename_table(&req->caller, &from, &to, &table, err) && describe(req, table, err);
+    if (!request_table_name(req, &from, err))
+        return false;
+    if (!request_read(req, MEMBERS({"to", .string = &text, .required = true}), err))
+        return false;
+    if (!table_name_parse(req->arena, text, &to, err))
+        return false;
+    if (!write_rename_table(&req->caller, &from, &to, &table, err))
+        return false;
+    return describe(req, table, err);
 }
 
 bool api_drop_table(struct request *req, struct error *err)
@@ -163,9 +182,13 @@ bool api_drop_table(struct request *req, struct error *err)
     struct table_name name;
     int64_t version;
 
-    return request_table_name(req, &name, err) && request_read(req, NO_MEMBERS, err) &&
-           drop_table(&req->caller, &name, &version, err) &&
-           reply_json(req, json_pack("{s:I}", "version", (json_int_t)version));
+    if (!request_table_name(req, &name, err))
+        return false;
+    if (!request_read(req, NO_MEMBERS, err))
+        return false;
+    if (!write_drop_table(&req->caller, &name, &version, err))
+        return false;
+    return reply_json(req, json_pack("{s:I}", "version", (json_int_t)version));
 }
 
 /* The version is required, or a request that is sent twice would take an older table too. */
@@ -174,11 +197,14 @@ bool api_purge_table(struct request *req, struct error *err)
     int64_t dropped_in, version;
     struct table_name name;
 
-    return request_table_name(req, &name, err) &&
-           request_read(req,
-                        MEMBERS({"version", .integer = &dropped_in, .min = 1, .max = JSON_SAFE_MAX,
-                                 .required = true}),
-                        err) &&
-           purge_table(&req->caller, &name, dropped_in, &version, err) &&
-           reply_json(req, json_pack("{s:I}", "version", (json_int_t)version));
+    if (!request_table_name(req, &name, err))
+        return false;
+    if (!request_read(req,
+                      MEMBERS({"version", .integer = &dropped_in, .min = 1, .max = JSON_SAFE_MAX,
+                               .required = true}),
+                      err))
+        return false;
+    if (!write_purge_table(&req->caller, &name, dropped_in, &version, err))
+        return false;
+    return reply_json(req, json_pack("{s:I}", "version", (json_int_t)version));
 }

@@ -1,31 +1,19 @@
-/* Tokens, and the key that seals URLs. A new token waits in the state for api_add_token. */
+/* Tokens, and the key that seals URLs. */
 #include "api/handlers.h"
-
-#include <string.h>
 
 #include "access/principals.h"
 #include "access/tokens.h"
 
 static json_t *render(const struct request *req, const struct token_record *token)
 {
-    return json_pack("{s:s, s:s?, s:o, s:o}", "id", token->id, "name", token->name, "created_at",
+    return json_pack("{s:s, s:s?, s:o, s:o?}", "id", token->id, "name", token->name, "created_at",
                      render_time(req, token->created_at), "expires_at",
-                     token->expires_at ? render_time(req, token->expires_at) : json_null());
+                     render_time_if_set(req, token->expires_at));
 }
 
-/* A principal looks after the tokens that it has. Only an admin gives it more. */
 static bool open_owner(struct request *req, int32_t *id, struct error *err)
 {
-    const char *name = request_param(req, "principal");
-    struct principal owner = *req->caller.principal;
-
-    if (!caller_check_not_replaced(&req->caller, err))
-        return false;
-
-    bool ok = strcmp(text_fold(req->arena, name), text_fold(req->arena, owner.name)) == 0 ||
-              principals_find(&req->caller, name, &owner, err);
-    *id = owner.id;
-    return ok;
+    return principals_open_token_owner(&req->caller, request_param(req, "principal"), id, err);
 }
 
 bool api_create_token(struct request *req, struct error *err)
@@ -35,16 +23,20 @@ bool api_create_token(struct request *req, struct error *err)
     const char *secret;
     int64_t ttl = 0;
 
-    if (!caller_check_not_replaced(&req->caller, err) ||
-        !request_read(req,
+    if (!caller_check_not_replaced(&req->caller, err))
+        return false;
+    if (!request_read(req,
                       MEMBERS({"name", .string = &token.name},
                               {"ttl", .integer = &ttl, .min = 1, .max = TOKEN_MAX_SECONDS}),
-                      err) ||
-        !principals_find(&req->caller, request_param(req, "principal"), &owner, err) ||
-        !principal_check_own(owner.name, err) ||
-        !tokens_create(&req->caller.db, req->arena, owner.id, ttl, &token, &secret, err))
+                      err))
         return false;
-    req->state = arena_strdup(req->arena, secret);
+    if (!principals_find(&req->caller, request_param(req, "principal"), &owner, err))
+        return false;
+    if (!principal_check_own(owner.name, err))
+        return false;
+    if (!tokens_create(&req->caller.db, req->arena, owner.id, ttl, &token, &secret, err))
+        return false;
+    req->new_token = arena_strdup(req->arena, secret);
     return reply_json(req, render(req, &token));
 }
 
@@ -55,12 +47,14 @@ bool api_rotate_token(struct request *req, struct error *err)
     int64_t grace = 0;
     int32_t owner;
 
-    if (!open_owner(req, &owner, err) ||
-        !request_read(req, MEMBERS({"grace", .integer = &grace, .max = TOKEN_MAX_SECONDS}), err) ||
-        !tokens_rotate(&req->caller.db, req->arena, owner, request_param(req, "id"), grace, &token,
+    if (!open_owner(req, &owner, err))
+        return false;
+    if (!request_read(req, MEMBERS({"grace", .integer = &grace, .max = TOKEN_MAX_SECONDS}), err))
+        return false;
+    if (!tokens_rotate(&req->caller.db, req->arena, owner, request_param(req, "id"), grace, &token,
                        &secret, err))
         return false;
-    req->state = arena_strdup(req->arena, secret);
+    req->new_token = arena_strdup(req->arena, secret);
     return reply_json(req, render(req, &token));
 }
 
@@ -68,9 +62,13 @@ bool api_revoke_token(struct request *req, struct error *err)
 {
     int32_t owner;
 
-    return open_owner(req, &owner, err) && request_read(req, NO_MEMBERS, err) &&
-           tokens_revoke(&req->caller.db, req->arena, owner, request_param(req, "id"), err) &&
-           reply_json(req, json_object());
+    if (!open_owner(req, &owner, err))
+        return false;
+    if (!request_read(req, NO_MEMBERS, err))
+        return false;
+    if (!tokens_revoke(&req->caller.db, req->arena, owner, request_param(req, "id"), err))
+        return false;
+    return reply_json(req, json_object());
 }
 
 bool api_list_tokens(struct request *req, struct error *err)
@@ -79,8 +77,9 @@ bool api_list_tokens(struct request *req, struct error *err)
     int32_t owner;
     size_t count;
 
-    if (!open_owner(req, &owner, err) ||
-        !meta_list_tokens(&req->caller.db, req->arena, owner, &tokens, &count, err))
+    if (!open_owner(req, &owner, err))
+        return false;
+    if (!tokens_list(&req->caller.db, req->arena, owner, &tokens, &count, err))
         return false;
 
     json_t *items = json_array();
@@ -94,11 +93,15 @@ bool api_rotate_key(struct request *req, struct error *err)
     int64_t grace = DAY_SECONDS;
     struct rotation rotation;
 
-    return access_open_catalog(&req->caller, PRIVILEGE_ADMIN, err) &&
-           caller_check_not_replaced(&req->caller, err) &&
-           request_read(req, MEMBERS({"grace", .integer = &grace, .max = DAY_SECONDS}), err) &&
-           secrets_rotate(&req->caller.db, grace, &rotation, err) &&
-           reply_json(req,
+    if (!access_open_catalog(&req->caller, PRIVILEGE_ADMIN, err))
+        return false;
+    if (!caller_check_not_replaced(&req->caller, err))
+        return false;
+    if (!request_read(req, MEMBERS({"grace", .integer = &grace, .max = DAY_SECONDS}), err))
+        return false;
+    if (!secrets_rotate(&req->caller.db, grace, &rotation, err))
+        return false;
+    return reply_json(req,
                       json_pack("{s:o, s:o}", "signs_from", render_time(req, rotation.signs_from),
                                 "old_keys_end", render_time(req, rotation.old_keys_end)));
 }

@@ -20,6 +20,7 @@ struct location {
     struct range fits; /* the cast of any other value wraps around, or is NULL */
 };
 
+/* The values of a type that equal a literal. False if it is not of that type. */
 static bool find(struct arena *arena, const char *text, struct type type, struct range *equal)
 {
     struct error ignored;
@@ -74,9 +75,10 @@ static bool locate_real(struct arena *arena, struct cast cast, const char *liter
         return false;
 
     double number = value_to_double(at->near.start);
-    at->is_exact = type_family(from) == FAMILY_FLOAT &&
-                   (from.kind == TYPE_FLOAT ? (double)(float)number == number || isnan(number)
-                                            : cast.to == TYPE_DOUBLE);
+    if (from.kind == TYPE_FLOAT)
+        at->is_exact = (double)(float)number == number || isnan(number);
+    else
+        at->is_exact = type_family(from) == FAMILY_FLOAT && cast.to == TYPE_DOUBLE;
     if (at->is_exact)
         return true;
     if (!(fabs(number) < FLT_MAX))
@@ -101,9 +103,11 @@ static bool locate_moment(struct cast cast, const char *literal, struct location
     enum type_kind from = cast.column->type.kind;
     struct moment moment;
 
-    if ((from != TYPE_DATE && from != TYPE_TIMESTAMP && from != TYPE_TIMESTAMPTZ) ||
-        !moment_parse(literal, &moment) || !moment.has_date ||
-        (cast.to == TYPE_DATE && strlen(literal) != strlen("2013-01-31")))
+    if (from != TYPE_DATE && from != TYPE_TIMESTAMP && from != TYPE_TIMESTAMPTZ)
+        return false;
+    if (!moment_parse(literal, &moment) || !moment.has_date)
+        return false;
+    if (cast.to == TYPE_DATE && strlen(literal) != strlen("2013-01-31"))
         return false;
 
     int128 low = floor_divide(moment.nanos, 1000), high = low;
@@ -145,7 +149,7 @@ static bool locate(struct arena *arena, struct cast cast, const char *literal, s
     case TYPE_DECIMAL:
         return type_family(from) == FAMILY_EXACT && find(arena, literal, from, &at->near);
     case TYPE_BOOLEAN:
-    case TYPE_STRING: /* Java puts that character for any bytes that are not UTF-8 */
+    case TYPE_STRING: /* Java reads any bytes that are not UTF-8 as the replacement character */
         return from.kind == cast.to && !strstr(literal, REPLACEMENT_CHARACTER) &&
                find(arena, literal, from, &at->near);
     default:

@@ -42,11 +42,11 @@ static bool is_op(const json_t *node, const char *op)
     return text_of(node, "op") && strcmp(text_of(node, "op"), op) == 0;
 }
 
-static const struct column *column_of(const struct binder *b, const json_t *node)
+static const struct column *column_of(const struct binder *binder, const json_t *node)
 {
     const char *name = is_op(node, "column") ? text_of(node, "name") : NULL;
 
-    return name ? column_child(b->schema, text_fold(b->arena, name)) : NULL;
+    return name ? column_child(binder->schema, text_fold(binder->arena, name)) : NULL;
 }
 
 static const char *literal_of(const json_t *node)
@@ -61,19 +61,25 @@ static enum type_kind value_type_of(const json_t *node, enum type_kind by_defaul
     return name ? sharing_value_type(name) : by_default;
 }
 
+/* The same test with its two sides swapped. */
 static unsigned mirrored(unsigned orders)
 {
-    return (orders & ORDER_EQUAL) | (orders & ORDER_LESS ? ORDER_GREATER : 0) |
-           (orders & ORDER_GREATER ? ORDER_LESS : 0);
+    unsigned mirror = orders & ORDER_EQUAL;
+
+    if (orders & ORDER_LESS)
+        mirror |= ORDER_GREATER;
+    if (orders & ORDER_GREATER)
+        mirror |= ORDER_LESS;
+    return mirror;
 }
 
-static struct predicate bind_comparison(const struct binder *b, const json_t *left, unsigned orders,
-                                        const json_t *right)
+static struct predicate bind_comparison(const struct binder *binder, const json_t *left,
+                                        unsigned orders, const json_t *right)
 {
     if (is_op(left, "literal") && is_op(right, "column"))
-        return bind_comparison(b, right, mirrored(orders), left);
+        return bind_comparison(binder, right, mirrored(orders), left);
 
-    const struct column *column = column_of(b, left);
+    const struct column *column = column_of(binder, left);
     if (!column || !literal_of(right))
         return PREDICATE_TRUE;
 
@@ -81,12 +87,13 @@ static struct predicate bind_comparison(const struct binder *b, const json_t *le
     enum type_kind type = value_type_of(right, value_type_of(left, sharing_type_of(column)));
     if (value_type_of(left, type) != type)
         return PREDICATE_TRUE;
-    return cast_compare(b->arena, (struct cast){column, type}, orders, literal_of(right));
+    return cast_compare(binder->arena, (struct cast){column, type}, orders, literal_of(right));
 }
 
-static struct predicate bind_null_test(const struct binder *b, const json_t *leaf, bool negated)
+static struct predicate bind_null_test(const struct binder *binder, const json_t *leaf,
+                                       bool negated)
 {
-    const struct column *column = column_of(b, leaf);
+    const struct column *column = column_of(binder, leaf);
 
     /* `a <=> 1` asks whether 1 is NULL. A NULL is sent as "null", or as a timestamp of zero. */
     if (literal_of(leaf) && strcmp(literal_of(leaf), "null") != 0 &&
@@ -97,36 +104,43 @@ static struct predicate bind_null_test(const struct binder *b, const json_t *lea
 
     /* Any cast keeps a NULL, but one that fails makes another. */
     bool is_cast = value_type_of(leaf, sharing_type_of(column)) != sharing_type_of(column);
-    return is_cast && !negated ? PREDICATE_TRUE : column_null_test(b->arena, column, !negated);
+    return is_cast && !negated ? PREDICATE_TRUE : column_null_test(binder->arena, column, !negated);
 }
 
-static struct predicate bind_json(struct binder *b, const json_t *node, bool negated, int depth)
+static struct predicate bind_json(struct binder *binder, const json_t *node, bool negated,
+                                  int depth)
 {
     const json_t *children = json_object_get(node, "children");
     const json_t *first = json_array_get(children, 0);
     size_t count = json_array_size(children);
 
-    if (depth > FILTER_MAX_DEPTH || ++b->terms > FILTER_MAX_TERMS)
+    if (depth > FILTER_MAX_DEPTH)
+        return PREDICATE_TRUE;
+    binder->terms++;
+    if (binder->terms > FILTER_MAX_TERMS)
         return PREDICATE_TRUE;
     if (is_op(node, "not") && count == 1)
-        return bind_json(b, first, !negated, depth + 1);
+        return bind_json(binder, first, !negated, depth + 1);
     if (is_op(node, "isNull") && count == 1)
-        return bind_null_test(b, first, negated);
-    if (column_of(b, node) && value_type_of(node, TYPE_BOOLEAN) == TYPE_BOOLEAN)
-        return cast_compare(b->arena, (struct cast){column_of(b, node), TYPE_BOOLEAN},
+        return bind_null_test(binder, first, negated);
+    if (column_of(binder, node) && value_type_of(node, TYPE_BOOLEAN) == TYPE_BOOLEAN)
+        return cast_compare(binder->arena, (struct cast){column_of(binder, node), TYPE_BOOLEAN},
                             orders_of(COMPARE_EQUAL, negated), "true");
     for (size_t i = 0; i < COUNT_OF(comparisons); i++)
         if (is_op(node, comparisons[i].op) && count == 2)
-            return bind_comparison(b, first, orders_of(i, negated), json_array_get(children, 1));
-    if (!(is_op(node, "and") || is_op(node, "or")) || count == 0 || count > FILTER_MAX_TERMS)
+            return bind_comparison(binder, first, orders_of(i, negated),
+                                   json_array_get(children, 1));
+    if (!is_op(node, "and") && !is_op(node, "or"))
+        return PREDICATE_TRUE;
+    if (count == 0 || count > FILTER_MAX_TERMS)
         return PREDICATE_TRUE;
 
-    struct predicate *terms = ARENA_ARRAY(b->arena, struct predicate, count);
+    struct predicate *terms = ARENA_ARRAY(binder->arena, struct predicate, count);
     for (size_t i = 0; i < count; i++)
-        terms[i] = bind_json(b, json_array_get(children, i), negated, depth + 1);
+        terms[i] = bind_json(binder, json_array_get(children, i), negated, depth + 1);
 
     bool all = is_op(node, "and") != negated;
-    return predicate_join(b->arena, all ? PREDICATE_ALL : PREDICATE_ANY, terms, count);
+    return predicate_join(binder->arena, all ? PREDICATE_ALL : PREDICATE_ANY, terms, count);
 }
 
 /* "predicateHints", which are in Spark's SQL */
@@ -208,8 +222,9 @@ struct predicate sharing_bind_hints(struct arena *arena, const struct column *sc
         const char *sql = json_string_value(json_array_get(sql_hints, i));
         struct filter filter;
 
-        if (sql && reads_alike(sql) &&
-            filter_parse(arena, schema, sql, DIALECT_QUERY, &filter, &ignored))
+        if (!sql || !reads_alike(sql))
+            continue;
+        if (filter_parse(arena, schema, sql, DIALECT_QUERY, &filter, &ignored))
             terms[count++] = bind_sql(arena, &filter, false);
     }
     if (json_hint && json_parse(arena, bytes_of_text(json_hint), &tree, &ignored))

@@ -14,8 +14,8 @@ static void add_line(struct lines *lines, const char *action, json_t *members)
     json_decref(line);
 }
 
-/* Shaped as a UUID. It outlives a rename, and tells nothing of the table. */
-static const char *id_of(struct arena *arena, const struct table *table)
+/* The id is shaped as a UUID. It outlives a rename, and tells nothing of the table. */
+static const char *table_id(struct arena *arena, const struct table *table)
 {
     const int64_t identity[] = {table->id, table->created_at};
     struct digest digest = digest_of(BYTES_OF(identity));
@@ -23,8 +23,8 @@ static const char *id_of(struct arena *arena, const struct table *table)
 
     buf_hex(&hex, BYTES_OF(digest));
 
-    const char *h = buf_string(&hex);
-    return arena_printf(arena, "%.8s-%.4s-%.4s-%.4s-%.12s", h, h + 8, h + 12, h + 16, h + 20);
+    const char *id = buf_string(&hex);
+    return arena_printf(arena, "%.8s-%.4s-%.4s-%.4s-%.12s", id, id + 8, id + 12, id + 16, id + 20);
 }
 
 void lines_begin(struct lines *lines, const struct table *table, const struct column *schema,
@@ -33,9 +33,9 @@ void lines_begin(struct lines *lines, const struct table *table, const struct co
     struct arena *arena = lines->text.arena;
     json_t *protocol = json_pack("{s:i}", "minReaderVersion", 1);
     json_t *metadata = json_pack(
-        "{s:s, s:s*, s:{s:s, s:{}}, s:s, s:[], s:{s:s}}", "id", id_of(arena, table), "description",
-        table->schema->comment, "format", "provider", "parquet", "options", "schemaString",
-        sharing_schema(arena, schema), "partitionColumns", "configuration",
+        "{s:s, s:s*, s:{s:s, s:{}}, s:s, s:[], s:{s:s}}", "id", table_id(arena, table),
+        "description", table->schema->comment, "format", "provider", "parquet", "options",
+        "schemaString", sharing_schema(arena, schema), "partitionColumns", "configuration",
         lines->is_delta ? "delta.enableChangeDataFeed" : "enableChangeDataFeed", "true");
 
     if (lines->is_delta) {

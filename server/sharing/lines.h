@@ -2,7 +2,7 @@
 #ifndef TARN_SHARING_LINES_H
 #define TARN_SHARING_LINES_H
 
-#include "access/scope.h"
+#include "access/open.h"
 
 struct lines {
     struct buf text;

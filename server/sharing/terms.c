@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* What Delta lacks is given the type that Spark reads it from Parquet as. */
+/* A type that Delta lacks is shared as the type that Spark reads from its Parquet form. */
 static const char *const type_names[TYPE_COUNT] = {
     [TYPE_BOOLEAN] = "boolean",
     [TYPE_INT8] = "byte",

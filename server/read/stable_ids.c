@@ -1,4 +1,4 @@
-#include "sharing/ids.h"
+#include "read/stable_ids.h"
 
 #include <string.h>
 
@@ -9,7 +9,7 @@
  * An extract's own key changes whenever the worker comes to read files otherwise. This is how the
  * first release made that key, and it must stay so: every id and every pin depends on it.
  */
-void sharing_prepare_ids(struct arena *arena, struct plan *plan)
+void stable_ids_prepare(struct arena *arena, struct plan *plan)
 {
     struct extract_recipe *recipe = arena_copy(arena, &plan->reader.recipe, sizeof(*recipe));
     struct digest visible = predicate_digest(arena, recipe->visible);
@@ -17,7 +17,7 @@ void sharing_prepare_ids(struct arena *arena, struct plan *plan)
 
     buf_add(&text, BYTES_OF(recipe->lineage.relation_id));
     buf_add(&text, BYTES_OF(visible));
-    for (const struct column *c = recipe->schema; (c = column_next(c));) {
+    for (const struct column *c = column_next(recipe->schema); c; c = column_next(c)) {
         buf_printf(&text, "%d %s %s\n", c->id, type_name(arena, c->type), c->name.text);
         if (c->mask) {
             buf_text(&text, mask_kind_name(c->mask->kind));
@@ -53,8 +53,8 @@ static bool name_extracts(struct caller *caller, const struct plan *plan, struct
     return true;
 }
 
-bool sharing_file_ids(struct caller *caller, const struct plan *plan, const char ***ids,
-                      struct error *err)
+bool stable_ids_make(struct caller *caller, const struct plan *plan, const char ***ids,
+                     struct error *err)
 {
     const struct seal_keys keys = {{caller->secrets.shared_id_key}, 1};
     const struct id_sealer sealer = {&keys, plan->reader.principal,

@@ -1,0 +1,84 @@
+#include "api/audit_events.h"
+
+#include <string.h>
+
+#include "http/problem.h"
+
+/* What a caller has no grant on looks absent, so absence counts too. */
+static bool is_denial(enum error_code code)
+{
+    int status = problem_status(code);
+
+    return status == 401 || status == 403 || code == ERR_NOT_FOUND;
+}
+
+/* A change of access is recorded with what it was made to, and what came of it. */
+static const char *describe_change(const struct request *req)
+{
+    json_t *detail = json_keep(req->arena, json_pack("{s:O}", "reply", req->reply));
+    struct buf text = {.arena = req->arena};
+
+    for (size_t i = 0; i < req->param_count; i++)
+        json_object_set_new(detail, req->params[i].name, json_string(req->params[i].value));
+    buf_json(&text, detail);
+    return buf_string(&text);
+}
+
+static struct audit_event event_of(const struct request *req, enum error_code code)
+{
+    const struct caller *caller = &req->caller;
+    int64_t version = json_integer_value(json_object_get(req->reply, "version"));
+
+    return (struct audit_event){
+        .time = clock_now(),
+        .principal = caller->principal ? caller->principal->name : NULL,
+        .actor = caller->actor ? caller->actor->name : NULL,
+        .client = req->exchange->client,
+        .action = req->route->action,
+        .outcome = code ? problem_code(code) : "ok",
+        .is_denial = is_denial(code),
+        .version = code ? 0 : MAX(version, req->version_read),
+    };
+}
+
+/* A request has an event for each table that it asked for, or else one without a table. */
+static size_t event_count(const struct request *req)
+{
+    return MAX(req->caller.table_count, 1);
+}
+
+static const char *table_at(const struct request *req, size_t i)
+{
+    return i < req->caller.table_count ? req->caller.tables[i] : NULL;
+}
+
+bool audit_change(struct request *req, struct error *err)
+{
+    struct audit_event event = event_of(req, ERR_NONE);
+
+    event.detail = req->route->manages ? describe_change(req) : NULL;
+    for (size_t i = 0; i < event_count(req); i++) {
+        event.table = table_at(req, i);
+        if (!audit_write(&req->caller.db, req->arena, &event, err))
+            return false;
+    }
+    return true;
+}
+
+void audit_request(const struct request *req, enum error_code code)
+{
+    const struct route *route = req->route;
+
+    if (!route || (route->kind == ROUTE_CHANGE && !code))
+        return;
+
+    bool only_looks = strcmp(route->method, "GET") == 0 && !route->manages && !req->version_read;
+    if (!is_denial(code) && (only_looks || !req->caller.principal))
+        return;
+
+    struct audit_event event = event_of(req, code);
+    for (size_t i = 0; i < event_count(req); i++) {
+        event.table = table_at(req, i);
+        audit_add(req->services->audit, &event);
+    }
+}

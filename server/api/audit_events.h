@@ -1,0 +1,12 @@
+/* What of a request goes into the audit log. */
+#ifndef TARN_API_AUDIT_EVENTS_H
+#define TARN_API_AUDIT_EVENTS_H
+
+#include "api/request.h"
+
+/* Records a ROUTE_CHANGE that has succeeded, within its transaction. */
+MUST_USE bool audit_change(struct request *req, struct error *err);
+/* Records any other finished request that is worth it. */
+void audit_request(const struct request *req, enum error_code code);
+
+#endif

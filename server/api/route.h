@@ -1,0 +1,34 @@
+/* One entry of the route table, which is in routes.c. */
+#ifndef TARN_API_ROUTE_H
+#define TARN_API_ROUTE_H
+
+#include "base/error.h"
+
+struct request;
+
+/* A step of a request. It replies, or names the next step, or fails. */
+typedef bool handler(struct request *req, struct error *err);
+
+enum route_kind {
+    ROUTE_PUBLIC, /* needs no token */
+    ROUTE_SIGNED, /* its URL is the credential */
+    ROUTE_READ,
+    ROUTE_CHANGE, /* runs in one transaction with its idempotency key, and replies without a wait */
+    ROUTE_QUEUE,  /* may wait for its turn, and makes its own use of the key */
+    ROUTE_APPEND  /* makes a commit, and is tried optimistically first */
+};
+
+struct route {
+    const char *action; /* its operationId, and its name in the audit log */
+    const char *method, *path;
+    enum route_kind kind;
+    handler *handle;
+    bool creates;      /* it answers 201 */
+    bool manages;      /* it is about access itself, so nobody may act as another on it */
+    bool previews;     /* an admin may act as anyone on it */
+    const char *query; /* the parameters that it takes, each followed by a space */
+    handler *admit;    /* checks a signed URL before a large body is read */
+    handler *finish;   /* adds to the reply what must not be stored for a replay */
+};
+
+#endif

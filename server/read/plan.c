@@ -1,0 +1,156 @@
+#include "read/plan.h"
+
+#include <assert.h>
+
+#include "access/policies.h"
+#include "base/clock.h"
+#include "read/signing.h"
+#include "read/stable_ids.h"
+
+static struct id_sealer sealer_of(const struct caller *caller, const struct table *table)
+{
+    return (struct id_sealer){&caller->secrets.seal, caller->principal->id, table->id};
+}
+
+bool read_plan(struct read_context *context, struct planning *planning, struct error *err)
+{
+    struct caller *caller = context->caller;
+    struct plan *plan = &planning->plan;
+
+    if (!access_require(caller, planning->query.table, PRIVILEGE_SELECT, err))
+        return false;
+    if (!plan_begin(context->backend, caller, &planning->query, plan, err))
+        return false;
+    if (planning->wants_stable_ids)
+        stable_ids_prepare(caller->arena, plan);
+    planning->context = context;
+    planning->stage = PLANNING_UNDER_WAY;
+    planning->schema = plan->reader.recipe.schema;
+    planning->version = plan->snapshot.version;
+    planning->schema_version = plan->snapshot.schema_version;
+    planning->is_head = plan->snapshot.is_head;
+    return true;
+}
+
+static bool should_poll(const struct planning *planning)
+{
+    return planning->wait > 0 && !planning->context->has_polled &&
+           planning->version <= planning->query.from;
+}
+
+static void begin_poll(struct planning *planning)
+{
+    struct read_context *context = planning->context;
+
+    planning->poll = (struct version_watch){
+        .watch.deadline = clock_monotonic() + planning->wait * SECOND,
+        .lineage = planning->query.table->lineage,
+        .version = planning->query.from,
+    };
+    planning->stage = PLANNING_AWAITS_COMMIT;
+    context->has_polled = true;
+    watcher_add(context->versions, &planning->poll.watch, context->latch, ACTIVITY_AWAITS_CHANGE);
+}
+
+static bool end_poll(struct planning *planning, struct error *err)
+{
+    if (planning->poll.watch.error.code) {
+        *err = planning->poll.watch.error;
+        return false;
+    }
+    planning->stage = PLANNING_OUTDATED;
+    return true;
+}
+
+/* The life of the URLs starts only here, since extracts may have taken long. */
+static bool finish(struct planning *planning, struct error *err)
+{
+    struct caller *caller = planning->context->caller;
+    const struct plan *plan = &planning->plan;
+
+    if (planning->wants_stable_ids && !stable_ids_make(caller, plan, &planning->stable_ids, err))
+        return false;
+    if (!url_signer_for(caller, planning->urls, INT64_MAX, &planning->signer, err))
+        return false;
+    planning->stage = PLANNING_DONE;
+    planning->files = plan->files;
+    planning->count = plan->count;
+    planning->expires_at = planning->signer.expires_at;
+    planning->has_more = plan->has_more;
+    planning->next_position = plan->next_position;
+    return true;
+}
+
+bool read_plan_advance(struct planning *planning, struct error *err)
+{
+    struct read_context *context = planning->context;
+
+    if (planning->stage == PLANNING_AWAITS_COMMIT)
+        return end_poll(planning, err);
+    assert(planning->stage == PLANNING_UNDER_WAY);
+    if (should_poll(planning)) {
+        begin_poll(planning);
+        return true;
+    }
+    if (!plan_advance(&planning->plan, context->caller, context->latch, err))
+        return false;
+    return !planning->plan.is_done || finish(planning, err);
+}
+
+void planning_write_id(const struct planning *planning, size_t file, struct buf *out)
+{
+    assert(file < planning->count);
+    if (planning->wants_stable_ids)
+        buf_text(out, planning->stable_ids[file]);
+    else
+        file_id_write(sealer_of(planning->context->caller, planning->query.table),
+                      &planning->plan.reader.visibility, &planning->files[file], out);
+}
+
+void planning_write_url(const struct planning *planning, size_t file, struct buf *out)
+{
+    assert(file < planning->count);
+    url_sign(&planning->signer, URL_GET, planning->files[file].key, out);
+}
+
+size_t planning_url_size(const struct planning *planning)
+{
+    assert(planning->stage == PLANNING_DONE);
+    return url_size(&planning->signer, planning->context->caller->arena);
+}
+
+const char *read_seal_cursor(const struct caller *caller, const struct table *table,
+                             struct cursor cursor)
+{
+    return cursor_write(sealer_of(caller, table), caller->arena, cursor);
+}
+
+bool read_open_cursor(const struct caller *caller, const struct table *table, const char *text,
+                      struct cursor *cursor, struct error *err)
+{
+    return cursor_open(sealer_of(caller, table), caller->arena, text, cursor, err);
+}
+
+bool read_fresh_urls(struct caller *caller, const struct table *table, struct url_terms terms,
+                     const char **ids, size_t count, struct fresh_urls *fresh, struct error *err)
+{
+    struct arena *arena = caller->arena;
+    struct file_id *files = ARENA_ARRAY(arena, struct file_id, count);
+    struct visibility visibility;
+    struct url_signer signer;
+
+    if (!access_require(caller, table, PRIVILEGE_SELECT, err))
+        return false;
+    if (!policies_visibility(caller, table, &visibility, err))
+        return false;
+    if (!url_signer_for(caller, terms, INT64_MAX, &signer, err))
+        return false;
+
+    *fresh = (struct fresh_urls){ARENA_ARRAY(arena, const char *, count), signer.expires_at};
+    for (size_t i = 0; i < count; i++) {
+        if (!file_id_open(sealer_of(caller, table), arena, &visibility, ids[i], &files[i], err))
+            return fail_within(err, "files[%zu]", i);
+        fresh->urls[i] = url_for_get(arena, &signer, files[i].key);
+    }
+    return file_ids_keep(&caller->db, arena, table->lineage, files, count, err);
+}

@@ -1,0 +1,14 @@
+/* Signs URLs for a caller. Only entry points do, once they have checked what it may have. */
+#ifndef TARN_READ_SIGNING_H
+#define TARN_READ_SIGNING_H
+
+#include "read/urls.h"
+#include "store/url.h"
+
+/* The URLs end by `limit`, and with the caller's token if that was replaced. */
+MUST_USE bool url_signer_for(const struct caller *caller, struct url_terms terms, int64_t limit,
+                             struct url_signer *signer, struct error *err);
+const char *url_for_get(struct arena *arena, const struct url_signer *signer,
+                        struct object_key key);
+
+#endif

@@ -1,0 +1,168 @@
+#include "write/commit.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "transaction/transaction.h"
+#include "write/transact.h"
+
+static bool begin_draft(struct write_context *context, struct commit_note note,
+                        struct pending_write *pending, struct error *err)
+{
+    struct draft *draft = draft_new(context->writer, context->caller, context->latch);
+
+    *pending =
+        (struct pending_write){.stage = WRITE_AWAITS_SCANS, .context = context, .draft = draft};
+    return commit_annotate(&draft->commit, context->caller->arena, note.message, note.labels, err);
+}
+
+static json_t *new_append_result(const struct draft *draft)
+{
+    return json_keep(draft->caller->arena,
+                     json_pack("{s:i, s:I}", "version", 0, "rows", (json_int_t)draft->rows));
+}
+
+bool write_append(struct write_context *context, const struct table *table, struct append *append,
+                  struct commit_note note, struct pending_write *pending, struct error *err)
+{
+    if (!access_require(context->caller, table, PRIVILEGE_APPEND, err))
+        return false;
+    if (!begin_draft(context, note, pending, err))
+        return false;
+    if (!append_add(pending->draft, table, append, err))
+        return false;
+    pending->result = new_append_result(pending->draft);
+    return true;
+}
+
+bool write_first_append(struct write_context *context, const struct table_name *name,
+                        const struct append *append, struct commit_note note,
+                        struct pending_write *pending, struct error *err)
+{
+    const struct table *table;
+
+    if (!begin_draft(context, note, pending, err))
+        return false;
+    if (!draft_add_first_body(pending->draft, name, append->parquet, &table, err))
+        return false;
+    if (!append_move_stream(pending->draft, table, append->stream, err))
+        return false;
+    pending->result = new_append_result(pending->draft);
+    return true;
+}
+
+static bool draft_operation(struct draft *draft, json_t *operation, struct error *err)
+{
+    struct append append = {0};
+    const struct table *table;
+    struct table_name name;
+    const char *op;
+
+    if (!operation_read_head(draft->caller->arena, &operation, &op, &name, err))
+        return false;
+    if (!json_read(operation, MEMBERS(APPEND_MEMBERS(append)), err))
+        return false;
+    if (!access_open_table(draft->caller, &name, PRIVILEGE_APPEND, &table, err))
+        return false;
+    return append_add(draft, table, &append, err);
+}
+
+static bool draft_operations(struct write_context *context, const struct commit_request *request,
+                             struct pending_write *pending, struct error *err)
+{
+    struct arena *arena = context->caller->arena;
+    json_t *operation;
+    size_t i;
+
+    if (!begin_draft(context, request->note, pending, err))
+        return false;
+    pending->result = commit_result_new(arena);
+
+    json_t *results = json_object_get(pending->result, "results");
+    struct draft *draft = pending->draft;
+    append_look_ahead(draft, request->operations);
+    json_array_foreach (request->operations, i, operation) {
+        int64_t rows_before = draft->rows;
+
+        draft->context = arena_printf(arena, "operations[%zu]", i);
+        if (!draft_operation(draft, operation, err))
+            return fail_within(err, "%s", draft->context);
+        json_array_append_new(results, operation_result(draft->rows - rows_before, 0));
+    }
+    return true;
+}
+
+static bool submit_draft(struct pending_write *pending, struct error *err)
+{
+    pending->draft->commit.key = pending->context->key;
+    pending->draft->commit.reply = pending->result;
+    pending->stage = WRITE_AWAITS_COMMITTER;
+    return draft_submit(pending->draft, err);
+}
+
+static bool end_draft(struct pending_write *pending, struct error *err)
+{
+    if (!draft_result(pending->draft, err))
+        return false;
+    pending_write_succeed(pending, pending->draft->commit.version);
+    return true;
+}
+
+static bool check_request(const struct commit_request *request, struct error *err)
+{
+    size_t operations = json_array_size(request->operations);
+
+    if (request->unlocks && !request->lock)
+        return fail(err, ERR_INVALID_REQUEST, "\"unlock\" goes with \"lock\"");
+    if (operations + json_array_size(request->requirements) > COMMIT_MAX_OPERATIONS)
+        return fail(err, ERR_TOO_LARGE, "a commit has at most %d operations and requirements",
+                    COMMIT_MAX_OPERATIONS);
+    if (operations == 0)
+        return fail(err, ERR_INVALID_REQUEST, "\"operations\" cannot be empty");
+    return true;
+}
+
+static bool only_appends(const struct commit_request *request)
+{
+    for (size_t i = 0; i < json_array_size(request->operations); i++) {
+        const json_t *op = json_object_get(json_array_get(request->operations, i), "op");
+
+        if (json_is_string(op) && strcmp(json_string_value(op), "append") != 0)
+            return false;
+    }
+    return !request->lock && json_array_size(request->requirements) == 0;
+}
+
+bool write_commit(struct write_context *context, const struct commit_request *request,
+                  struct pending_write *pending, struct error *err)
+{
+    if (!check_request(request, err))
+        return false;
+    if (only_appends(request))
+        return draft_operations(context, request, pending, err);
+    return transact_begin(context, request, pending, err);
+}
+
+bool write_advance(struct pending_write *pending, struct error *err)
+{
+    switch (pending->stage) {
+    case WRITE_AWAITS_SCANS:
+        return submit_draft(pending, err);
+    case WRITE_AWAITS_COMMITTER:
+        return end_draft(pending, err);
+    case WRITE_AWAITS_THREAD:
+        return transact_run(pending, err);
+    default:
+        assert(pending->stage == WRITE_AWAITS_LEASE);
+        pending->stage = WRITE_OUTDATED;
+        return write_check_lease(pending->context, err);
+    }
+}
+
+bool write_find_stream(struct caller *caller, const struct table *table, const char *id,
+                       struct stream_state *stream, struct error *err)
+{
+    if (!access_require(caller, table, PRIVILEGE_APPEND, err))
+        return false;
+    return stream_find(caller, table, id, stream, err);
+}

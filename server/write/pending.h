@@ -1,0 +1,50 @@
+/* A commit that is asked for, and how far it has come. write/commit.h has the entry points. */
+#ifndef TARN_WRITE_PENDING_H
+#define TARN_WRITE_PENDING_H
+
+#include "write/context.h"
+
+/* What the history shows of a commit. Either may be NULL. */
+struct commit_note {
+    const char *message;
+    json_t *labels;
+};
+
+/* The operations and requirements are in the form of POST /v1/commit in proto/openapi.yaml. */
+struct commit_request {
+    json_t *operations;
+    json_t *requirements; /* or NULL */
+    struct commit_note note;
+    const char *lock; /* the id of one that the caller holds, or NULL */
+    bool unlocks;
+    int64_t wait; /* how many seconds it may queue behind other writers */
+};
+
+enum write_stage {
+    /* Appends alone go to the group committer. */
+    WRITE_AWAITS_SCANS,
+    WRITE_AWAITS_COMMITTER,
+    /* Anything more is a transaction, which queues for a lease if it loses a race. */
+    WRITE_AWAITS_THREAD,
+    WRITE_AWAITS_LEASE,
+    WRITE_OUTDATED, /* the request has the lease now: start over */
+    WRITE_DONE
+};
+
+struct pending_write {
+    enum write_stage stage;
+    json_t *result; /* "version", with "rows" for an append or "results" for a commit */
+    bool is_replay; /* the result is that of an earlier request under the same key */
+
+    /* The rest is write/'s. */
+    struct write_context *context;
+    struct draft *draft;
+    struct commit_request request;
+    struct task_pool *home_pool;
+};
+
+/* The result is made before the commit, since a key stores it. Its version is filled in later. */
+json_t *commit_result_new(struct arena *arena);
+void pending_write_succeed(struct pending_write *pending, int64_t version);
+
+#endif
