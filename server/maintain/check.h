@@ -1,4 +1,4 @@
-/* Holds the catalog against the store. Daemons may be at work meanwhile. */
+/* Compares the catalog's objects with those in the store. Daemons may be at work meanwhile. */
 #ifndef TARN_MAINTAIN_CHECK_H
 #define TARN_MAINTAIN_CHECK_H
 

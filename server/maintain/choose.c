@@ -1,86 +1,36 @@
 #include "maintain/choose.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum {
-    WORN_SHARE = 10, /* a file is rewritten once this part of its rows has been deleted */
-    FAN_IN = 4,
-    MAX_LEVEL = 8,
+    FAN_IN = 4, /* how many full files are sorted into the next level at once */
     MAX_TENANTS = 1000,
-    /* For one rewrite. */
+    /* The limits of one rewrite. */
     MAX_FILES = 16384,
     MAX_OBJECTS = 500,
-    MAX_FULL_FILES = 8,
 };
 
 /* Lane 2n is the gap before the nth tenant, and 2n + 1 is that tenant. */
 enum { STRADDLES = -1 };
 
-struct entry {
+/* A file that may be chosen, with what has been worked out about it. */
+struct rated_file {
     const struct surveyed_file *file;
     int64_t weight, lane;
-    struct range range;
-    bool is_small, is_due, is_chosen;
+    struct range range; /* of the lead column */
+    bool is_small;
+    bool is_due; /* it is worth rewriting even alone */
+    bool is_chosen;
 };
 
 struct chooser {
     struct arena *arena;
-    const struct layout *layout;
+    const struct table_layout *layout;
     struct range_set tenants;
     struct rewrite *rewrites;
     size_t count;
 };
-
-int32_t layout_mark(const struct layout *layout)
-{
-    return layout->sort_count ? layout->sort_by[0]->id * (layout->has_tenants ? -1 : 1) : 0;
-}
-
-int64_t layout_weight(const struct layout *layout, int64_t size, int64_t rows)
-{
-    return MAX(size, rows * layout->file_size / FULL_FILE_ROWS);
-}
-
-static int64_t live_weight(const struct layout *layout, const struct surveyed_file *file)
-{
-    return layout_weight(layout, (int64_t)((int128)file->size * file->live / file->rows),
-                         file->live);
-}
-
-bool surveyed_file_is_small(const struct layout *layout, const struct surveyed_file *file)
-{
-    return file->is_inline || live_weight(layout, file) < layout->file_size / 2;
-}
-
-/* A bound that may have been cut short cannot tell one value from the next. */
-static bool has_one_value(const struct surveyed_file *file)
-{
-    const struct column_stats *lead = &file->lead;
-
-    return (lead->flags & ~(unsigned)STATS_BYTES) == (STATS_VALUES | STATS_BOUNDED) &&
-           value_compare(lead->min, lead->max) == 0 && lead->min.bytes.size < STATS_BOUND_BYTES;
-}
-
-static bool is_too_large(const struct layout *layout, const struct surveyed_file *file)
-{
-    return !file->is_inline &&
-           layout_weight(layout, file->size, file->rows) > MAX_FULL_FILES * layout->file_size;
-}
-
-static bool is_worn(const struct surveyed_file *file)
-{
-    int64_t dead = file->rows - file->live;
-
-    return dead * WORN_SHARE >= file->rows || (file->is_forced && (dead || file->is_outdated));
-}
-
-bool surveyed_file_is_settled(const struct layout *layout, const struct surveyed_file *file)
-{
-    if (is_too_large(layout, file))
-        return true;
-    return !surveyed_file_is_small(layout, file) && !is_worn(file) && !layout->has_tenants &&
-           (layout->sort_count == 0 || has_one_value(file) || file->level >= MAX_LEVEL);
-}
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -91,7 +41,7 @@ static int compare_starts(const void *a, const void *b)
 
 static int compare_by_lane_and_rows(const void *a, const void *b)
 {
-    const struct entry *left = a, *right = b;
+    const struct rated_file *left = a, *right = b;
 
     return left->lane != right->lane ? COMPARE(left->lane, right->lane)
                                      : COMPARE(left->file->live, right->file->live);
@@ -99,27 +49,27 @@ static int compare_by_lane_and_rows(const void *a, const void *b)
 
 static int compare_by_ordinal(const void *a, const void *b)
 {
-    const struct entry *left = a, *right = b;
+    const struct rated_file *left = a, *right = b;
 
     return COMPARE(left->file->ordinal, right->file->ordinal);
 }
 
 static int compare_by_level_and_start(const void *a, const void *b)
 {
-    const struct entry *left = a, *right = b;
+    const struct rated_file *left = a, *right = b;
 
     return left->file->level != right->file->level ? COMPARE(left->file->level, right->file->level)
                                                    : compare_starts(&left->range, &right->range);
 }
 
-static void find_tenants(struct chooser *c, const struct entry *entries, size_t count)
+static void find_tenants(struct chooser *chooser, const struct rated_file *files, size_t count)
 {
-    struct range_set *set = &c->tenants;
+    struct range_set *set = &chooser->tenants;
     size_t kept = 0;
 
-    for (const struct entry *e = entries; e < entries + count; e++)
-        if (has_one_value(e->file) && (e->file->is_owned || !e->is_small))
-            *ARENA_PUSH(c->arena, set->ranges, set->count) = e->range;
+    for (const struct rated_file *rated = files; rated < files + count; rated++)
+        if (surveyed_file_has_one_value(rated->file) && (rated->file->is_owned || !rated->is_small))
+            *ARENA_PUSH(chooser->arena, set->ranges, set->count) = rated->range;
     if (set->count > 1)
         qsort(set->ranges, set->count, sizeof(*set->ranges), compare_starts);
     for (size_t i = 0; i < set->count && kept < MAX_TENANTS; i++)
@@ -128,11 +78,17 @@ static void find_tenants(struct chooser *c, const struct entry *entries, size_t 
     set->count = kept;
 }
 
-/* NULL and NaN sort after every value that a tenant can have. */
-static int64_t lane_of(struct range_set tenants, const struct entry *e)
+static bool is_tenants_lane(int64_t lane)
 {
-    unsigned flags = e->file->lead.flags;
-    size_t next = flags & STATS_VALUES ? range_set_search(tenants, e->range.start) : tenants.count;
+    return lane != STRADDLES && lane % 2 == 1;
+}
+
+/* NULL and NaN sort after every value that a tenant can have. */
+static int64_t lane_of(struct range_set tenants, const struct rated_file *rated)
+{
+    unsigned flags = rated->file->lead.flags;
+    size_t next =
+        flags & STATS_VALUES ? range_set_search(tenants, rated->range.start) : tenants.count;
 
     if (next >= tenants.count)
         return 2 * (int64_t)next;
@@ -140,142 +96,189 @@ static int64_t lane_of(struct range_set tenants, const struct entry *e)
         return STRADDLES;
 
     struct range tenant = tenants.ranges[next];
-    if (value_compare(e->range.end, tenant.start) <= 0)
+    if (value_compare(rated->range.end, tenant.start) <= 0)
         return 2 * (int64_t)next;
-    return value_compare(e->range.start, tenant.start) == 0 &&
-                   value_compare(e->range.end, tenant.end) == 0
-               ? 2 * (int64_t)next + 1
-               : STRADDLES;
+    if (value_compare(rated->range.start, tenant.start) == 0 &&
+        value_compare(rated->range.end, tenant.end) == 0)
+        return 2 * (int64_t)next + 1;
+    return STRADDLES;
 }
 
-/* Whether it is worth rewriting even alone. */
-static bool is_due(const struct layout *layout, const struct entry *e)
+static bool is_due(const struct table_layout *layout, const struct rated_file *rated)
 {
-    const struct surveyed_file *file = e->file;
+    const struct surveyed_file *file = rated->file;
 
-    if (file->is_inline || is_worn(file))
+    if (file->is_inline || surveyed_file_needs_cleaning(file))
         return true;
-    if (!layout->has_tenants || has_one_value(file))
+    if (!layout->has_tenants || surveyed_file_has_one_value(file))
         return false;
-    if (e->lane == STRADDLES)
-        return e->is_small || file->level < MAX_LEVEL;
-    return file->level == 0 && e->weight >= layout->file_size / OWNED_SHARE;
+    if (rated->lane == STRADDLES)
+        return rated->is_small || file->level < MAX_LEVEL;
+    return file->level == 0 && rated->weight >= layout->file_size / OWNED_SHARE;
 }
 
-static void add_rewrite(struct chooser *c, struct entry *entries, size_t count, bool climbs)
+/* The outputs take the highest level among the full inputs, or the next one if it `climbs`. */
+static void add_rewrite(struct chooser *chooser, struct rated_file *files, size_t count,
+                        bool climbs)
 {
-    struct rewrite *rewrite = ARENA_PUSH(c->arena, c->rewrites, c->count);
-    int64_t lane = entries->lane;
+    struct rewrite *rewrite = ARENA_PUSH(chooser->arena, chooser->rewrites, chooser->count);
 
-    *rewrite = (struct rewrite){ARENA_ARRAY(c->arena, int64_t, count), count, .level = 1};
-    qsort(entries, count, sizeof(*entries), compare_by_ordinal);
+    assert(count > 0);
+    *rewrite = (struct rewrite){
+        .ordinals = ARENA_ARRAY(chooser->arena, int64_t, count), .count = count, .level = 1};
+    qsort(files, count, sizeof(*files), compare_by_ordinal);
+
+    int64_t lane = files->lane;
     for (size_t i = 0; i < count; i++) {
-        rewrite->ordinals[i] = entries[i].file->ordinal;
-        if (!entries[i].is_small)
-            rewrite->level = MAX(rewrite->level, entries[i].file->level + climbs);
-        lane = entries[i].lane == lane ? lane : STRADDLES;
+        rewrite->ordinals[i] = files[i].file->ordinal;
+        if (!files[i].is_small)
+            rewrite->level = MAX(rewrite->level, files[i].file->level + climbs);
+        if (files[i].lane != lane)
+            lane = STRADDLES;
     }
-    if (lane == STRADDLES || lane % 2 == 1) {
-        rewrite->tenants = c->tenants.ranges + (lane == STRADDLES ? 0 : lane / 2);
-        rewrite->tenant_count = lane == STRADDLES ? c->tenants.count : 1;
+    if (lane == STRADDLES) {
+        rewrite->tenants = chooser->tenants.ranges;
+        rewrite->tenant_count = chooser->tenants.count;
+    } else if (is_tenants_lane(lane)) {
+        assert((size_t)lane / 2 < chooser->tenants.count);
+        rewrite->tenants = &chooser->tenants.ranges[lane / 2];
+        rewrite->tenant_count = 1;
     }
+}
+
+/* How many of the files, from the first, one rewrite can take. */
+static size_t batch_size(const struct table_layout *layout, const struct rated_file *files,
+                         size_t count)
+{
+    int64_t weight = 0, objects = 0;
+    size_t taken = 0;
+
+    while (taken < MIN(count, MAX_FILES)) {
+        weight += files[taken].weight;
+        objects += !files[taken].file->is_inline;
+        taken++;
+        if (objects >= MAX_OBJECTS || weight >= FAN_IN * layout->file_size)
+            break;
+    }
+    return taken;
 }
 
 /* Files that were written at about the same time stay together, which keeps their bounds narrow. */
-static void add_in_batches(struct chooser *c, struct entry *entries, size_t count)
+static void add_in_batches(struct chooser *chooser, struct rated_file *files, size_t count)
 {
-    qsort(entries, count, sizeof(*entries), compare_by_ordinal);
-    for (size_t start = 0, end; start < count; start = end) {
-        int64_t weight = 0, objects = 0;
-
-        for (end = start; end < count && end - start < MAX_FILES && objects < MAX_OBJECTS &&
-                          weight < FAN_IN * c->layout->file_size;
-             end++) {
-            weight += entries[end].weight;
-            objects += !entries[end].file->is_inline;
-        }
-        if (end - start > 1 || entries[start].is_due)
-            add_rewrite(c, entries + start, end - start, entries->lane == STRADDLES);
+    qsort(files, count, sizeof(*files), compare_by_ordinal);
+    for (size_t start = 0, size; start < count; start += size) {
+        size = batch_size(chooser->layout, files + start, count - start);
+        if (size > 1 || files[start].is_due)
+            add_rewrite(chooser, files + start, size, files->lane == STRADDLES);
     }
 }
 
-/* An owned file that has no lane would only be cut out again. */
-static bool may_merge(const struct entry *e)
+/* Outside its tenant's lane, an owned file that was merged would only be cut out again. */
+static bool may_merge(const struct rated_file *rated)
 {
-    return e->is_small && (!e->file->is_owned || (e->lane != STRADDLES && e->lane % 2 == 1));
+    return rated->is_small && (!rated->file->is_owned || is_tenants_lane(rated->lane));
 }
 
-/* The lane's files are in the order of their live rows. */
-static void choose_in_lane(struct chooser *c, struct entry *entries, size_t count)
+/*
+ * The lane's files rise by their live rows. The last one that is no larger than all before it
+ * together is merged with them.
+ */
+static void choose_in_lane(struct chooser *chooser, struct rated_file *files, size_t count)
 {
-    struct entry *chosen = NULL;
-    size_t chosen_count = 0, merged = 0;
-    int64_t smaller = 0;
+    struct rated_file *chosen = NULL;
+    size_t chosen_count = 0, merge_end = 0;
+    int64_t rows_before = 0;
 
     for (size_t i = 0; i < count; i++) {
-        if (!may_merge(&entries[i]))
+        if (!may_merge(&files[i]))
             continue;
-        if (entries[i].file->live <= smaller || (smaller && entries[i].file->is_forced))
-            merged = i + 1;
-        smaller += entries[i].file->live;
+        if (files[i].file->live <= rows_before || (rows_before && files[i].file->is_forced))
+            merge_end = i + 1;
+        rows_before += files[i].file->live;
     }
-    for (size_t i = 0; i < count; i++)
-        if ((entries[i].is_chosen = entries[i].is_due || (i < merged && may_merge(&entries[i]))))
-            *ARENA_PUSH(c->arena, chosen, chosen_count) = entries[i];
+    for (size_t i = 0; i < count; i++) {
+        assert(files[i].lane == files->lane && !files[i].is_chosen);
+        files[i].is_chosen = files[i].is_due || (i < merge_end && may_merge(&files[i]));
+        if (files[i].is_chosen)
+            *ARENA_PUSH(chooser->arena, chosen, chosen_count) = files[i];
+    }
     if (chosen_count)
-        add_in_batches(c, chosen, chosen_count);
+        add_in_batches(chooser, chosen, chosen_count);
 }
 
-static void choose_overlaps(struct chooser *c, struct entry *entries, size_t count)
+static bool may_climb(const struct table_layout *layout, const struct rated_file *rated)
 {
-    struct entry open[FAN_IN];
-    size_t open_count = 0;
+    const struct surveyed_file *file = rated->file;
 
-    qsort(entries, count, sizeof(*entries), compare_by_level_and_start);
-    for (const struct entry *e = entries; e < entries + count; e++) {
+    if (rated->is_chosen || rated->is_small || file->level >= MAX_LEVEL)
+        return false;
+    if (surveyed_file_has_one_value(file) ||
+        !(file->lead.flags & STATS_VALUES)) /* there is nothing to sort */
+        return false;
+    return rated->weight <= layout->file_size * MAX_FULL_FILES / FAN_IN;
+}
+
+/* Sweeps along the lead column, level by level, with the files that overlap at that point. */
+static void choose_overlaps(struct chooser *chooser, struct rated_file *files, size_t count)
+{
+    struct rated_file overlapping[FAN_IN];
+    size_t overlap_count = 0;
+
+    qsort(files, count, sizeof(*files), compare_by_level_and_start);
+    for (const struct rated_file *rated = files; rated < files + count; rated++) {
         size_t kept = 0;
 
-        if (e->is_chosen || e->is_small || has_one_value(e->file) ||
-            !(e->file->lead.flags & STATS_VALUES) || e->file->level >= MAX_LEVEL ||
-            e->weight > c->layout->file_size * MAX_FULL_FILES / FAN_IN)
+        if (!may_climb(chooser->layout, rated))
             continue;
-        for (size_t i = 0; i < open_count; i++)
-            if (open[i].file->level == e->file->level &&
-                value_compare(open[i].range.end, e->range.start) > 0)
-                open[kept++] = open[i];
-        open[kept] = *e;
-        open_count = (kept + 1) % FAN_IN;
-        if (open_count == 0)
-            add_rewrite(c, open, FAN_IN, true);
+        for (size_t i = 0; i < overlap_count; i++)
+            if (overlapping[i].file->level == rated->file->level &&
+                value_compare(overlapping[i].range.end, rated->range.start) > 0)
+                overlapping[kept++] = overlapping[i];
+        overlapping[kept] = *rated;
+        overlap_count = kept + 1;
+        if (overlap_count == FAN_IN) {
+            add_rewrite(chooser, overlapping, FAN_IN, true);
+            overlap_count = 0;
+        }
     }
 }
 
-size_t choose_rewrites(struct arena *arena, const struct layout *layout,
-                       const struct surveyed_file *files, size_t count, struct rewrite **rewrites)
+size_t choose_rewrites(struct arena *arena, const struct table_layout *layout,
+                       const struct surveyed_file *surveyed, size_t count,
+                       struct rewrite **rewrites)
 {
-    struct entry *entries = ARENA_ARRAY(arena, struct entry, count);
-    struct chooser c = {arena, layout};
+    struct rated_file *files = ARENA_ARRAY(arena, struct rated_file, count);
+    struct chooser chooser = {.arena = arena, .layout = layout};
     size_t usable = 0;
 
-    for (const struct surveyed_file *file = files; file < files + count; file++)
-        if (!file->is_unreadable && !file->awaits_measuring && !is_too_large(layout, file))
-            entries[usable++] = (struct entry){file, live_weight(layout, file),
-                                               .range = stats_range(arena, file->lead),
-                                               surveyed_file_is_small(layout, file)};
-    if (layout->has_tenants)
-        find_tenants(&c, entries, usable);
-    for (struct entry *e = entries; e < entries + usable; e++) {
-        e->lane = lane_of(c.tenants, e);
-        e->is_due = is_due(layout, e);
+    assert(layout->sort_count > 0 || !layout->has_tenants);
+    for (const struct surveyed_file *file = surveyed; file < surveyed + count; file++) {
+        if (file->is_unreadable || file->awaits_measuring ||
+            surveyed_file_is_too_large(layout, file))
+            continue;
+        files[usable++] = (struct rated_file){
+            .file = file,
+            .weight = surveyed_file_weight(layout, file),
+            .range = stats_range(arena, file->lead),
+            .is_small = surveyed_file_is_small(layout, file),
+        };
     }
-    qsort(entries, usable, sizeof(*entries), compare_by_lane_and_rows);
+    if (layout->has_tenants)
+        find_tenants(&chooser, files, usable);
+    for (struct rated_file *rated = files; rated < files + usable; rated++) {
+        rated->lane = lane_of(chooser.tenants, rated);
+        rated->is_due = is_due(layout, rated);
+    }
+    qsort(files, usable, sizeof(*files), compare_by_lane_and_rows);
     for (size_t start = 0, end; start < usable; start = end) {
-        for (end = start; end < usable && entries[end].lane == entries[start].lane;)
+        end = start;
+        while (end < usable && files[end].lane == files[start].lane)
             end++;
-        choose_in_lane(&c, entries + start, end - start);
+        choose_in_lane(&chooser, files + start, end - start);
     }
     if (layout->sort_count)
-        choose_overlaps(&c, entries, usable);
-    *rewrites = c.rewrites;
-    return c.count;
+        choose_overlaps(&chooser, files, usable);
+    *rewrites = chooser.rewrites;
+    return chooser.count;
 }

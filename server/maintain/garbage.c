@@ -6,7 +6,7 @@
 #include "base/metrics.h"
 #include "metadata/objects.h"
 
-enum { OBJECTS_AT_ONCE = 500 }; /* of each of the two kinds that take_garbage gives */
+enum { OBJECTS_AT_ONCE = 500 }; /* of each of the two kinds that take_garbage gives, in SQL */
 
 bool garbage_take(struct db *db, struct arena *arena, struct garbage *batch, struct error *err)
 {
@@ -18,19 +18,20 @@ bool garbage_take(struct db *db, struct arena *arena, struct garbage *batch, str
 }
 
 /* A missing permission fails every object alike, so a run of one cause is logged once. */
-static void report(const struct store *store, struct arena *arena, struct garbage batch)
+static void log_and_count(const struct store *store, struct arena *arena, struct garbage batch)
 {
     const char *last_cause = "";
     size_t failed = 0;
 
-    for (const struct deletion *d = batch.deletions; d < batch.deletions + batch.count; d++) {
-        if (!d->error.code)
+    for (const struct deletion *deletion = batch.deletions;
+         deletion < batch.deletions + batch.count; deletion++) {
+        if (!deletion->error.code)
             continue;
-        if (strcmp(d->error.detail, last_cause) != 0)
+        if (strcmp(deletion->error.detail, last_cause) != 0)
             log_event(LOG_WARNING, "delete_failed",
-                      log_text("object", store_name(store, arena, d->key)),
-                      log_text("cause", d->error.detail));
-        last_cause = d->error.detail;
+                      log_text("object", store_name(store, arena, deletion->key)),
+                      log_text("cause", deletion->error.detail));
+        last_cause = deletion->error.detail;
         failed++;
     }
     counter_add(COUNTER_OBJECTS_DELETED, batch.count - failed);
@@ -43,18 +44,20 @@ bool garbage_delete(struct db *db, struct arena *arena, const struct store *stor
     struct deletion_result *results = ARENA_ARRAY(arena, struct deletion_result, batch.count);
     struct error outage;
 
-    bool is_away = !store_delete_each(store, batch.deletions, batch.count, &outage);
-    for (const struct deletion *d = batch.deletions; d < batch.deletions + batch.count; d++) {
-        const struct error *failure = is_away ? &outage : &d->error;
+    bool is_outage = !store_delete_each(store, batch.deletions, batch.count, &outage);
+    for (const struct deletion *deletion = batch.deletions;
+         deletion < batch.deletions + batch.count; deletion++) {
+        const struct error *failure = is_outage ? &outage : &deletion->error;
 
-        results[d - batch.deletions] =
-            (struct deletion_result){d->key, failure->code ? error_public_detail(failure) : NULL};
+        results[deletion - batch.deletions] = (struct deletion_result){
+            deletion->key, failure->code ? error_public_detail(failure) : NULL};
     }
-    if (!meta_record_deletions(db, results, batch.count, is_away, err) || !db_commit(db, err))
+    if (!meta_record_deletions(db, results, batch.count, is_outage, err) || !db_commit(db, err))
         return false;
-    if (is_away)
+    if (is_outage) {
         *err = outage;
-    else
-        report(store, arena, batch);
-    return !is_away;
+        return false;
+    }
+    log_and_count(store, arena, batch);
+    return true;
 }

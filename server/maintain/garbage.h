@@ -1,4 +1,7 @@
-/* Deletes the objects that nothing needs. One that stays is tried again, and holds up no other. */
+/*
+ * Deletes the objects that nothing needs from the store, a batch at a time. An object that cannot
+ * be deleted is tried again later, and holds up no other.
+ */
 #ifndef TARN_MAINTAIN_GARBAGE_H
 #define TARN_MAINTAIN_GARBAGE_H
 
@@ -11,10 +14,10 @@ struct garbage {
     bool has_more;
 };
 
-/* Begins a transaction, which holds a batch of the objects that are due. */
+/* Begins a transaction, in which it locks a batch of the objects that are due. */
 MUST_USE bool garbage_take(struct db *db, struct arena *arena, struct garbage *batch,
                            struct error *err);
-/* Records what became of each, and commits. An object that stays is no failure; an outage is. */
+/* Deletes the batch, records each result and commits. An object that stays is no failure. */
 MUST_USE bool garbage_delete(struct db *db, struct arena *arena, const struct store *store,
                              struct garbage batch, struct error *err);
 

@@ -1,5 +1,6 @@
 #include "maintain/marker.h"
 
+#include <assert.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,12 +11,13 @@
 #include "base/text.h"
 #include "catalog/reservation.h"
 
-enum { QUIET_BEATS = 3, MAX_EVERY = 60 };
+enum { QUIET_BEATS = 3, MAX_INTERVAL = 60 /* seconds */ };
 
-/* This form is stored: add to it, never change it. */
+/* The marker's JSON is a stored format: add to it, but never change it. */
 struct marker {
-    const char *beat; /* NULL if there is no marker, and "" if it makes no sense */
-    int64_t epoch, written_at, every;
+    const char *beat; /* NULL if there is no marker, and "" if it cannot be parsed */
+    int64_t epoch, written_at;
+    int64_t interval; /* between heartbeats, in seconds */
 };
 
 static bool read_marker(const struct store *store, struct arena *arena, struct marker *marker,
@@ -34,21 +36,23 @@ static bool read_marker(const struct store *store, struct arena *arena, struct m
         json = NULL;
 
     const char *beat = json_string_value(json_object_get(json, "beat"));
-    *marker = (struct marker){beat ? beat : "", json_integer_value(json_object_get(json, "epoch")),
-                              json_integer_value(json_object_get(json, "written_at")),
-                              json_integer_value(json_object_get(json, "every"))};
+    *marker = (struct marker){
+        .beat = beat ? beat : "",
+        .epoch = json_integer_value(json_object_get(json, "epoch")),
+        .written_at = json_integer_value(json_object_get(json, "written_at")),
+        .interval = json_integer_value(json_object_get(json, "every")),
+    };
     return true;
 }
 
 static bool write_marker(const struct store *store, struct arena *arena, struct marker marker,
                          struct error *err)
 {
-    return store_write_marker(
-        store,
-        bytes_of_text(arena_printf(
-            arena, "{\"beat\":\"%s\",\"epoch\":%lld,\"written_at\":%lld,\"every\":%lld}\n",
-            marker.beat, (long long)marker.epoch, (long long)clock_now(), (long long)marker.every)),
-        err);
+    const char *text = arena_printf(
+        arena, "{\"beat\":\"%s\",\"epoch\":%lld,\"written_at\":%lld,\"every\":%lld}\n", marker.beat,
+        (long long)marker.epoch, (long long)clock_now(), (long long)marker.interval);
+
+    return store_write_marker(store, bytes_of_text(text), err);
 }
 
 static const char *new_beat(struct arena *arena)
@@ -61,26 +65,29 @@ static const char *new_beat(struct arena *arena)
     return buf_string(&hex);
 }
 
-bool marker_keep(struct db *db, struct arena *arena, const struct store *store, int32_t every,
-                 enum standing *standing, struct error *err)
+bool marker_refresh(struct db *db, struct arena *arena, const struct store *store, int32_t interval,
+                    enum standing *standing, struct error *err)
 {
-    struct marker seen, next = {new_beat(arena), .every = MIN(every, MAX_EVERY)};
+    struct marker seen, next = {.beat = new_beat(arena), .interval = MIN(interval, MAX_INTERVAL)};
     struct marker_verdict verdict;
 
-    if (!read_marker(store, arena, &seen, err) ||
-        !meta_judge_marker(db, seen.beat, next.beat, next.every, &verdict, err))
+    assert(!db_is_in_transaction(db));
+    if (!read_marker(store, arena, &seen, err))
+        return false;
+    if (!meta_judge_marker(db, seen.beat, next.beat, next.interval, &verdict, err))
         return false;
     next.epoch = verdict.epoch;
     *standing = verdict.is_owner ? STANDING_OWNER : STANDING_WAITING;
-    if (verdict.is_foreign)
+    if (verdict.is_foreign) {
         *standing = STANDING_FOREIGN;
-    if (*standing == STANDING_FOREIGN)
-        reservation_restore(db, store); /* its block may be the original's */
-    /* A full store is just when deleting must go on. */
-    return !verdict.must_write || write_marker(store, arena, next, err) ||
-           err->code == ERR_STORAGE_FULL;
+        reservation_restore(db, store); /* its block of versions may be the original's */
+    }
+    if (!verdict.must_write || write_marker(store, arena, next, err))
+        return true;
+    return err->code == ERR_STORAGE_FULL; /* deleting must go on, above all in a full store */
 }
 
+/* Reads the marker, and fails if its heartbeat changes before it is QUIET_BEATS intervals old. */
 static bool await_silence(const struct store *store, struct arena *arena, struct marker *marker,
                           struct error *err)
 {
@@ -89,24 +96,27 @@ static bool await_silence(const struct store *store, struct arena *arena, struct
     if (!read_marker(store, arena, marker, err))
         return false;
 
-    int64_t quiet = QUIET_BEATS * MIN(MAX(marker->every, 0), MAX_EVERY) * SECOND;
-    int64_t wait = MIN(MAX(marker->written_at, 0) - clock_now(), 0) + quiet;
+    int64_t quiet = QUIET_BEATS * MIN(MAX(marker->interval, 0), MAX_INTERVAL) * SECOND;
+    int64_t age = clock_now() - MAX(marker->written_at, 0);
+    int64_t wait = quiet - MAX(age, 0);
     if (wait <= 0)
         return true;
     log_event(LOG_INFO, "awaiting_other_daemons", log_number("seconds", howmany(wait, SECOND)));
     sleep((unsigned)howmany(wait, SECOND));
-    return read_marker(store, arena, &later, err) &&
-           ((later.beat && marker->beat && strcmp(later.beat, marker->beat) == 0) ||
-            fail(err, ERR_INVALID_REQUEST,
-                 "the daemons of another database are using this store; stop them, or give this "
-                 "database a copy of it"));
+    if (!read_marker(store, arena, &later, err))
+        return false;
+    if (!later.beat || !marker->beat || strcmp(later.beat, marker->beat) != 0)
+        return fail(err, ERR_INVALID_REQUEST,
+                    "the daemons of another database are using this store; stop them, or give this "
+                    "database a copy of it");
+    return true;
 }
 
-/* Writing the marker last leaves a failure with a database that owns nothing, and can try again. */
+/* The marker is written last. After a failure the database owns nothing, and can try again. */
 bool marker_begin_epoch(struct db *db, struct arena *arena, const struct store *store,
                         struct epoch *epoch, struct error *err)
 {
-    struct marker old, next = {new_beat(arena)};
+    struct marker old, next = {.beat = new_beat(arena)};
     struct digest key;
 
     random_fill(&key, sizeof(key));

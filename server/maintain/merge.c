@@ -1,5 +1,6 @@
 #include "maintain/merge.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -10,10 +11,10 @@
 
 #define SORTED "sorted.parquet"
 
-/* Each cut reads the whole file, so many are made in rounds. */
-enum { CUTS_AT_ONCE = 8 };
+/* Copying a range reads the whole file, so a file is split into at most this many parts at once. */
+enum { MAX_PARTS = 8 };
 
-/* Where each new file begins among the sorted rows. */
+/* `ranges` and `is_owned` have an item for each output. */
 struct cuts {
     struct row_range *ranges;
     bool *is_owned;
@@ -22,15 +23,15 @@ struct cuts {
 };
 
 /* Each live row must come once: a file with more rows than it claims would number them wrongly. */
-static bool record_order(struct pass *pass, const struct merge *merge,
+static bool record_order(struct workspace workspace, const struct merge *merge,
                          const struct copy_order *order, struct moves_writer *moves,
                          struct error *err)
 {
     int64_t total = input_rows(order->input), count = 0, number;
-    uint8_t *seen = arena_alloc(pass->arena, howmany((size_t)total, 8));
+    uint8_t *seen = arena_alloc(workspace.arena, howmany((size_t)total, 8));
     struct bytes numbers;
 
-    if (!rows_order(pass->worker, pass->arena, order, &numbers, err))
+    if (!rows_order(workspace.worker, workspace.arena, order, &numbers, err))
         return false;
     for (; rows_order_next(&numbers, &number) && number < total; count++) {
         if (row_selection_take(seen, number))
@@ -38,10 +39,12 @@ static bool record_order(struct pass *pass, const struct merge *merge,
         row_selection_set(seen, number);
         moves_add(moves, number);
     }
-    return (count == merge->rows && numbers.size == 0) ||
-           fail(err, ERR_UNREADABLE_FILE, "it does not hold the rows that its footer counts");
+    if (count != merge->rows || numbers.size != 0)
+        return fail(err, ERR_UNREADABLE_FILE, "it does not hold the rows that its footer counts");
+    return true;
 }
 
+/* Cuts a range into equal files, as near to full as they can be. An empty range makes none. */
 static void cut_evenly(struct arena *arena, struct cuts *cuts, struct row_range group,
                        bool is_owned)
 {
@@ -66,86 +69,105 @@ static int compare_groups(const void *a, const void *b)
     return (order > 0) - (order < 0);
 }
 
-static bool find_cuts(struct pass *pass, const struct merge *merge, const struct input *sorted,
-                      struct cuts *cuts, struct error *err)
+/* Gives the groups in the order of their rows. A group may be empty, or be given twice. */
+static bool find_groups(struct workspace workspace, const struct merge *merge,
+                        const struct input *sorted, int64_t full_rows, struct row_range **groups,
+                        size_t *count, struct error *err)
 {
-    const struct layout *layout = merge->layout;
+    const struct group_search search = {
+        .column = merge->layout->sort_by[0],
+        .wanted = merge->rewrite->tenants,
+        .wanted_count = merge->rewrite->tenant_count,
+        .least_rows = howmany(full_rows, OWNED_SHARE),
+    };
+
+    if (!rows_find_groups(workspace.worker, workspace.arena, sorted, search, groups, count, err))
+        return false;
+    if (*count > 1)
+        qsort(*groups, *count, sizeof(**groups), compare_groups);
+    return true;
+}
+
+static bool find_cuts(struct workspace workspace, const struct merge *merge,
+                      const struct input *sorted, struct cuts *cuts, struct error *err)
+{
+    const struct table_layout *layout = merge->layout;
     struct row_range *groups = NULL;
     struct bytes parquet;
     size_t count = 0;
     int64_t done = 0;
 
-    if (!file_map(pass->arena, worker_path(pass->worker, pass->arena, SORTED), &parquet, err))
+    if (!file_map(workspace.arena, worker_path(workspace.worker, workspace.arena, SORTED), &parquet,
+                  err))
         return false;
-    cuts->full_rows = MAX(merge->rows * layout->file_size /
-                              layout_weight(layout, (int64_t)parquet.size, merge->rows),
-                          1);
+
+    int64_t weight = layout_weight(layout, (int64_t)parquet.size, merge->rows);
+    cuts->full_rows = MAX(merge->rows * layout->file_size / weight, 1);
     if (layout->has_tenants &&
-        !rows_find_groups(pass->worker, pass->arena, sorted,
-                          (struct group_search){layout->sort_by[0], merge->rewrite->tenants,
-                                                merge->rewrite->tenant_count,
-                                                howmany(cuts->full_rows, OWNED_SHARE)},
-                          &groups, &count, err))
+        !find_groups(workspace, merge, sorted, cuts->full_rows, &groups, &count, err))
         return false;
-    if (count > 1)
-        qsort(groups, count, sizeof(*groups), compare_groups);
     for (size_t i = 0; i < count; i++) {
         if (groups[i].start < done)
             continue;
-        cut_evenly(pass->arena, cuts, (struct row_range){done, groups[i].start}, false);
-        cut_evenly(pass->arena, cuts, groups[i], true);
+        cut_evenly(workspace.arena, cuts, (struct row_range){done, groups[i].start}, false);
+        cut_evenly(workspace.arena, cuts, groups[i], true);
         done = groups[i].end;
     }
-    cut_evenly(pass->arena, cuts, (struct row_range){done, merge->rows}, false);
+    cut_evenly(workspace.arena, cuts, (struct row_range){done, merge->rows}, false);
     return true;
 }
 
-static bool store_output(struct pass *pass, struct merge *merge, const struct input *written,
-                         struct error *err)
+static bool store_output(struct workspace workspace, struct merge *merge,
+                         const struct input *written, struct error *err)
 {
-    struct file *file = &merge->outputs[merge->count];
+    struct file *file = &merge->outputs[merge->output_count];
 
-    if (!produce_from(pass_workspace(pass), written, &PREDICATE_TRUE, pass->arena, file, err))
+    if (!produce_from(workspace, written, &PREDICATE_TRUE, workspace.arena, file, err))
         return false;
-    merge->count++;
-    return file->rows == written->sources->rows ||
-           fail(err, ERR_WORKER_FAILED, "the worker wrote other rows than it was asked for");
+    merge->output_count++;
+    if (file->rows != written->sources->rows)
+        return fail(err, ERR_WORKER_FAILED, "the worker wrote other rows than it was asked for");
+    return true;
 }
 
-/* The input has just the rows of these ranges. */
-static bool cut_up(struct pass *pass, struct merge *merge, const struct input *input,
+/* Stores an output for each of the ranges. The input has exactly the rows of those ranges. */
+static bool cut_up(struct workspace workspace, struct merge *merge, const struct input *input,
                    const struct row_range *ranges, size_t count, struct error *err)
 {
-    struct arena *arena = pass->arena;
-    size_t share = howmany(count, CUTS_AT_ONCE);
+    struct arena *arena = workspace.arena;
+    size_t cuts_per_part = howmany(count, MAX_PARTS);
 
     if (count == 1)
-        return store_output(pass, merge, input, err);
-    for (size_t first = 0; first < count; first += share) {
-        size_t some = MIN(share, count - first);
+        return store_output(workspace, merge, input, err);
+    for (size_t first = 0; first < count; first += cuts_per_part) {
+        size_t part_cuts = MIN(cuts_per_part, count - first);
         struct source part = {arena_printf(arena, "%s.part", input->sources->file)};
-        struct copy_order order = {input, .output = part.file,
+        struct copy_order order = {.input = input,
+                                   .output = part.file,
                                    .within = {ranges[first].start - ranges->start,
-                                              ranges[first + some - 1].end - ranges->start}};
+                                              ranges[first + part_cuts - 1].end - ranges->start}};
 
-        if (!rows_copy(pass->worker, arena, &order, &part.rows, err))
+        if (!rows_copy(workspace.worker, arena, &order, &part.rows, err))
             return false;
         part.rows = order.within.end - order.within.start;
-        if (!cut_up(pass, merge, &(struct input){input->schema, &part, 1}, ranges + first, some,
-                    err))
+        if (!cut_up(workspace, merge, &(struct input){input->schema, &part, 1}, ranges + first,
+                    part_cuts, err))
             return false;
-        unlink(worker_path(pass->worker, arena, part.file));
+        unlink(worker_path(workspace.worker, arena, part.file));
     }
     return true;
 }
 
-bool merge_files(struct pass *pass, struct merge *merge, struct error *err)
+bool merge_files(const struct pass *pass, struct workspace workspace, struct merge *merge,
+                 struct error *err)
 {
     struct input input = {pass->schema->root};
-    struct copy_order order = {&input, scan_task_selection(pass->arena, &merge->inputs),
-                               .output = SORTED, .sort_by = merge->layout->sort_by,
-                               merge->layout->sort_count};
-    struct moves_writer moves = {.runs.arena = pass->arena};
+    struct copy_order order = {.input = &input,
+                               .selection = scan_task_selection(workspace.arena, &merge->inputs),
+                               .output = SORTED,
+                               .sort_by = merge->layout->sort_by,
+                               .sort_count = merge->layout->sort_count};
+    struct moves_writer moves = {.runs.arena = workspace.arena};
     struct cuts cuts = {0};
     int64_t written;
 
@@ -153,19 +175,22 @@ bool merge_files(struct pass *pass, struct merge *merge, struct error *err)
         merge->rows += merge->inputs.slices[i].rows.count;
 
     const struct input sorted = INPUT_OF(input.schema, SORTED, .rows = merge->rows);
-    if (!scan_task_stage(pass_workspace(pass), pass->lineage, &merge->inputs, &input, err) ||
-        !record_order(pass, merge, &order, &moves, err) ||
-        !rows_copy(pass->worker, pass->arena, &order, &written, err))
+    if (!scan_task_stage(workspace, pass->lineage, &merge->inputs, &input, err))
+        return false;
+    if (!record_order(workspace, merge, &order, &moves, err))
+        return false;
+    if (!rows_copy(workspace.worker, workspace.arena, &order, &written, err))
         return false;
     if (written != merge->rows)
         return fail(err, ERR_UNREADABLE_FILE, "it does not hold the rows that its footer counts");
-    if (!find_cuts(pass, merge, &sorted, &cuts, err))
+    if (!find_cuts(workspace, merge, &sorted, &cuts, err))
         return false;
-    merge->outputs = ARENA_ARRAY(pass->arena, struct file, cuts.count);
+    merge->outputs = ARENA_ARRAY(workspace.arena, struct file, cuts.count);
     merge->is_owned = cuts.is_owned;
-    if (!cut_up(pass, merge, &sorted, cuts.ranges, cuts.count, err))
+    if (!cut_up(workspace, merge, &sorted, cuts.ranges, cuts.count, err))
         return false;
+    assert(merge->output_count == cuts.count);
     merge->moves = moves_finish(&moves, pass->schema->version, merge->inputs.slices,
-                                merge->inputs.count, merge->outputs, merge->count);
+                                merge->inputs.count, merge->outputs, merge->output_count);
     return true;
 }

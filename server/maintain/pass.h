@@ -1,50 +1,43 @@
-/* One pass over one table, which a daemon has claimed, and its steps. */
+/*
+ * One pass of maintenance over one table.
+ *
+ * Terms. A daemon claims a table that is due, and makes a pass over it. A pass has phases, such as
+ * compaction (maintain/phases.h), and each phase has a turn, which is a limit on its time. A phase
+ * works in steps, such as one rewrite. A step has a workspace with memory of its own.
+ *
+ * Invariants:
+ * - The claim only saves work. Every step is safe beside another daemon's.
+ * - A pass reads the head once, and leaves the files and erasures of later commits to the next.
+ * - Steps share the pass's session and worker. A step begins outside any transaction, and leaves
+ *   neither a transaction nor a scratch file behind.
+ */
 #ifndef TARN_MAINTAIN_PASS_H
 #define TARN_MAINTAIN_PASS_H
 
+#include <stdatomic.h>
+
+#include "catalog/backend.h"
 #include "catalog/history.h"
-#include "maintain/choose.h"
-#include "plan/scan_task.h"
 
 struct pass {
-    const struct backend *backend;
-    struct worker *worker;
-    struct arena *arena;
-    struct db db;
     struct lineage lineage;
-    int32_t revision;
-    int64_t file_size;
+    int32_t revision;  /* the table's */
+    int64_t file_size; /* the table's option */
     struct snapshot head;
-    const struct schema *schema;
+    const struct schema *schema; /* the head's */
 
-    int64_t deadline; /* monotonic: other tables get a turn after it */
+    int64_t deadline; /* when the present phase's turn ends; monotonic */
     const atomic_bool *is_stopping;
-    bool has_more;    /* a step was cut short */
+    bool has_more;    /* a phase was cut short */
     bool has_changed; /* files were rewritten, and their successors may need it too */
 };
 
-struct workspace pass_workspace(struct pass *pass);
-/* Sets `has_more` if so. */
-bool pass_is_over(struct pass *pass);
-/* Runs one step with memory and scratch files of its own. */
-MUST_USE bool pass_run(struct pass *pass,
-                       bool (*step)(struct pass *pass, const void *argument, struct error *err),
-                       const void *argument, struct error *err);
+/* Whether the turn has ended or the daemon is stopping. If so, this also sets `has_more`. */
+bool pass_must_yield(struct pass *pass);
 
-/* Claims a table that is due and makes a pass over it. `found` is false if none is. */
-MUST_USE bool tend_next_table(const struct backend *backend, struct worker *worker,
-                              const atomic_bool *is_stopping, bool *found, struct error *err);
-
-/* scrub.c: blanks the rows of the table's erasures. */
-MUST_USE bool scrub_table(struct pass *pass, struct error *err);
-/* measure.c: scans the files that have no statistics. */
-MUST_USE bool measure_table(struct pass *pass, struct error *err);
-/* survey.c: finds the files that need it, and has compact_files rewrite them. */
-MUST_USE bool compact_table(struct pass *pass, struct error *err);
-/* zone_maps.c */
-MUST_USE bool build_zone_maps(struct pass *pass, struct error *err);
-/* compact.c */
-MUST_USE bool compact_files(struct pass *pass, const struct layout *layout,
-                            const struct rewrite *rewrite, struct error *err);
+/* Gives the workspace for a step within `outer`, which may be another step's. */
+struct workspace step_begin(struct workspace outer);
+/* Releases the session, empties the worker's directory and frees the step's memory. */
+void step_end(struct workspace step);
 
 #endif

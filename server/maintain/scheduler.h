@@ -1,4 +1,7 @@
-/* The threads that see to tables and delete what nothing needs. All daemons share the work. */
+/*
+ * Starts a daemon's two threads of maintenance. The dispatcher makes passes over tables, and the
+ * collector deletes what nothing needs. All daemons of a catalog share this work.
+ */
 #ifndef TARN_MAINTAIN_SCHEDULER_H
 #define TARN_MAINTAIN_SCHEDULER_H
 
@@ -6,7 +9,7 @@
 
 /* Times are in seconds. */
 struct scheduler_settings {
-    bool is_off; /* it then only keeps the marker, and the record of how long its URLs live */
+    bool is_off; /* it then only refreshes the marker, and the record of how long URLs live */
     int64_t url_ttl, key_ttl, compact_after, extract_budget_mib;
     int64_t backup_window; /* -1 leaves the catalog's as it is */
 };

@@ -1,284 +1,239 @@
-/* Blanks the rows of an erasure in every file that is kept, as sql/functions/erasures.sql
- * describes. */
-#include "maintain/pass.h"
+#include "maintain/scrub.h"
 
-#include <string.h>
+#include <assert.h>
 
-#include "base/files.h"
 #include "expr/predicate_bind.h"
-#include "ingest/produce.h"
+#include "maintain/blank.h"
 #include "metadata/erasures.h"
-#include "metadata/files.h"
+#include "metadata/extracts.h"
 #include "metadata/live_rows.h"
-#include "metadata/schemas.h"
 #include "plan/extract.h"
 #include "plan/walk.h"
-
-#define BLANKED "blanked"
+#include "rows/select.h"
 
 enum { FILES_AT_ONCE = 64, EXTRACTS_AT_ONCE = 256 };
 
-struct erasure {
-    int64_t version, slot, end_ordinal;
-    const struct schema *schema;
-    struct predicate rows;
-};
-
-struct position {
-    const struct erasure *erasure;
+/* The scrub of one erasure, within one pass. */
+struct scrub {
+    int64_t version;             /* the erasure's */
+    const struct schema *schema; /* the one in which its filters were written */
+    struct predicate rows;       /* those that match any of its filters */
     struct walk *walk;
-    const struct scan_task *task;
-    struct error *unreadable; /* the first file that had to be passed over */
+    struct error unreadable; /* set by the first file that had to be passed over */
 };
 
-/* The schema in force when a file came has every column that any version reads from it. */
-static bool schema_of_file(struct pass *pass, const struct file *file, const struct column **root,
-                           struct error *err)
-{
-    const struct schema *schema;
-    int32_t schema_version;
-
-    if (!meta_schema_at(&pass->db, pass->lineage, file->added, &schema_version, err) ||
-        !catalog_schema(pass->backend->catalog, &pass->db, pass->lineage, schema_version,
-                        pass->arena, &schema, err))
-        return false;
-
-    struct column *copy = schema_copy(pass->arena, schema->root);
-    for (size_t i = 0; i < copy->count; i++)
-        copy->children[i].nullable = true;
-    *root = copy;
-    return true;
-}
-
-static bool blank_inline(struct pass *pass, struct file_slice *kept, const struct column *schema,
-                         struct file *copy, struct error *err)
-{
-    struct bytes selection = scan_task_selection(pass->arena, &(struct scan_task){kept, 1});
-    const char *name = arena_printf(pass->arena, BLANKED "-%lld", (long long)kept->file.ordinal);
-    struct ordinals ordinals = {0};
-    struct buf content = {.arena = pass->arena};
-    struct bytes *contents;
-
-    ordinals_add(pass->arena, &ordinals, kept->file.ordinal);
-    if (!meta_read_contents(&pass->db, pass->arena, pass->lineage, ordinals, &contents, err))
-        return false;
-
-    struct bytes lines = *contents, line;
-    for (int64_t i = 0; lines.size; i++) {
-        const uint8_t *end = memchr(lines.data, '\n', lines.size);
-
-        if (!end || !bytes_take(&lines, (size_t)(end - lines.data) + 1, &line))
-            return fail(err, ERR_UNREADABLE_FILE, "its last row is cut short");
-        buf_add(&content, row_selection_has(selection, i) ? line : bytes_of_text("{}\n"));
-    }
-    *copy = (struct file){
-        .size = (int64_t)content.size, .is_inline = true, buf_bytes(&content), kept->file.mapping};
-    return file_append(worker_path(pass->worker, pass->arena, name), copy->content, err) &&
-           measure_allowed(pass->worker, pass->arena, &INPUT_OF(schema, name, kept->mapping->root),
-                           &PREDICATE_TRUE, &copy->rows, &copy->stats, err);
-}
-
-static bool blank(struct pass *pass, struct file_slice *kept, struct input staged,
-                  struct file *copy, struct error *err)
-{
-    const struct copy_order order = {
-        &staged, scan_task_selection(pass->arena, &(struct scan_task){kept, 1}), .blanks = true};
-
-    return schema_of_file(pass, &kept->file, &staged.schema, err) &&
-           (kept->file.is_inline ? blank_inline(pass, kept, staged.schema, copy, err)
-                                 : produce_file(pass_workspace(pass), order, &PREDICATE_TRUE,
-                                                pass->arena, copy, err)) &&
-           (copy->rows == kept->file.rows ||
-            fail(err, ERR_UNREADABLE_FILE, "it does not hold the rows that its footer counts"));
-}
-
-static bool replace(struct pass *pass, int64_t erasure, struct file_slice kept,
-                    const struct input *staged, struct error *err)
-{
-    const struct file *file = &kept.file;
-    struct buf erased = {.arena = pass->arena};
-    bool is_kept = kept.rows.count > 0;
-    struct file copy = {0};
-
-    row_set_write(&erased, row_set_minus(pass->arena, (struct row_set){file->rows}, kept.rows));
-    return (!is_kept || blank(pass, &kept, *staged, &copy, err)) &&
-           meta_scrub_file(&pass->db, pass->lineage, erasure, file, is_kept ? &copy : NULL,
-                           buf_bytes(&erased), err);
-}
-
-/* A row that is alive came after the erasure, in its own commit, and stays. */
-static bool erase_found(struct pass *pass, int64_t erasure, const struct file_slice *whole,
-                        struct row_set found, const struct input *staged, struct error *err)
+/* A matching row that is still alive was added after the erase by the same commit, and stays. */
+static bool blank_matches(const struct pass *pass, struct workspace workspace, int64_t erasure,
+                          const struct file_slice *whole, struct row_set matches,
+                          const struct input *staged, struct error *err)
 {
     struct ordinals ordinals = {0};
     struct file_slice kept = *whole, *live = NULL;
     size_t count;
 
-    ordinals_add(pass->arena, &ordinals, whole->file.ordinal);
-    if (!meta_read_slices(&pass->db, pass->arena, pass->lineage, LIVE_AFTER(pass->head.edits),
-                          ordinals, &live, &count, err))
+    ordinals_add(workspace.arena, &ordinals, whole->file.ordinal);
+    if (!meta_read_slices(workspace.db, workspace.arena, pass->lineage,
+                          LIVE_AFTER(pass->head.edits), ordinals, &live, &count, err))
         return false;
     if (count)
-        found = row_set_minus(pass->arena, found, live->rows);
-    kept.rows = row_set_minus(pass->arena, whole->rows, found);
-    return found.count == 0 || replace(pass, erasure, kept, staged, err);
+        matches = row_set_minus(workspace.arena, matches, live->rows);
+    kept.rows = row_set_minus(workspace.arena, whole->rows, matches);
+    if (matches.count == 0)
+        return true;
+    return blank_file(workspace, pass->lineage, erasure, kept, staged, err);
 }
 
-static bool scrub_task(struct pass *pass, const void *argument, struct error *err)
+static bool scrub_task(const struct pass *pass, struct workspace workspace,
+                       const struct scrub *scrub, const struct scan_task *task, struct error *err)
 {
-    const struct position *at = argument;
-    const struct file_slice *whole = at->task->slices;
-    struct input staged = {at->erasure->schema->root};
+    const struct file_slice *whole = task->slices;
+    struct input staged = {scrub->schema->root};
     struct bytes selection;
 
-    if (!scan_task_stage(pass_workspace(pass), pass->lineage, at->task, &staged, err) ||
-        !rows_select(pass->worker, pass->arena, &staged, &at->erasure->rows, NULL, &selection, err))
+    if (!scan_task_stage(workspace, pass->lineage, task, &staged, err))
+        return false;
+    if (!rows_select(workspace.worker, workspace.arena, &staged, &scrub->rows, NULL, &selection,
+                     err))
         return false;
 
-    /* So that the next erasure need not read it. */
+    /* Once the file is measured, the next erasure may not need to read it. */
     if (!whole->file.is_measured &&
-        !scan_task_measure(pass_workspace(pass), pass->lineage, at->task, &staged, NULL, err))
+        !scan_task_measure(workspace, pass->lineage, task, &staged, NULL, err))
         return false;
 
-    struct scan_task found = scan_task_narrow(pass->arena, at->task, selection);
-    for (const struct file_slice *slice = found.slices; slice < found.slices + found.count;
-         slice++) {
-        while (whole->file.ordinal != slice->file.ordinal)
+    struct scan_task matches = scan_task_narrow(workspace.arena, task, selection);
+    for (size_t i = 0; i < matches.count; i++) {
+        const struct file_slice *slice = &matches.slices[i];
+
+        while (whole->file.ordinal != slice->file.ordinal) {
             whole++;
-        if (!erase_found(pass, at->erasure->version, whole, slice->rows, &staged, err))
+            assert(whole < task->slices + task->count); /* narrowing keeps the order */
+        }
+        if (!blank_matches(pass, workspace, scrub->version, whole, slice->rows, &staged, err))
             return false;
     }
     return true;
 }
 
-static bool scrub_batch(struct pass *pass, const void *argument, struct error *err)
+/* Scrubs the walk's next files, and saves the progress. */
+static bool scrub_batch(const struct pass *pass, struct workspace workspace, struct scrub *scrub,
+                        struct error *err)
 {
-    struct position at = *(const struct position *)argument;
     struct scan_task *tasks = NULL;
-    struct error cause;
     size_t count;
 
-    if (!walk_next(at.walk, &pass->db, pass->arena, FILES_AT_ONCE, &tasks, &count, err))
+    if (!walk_next(scrub->walk, workspace.db, workspace.arena, FILES_AT_ONCE, &tasks, &count, err))
         return false;
-    for (at.task = tasks; at.task < tasks + count; at.task++) {
-        if (pass_run(pass, scrub_task, &at, &cause))
+    for (size_t i = 0; i < count; i++) {
+        struct workspace step = step_begin(workspace);
+        struct error cause;
+
+        bool ok = scrub_task(pass, step, scrub, &tasks[i], &cause);
+        step_end(step);
+        if (ok)
             continue;
-        scan_task_report(&pass->db, pass->lineage, at.task, &cause);
+        scan_task_report(workspace.db, pass->lineage, &tasks[i], &cause);
         if (!scan_task_is_at_fault(cause.code))
-            return scan_task_blame(at.task, &cause, err);
-        if (!at.unreadable->code)
-            scan_task_blame(at.task, &cause, at.unreadable);
+            return scan_task_blame(&tasks[i], &cause, err);
+        if (!scrub->unreadable.code)
+            scan_task_blame(&tasks[i], &cause, &scrub->unreadable);
     }
-    return walk_is_done(at.walk) || at.unreadable->code ||
-           meta_save_scrub(&pass->db, pass->lineage, at.erasure->version,
-                           walk_position(at.walk).task_number, err);
+    if (walk_is_done(scrub->walk) || scrub->unreadable.code)
+        return true;
+    return meta_save_scrub(workspace.db, pass->lineage, scrub->version,
+                           walk_position(scrub->walk).task_number, err);
 }
 
-/* Those whose files have expired go too: they may be the last to have the rows. */
-static bool drop_extracts(struct pass *pass, const void *argument, struct error *err)
+/*
+ * Of the next extracts after the key in `after`, removes those that have an erased row. Those whose
+ * files have expired go too, since they may be the last to have the rows. `after` is left with the
+ * last key that was looked at, or empty at the end.
+ */
+static bool remove_some_extracts(struct workspace workspace, struct lineage lineage,
+                                 struct buf *after, struct error *err)
 {
-    struct buf *after = *(struct buf *const *)argument;
-    struct position_list sources;
     struct extract *extracts;
-    struct digest *doomed = NULL;
-    size_t count, doomed_count = 0;
-    bool is_intact;
+    struct digest *keys = NULL;
+    size_t count, key_count = 0;
 
-    if (!meta_list_extracts(&pass->db, pass->arena, pass->lineage, buf_bytes(after),
+    if (!meta_list_extracts(workspace.db, workspace.arena, lineage, buf_bytes(after),
                             EXTRACTS_AT_ONCE, &extracts, &count, err))
         return false;
-    for (const struct extract *extract = extracts; extract < extracts + count; extract++) {
-        if (!extract_sources(pass->arena, extract->sources, &sources, err) ||
-            !position_list_is_intact(&pass->db, pass->arena, pass->lineage, sources, &is_intact,
+    for (size_t i = 0; i < count; i++) {
+        struct position_list sources;
+        bool is_intact;
+
+        if (!extract_sources(workspace.arena, extracts[i].sources, &sources, err))
+            return false;
+        if (!position_list_is_intact(workspace.db, workspace.arena, lineage, sources, &is_intact,
                                      err))
             return false;
         if (!is_intact)
-            *ARENA_PUSH(pass->arena, doomed, doomed_count) = extract->key;
+            *ARENA_PUSH(workspace.arena, keys, key_count) = extracts[i].key;
     }
     after->size = 0;
     if (count > 0)
         buf_add(after, BYTES_OF(extracts[count - 1].key));
-    return meta_remove_extracts(&pass->db, doomed, doomed_count, err);
+    return meta_remove_extracts(workspace.db, keys, key_count, err);
 }
 
-static bool finish(struct pass *pass, const struct erasure *erasure, struct error *err)
+static bool finish_scrub(const struct pass *pass, struct workspace workspace,
+                         const struct scrub *scrub, struct error *err)
 {
-    struct buf *after = &(struct buf){.arena = pass->arena};
+    struct buf after = {.arena = workspace.arena};
 
+    assert(walk_is_done(scrub->walk) && !scrub->unreadable.code);
     do {
-        if (!pass_run(pass, drop_extracts, &after, err))
+        struct workspace step = step_begin(workspace);
+
+        bool ok = remove_some_extracts(step, pass->lineage, &after, err);
+        step_end(step);
+        if (!ok)
             return false;
-    } while (after->size);
-    return meta_finish_scrub(&pass->db, pass->lineage, erasure->version, err);
+    } while (after.size);
+    return meta_finish_scrub(workspace.db, pass->lineage, scrub->version, err);
 }
 
-/* Before any edit, every row of every file is alive, and so this walk finds the dead ones too. */
-static bool scrub(struct pass *pass, const struct erasure *erasure, struct error *err)
-{
-    const struct snapshot all = {pass->head.version, .is_head = true,
-                                 .next_ordinal = erasure->end_ordinal, .files = pass->head.files,
-                                 .inline_bytes = INT64_MAX};
-    const struct predicate *rows = &erasure->rows;
-    const struct walk_spec spec = {.backend = pass->backend,
-                                   .lineage = pass->lineage,
-                                   .from = walk_origin(&all),
-                                   .to = all,
-                                   .schemas = {erasure->schema->root},
-                                   .wanted = rows,
-                                   .needs_proof = true};
-    struct error unreadable = {0};
-    const struct position at = {
-        erasure, walk_new(pass->arena, &spec, (struct scan_cursor){.task_number = erasure->slot}),
-        .unreadable = &unreadable};
-
-    while (!walk_is_done(at.walk) && !pass_is_over(pass))
-        if (!pass_run(pass, scrub_batch, &at, err))
-            return false;
-    if (unreadable.code) {
-        *err = unreadable;
-        return false;
-    }
-    return !walk_is_done(at.walk) || finish(pass, erasure, err);
-}
-
-static bool read_erasure(struct pass *pass, const struct stored_erasure *stored,
-                         struct erasure *erasure, struct error *err)
+/* Gives the rows that match any of an erasure's filters, which are a JSON array. */
+static bool bind_filters(struct arena *arena, const struct schema *schema, const char *text,
+                         struct predicate *rows, struct error *err)
 {
     json_t *filters;
     size_t size;
 
-    erasure->version = stored->version;
-    erasure->slot = stored->slot;
-    erasure->end_ordinal = stored->end_ordinal;
-    if (!catalog_schema(pass->backend->catalog, &pass->db, pass->lineage, stored->schema_version,
-                        pass->arena, &erasure->schema, err) ||
-        !json_parse_first(pass->arena, bytes_of_text(stored->filters), 1, &filters, &size, err))
+    if (!json_parse_first(arena, bytes_of_text(text), 1, &filters, &size, err))
         return false;
 
     size_t count = json_array_size(filters);
-    struct predicate *terms = ARENA_ARRAY(pass->arena, struct predicate, count);
+    struct predicate *terms = ARENA_ARRAY(arena, struct predicate, count);
     for (size_t i = 0; i < count; i++) {
         terms[i] = PREDICATE_TRUE;
-        if (!predicate_narrow(pass->arena, erasure->schema->root, json_array_get(filters, i), false,
-                              &terms[i], err))
+        if (!predicate_narrow(arena, schema->root, json_array_get(filters, i), false, &terms[i],
+                              err))
             return fail(err, ERR_INTERNAL, "the filter of an erasure cannot be read");
     }
-    erasure->rows = predicate_join(pass->arena, PREDICATE_ANY, terms, count);
+    *rows = predicate_join(arena, PREDICATE_ANY, terms, count);
     return true;
 }
 
-/* Only those that the head knows of: the rows of a later one would look alive. */
-bool scrub_table(struct pass *pass, struct error *err)
+static bool scrub_erasure(struct pass *pass, struct workspace workspace,
+                          const struct stored_erasure *erasure, struct error *err)
 {
-    struct erasure erasure;
-    struct stored_erasure *stored;
+    struct scrub scrub = {.version = erasure->version};
+
+    if (!catalog_schema(workspace.backend->catalog, workspace.db, pass->lineage,
+                        erasure->schema_version, workspace.arena, &scrub.schema, err))
+        return false;
+    if (!bind_filters(workspace.arena, scrub.schema, erasure->filters, &scrub.rows, err))
+        return false;
+
+    /* In a snapshot without edits every row is alive, so the walk finds the dead rows too. */
+    const struct snapshot unedited = {
+        .version = pass->head.version,
+        .is_head = true,
+        .next_ordinal = erasure->end_ordinal,
+        .files = pass->head.files,
+        .inline_bytes = INT64_MAX,
+    };
+    const struct walk_spec spec = {
+        .backend = workspace.backend,
+        .lineage = pass->lineage,
+        .from = walk_origin(&unedited),
+        .to = unedited,
+        .schemas = {scrub.schema->root},
+        .wanted = &scrub.rows,
+        .needs_proof = true,
+    };
+    scrub.walk =
+        walk_new(workspace.arena, &spec, (struct scan_cursor){.task_number = erasure->slot});
+    while (!walk_is_done(scrub.walk) && !pass_must_yield(pass)) {
+        struct workspace step = step_begin(workspace);
+
+        bool ok = scrub_batch(pass, step, &scrub, err);
+        step_end(step);
+        if (!ok)
+            return false;
+    }
+    if (scrub.unreadable.code) {
+        *err = scrub.unreadable;
+        return false;
+    }
+    if (!walk_is_done(scrub.walk))
+        return true;
+    return finish_scrub(pass, workspace, &scrub, err);
+}
+
+/* Erasures after the head are left to the next pass, because their rows would look alive. */
+bool scrub_table(struct pass *pass, struct workspace workspace, struct error *err)
+{
+    struct stored_erasure *erasures;
     size_t count;
 
-    if (!meta_list_unscrubbed(&pass->db, pass->arena, pass->lineage, pass->head.version, &stored,
-                              &count, err))
+    if (!meta_list_unscrubbed(workspace.db, workspace.arena, pass->lineage, pass->head.version,
+                              &erasures, &count, err))
         return false;
-    for (size_t i = 0; i < count && !pass_is_over(pass); i++)
-        if (!read_erasure(pass, &stored[i], &erasure, err) || !scrub(pass, &erasure, err))
+    for (size_t i = 0; i < count && !pass_must_yield(pass); i++)
+        if (!scrub_erasure(pass, workspace, &erasures[i], err))
             return false;
     return true;
 }

@@ -1,37 +1,41 @@
-/* Finds what compaction has to do in a table, at a cost that follows what has changed. */
-#include "maintain/pass.h"
+#include "maintain/survey.h"
 
 #include "access/policy_columns.h"
+#include "maintain/compact.h"
 #include "metadata/compaction.h"
 
 /* How many files one pass looks at, and how many full ones it keeps in view for the next. */
 enum { WINDOW = 1 << 16, MAX_FULL_IN_VIEW = WINDOW / 2 };
 
 struct survey {
-    struct layout layout;
-    int64_t end, forced_below;
+    struct table_layout layout;
+    int64_t end;          /* the ordinal at which it stopped */
+    int64_t forced_below; /* an admin has asked to compact the files below this ordinal */
     struct surveyed_file *files;
     size_t count;
 };
 
-static bool find_layout(struct pass *pass, struct layout *layout, struct error *err)
+/* Rows are sorted by the columns that policies test, and then by the table's `cluster_by`. */
+static bool find_layout(const struct pass *pass, struct workspace workspace,
+                        struct table_layout *layout, struct error *err)
 {
     const struct schema *schema = pass->schema;
 
-    *layout = (struct layout){pass->file_size};
-    if (!policies_columns(&pass->db, pass->arena, pass->lineage.relation_id, schema->root,
+    *layout = (struct table_layout){.file_size = pass->file_size};
+    if (!policies_columns(workspace.db, workspace.arena, pass->lineage.relation_id, schema->root,
                           &layout->sort_by, &layout->sort_count, err))
         return false;
     layout->has_tenants = layout->sort_count > 0;
     for (size_t i = 0; i < schema->cluster_count; i++)
-        *ARENA_PUSH(pass->arena, layout->sort_by, layout->sort_count) = schema->cluster_by[i];
+        *ARENA_PUSH(workspace.arena, layout->sort_by, layout->sort_count) = schema->cluster_by[i];
     return true;
 }
 
-static bool add_surveyed_file(struct pass *pass, struct survey *survey,
-                              const struct survey_row *row, struct error *err)
+static bool add_surveyed_file(const struct pass *pass, struct workspace workspace,
+                              struct survey *survey, const struct survey_row *row,
+                              struct error *err)
 {
-    const struct layout *layout = &survey->layout;
+    const struct table_layout *layout = &survey->layout;
     struct surveyed_file *file = &survey->files[survey->count++];
     const struct mapping *mapping;
 
@@ -50,64 +54,73 @@ static bool add_surveyed_file(struct pass *pass, struct survey *survey,
     };
     if (!file->is_forced || file->is_inline)
         return true;
-    if (!catalog_mapping(pass->backend->catalog, &pass->db, row->mapping_id, pass->arena, &mapping,
-                         err))
+    if (!catalog_mapping(workspace.backend->catalog, workspace.db, row->mapping_id, workspace.arena,
+                         &mapping, err))
         return false;
     file->is_outdated = !mapping_is_plain(mapping->root, pass->schema->root);
     return true;
 }
 
-static bool take_survey(struct pass *pass, struct survey *survey, struct error *err)
+static bool take_survey(const struct pass *pass, struct workspace workspace, struct survey *survey,
+                        struct error *err)
 {
     struct survey_range range;
     struct survey_row *rows;
     size_t count;
 
-    if (!find_layout(pass, &survey->layout, err) ||
-        !meta_begin_survey(&pass->db, pass->lineage, pass->revision, WINDOW, &range, err))
+    if (!find_layout(pass, workspace, &survey->layout, err))
+        return false;
+    if (!meta_begin_survey(workspace.db, pass->lineage, pass->revision, WINDOW, &range, err))
         return false;
     survey->end = MIN(range.end_ordinal, pass->head.next_ordinal);
     survey->forced_below = range.forced_below;
-    if (!meta_survey_files(&pass->db, pass->arena, pass->lineage, pass->head.edits, survey->end,
-                           layout_mark(&survey->layout), &rows, &count, err))
+    if (!meta_survey_files(workspace.db, workspace.arena, pass->lineage, pass->head.edits,
+                           survey->end, layout_mark(&survey->layout), &rows, &count, err))
         return false;
-    survey->files = ARENA_ARRAY(pass->arena, struct surveyed_file, count);
+    survey->files = ARENA_ARRAY(workspace.arena, struct surveyed_file, count);
     for (size_t i = 0; i < count; i++)
-        if (!add_surveyed_file(pass, survey, &rows[i], err))
+        if (!add_surveyed_file(pass, workspace, survey, &rows[i], err))
             return false;
     return true;
 }
 
-/* The files are newest first. A survey that an admin has reset meanwhile stays so. */
-static bool save_survey(struct pass *pass, const struct survey *survey, struct error *err)
+/* The files are newest first, so it is the oldest full ones that drop out of view. */
+static bool save_survey(const struct pass *pass, struct workspace workspace,
+                        const struct survey *survey, struct error *err)
 {
     struct ordinals unsettled = {0};
     size_t full = 0;
 
     for (const struct surveyed_file *file = survey->files; file < survey->files + survey->count;
-         file++)
-        if (!surveyed_file_is_settled(&survey->layout, file) &&
-            (surveyed_file_is_small(&survey->layout, file) || full++ < MAX_FULL_IN_VIEW))
-            ordinals_add(pass->arena, &unsettled, file->ordinal);
-    return meta_save_survey(&pass->db, pass->lineage, pass->revision, pass->head.edits, survey->end,
-                            unsettled, err);
+         file++) {
+        if (surveyed_file_is_settled(&survey->layout, file))
+            continue;
+        if (!surveyed_file_is_small(&survey->layout, file)) {
+            if (full == MAX_FULL_IN_VIEW)
+                continue;
+            full++;
+        }
+        ordinals_add(workspace.arena, &unsettled, file->ordinal);
+    }
+    return meta_save_survey(workspace.db, pass->lineage, pass->revision, pass->head.edits,
+                            survey->end, unsettled, err);
 }
 
-bool compact_table(struct pass *pass, struct error *err)
+bool compact_table(struct pass *pass, struct workspace workspace, struct error *err)
 {
     struct survey survey = {0};
     struct rewrite *rewrites;
 
     if (!pass->head.exists)
         return true;
-    if (!take_survey(pass, &survey, err) || !save_survey(pass, &survey, err))
+    if (!take_survey(pass, workspace, &survey, err) || !save_survey(pass, workspace, &survey, err))
         return false;
     pass->has_more |= survey.end < pass->head.next_ordinal;
 
     size_t count =
-        choose_rewrites(pass->arena, &survey.layout, survey.files, survey.count, &rewrites);
-    for (size_t i = 0; i < count && !pass_is_over(pass); i++)
-        if (!compact_files(pass, &survey.layout, &rewrites[i], err))
+        choose_rewrites(workspace.arena, &survey.layout, survey.files, survey.count, &rewrites);
+    for (size_t i = 0; i < count && !pass_must_yield(pass); i++)
+        if (!compact_files(pass, workspace, &survey.layout, &rewrites[i], err))
             return false;
     return true;
 }

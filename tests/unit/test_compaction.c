@@ -73,9 +73,15 @@ START_TEST(moves_in_order_take_no_room_and_cut_ones_are_refused)
 }
 END_TEST
 
-/* Merges as it is told, a byte to a row, and gives how many rows that wrote. */
-static int64_t settle(const struct layout *layout, struct surveyed_file *files, size_t *count,
-                      int64_t *next_ordinal)
+/* A file without deletes, of a byte to a row. */
+static struct surveyed_file whole_file(int64_t ordinal, int64_t rows)
+{
+    return (struct surveyed_file){.ordinal = ordinal, .size = rows, .rows = rows, .live = rows};
+}
+
+/* Carries out rewrites until none is chosen, and gives how many rows they wrote. */
+static int64_t compact_fully(const struct table_layout *layout, struct surveyed_file *files,
+                             size_t *count, int64_t *next_ordinal)
 {
     struct rewrite *rewrite;
     int64_t written = 0;
@@ -84,13 +90,16 @@ static int64_t settle(const struct layout *layout, struct surveyed_file *files, 
         size_t kept = 0, taken = 0;
         int64_t rows = 0;
 
-        for (size_t i = 0; i < *count; i++)
-            if (taken < rewrite->count && files[i].ordinal == rewrite->ordinals[taken] && ++taken)
+        for (size_t i = 0; i < *count; i++) {
+            if (taken < rewrite->count && files[i].ordinal == rewrite->ordinals[taken]) {
                 rows += files[i].live;
-            else
+                taken++;
+            } else {
                 files[kept++] = files[i];
+            }
+        }
         ck_assert_uint_eq(taken, rewrite->count);
-        files[kept] = (struct surveyed_file){(*next_ordinal)++, rows, rows, rows};
+        files[kept] = whole_file((*next_ordinal)++, rows);
         *count = kept + 1;
         written += rows;
     }
@@ -100,7 +109,7 @@ static int64_t settle(const struct layout *layout, struct surveyed_file *files, 
 START_TEST(a_stream_of_small_files_stays_few_and_is_seldom_rewritten)
 {
     enum { APPENDS = 4096, DOUBLINGS = 13 };
-    const struct layout layout = {.file_size = 1 << 20};
+    const struct table_layout layout = {.file_size = 1 << 20};
     struct surveyed_file files[64];
     int64_t ordinal = 0, added = 0, written = 0;
     size_t count = 0;
@@ -108,9 +117,9 @@ START_TEST(a_stream_of_small_files_stays_few_and_is_seldom_rewritten)
     for (int i = 0; i < APPENDS; i++) {
         int64_t rows = 1 + (int64_t)random_below(100);
 
-        files[count++] = (struct surveyed_file){ordinal++, rows, rows, rows};
+        files[count++] = whole_file(ordinal++, rows);
         added += rows;
-        written += settle(&layout, files, &count, &ordinal);
+        written += compact_fully(&layout, files, &count, &ordinal);
         ck_assert_uint_le(count, DOUBLINGS + 4);
     }
     ck_assert_int_le(written, added * DOUBLINGS);
@@ -119,12 +128,14 @@ END_TEST
 
 START_TEST(full_unreadable_and_huge_files_are_left_alone)
 {
-    const struct layout layout = {.file_size = 1000};
-    const struct surveyed_file files[] = {{0, 500, 100, 100},
-                                          {1, 600, 100, 91},
-                                          {2, 1, 1, 1, .is_inline = true, .is_unreadable = true},
-                                          {3, 9000, 100, 1},
-                                          {4, 1, 1, 1}};
+    const struct table_layout layout = {.file_size = 1000};
+    const struct surveyed_file files[] = {
+        {.ordinal = 0, .size = 500, .rows = 100, .live = 100}, /* just full */
+        {.ordinal = 1, .size = 600, .rows = 100, .live = 91},  /* under a tenth is dead */
+        {.ordinal = 2, .size = 1, .rows = 1, .live = 1, .is_inline = true, .is_unreadable = true},
+        {.ordinal = 3, .size = 9000, .rows = 100, .live = 1}, /* too large to rewrite */
+        {.ordinal = 4, .size = 1, .rows = 1, .live = 1},      /* small, but alone */
+    };
     struct rewrite *rewrites;
 
     ck_assert_uint_eq(choose_rewrites(arena, &layout, files, COUNT_OF(files), &rewrites), 0);

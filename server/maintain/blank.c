@@ -1,0 +1,110 @@
+#include "maintain/blank.h"
+
+#include <string.h>
+
+#include "base/files.h"
+#include "ingest/produce.h"
+#include "metadata/erasures.h"
+#include "metadata/files.h"
+#include "metadata/schemas.h"
+#include "plan/scan_task.h"
+
+/*
+ * Gives the schema in which to write the copy. It is the one in force when the file was added,
+ * which has every column that any version reads from the file, but with NULL allowed in each.
+ */
+static bool schema_for_copy(struct workspace workspace, struct lineage lineage,
+                            const struct file *file, const struct column **root, struct error *err)
+{
+    const struct schema *schema;
+    int32_t schema_version;
+
+    if (!meta_schema_at(workspace.db, lineage, file->added, &schema_version, err))
+        return false;
+    if (!catalog_schema(workspace.backend->catalog, workspace.db, lineage, schema_version,
+                        workspace.arena, &schema, err))
+        return false;
+
+    struct column *copy = schema_copy(workspace.arena, schema->root);
+    for (size_t i = 0; i < copy->count; i++)
+        copy->children[i].nullable = true;
+    *root = copy;
+    return true;
+}
+
+/* An inline file has a line of JSON for each row, and a blank row is an empty object. */
+static bool blank_inline(struct workspace workspace, struct lineage lineage,
+                         struct file_slice *kept, const struct column *schema, struct file *copy,
+                         struct error *err)
+{
+    struct bytes selection = scan_task_selection(workspace.arena, &(struct scan_task){kept, 1});
+    const char *name = arena_printf(workspace.arena, "blanked-%lld", (long long)kept->file.ordinal);
+    struct ordinals ordinals = {0};
+    struct buf content = {.arena = workspace.arena};
+    struct bytes *contents;
+
+    ordinals_add(workspace.arena, &ordinals, kept->file.ordinal);
+    if (!meta_read_contents(workspace.db, workspace.arena, lineage, ordinals, &contents, err))
+        return false;
+
+    struct bytes lines = *contents, line;
+    for (int64_t i = 0; lines.size; i++) {
+        const uint8_t *end = memchr(lines.data, '\n', lines.size);
+
+        if (!end || !bytes_take(&lines, (size_t)(end - lines.data) + 1, &line))
+            return fail(err, ERR_UNREADABLE_FILE, "its last row is cut short");
+        buf_add(&content, row_selection_has(selection, i) ? line : bytes_of_text("{}\n"));
+    }
+    *copy = (struct file){.size = (int64_t)content.size,
+                          .is_inline = true,
+                          .content = buf_bytes(&content),
+                          .mapping = kept->file.mapping};
+    if (!file_append(worker_path(workspace.worker, workspace.arena, name), copy->content, err))
+        return false;
+    return measure_allowed(workspace.worker, workspace.arena,
+                           &INPUT_OF(schema, name, kept->mapping->root), &PREDICATE_TRUE,
+                           &copy->rows, &copy->stats, err);
+}
+
+static bool blank_parquet(struct workspace workspace, struct file_slice *kept,
+                          const struct input *staged, struct file *copy, struct error *err)
+{
+    const struct copy_order order = {
+        .input = staged,
+        .selection = scan_task_selection(workspace.arena, &(struct scan_task){kept, 1}),
+        .blanks = true,
+    };
+
+    return produce_file(workspace, order, &PREDICATE_TRUE, workspace.arena, copy, err);
+}
+
+static bool write_copy(struct workspace workspace, struct lineage lineage, struct file_slice *kept,
+                       struct input staged, struct file *copy, struct error *err)
+{
+    if (!schema_for_copy(workspace, lineage, &kept->file, &staged.schema, err))
+        return false;
+
+    bool is_written = kept->file.is_inline
+                          ? blank_inline(workspace, lineage, kept, staged.schema, copy, err)
+                          : blank_parquet(workspace, kept, &staged, copy, err);
+    if (!is_written)
+        return false;
+    if (copy->rows != kept->file.rows)
+        return fail(err, ERR_UNREADABLE_FILE, "it does not hold the rows that its footer counts");
+    return true;
+}
+
+bool blank_file(struct workspace workspace, struct lineage lineage, int64_t erasure,
+                struct file_slice kept, const struct input *staged, struct error *err)
+{
+    const struct file *file = &kept.file;
+    struct buf erased = {.arena = workspace.arena};
+    bool keeps_rows = kept.rows.count > 0;
+    struct file copy = {0};
+
+    row_set_write(&erased, row_set_minus(workspace.arena, (struct row_set){file->rows}, kept.rows));
+    if (keeps_rows && !write_copy(workspace, lineage, &kept, *staged, &copy, err))
+        return false;
+    return meta_scrub_file(workspace.db, lineage, erasure, file, keeps_rows ? &copy : NULL,
+                           buf_bytes(&erased), err);
+}

@@ -1,0 +1,14 @@
+/* Makes a pass: scrubs, expires, measures, compacts and maps a table, or else purges it. */
+#ifndef TARN_MAINTAIN_PHASES_H
+#define TARN_MAINTAIN_PHASES_H
+
+#include "maintain/pass.h"
+
+/*
+ * The caller must have claimed the lineage. A phase's failure is logged and stored with the table,
+ * so this fails only if the pass itself cannot be recorded.
+ */
+MUST_USE bool phases_run(struct workspace workspace, struct lineage lineage,
+                         const atomic_bool *is_stopping, struct error *err);
+
+#endif
