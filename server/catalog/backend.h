@@ -1,4 +1,4 @@
-/* What reading and writing rows draws on. */
+/* The services that reading and writing rows need, gathered so that they can be passed as one. */
 #ifndef TARN_CATALOG_BACKEND_H
 #define TARN_CATALOG_BACKEND_H
 
@@ -8,16 +8,16 @@
 #include "objects/keys.h"
 #include "rows/pool.h"
 
-/* All requests share it. */
+/* All threads share it, and each of its parts is thread-safe. */
 struct backend {
     struct db_pool *database;
     struct catalog *catalog;
     const struct store *store;
     struct key_stock *keys;
     struct worker_pool *workers;
-    struct cache *segments;
-    struct quota *extract_bytes;
-    int64_t extract_life; /* how long one is kept unused */
+    struct cache *segments;      /* zone maps and indexes: see stats/segment_key.h */
+    struct quota *extract_bytes; /* what each principal may have built */
+    int64_t extract_life;        /* how long an unused extract is kept */
 };
 
 /* What one job has to work with. What it allocates lasts until the job ends. */

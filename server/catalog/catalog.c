@@ -2,87 +2,38 @@
 
 #include "base/cache.h"
 #include "base/crypto.h"
-#include "expr/column_json.h"
 #include "metadata/schemas.h"
 #include "parquet/mapping_json.h"
 
-#define BUDGET (32 * MIB)
+#define SCHEMA_BUDGET (32 * MIB)
+#define MAPPING_BUDGET (8 * MIB)
+#define MAPPING_ID_BUDGET (2 * MIB)
 
 struct catalog {
-    struct cache *schemas, *mappings, *mapping_ids;
+    struct cache *schemas;     /* by lineage and version */
+    struct cache *mappings;    /* by id */
+    struct cache *mapping_ids; /* by the digest of a mapping's JSON */
 };
 
 struct catalog *catalog_new(struct arena *arena)
 {
     struct catalog *catalog = ARENA_NEW(arena, struct catalog);
 
-    *catalog = (struct catalog){cache_new(arena, BUDGET), cache_new(arena, BUDGET / 4),
-                                cache_new(arena, BUDGET / 16)};
+    catalog->schemas = cache_new(arena, SCHEMA_BUDGET);
+    catalog->mappings = cache_new(arena, MAPPING_BUDGET);
+    catalog->mapping_ids = cache_new(arena, MAPPING_ID_BUDGET);
     return catalog;
-}
-
-bool schema_key_columns(struct arena *arena, const struct column *root, const json_t *names,
-                        const char *field, const struct column ***columns, size_t *count,
-                        struct error *err)
-{
-    const char **texts;
-
-    *count = 0;
-    if (!json_read_strings(arena, names, field, &texts, err))
-        return false;
-    for (; *texts; texts++) {
-        const struct column *column = column_child(root, text_fold(arena, *texts));
-
-        if (!column || type_is_nested(column->type))
-            return fail(err, ERR_INVALID_REQUEST, "%s: \"%.255s\" is %s", field, *texts,
-                        column ? "a nested column" : "not a column");
-        for (size_t i = 0; i < *count; i++)
-            if ((*columns)[i] == column)
-                return fail(err, ERR_INVALID_REQUEST, "%s: \"%s\" is named twice", field, *texts);
-        *ARENA_PUSH(arena, *columns, *count) = column;
-    }
-    return true;
-}
-
-bool schema_define(struct arena *arena, const struct column *root, const json_t *cluster_by,
-                   struct schema *schema, struct error *err)
-{
-    *schema = (struct schema){1, root};
-    for (const struct column *column = root; (column = column_next(column));)
-        schema->last_column_id = MAX(schema->last_column_id, column->id);
-    return schema_key_columns(arena, root, cluster_by, "cluster_by", &schema->cluster_by,
-                              &schema->cluster_count, err);
-}
-
-json_t *schema_definition(struct arena *arena, const struct schema *schema)
-{
-    json_t *cluster_by = json_array();
-
-    for (size_t i = 0; i < schema->cluster_count; i++)
-        json_array_append_new(cluster_by, json_string(schema->cluster_by[i]->name.text));
-    return json_pack("{s:o, s:o, s:s*}", "columns", schema_to_json(arena, schema->root),
-                     "cluster_by", cluster_by, "comment", schema->comment);
 }
 
 static bool parse_schema(const struct stored_schema *stored, struct arena *home,
                          struct schema *schema, struct error *err)
 {
-    json_t *columns = NULL, *cluster_by = NULL;
-    const char *comment = NULL;
-    const struct column *root;
-
-    if (!json_read(stored->definition,
-                   MEMBERS({"columns", .array = &columns}, {"cluster_by", .array = &cluster_by},
-                           {"comment", .string = &comment}),
-                   err))
-        return false;
-    if (!schema_from_json(home, columns, SCHEMA_FROM_STORE, &root, err) ||
-        !schema_define(home, root, cluster_by, schema, err))
+    if (!schema_from_definition(home, stored->definition, schema, err))
         return false;
     schema->last_column_id = stored->last_column_id;
     schema->committed_in = stored->committed_in;
     schema->inline_mapping = ARENA_NEW(home, _Atomic int32_t);
-    return comment_read(home, comment, &schema->comment, err);
+    return true;
 }
 
 static bool load_schema(struct db *db, struct lineage lineage, int32_t version, struct arena *home,
@@ -103,7 +54,8 @@ bool catalog_schema(struct catalog *catalog, struct db *db, struct lineage linea
 {
     const int32_t key[] = {lineage.id, version};
 
-    if ((*schema = cache_get(catalog->schemas, BYTES_OF(key), holder)))
+    *schema = cache_get(catalog->schemas, BYTES_OF(key), holder);
+    if (*schema)
         return true;
 
     struct arena *home = arena_new();
@@ -120,7 +72,8 @@ bool catalog_schema(struct catalog *catalog, struct db *db, struct lineage linea
 bool catalog_mapping(struct catalog *catalog, struct db *db, int32_t id, struct arena *holder,
                      const struct mapping **mapping, struct error *err)
 {
-    if ((*mapping = cache_get(catalog->mappings, BYTES_OF(id), holder)))
+    *mapping = cache_get(catalog->mappings, BYTES_OF(id), holder);
+    if (*mapping)
         return true;
 
     struct arena *home = arena_new();
@@ -141,10 +94,10 @@ bool catalog_intern_mapping(struct catalog *catalog, struct db *db, struct arena
 {
     const char *json = mapping_to_json(scratch, root);
     struct digest digest = digest_of(bytes_of_text(json));
-    const int32_t *known = cache_get(catalog->mapping_ids, BYTES_OF(digest), scratch);
+    const int32_t *cached = cache_get(catalog->mapping_ids, BYTES_OF(digest), scratch);
 
-    if (known) {
-        *id = *known;
+    if (cached) {
+        *id = *cached;
         return true;
     }
     if (!meta_intern_mapping(db, digest, json, id, err))

@@ -9,7 +9,9 @@ bool history_point(struct db *db, struct arena *arena, struct lineage lineage,
     struct name tag;
     struct moment moment;
 
-    *point = (struct point){spec.version >= 0 || spec.tag, spec.as_of != NULL, spec.version};
+    *point = (struct point){.has_version = spec.version >= 0 || spec.tag,
+                            .has_time = spec.as_of != NULL,
+                            .version = spec.version};
     if ((spec.version >= 0) + (spec.as_of != NULL) + (spec.tag != NULL) > 1)
         return fail(err, ERR_INVALID_REQUEST,
                     "give only one of \"version\", \"as_of\" and \"tag\"");
@@ -29,10 +31,11 @@ bool history_snapshot(struct db *db, struct lineage lineage, struct point at,
 {
     if (!meta_read_snapshot(db, lineage, at, snapshot, err))
         return false;
-    if (!snapshot->exists && snapshot->is_head)
+    if (snapshot->exists)
+        return true;
+    if (snapshot->is_head)
         return fail(err, ERR_STALE, "the table has just been dropped");
-    return snapshot->exists ||
-           fail(err, ERR_VERSION_NOT_FOUND, "the table did not exist at that %s",
+    return fail(err, ERR_VERSION_NOT_FOUND, "the table did not exist at that %s",
                 at.has_version ? "version" : "time");
 }
 

@@ -5,13 +5,14 @@
 #include "db/watcher.h"
 #include "metadata/history.h"
 
-/* What a request gives for a point. Starts as POINT_SPEC_NONE. */
+/* How a request names a point in history: by one of these at most. Starts as POINT_SPEC_NONE. */
 struct point_spec {
     int64_t version;
     const char *as_of, *tag;
 };
 
 #define POINT_SPEC_NONE ((struct point_spec){.version = -1})
+/* For the list that json_read takes. */
 #define POINT_MEMBERS(spec)                                                                        \
     {"version", .integer = &(spec).version, .max = JSON_SAFE_MAX},                                 \
         {"as_of", .string = &(spec).as_of},                                                        \
@@ -19,6 +20,7 @@ struct point_spec {
         "tag", .string = &(spec).tag                                                               \
     }
 
+/* Checks the spec, and looks up its tag or parses its time. */
 MUST_USE bool history_point(struct db *db, struct arena *arena, struct lineage lineage,
                             struct point_spec spec, struct point *point, struct error *err);
 /* Like meta_read_snapshot, but the table must exist then. */
@@ -32,6 +34,7 @@ struct version_watch {
     int64_t version;
 };
 
+/* For a watcher whose watches are all of that type. */
 watch_poll history_poll;
 
 #endif

@@ -1,12 +1,16 @@
 #include "catalog/moves.h"
 
+#include <assert.h>
+
 static void end_run(struct moves_writer *writer)
 {
     int64_t length = writer->run.end - writer->run.start;
 
     if (length == 0)
         return;
-    buf_zigzag(&writer->runs, (int128)2 * (writer->run.start - writer->last_end) + (length > 1));
+
+    int128 distance = writer->run.start - writer->last_end;
+    buf_zigzag(&writer->runs, 2 * distance + (length > 1));
     if (length > 1)
         buf_varint(&writer->runs, (uint128)length);
     writer->last_end = writer->run.end;
@@ -31,6 +35,7 @@ struct bytes moves_finish(struct moves_writer *writer, int32_t schema_version,
     buf_varint(&out, (uint128)schema_version);
     buf_varint(&out, source_count);
     for (size_t i = 0; i < source_count; i++) {
+        assert(i == 0 || sources[i - 1].file.ordinal < sources[i].file.ordinal);
         buf_varint(&out, (uint128)sources[i].file.ordinal);
         buf_varint(&out, (uint128)sources[i].file.rows);
     }
@@ -57,29 +62,36 @@ int32_t moves_schema_version(struct bytes moves)
     return take_number(&moves, &version) ? (int32_t)version : 0;
 }
 
-/* The rows of several files, one after the other, as a row selection of base/row_set.h. */
-struct span {
-    struct row_range *files;
-    size_t count;
-    int64_t rows;
-    uint8_t *selection;
+enum { NOT_A_SOURCE = -1 };
+
+/* A row selection of the rows of all the sources, or of all the outputs. */
+struct marked_rows {
+    int64_t count;
+    uint8_t *bits;
 };
 
-static void extend(struct arena *arena, struct span *span, int64_t rows)
+struct outputs {
+    struct row_range *files; /* where each lies among the rows of all */
+    size_t count;
+    struct marked_rows rows;
+};
+
+static size_t selection_size(const struct marked_rows *rows)
 {
-    *ARENA_PUSH(arena, span->files, span->count) =
-        (struct row_range){span->rows, span->rows + rows};
-    span->rows += rows;
+    return howmany((size_t)rows->count, 8);
 }
 
-static struct bytes mask_of(const struct span *span)
+static struct bytes selection_of(const struct marked_rows *rows)
 {
-    return (struct bytes){span->selection, howmany((size_t)span->rows, 8)};
+    return (struct bytes){rows->bits, selection_size(rows)};
 }
 
-/* Sets where each selection's file begins among the sources, or -1, and marks its rows. */
+/*
+ * Marks those of the sources' rows that are in `from`. For each file of `from`, `offsets` gets the
+ * number of its first row, or NOT_A_SOURCE.
+ */
 static bool read_sources(struct arena *arena, struct bytes *moves, struct position_list from,
-                         int64_t *offsets, struct span *sources)
+                         int64_t *offsets, struct marked_rows *sources)
 {
     int64_t count, ordinal, rows;
     size_t next = 0;
@@ -87,21 +99,23 @@ static bool read_sources(struct arena *arena, struct bytes *moves, struct positi
     if (!take_number(moves, &count))
         return false;
     for (size_t i = 0; i < from.count; i++)
-        offsets[i] = -1;
-    for (; count > 0; count--, sources->rows += rows) {
+        offsets[i] = NOT_A_SOURCE;
+    for (; count > 0; count--) {
         if (!take_number(moves, &ordinal) || !take_number(moves, &rows))
             return false;
         for (; next < from.count && from.items[next].ordinal <= ordinal; next++)
-            offsets[next] = from.items[next].ordinal == ordinal ? sources->rows : -1;
+            if (from.items[next].ordinal == ordinal)
+                offsets[next] = sources->count;
+        sources->count += rows;
     }
-    sources->selection = arena_alloc(arena, mask_of(sources).size);
+    sources->bits = arena_alloc(arena, selection_size(sources));
     for (size_t i = 0; i < from.count; i++)
-        if (offsets[i] >= 0)
-            row_set_mark(from.items[i].rows, sources->selection, offsets[i]);
+        if (offsets[i] != NOT_A_SOURCE)
+            row_set_mark(from.items[i].rows, sources->bits, offsets[i]);
     return true;
 }
 
-static bool read_outputs(struct arena *arena, struct bytes *moves, struct span *outputs)
+static bool read_outputs(struct arena *arena, struct bytes *moves, struct outputs *outputs)
 {
     int64_t count, rows;
 
@@ -110,52 +124,69 @@ static bool read_outputs(struct arena *arena, struct bytes *moves, struct span *
     for (; count > 0; count--) {
         if (!take_number(moves, &rows))
             return false;
-        extend(arena, outputs, rows);
+        *ARENA_PUSH(arena, outputs->files, outputs->count) =
+            (struct row_range){outputs->rows.count, outputs->rows.count + rows};
+        outputs->rows.count += rows;
     }
-    outputs->selection = arena_alloc(arena, mask_of(outputs).size);
+    outputs->rows.bits = arena_alloc(arena, selection_size(&outputs->rows));
     return true;
 }
 
-static bool carry_marks(struct bytes runs, const struct span *sources, const struct span *outputs)
+static bool take_run(struct bytes *runs, int64_t *distance, int64_t *length)
 {
-    int64_t from = 0, to = 0;
+    int128 head;
+
+    if (!bytes_take_zigzag(runs, &head))
+        return false;
+    *distance = (int64_t)(head >> 1);
+    *length = 1;
+    return !(head & 1) || take_number(runs, length);
+}
+
+/* Takes the mark off each row that moved, and puts it on the row's place in the outputs. */
+static bool move_marks(struct bytes runs, struct marked_rows *sources, struct marked_rows *outputs)
+{
+    int64_t from = 0, to = 0, distance, length;
 
     while (runs.size) {
-        int64_t length = 1;
-        int128 step;
-
-        if (!bytes_take_zigzag(&runs, &step) || (step & 1 && !take_number(&runs, &length)))
+        if (!take_run(&runs, &distance, &length))
             return false;
-        from += (int64_t)(step >> 1);
-        if (from < 0 || from + length > sources->rows || to + length > outputs->rows)
+        from += distance;
+        if (from < 0 || from + length > sources->count || to + length > outputs->count)
             return false;
         for (; length > 0; length--, from++, to++)
-            if (row_selection_take(sources->selection, from))
-                row_selection_set(outputs->selection, to);
+            if (row_selection_take(sources->bits, from))
+                row_selection_set(outputs->bits, to);
     }
-    return to == outputs->rows;
+    return to == outputs->count;
 }
 
 bool moves_apply(struct arena *arena, struct bytes moves, int64_t first_output,
                  struct position_list from, struct position_list *to)
 {
-    int64_t *offsets = ARENA_ARRAY(arena, int64_t, from.count), schema_version;
-    struct span sources = {0}, outputs = {0};
+    int64_t *offsets = ARENA_ARRAY(arena, int64_t, from.count);
+    struct marked_rows sources = {0};
+    struct outputs outputs = {0};
+    int64_t schema_version;
 
-    if (!take_number(&moves, &schema_version) ||
-        !read_sources(arena, &moves, from, offsets, &sources) ||
-        !read_outputs(arena, &moves, &outputs) || !carry_marks(moves, &sources, &outputs))
+    if (!take_number(&moves, &schema_version))
+        return false;
+    if (!read_sources(arena, &moves, from, offsets, &sources))
+        return false;
+    if (!read_outputs(arena, &moves, &outputs))
+        return false;
+    if (!move_marks(moves, &sources, &outputs.rows))
         return false;
     for (size_t i = 0; i < from.count; i++)
-        if (offsets[i] >= 0)
+        if (offsets[i] != NOT_A_SOURCE)
             from.items[i].rows =
-                row_set_selected(arena, from.items[i].rows, mask_of(&sources), offsets[i]);
+                row_set_selected(arena, from.items[i].rows, selection_of(&sources), offsets[i]);
     for (size_t i = 0; i < outputs.count; i++) {
         struct row_range file = outputs.files[i];
+        const struct row_set all = {.count = file.end - file.start};
 
         position_list_add(arena, to, first_output + (int64_t)i,
-                          row_set_selected(arena, (struct row_set){file.end - file.start},
-                                           mask_of(&outputs), file.start));
+                          row_set_selected(arena, all, selection_of(&outputs.rows), file.start));
     }
     return true;
 }

@@ -1,13 +1,25 @@
 /*
- * Where a compaction put each row. Pure. This form is stored: never change it.
+ * A compaction's *moves* say where it put each row, so that a delete which names a row by its old
+ * position can follow it. Pure.
+ *
+ * Terms:
+ *   The *sources* are the files that were emptied, and the *outputs* are those that were written.
+ *   A row's *number* counts through all the sources' rows, live or not, from 0.
+ *   A *run* is some neighbouring rows of the outputs that have consecutive numbers.
+ *
+ * Invariants:
+ *   1. The sources are in the order of their ordinals, and the outputs have consecutive ordinals.
+ *   2. The runs give every row of the outputs once, in order, and no number twice.
+ *
+ * This form is stored, so never change it:
  *
  *     varint schema version
  *     varint count of sources, and for each a varint ordinal and a varint count of rows
  *     varint count of outputs, and for each a varint count of rows
- *     runs, which give the outputs' rows in order by their numbers among all the sources' rows
+ *     the runs
  *
- * A run is a zigzag of twice its distance from the end of the last, plus one if a varint length
- * follows; without one it is of a single row.
+ * A run begins with a zigzag: twice its distance from the end of the run before, plus one if it has
+ * several rows. In that case a varint length follows.
  */
 #ifndef TARN_CATALOG_MOVES_H
 #define TARN_CATALOG_MOVES_H
@@ -15,24 +27,26 @@
 #include "catalog/positions.h"
 #include "metadata/file.h"
 
+/* Starts as `{.runs.arena = arena}`. */
 struct moves_writer {
     struct buf runs;
-    int64_t last_end;
-    struct row_range run;
+    int64_t last_end;     /* of the last run in `runs` */
+    struct row_range run; /* the one that is still growing */
 };
 
-/* Starts as `{.runs.arena = arena}`. Takes the next row of the outputs. */
+/* Takes the number of the outputs' next row. */
 void moves_add(struct moves_writer *writer, int64_t number);
-/* The sources are in the order of their ordinals. */
+/* Gives the stored form. The sources are in the order of their ordinals. */
 struct bytes moves_finish(struct moves_writer *writer, int32_t schema_version,
                           const struct file_slice *sources, size_t source_count,
                           const struct file *outputs, size_t output_count);
 
-/* The schema that the outputs were written in. */
+/* The schema that the outputs were written in, or 0 if the moves are damaged. */
 int32_t moves_schema_version(struct bytes moves);
 /*
  * Takes the rows that moved out of `from`, which is in the order of its ordinals, and adds them to
- * `to` as rows of the outputs, which are numbered from `first_output`. False if it is damaged.
+ * `to` as rows of the outputs, which are numbered from `first_output`. False if the moves are
+ * damaged.
  */
 MUST_USE bool moves_apply(struct arena *arena, struct bytes moves, int64_t first_output,
                           struct position_list from, struct position_list *to);

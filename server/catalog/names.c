@@ -20,7 +20,9 @@ bool table_name_parse(struct arena *arena, const char *text, struct table_name *
         return fail(err, ERR_INVALID_REQUEST, "a table is named namespace.table, not \"%.255s\"",
                     text);
     name->text = text;
-    return namespace_name_parse(arena, arena_copy(arena, text, (size_t)(dot - text)), &name->space,
-                                err) &&
-           name_parse(arena, "a table", bytes_of_text(dot + 1), &name->table, err);
+
+    const char *before_dot = arena_copy(arena, text, (size_t)(dot - text));
+    if (!namespace_name_parse(arena, before_dot, &name->space, err))
+        return false;
+    return name_parse(arena, "a table", bytes_of_text(dot + 1), &name->table, err);
 }

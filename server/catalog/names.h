@@ -1,4 +1,4 @@
-/* The names of namespaces and tables. */
+/* Parses the names of namespaces and tables, as requests give them. Pure. */
 #ifndef TARN_CATALOG_NAMES_H
 #define TARN_CATALOG_NAMES_H
 

@@ -54,7 +54,7 @@ json_t *table_options_to_json(const struct table_options *options)
     return json;
 }
 
-/* By their JSON, so that a new option cannot be left out. */
+/* It compares their JSON, so that a new option cannot be left out. */
 bool table_options_equal(const struct table_options *a, const struct table_options *b)
 {
     json_t *left = table_options_to_json(a), *right = table_options_to_json(b);

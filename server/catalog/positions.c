@@ -56,7 +56,7 @@ bool position_list_is_intact(struct db *db, struct arena *arena, struct lineage 
         return false;
     *is_intact = false;
     for (struct erased_file *file = files; file < files + count; file++) {
-        if (!file->erased.data)
+        if (!file->erased.data) /* the file itself is gone */
             return true;
         if (!stored_rows_take(arena, &file->erased, &erased, err))
             return false;

@@ -1,4 +1,4 @@
-/* Some rows of some of a table's files. */
+/* A position list names some rows of a table, by their files' ordinals and their places there. */
 #ifndef TARN_CATALOG_POSITIONS_H
 #define TARN_CATALOG_POSITIONS_H
 
@@ -17,10 +17,10 @@ struct position_list {
     size_t count;
 };
 
-/* Leaves out one without rows. */
+/* Does nothing if there are no rows. */
 void position_list_add(struct arena *arena, struct position_list *positions, int64_t ordinal,
                        struct row_set rows);
-/* Puts them in the order of their ordinals, with one for each file. */
+/* Sorts the list by ordinal, and unites the items of each file. */
 void position_list_merge(struct arena *arena, struct position_list *positions);
 struct ordinals position_list_ordinals(struct arena *arena, struct position_list positions);
 /* Whether each of the rows is still in its file: none has been erased, and no file has expired. */

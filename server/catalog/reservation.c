@@ -1,5 +1,6 @@
 #include "catalog/reservation.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "base/clock.h"
@@ -8,25 +9,27 @@
 #include "metadata/constants.h"
 #include "metadata/recovery.h"
 
-/* How many commits can be made while the store is away. */
+/* The next block is reserved this early, so that commits can go on while the store is away. */
 enum { HEADROOM = VERSION_BLOCK / 2 };
 
 struct reservation {
     struct db_greeter greeter;
     struct db_pool *pool;
     const struct store *store;
-    bool is_failing;
+    bool is_failing; /* only the first of several failures in a row is logged */
 };
 
-/* A block that is taken belongs to a copy of this database, or to a past that it has lost. */
+/* Skips the blocks that a copy of this database, or a past that it has lost, has taken. */
 static bool take_free_block(struct db *db, const struct store *store, int64_t block,
                             struct error *err)
 {
     int64_t skipped_to;
 
-    for (; !store_reserve(store, block, err); block++)
+    while (!store_reserve(store, block, err)) {
         if (err->code != ERR_ALREADY_WRITTEN)
             return false;
+        block++;
+    }
     if (!meta_use_block(db, block, &skipped_to, err))
         return false;
     if (skipped_to)
@@ -36,7 +39,7 @@ static bool take_free_block(struct db *db, const struct store *store, int64_t bl
     return true;
 }
 
-/* A failure can leave a transaction open. */
+/* Reserves a block unless `headroom` versions are left. A failure can leave a transaction open. */
 static bool reserve(struct db *db, const struct store *store, int64_t headroom, struct error *err)
 {
     bool is_needed;
@@ -60,6 +63,7 @@ void reservation_restore(struct db *db, const struct store *store)
 {
     struct error err;
 
+    assert(!db_is_in_transaction(db));
     if (!reserve(db, store, 0, &err))
         db_rollback(db);
 }
@@ -90,8 +94,9 @@ static bool check_nothing_is_lost(struct db *db, struct error *err)
 
     if (!meta_lost_version(db, &lost, err))
         return false;
-    return lost == 0 ||
-           fail(err, ERR_INVALID_REQUEST,
+    if (lost == 0)
+        return true;
+    return fail(err, ERR_INVALID_REQUEST,
                 "the database has gone back in time, and has lost version %" PRId64 "; go back to "
                 "a server that has it, or accept the loss by running tarnd new-epoch",
                 lost);
@@ -109,7 +114,7 @@ bool reservation_start(struct arena *arena, struct db_pool *pool, const struct s
     db_release(&db);
     if (!ok)
         return false;
-    *reservation = (struct reservation){{greet}, pool, store};
+    *reservation = (struct reservation){.greeter = {greet}, .pool = pool, .store = store};
     db_pool_on_connect(pool, &reservation->greeter);
     ticker_start(arena, "tarn-reserve", reserve_ahead, reservation);
     return true;

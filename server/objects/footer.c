@@ -17,6 +17,9 @@ bool object_read_tail(const struct store *store, struct arena *arena, struct obj
 {
     size_t needed;
 
-    return object_peek_tail(store, arena, key, tail, size, &needed, err) &&
-           (needed <= tail->size || store_get_tail(store, arena, key, needed, tail, size, err));
+    if (!object_peek_tail(store, arena, key, tail, size, &needed, err))
+        return false;
+    if (needed <= tail->size)
+        return true;
+    return store_get_tail(store, arena, key, needed, tail, size, err);
 }

@@ -1,4 +1,4 @@
-/* The footer of a stored object. */
+/* Fetches the end of a stored Parquet file, where its footer is. */
 #ifndef TARN_OBJECTS_FOOTER_H
 #define TARN_OBJECTS_FOOTER_H
 
@@ -8,7 +8,7 @@
 MUST_USE bool object_read_tail(const struct store *store, struct arena *arena,
                                struct object_key key, struct bytes *tail, int64_t *size,
                                struct error *err);
-/* Its first step, a short read. The footer is whole unless `*needed` is more than that gave. */
+/* Makes only the first, short read. `tail` has the whole footer unless `*needed` is larger. */
 MUST_USE bool object_peek_tail(const struct store *store, struct arena *arena,
                                struct object_key key, struct bytes *tail, int64_t *size,
                                size_t *needed, struct error *err);

@@ -7,8 +7,7 @@
 
 enum { STOCK_SIZE = 64 };
 
-/* A large write goes in parts. Any count but 0 has the collector look for those that a crash left.
- */
+/* A large write goes in parts. Any count but 0 has collection look for parts that a crash left. */
 enum { STOCK_PARTS = 1 };
 
 struct key_stock {
@@ -34,21 +33,31 @@ struct key_stock *key_stock_new(struct arena *arena, int64_t life)
     return stock;
 }
 
+/* A stock is replaced early in its life, so that a key has most of that left when it is taken. */
+static bool needs_refill(const struct key_stock *stock)
+{
+    return stock->count == 0 || clock_now() - stock->filled_at > stock->life / 24;
+}
+
+static bool refill(struct key_stock *stock, struct db *db, struct error *err)
+{
+    stock->count = 0;
+    stock->filled_at = clock_now();
+    if (!keys_reserve(db, stock->keys, STOCK_SIZE, STOCK_PARTS, stock->filled_at + stock->life,
+                      err))
+        return false;
+    stock->count = STOCK_SIZE;
+    return true;
+}
+
 bool key_stock_take(struct key_stock *stock, struct db *db, struct object_key *key,
                     struct error *err)
 {
     pthread_mutex_lock(&stock->lock);
-    if (stock->count == 0 || clock_now() - stock->filled_at > stock->life / 24) {
-        stock->filled_at = clock_now();
-        stock->count = keys_reserve(db, stock->keys, STOCK_SIZE, STOCK_PARTS,
-                                    stock->filled_at + stock->life, err)
-                           ? STOCK_SIZE
-                           : 0;
-    }
 
-    bool taken = stock->count > 0;
-    if (taken)
+    bool ok = !needs_refill(stock) || refill(stock, db, err);
+    if (ok)
         *key = stock->keys[--stock->count];
     pthread_mutex_unlock(&stock->lock);
-    return taken;
+    return ok;
 }

@@ -10,12 +10,12 @@
 MUST_USE bool keys_reserve(struct db *db, struct object_key *keys, size_t count, int32_t parts,
                            int64_t expires_at, struct error *err);
 
-/* Keys recorded ahead for the daemon's own writes, which saves each a transaction. Thread-safe. */
+/* Keys that are recorded ahead, to save the daemon's own writes a transaction. Thread-safe. */
 struct key_stock;
 
 /* `life` is how long a pending object can be claimed. */
 struct key_stock *key_stock_new(struct arena *arena, int64_t life);
-/* `db` must not be in a transaction: a rollback would unrecord the whole stock. */
+/* `db` must not be in a transaction: a rollback would leave the whole stock unrecorded. */
 MUST_USE bool key_stock_take(struct key_stock *stock, struct db *db, struct object_key *key,
                              struct error *err);
 

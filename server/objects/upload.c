@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* The store's id for the parts follows. */
+/* Sealed as it lies in memory, so its layout is fixed. The store's id for the parts follows. */
 struct sealed_upload {
     struct object_key key;
     int64_t expires_at;
@@ -12,8 +12,12 @@ struct sealed_upload {
 const char *upload_id(struct arena *arena, const struct seal_keys *keys, int32_t principal,
                       int32_t table, struct upload upload)
 {
-    struct sealed_upload head = {upload.key, upload.expires_at, upload.schema_version,
-                                 upload.parts.count};
+    struct sealed_upload head = {
+        .key = upload.key,
+        .expires_at = upload.expires_at,
+        .schema_version = upload.schema_version,
+        .parts = upload.parts.count,
+    };
     struct buf content = {.arena = arena}, id = {.arena = arena};
 
     buf_add(&content, BYTES_OF(head));
@@ -32,9 +36,11 @@ bool upload_open(struct arena *arena, const struct seal_keys *keys, int32_t prin
         !bytes_take(&content, sizeof(head), &taken))
         return fail(err, ERR_NOT_FOUND, "you have no upload with this id for this table");
     memcpy(&head, taken.data, sizeof(head));
-    *upload = (struct upload){head.key,
-                              head.expires_at,
-                              head.schema_version,
-                              {head.parts, arena_copy(arena, content.data, content.size)}};
+    *upload = (struct upload){
+        .key = head.key,
+        .expires_at = head.expires_at,
+        .schema_version = head.schema_version,
+        .parts = {.count = head.parts, .id = arena_copy(arena, content.data, content.size)},
+    };
     return true;
 }

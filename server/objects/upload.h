@@ -1,4 +1,4 @@
-/* An upload's id carries all that its commit needs, so reading the file takes no look-up. */
+/* An upload's id is sealed, and carries all that its commit needs, so it takes no look-up. */
 #ifndef TARN_OBJECTS_UPLOAD_H
 #define TARN_OBJECTS_UPLOAD_H
 

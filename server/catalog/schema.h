@@ -1,0 +1,34 @@
+/* One version of a table's schema: its columns, its clustering and its comment. */
+#ifndef TARN_CATALOG_SCHEMA_H
+#define TARN_CATALOG_SCHEMA_H
+
+#include "base/json.h"
+#include "expr/column.h"
+
+struct schema {
+    int32_t version;
+    const struct column *root;
+    const struct column **cluster_by;
+    size_t cluster_count;
+    int last_column_id;   /* dropped columns included */
+    const char *comment;  /* the table's */
+    int64_t committed_in; /* a version, or 0 while it has not been committed */
+    int alterations;      /* how often it has been changed in place before its commit */
+    /* NULL unless it is cached. Holds the id of its inline rows' mapping, or 0 until first use. */
+    _Atomic int32_t *inline_mapping;
+};
+
+/* Reads an array of names, or NULL, as distinct top-level columns that are not nested. */
+MUST_USE bool schema_key_columns(struct arena *arena, const struct column *root,
+                                 const json_t *names, const char *field,
+                                 const struct column ***columns, size_t *count, struct error *err);
+/* Makes a new table's schema. `cluster_by` is an array of names, or NULL. */
+MUST_USE bool schema_define(struct arena *arena, const struct column *root,
+                            const json_t *cluster_by, struct schema *schema, struct error *err);
+/* Gives the JSON in which a schema is stored and shown, as a new reference. */
+json_t *schema_definition(struct arena *arena, const struct schema *schema);
+/* Reads that JSON back. It does not have the version, the last column id or the commit. */
+MUST_USE bool schema_from_definition(struct arena *arena, json_t *definition, struct schema *schema,
+                                     struct error *err);
+
+#endif
