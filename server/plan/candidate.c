@@ -1,95 +1,127 @@
 #include "plan/candidate.h"
 
+#include <assert.h>
+
 #include "stats/verdict.h"
 
-struct work {
-    struct job job; /* first, so that a job is its work */
+struct candidate_job {
+    struct job job;
     const struct plan_reader *reader;
     struct candidate *candidate;
-    struct arena *results;
+    struct arena *results; /* outlives the job, and no other thread allocates in it */
 };
 
-static enum decision decide(const struct plan_reader *reader, struct arena *arena,
-                            const struct candidate *c)
+static bool is_whole(const struct file_slice *slice)
 {
-    const struct file *file = &c->task.slices->file;
-    bool is_whole = c->task.slices->rows.count == file->rows, as_it_is = c->is_plain && is_whole;
+    return slice->rows.count == slice->file.rows;
+}
 
-    if (file->is_inline || c->task.slices->mapping->root->needs_worker)
+static enum decision decide_with_all_visible(const struct plan_reader *reader,
+                                             const struct candidate *candidate)
+{
+    if (!candidate->is_plain && !reader->accepts_mappings)
         return DECISION_EXTRACT;
-    if (predicate_is_true(&reader->visibility.rows))
-        return (c->is_plain || reader->accepts_mappings) && (is_whole || reader->accepts_deletes)
-                   ? DECISION_ORIGINAL
-                   : DECISION_EXTRACT;
-    if (!file->is_measured)
-        return as_it_is && (file->awaits_measuring ||
-                            stats_suggest(arena, &reader->visibility.rows, file->stats))
-                   ? DECISION_MEASURE
-                   : DECISION_EXTRACT;
-    if (!stats_may_match(arena, &reader->wanted, file->stats))
+    if (!is_whole(candidate->task.slices) && !reader->accepts_deletes)
+        return DECISION_EXTRACT;
+    return DECISION_ORIGINAL;
+}
+
+static enum decision decide_with_some_hidden(const struct plan_reader *reader, struct arena *arena,
+                                             const struct candidate *candidate)
+{
+    const struct predicate *visible = &reader->visibility.rows;
+    const struct file *file = &candidate->task.slices->file;
+
+    if (file->is_measured && !stats_may_match(arena, &reader->wanted, file->stats))
         return DECISION_SKIP;
-    return as_it_is && stats_prove(arena, &reader->visibility.rows, file->stats) ? DECISION_ORIGINAL
-                                                                                 : DECISION_EXTRACT;
+    if (!candidate->is_plain || !is_whole(candidate->task.slices))
+        return DECISION_EXTRACT;
+    if (file->is_measured)
+        return stats_prove(arena, visible, file->stats) ? DECISION_ORIGINAL : DECISION_EXTRACT;
+    if (file->awaits_measuring || stats_suggest(arena, visible, file->stats))
+        return DECISION_MEASURE;
+    return DECISION_EXTRACT;
 }
 
 void candidate_decide(const struct plan_reader *reader, struct arena *arena,
                       struct candidate *candidate)
 {
-    candidate->decision = decide(reader, arena, candidate);
+    const struct file_slice *first = candidate->task.slices;
+
+    if (first->file.is_inline || first->mapping->root->needs_worker)
+        candidate->decision = DECISION_EXTRACT;
+    else if (predicate_is_true(&reader->visibility.rows))
+        candidate->decision = decide_with_all_visible(reader, candidate);
+    else
+        candidate->decision = decide_with_some_hidden(reader, arena, candidate);
     if (candidate->decision == DECISION_EXTRACT)
         candidate->extract.key = extract_key(arena, &reader->recipe, &candidate->task);
 }
 
-bool candidate_needs_work(const struct candidate *candidate)
+bool candidate_needs_job(const struct candidate *candidate)
 {
+    if (candidate->job)
+        return false;
     return candidate->decision == DECISION_MEASURE ||
            (candidate->decision == DECISION_EXTRACT && !candidate->extract.is_built);
 }
 
-static bool measure(const struct work *work, struct workspace space, const struct input *input,
-                    struct error *err)
+static bool measure_and_extract(const struct candidate_job *job, struct workspace workspace,
+                                struct error *err)
 {
-    struct candidate *c = work->candidate;
+    const struct plan_reader *reader = job->reader;
+    const struct extract_recipe *recipe = &reader->recipe;
+    struct candidate *candidate = job->candidate;
+    struct input input = {.schema = recipe->current};
 
-    if (!scan_task_measure(space, work->reader->recipe.lineage, &c->task, input, work->results,
-                           err))
+    if (!quota_check(reader->backend->extract_bytes, reader->principal, err))
         return false;
-    candidate_decide(work->reader, space.arena, c);
-    return true;
+    if (!scan_task_stage(workspace, recipe->lineage, &candidate->task, &input, err))
+        return false;
+    if (candidate->decision == DECISION_MEASURE) {
+        if (!scan_task_measure(workspace, recipe->lineage, &candidate->task, &input, job->results,
+                               err))
+            return false;
+        candidate_decide(reader, workspace.arena, candidate);
+    }
+    assert(candidate->decision != DECISION_MEASURE);
+    if (candidate->decision != DECISION_EXTRACT)
+        return true;
+    return extract_build(workspace, recipe, &candidate->task, &input, &candidate->extract, err);
 }
 
-static bool run(struct job *job, struct worker *worker, struct arena *scratch, struct error *err)
+static bool run_job(struct job *generic, struct worker *worker, struct arena *scratch,
+                    struct error *err)
 {
-    const struct work *work = (struct work *)job;
-    const struct plan_reader *reader = work->reader;
-    struct candidate *c = work->candidate;
-    struct input input = {reader->recipe.current};
+    const struct candidate_job *job = CONTAINER_OF(generic, struct candidate_job, job);
+    const struct plan_reader *reader = job->reader;
+    struct extract *extract = &job->candidate->extract;
     struct db db = {reader->backend->database};
-    const struct workspace space = {reader->backend, worker, &db, scratch};
-    struct quota *quota = reader->backend->extract_bytes;
+    const struct workspace workspace = {
+        .backend = reader->backend, .worker = worker, .db = &db, .arena = scratch};
 
-    bool ok = quota_check(quota, reader->principal, err) &&
-              scan_task_stage(space, reader->recipe.lineage, &c->task, &input, err) &&
-              (c->decision != DECISION_MEASURE || measure(work, space, &input, err)) &&
-              (c->decision != DECISION_EXTRACT ||
-               extract_build(space, &reader->recipe, &c->task, &input, &c->extract, err));
-    ok = ok || scan_task_report(&db, reader->recipe.lineage, &c->task, err);
-    quota_charge(quota, reader->principal, c->extract.size);
-    c->extract.stats = bytes_copy(work->results, c->extract.stats);
-    c->extract.sources = bytes_copy(work->results, c->extract.sources);
+    bool ok = measure_and_extract(job, workspace, err);
+    if (!ok)
+        scan_task_report(&db, reader->recipe.lineage, &job->candidate->task, err);
+    quota_charge(reader->backend->extract_bytes, reader->principal, extract->size);
+    extract->stats = bytes_copy(job->results, extract->stats);
+    extract->sources = bytes_copy(job->results, extract->sources);
     db_release(&db);
     return ok;
 }
 
-void candidate_start_work(const struct plan_reader *reader, struct arena *arena,
-                          struct candidate *candidate, struct latch *latch)
+void candidate_start_job(const struct plan_reader *reader, struct arena *arena,
+                         struct candidate *candidate, struct latch *latch)
 {
-    struct work *work = ARENA_NEW(arena, struct work);
+    struct candidate_job *job = ARENA_NEW(arena, struct candidate_job);
 
-    *work = (struct work){{.run = run, .bytes = scan_task_bytes(&candidate->task)},
-                          reader,
-                          candidate,
-                          arena_child(arena)};
-    candidate->job = &work->job;
-    worker_pool_submit(reader->backend->workers, &work->job, reader->principal, latch);
+    assert(candidate_needs_job(candidate));
+    *job = (struct candidate_job){
+        .job = {.run = run_job, .bytes = scan_task_bytes(&candidate->task)},
+        .reader = reader,
+        .candidate = candidate,
+        .results = arena_child(arena),
+    };
+    candidate->job = &job->job;
+    worker_pool_submit(reader->backend->workers, &job->job, reader->principal, latch);
 }

@@ -1,5 +1,7 @@
 #include "plan/extract.h"
 
+#include <assert.h>
+
 #include "base/log.h"
 #include "base/metrics.h"
 #include "expr/mask.h"
@@ -9,9 +11,10 @@
 #include "rows/select.h"
 #include "stats/measure.h"
 
-#define USE_INTERVAL (600 * SECOND) /* a plan writes no more often than this for one extract */
+/* The use of an extract is noted again only after this long, so most plans write nothing. */
+#define USE_INTERVAL (600 * SECOND)
 
-/* Raise it when the worker comes to read a file otherwise: older extracts then go unused. */
+/* Raise this whenever the worker reads files differently, so that older extracts go unused. */
 enum { RECIPE_VERSION = 2 };
 
 /* Comments and nullability are left out, so changing them keeps the extracts. */
@@ -48,7 +51,8 @@ bool extract_sources(struct arena *arena, struct bytes stored, struct position_l
     struct row_set rows;
     uint128 ordinal;
 
-    for (*sources = (struct position_list){0}; stored.size;) {
+    *sources = (struct position_list){0};
+    while (stored.size) {
         if (!bytes_take_varint(&stored, &ordinal))
             return fail(err, ERR_INTERNAL, "the sources of an extract are damaged");
         if (!stored_rows_take(arena, &stored, &rows, err))
@@ -68,16 +72,16 @@ struct digest extract_key(struct arena *arena, const struct extract_recipe *reci
     return digest_of(buf_bytes(&text));
 }
 
-/* Only to choose which go first, so a database that cannot be written to still serves plans. */
+/* This only decides which extracts expire first, so a failure to write does not fail the plan. */
 static void note_use(struct db *db, struct arena *arena, struct extract **extracts, size_t count,
-                     int64_t lately)
+                     int64_t recently)
 {
     struct digest *keys = NULL;
     size_t key_count = 0;
     struct error err;
 
     for (size_t i = 0; i < count; i++)
-        if (extracts[i]->is_built && extracts[i]->used_at < lately)
+        if (extracts[i]->is_built && extracts[i]->used_at < recently)
             *ARENA_PUSH(arena, keys, key_count) = extracts[i]->key;
     if (key_count > 0 && !meta_note_extracts_used(db, keys, key_count, &err))
         log_event(LOG_WARNING, "extract_use_lost", log_text("cause", err.detail));
@@ -118,13 +122,13 @@ static bool choose_rows(struct worker *worker, struct arena *arena, const struct
     return true;
 }
 
-/* It is measured, not read from its footer, so that pruning depends on the visible rows alone. */
+/* Copies the visible rows, measures the copy and stores it. Without rows there is no object. */
 static bool write_rows(const struct store *store, struct worker *worker, struct arena *arena,
                        const struct extract_recipe *recipe, const struct scan_task *task,
                        const struct input *staged, struct extract *extract, struct error *err)
 {
     const struct input input = {recipe->schema, staged->sources, staged->count};
-    struct copy_order order = {&input, .output = scratch_name(arena, "parquet")};
+    struct copy_order order = {.input = &input, .output = scratch_name(arena, "parquet")};
     struct measurement measurement;
     int64_t written;
 
@@ -132,21 +136,22 @@ static bool write_rows(const struct store *store, struct worker *worker, struct 
         return false;
     if (extract->rows == 0)
         return true;
-    if (!rows_copy(worker, arena, &order, &written, err) ||
-        !stats_measure(worker, arena, &INPUT_OF(recipe->schema, order.output), &PREDICATE_TRUE,
+    if (!rows_copy(worker, arena, &order, &written, err))
+        return false;
+    if (!stats_measure(worker, arena, &INPUT_OF(recipe->schema, order.output), &PREDICATE_TRUE,
                        &measurement, err))
         return false;
     if (written != extract->rows)
         return fail(err, ERR_UNREADABLE_FILE, "it does not hold the rows that its footer counts");
     extract->stats = measurement.stats;
-    return output_finish(worker, arena, order.output, recipe->schema, err) &&
-           store_put_file(store, extract->object, worker_path(worker, arena, order.output),
+    if (!output_finish(worker, arena, order.output, recipe->schema, err))
+        return false;
+    return store_put_file(store, extract->object, worker_path(worker, arena, order.output),
                           &extract->size, err);
 }
 
-/* An erasure that comes after this will find the extract. One that came before must not be undone.
- */
-static bool check_not_erased(struct workspace space, struct lineage lineage,
+/* A later erasure will find the extract, but an earlier one must not be undone by it. */
+static bool check_not_erased(struct workspace workspace, struct lineage lineage,
                              const struct scan_task *task, const struct extract *extract,
                              struct error *err)
 {
@@ -154,36 +159,40 @@ static bool check_not_erased(struct workspace space, struct lineage lineage,
     bool is_intact;
 
     for (size_t i = 0; i < task->count; i++)
-        position_list_add(space.arena, &read, task->slices[i].file.ordinal, task->slices[i].rows);
-    if (!meta_hold_history(space.db, lineage, err) ||
-        !position_list_is_intact(space.db, space.arena, lineage, read, &is_intact, err))
+        position_list_add(workspace.arena, &read, task->slices[i].file.ordinal,
+                          task->slices[i].rows);
+    if (!meta_hold_history(workspace.db, lineage, err))
+        return false;
+    if (!position_list_is_intact(workspace.db, workspace.arena, lineage, read, &is_intact, err))
         return false;
     if (is_intact)
         return true;
-    db_release(space.db);
-    return meta_abandon_pending(space.db, &extract->object, 1, err) &&
-           fail(err, ERR_STALE, "the table keeps changing; try again");
+    db_release(workspace.db);
+    if (!meta_abandon_pending(workspace.db, &extract->object, 1, err))
+        return false;
+    return fail(err, ERR_STALE, "the table keeps changing; try again");
 }
 
-bool extract_build(struct workspace space, const struct extract_recipe *recipe,
+bool extract_build(struct workspace workspace, const struct extract_recipe *recipe,
                    const struct scan_task *task, const struct input *staged,
                    struct extract *extract, struct error *err)
 {
-    int64_t patience_ms = 2000 * space.worker->limits.timeout_seconds;
-    struct db *db = space.db;
+    int64_t timeout_ms = 1000 * workspace.worker->limits.timeout_seconds;
+    struct db *db = workspace.db;
 
-    if (!key_stock_take(space.backend->keys, db, &extract->object, err))
+    assert(!extract->is_built);
+    if (!key_stock_take(workspace.backend->keys, db, &extract->object, err))
         return false;
-    if (!db_begin(db, err) || !meta_lock_extract(db, extract->key, patience_ms, err))
+    if (!db_begin(db, err) || !meta_lock_extract(db, extract->key, 2 * timeout_ms, err))
         return false;
-    if (!extracts_find(space.backend, db, space.arena, &extract, 1, true, err))
+    if (!extracts_find(workspace.backend, db, workspace.arena, &extract, 1, true, err))
         return false;
     if (extract->is_built)
         return true;
-    if (!write_rows(space.backend->store, space.worker, space.arena, recipe, task, staged, extract,
-                    err))
+    if (!write_rows(workspace.backend->store, workspace.worker, workspace.arena, recipe, task,
+                    staged, extract, err))
         return false;
-    if (!check_not_erased(space, recipe->lineage, task, extract, err))
+    if (!check_not_erased(workspace, recipe->lineage, task, extract, err))
         return false;
     if (!meta_record_extract(db, recipe->lineage, extract, err) || !db_commit_repeatable(db, err))
         return false;

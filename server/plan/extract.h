@@ -1,4 +1,18 @@
-/* Extracts: copies of a scan task with only the visible rows, in one schema's names and types. */
+/*
+ * An extract is a stored Parquet copy of a scan task that has only the rows that a reader may see,
+ * in one schema's names and types, and with that reader's masks applied.
+ *
+ * Terms:
+ *   A *recipe* is what decides an extract's content, apart from the scan task.
+ *   An extract's *key* is a digest of the recipe and of the scan task's chosen rows.
+ *   Its *sources* say which rows of which files it holds, in order.
+ *
+ * Invariants:
+ *   1. Equal keys mean equal content, so readers share extracts and none is ever changed.
+ *   2. An extract is built under a lock on its key, and so by one thread of one daemon.
+ *   3. Its statistics are measured from its own rows, and so tell nothing of hidden ones.
+ *   4. It is recorded only if none of the rows that it was built from has been erased meanwhile.
+ */
 #ifndef TARN_PLAN_EXTRACT_H
 #define TARN_PLAN_EXTRACT_H
 
@@ -6,11 +20,10 @@
 #include "metadata/extracts.h"
 #include "plan/scan_task.h"
 
-/* With a scan task, everything that decides an extract's content. */
 struct extract_recipe {
     struct lineage lineage;
     const struct column *schema;  /* the one that it is written in, with its masks */
-    const struct column *current; /* the one that `visible` is bound to */
+    const struct column *current; /* the table's current one, which `visible` is bound to */
     const struct predicate *visible;
     struct digest digest; /* of these, from extract_recipe_digest */
 };
@@ -18,16 +31,19 @@ struct extract_recipe {
 struct digest extract_recipe_digest(struct arena *arena, const struct extract_recipe *recipe);
 struct digest extract_key(struct arena *arena, const struct extract_recipe *recipe,
                           const struct scan_task *task);
-/* Fills in those that have been built, by their keys. */
+/* Looks extracts up by their keys, fills in those that have been built, and notes their use. */
 MUST_USE bool extracts_find(const struct backend *backend, struct db *db, struct arena *arena,
                             struct extract **extracts, size_t count, bool with_sources,
                             struct error *err);
-/* Builds the extract with this key, unless another thread or daemon has or is about to. */
-MUST_USE bool extract_build(struct workspace space, const struct extract_recipe *recipe,
+/*
+ * Builds the extract whose key is set, or waits for whoever is building it and takes the result.
+ * The workspace's session must not be in a transaction. It may be left in one, so release it next.
+ */
+MUST_USE bool extract_build(struct workspace workspace, const struct extract_recipe *recipe,
                             const struct scan_task *task, const struct input *staged,
                             struct extract *extract, struct error *err);
 
-/* Reads an extract's `sources`. */
+/* Decodes the stored form of an extract's sources. */
 MUST_USE bool extract_sources(struct arena *arena, struct bytes stored,
                               struct position_list *sources, struct error *err);
 

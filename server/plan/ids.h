@@ -1,4 +1,7 @@
-/* The ids of planned files, and cursors. Each works for one principal and one table. */
+/*
+ * The ids of planned files, and the cursors of paged plans. Each is sealed, carries all that is
+ * needed to honour it, and works for only one principal and one table.
+ */
 #ifndef TARN_PLAN_IDS_H
 #define TARN_PLAN_IDS_H
 
@@ -9,23 +12,23 @@ struct id_sealer {
     int32_t principal, table;
 };
 
-/* What a file's id stands for. */
+/* What a file's id stands for. It is sealed as it lies in memory, so its layout must not change. */
 struct file_id {
     struct object_key key;
-    int64_t ordinal; /* or NOT_AN_ORIGINAL */
-    uint8_t visibility[16];
+    int64_t ordinal;        /* or NOT_AN_ORIGINAL */
+    uint8_t visibility[16]; /* the start of the digest of what the reader could see */
 };
 
-/* The id is tied to what the reader could see. The same bytes give the same id. */
+/* The same file gets the same id, for as long as what the reader may see stays the same. */
 void file_id_write(struct id_sealer sealer, const struct visibility *visibility,
                    const struct planned_file *file, struct buf *out);
-/* Refuses an id whose bytes the reader may no longer see. `visibility` is today's. */
+/* Refuses an id if `visibility`, the reader's present one, may hide some of the file. */
 MUST_USE bool file_id_open(struct id_sealer sealer, struct arena *arena,
-                           const struct visibility *visibility, const char *id,
-                           struct file_id *ticket, struct error *err);
-/* Keeps their bytes for longer than a URL lives. ERR_FILE_GONE if it is too late for one. */
+                           const struct visibility *visibility, const char *text,
+                           struct file_id *file_id, struct error *err);
+/* Keeps the files' objects for longer than a URL lives. ERR_FILE_GONE if one has gone already. */
 MUST_USE bool file_ids_keep(struct db *db, struct arena *scratch, struct lineage lineage,
-                            const struct file_id *tickets, size_t count, struct error *err);
+                            const struct file_id *ids, size_t count, struct error *err);
 
 struct cursor {
     int64_t version;

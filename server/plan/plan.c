@@ -1,6 +1,6 @@
 #include "plan/plan.h"
 
-#include <inttypes.h>
+#include <assert.h>
 
 #include "access/masks.h"
 #include "base/metrics.h"
@@ -12,23 +12,25 @@
 
 enum { MIN_BATCH = 64, MAX_BATCH = 4096 };
 
-/* How far a plan has come. It takes one batch of candidates at a time. */
-struct progress {
+struct plan_progress {
     struct walk *walk;
     struct plan_query query;
-    int64_t deadline, rows;
-    struct arena *batch;
+    int64_t deadline;  /* monotonic, or 0 for none */
+    int64_t rows;      /* in the files listed so far, if the query has `enough_rows` */
+    bool has_advanced; /* if the page ended now, the next would not begin the same work again */
+
+    struct arena *batch; /* reset for each, so memory follows the plan's size, not the table's */
     struct candidate *candidates;
     size_t count, taken;
-    bool has_advanced; /* a page that ended now would not begin the same work again */
 };
 
-static bool find_range(struct db *db, const struct plan_query *query, struct walk_spec *spec,
-                       struct error *err)
+static bool find_snapshots(struct db *db, const struct plan_query *query, struct walk_spec *spec,
+                           struct error *err)
 {
-    if ((query->is_feed &&
-         !meta_read_snapshot(db, spec->lineage, POINT_VERSION(query->from), &spec->from, err)) ||
-        !history_snapshot(db, spec->lineage, query->at, &spec->to, err))
+    if (query->is_feed &&
+        !meta_read_snapshot(db, spec->lineage, POINT_VERSION(query->from), &spec->from, err))
+        return false;
+    if (!history_snapshot(db, spec->lineage, query->at, &spec->to, err))
         return false;
     if (!query->is_feed)
         spec->from = walk_origin(&spec->to);
@@ -38,7 +40,23 @@ static bool find_range(struct db *db, const struct plan_query *query, struct wal
     return true;
 }
 
-/* The filter is in the names of the version that is read. Policies are in today's. */
+static bool bind_filter(struct arena *arena, const struct plan_query *query,
+                        struct plan_reader *reader, struct error *err)
+{
+    const struct column *schema = reader->recipe.schema;
+
+    reader->filter =
+        query->bind_hints ? query->bind_hints(arena, schema, query->hints) : PREDICATE_TRUE;
+    if (!predicate_narrow(arena, schema, query->filter, true, &reader->filter, err))
+        return false;
+
+    const struct predicate terms[] = {reader->visibility.rows,
+                                      predicate_without_masked(arena, &reader->filter)};
+    reader->wanted = predicate_join(arena, PREDICATE_ALL, terms, COUNT_OF(terms));
+    return true;
+}
+
+/* The filter is bound to the schema that is read, and policies to the current one. */
 static bool describe_reader(struct caller *caller, const struct plan_query *query,
                             int32_t schema_version, struct plan_reader *reader, struct error *err)
 {
@@ -46,52 +64,64 @@ static bool describe_reader(struct caller *caller, const struct plan_query *quer
     const struct schema *schema;
 
     if (!catalog_schema(caller->catalog, &caller->db, table->lineage, schema_version, caller->arena,
-                        &schema, err) ||
-        !masks_apply(caller, table, schema, &schema, err) ||
-        !policies_visibility(caller, table, &reader->visibility, err))
+                        &schema, err))
+        return false;
+    if (!masks_apply(caller, table, schema, &schema, err))
+        return false;
+    if (!policies_visibility(caller, table, &reader->visibility, err))
         return false;
     reader->principal = caller->principal->id;
-    reader->recipe = (struct extract_recipe){table->lineage, schema->root, table->schema->root,
-                                             &reader->visibility.rows};
+    reader->recipe = (struct extract_recipe){
+        .lineage = table->lineage,
+        .schema = schema->root,
+        .current = table->schema->root,
+        .visible = &reader->visibility.rows,
+    };
     reader->recipe.digest = extract_recipe_digest(caller->arena, &reader->recipe);
     reader->accepts_mappings = query->accepts_mappings && !table->restricted;
     reader->accepts_deletes = query->accepts_deletes && !table->restricted;
-    reader->filter = query->bind_hints
-                         ? query->bind_hints(caller->arena, schema->root, query->hints)
-                         : PREDICATE_TRUE;
-    if (!predicate_narrow(caller->arena, schema->root, query->filter, true, &reader->filter, err))
-        return false;
+    return bind_filter(caller->arena, query, reader, err);
+}
 
-    const struct predicate terms[] = {reader->visibility.rows,
-                                      predicate_without_masked(caller->arena, &reader->filter)};
-    reader->wanted = predicate_join(caller->arena, PREDICATE_ALL, terms, COUNT_OF(terms));
-    return true;
+static void set_predicates(struct walk_spec *spec, const struct plan_reader *reader,
+                           bool is_restricted)
+{
+    const struct extract_recipe *recipe = &reader->recipe;
+
+    spec->schemas[0] = recipe->schema;
+    spec->schemas[1] = recipe->current == recipe->schema ? NULL : recipe->current;
+    spec->wanted = &reader->wanted;
+    /* Which inline files a restricted reader gets must not depend on the rows hidden in them. */
+    spec->any_inline = is_restricted ? &reader->visibility.rows : &reader->wanted;
+    /* The filter does not choose among them, so that all filters share one extract. */
+    spec->each_inline = &reader->visibility.rows;
 }
 
 bool plan_begin(const struct backend *backend, struct caller *caller,
                 const struct plan_query *query, struct plan *plan, struct error *err)
 {
-    struct progress *progress = ARENA_NEW(caller->arena, struct progress);
-    struct plan_reader *reader = &plan->reader;
-    /* Which inline files a restricted reader gets must not depend on the rows hidden in them. */
-    struct walk_spec spec = {backend,
-                             query->table->lineage,
-                             .wanted = &reader->wanted,
-                             .any_inline = query->table->restricted ? &reader->visibility.rows
-                                                                    : &reader->wanted,
-                             .each_inline = &reader->visibility.rows,
-                             .deadline = query->page_size ? clock_monotonic() + PAGE_TIME : 0};
+    struct plan_progress *progress = ARENA_NEW(caller->arena, struct plan_progress);
+    struct walk_spec spec = {
+        .backend = backend,
+        .lineage = query->table->lineage,
+        .deadline = query->page_size ? clock_monotonic() + PAGE_TIME : 0,
+    };
 
     *plan = (struct plan){.reader.backend = backend, .progress = progress};
-    if (!find_range(&caller->db, query, &spec, err) || !access_confirm(caller, query->table, err) ||
-        !describe_reader(caller, query, spec.to.schema_version, reader, err))
+    if (!find_snapshots(&caller->db, query, &spec, err))
         return false;
-    spec.schemas[0] = reader->recipe.schema;
-    spec.schemas[1] =
-        reader->recipe.current == reader->recipe.schema ? NULL : reader->recipe.current;
+    if (!access_confirm(caller, query->table, err))
+        return false;
+    if (!describe_reader(caller, query, spec.to.schema_version, &plan->reader, err))
+        return false;
+    set_predicates(&spec, &plan->reader, query->table->restricted);
     plan->snapshot = spec.to;
-    *progress = (struct progress){walk_new(caller->arena, &spec, query->position), *query,
-                                  spec.deadline, .batch = arena_child(caller->arena)};
+    *progress = (struct plan_progress){
+        .walk = walk_new(caller->arena, &spec, query->position),
+        .query = *query,
+        .deadline = spec.deadline,
+        .batch = arena_child(caller->arena),
+    };
     return true;
 }
 
@@ -100,46 +130,16 @@ struct walk *plan_walk(const struct plan *plan)
     return plan->progress->walk;
 }
 
-static bool is_out_of_time(const struct progress *progress)
+/* Makes the batch's candidates, and fills in those of their extracts that have been built. */
+static bool decide_batch(struct plan *plan, struct db *db, const struct scan_task *tasks,
+                         struct error *err)
 {
-    return progress->deadline && progress->has_advanced && clock_monotonic() > progress->deadline;
-}
-
-static void split_commits(struct arena *arena, struct scan_task **tasks, size_t *count)
-{
-    const struct scan_task *whole = *tasks, *end = whole + *count;
-
-    for (*count = 0; whole < end; whole++)
-        for (struct file_slice *slice = whole->slices; slice < whole->slices + whole->count;
-             slice++)
-            if (slice > whole->slices &&
-                scan_task_version(whole, slice) == scan_task_version(whole, slice - 1))
-                (*tasks)[*count - 1].count++;
-            else
-                *ARENA_PUSH(arena, *tasks, *count) =
-                    (struct scan_task){slice, 1, whole->position, whole->edited_at};
-}
-
-/* Each batch's rows are freed with it, so memory follows the plan's size and not the table's. */
-static bool next_batch(struct plan *plan, struct db *db, struct error *err)
-{
-    struct progress *progress = plan->progress;
-    size_t wanted =
-        progress->query.page_size ? progress->query.page_size - plan->count + 1 : MAX_BATCH;
+    struct plan_progress *progress = plan->progress;
     const struct mapping *mapping = NULL;
+    bool is_plain = false;
     struct extract **extracts = NULL;
     size_t extract_count = 0;
-    bool is_plain = false;
-    struct scan_task *tasks;
 
-    arena_reset(progress->batch);
-    progress->taken = 0;
-    if (!walk_next(progress->walk, db, progress->batch, MIN(MAX(wanted, MIN_BATCH), MAX_BATCH),
-                   &tasks, &progress->count, err))
-        return false;
-    if (progress->query.splits_commits && progress->count > 0)
-        split_commits(progress->batch, &tasks, &progress->count);
-    progress->has_advanced |= progress->count == 0;
     progress->candidates = ARENA_ARRAY(progress->batch, struct candidate, progress->count);
     for (size_t i = 0; i < progress->count; i++) {
         struct candidate *candidate = &progress->candidates[i];
@@ -148,7 +148,7 @@ static bool next_batch(struct plan *plan, struct db *db, struct error *err)
             mapping = tasks[i].slices->mapping;
             is_plain = mapping_is_plain(mapping->root, plan->reader.recipe.schema);
         }
-        *candidate = (struct candidate){tasks[i], is_plain};
+        *candidate = (struct candidate){.task = tasks[i], .is_plain = is_plain};
         candidate_decide(&plan->reader, progress->batch, candidate);
         if (candidate->decision == DECISION_EXTRACT)
             *ARENA_PUSH(progress->batch, extracts, extract_count) = &candidate->extract;
@@ -157,78 +157,55 @@ static bool next_batch(struct plan *plan, struct db *db, struct error *err)
                          progress->query.is_feed, err);
 }
 
-/* A few at a time, so that one large plan does not keep every other request from the workers. */
-static void start_work(struct plan *plan, struct latch *latch)
+static bool next_batch(struct plan *plan, struct db *db, struct error *err)
 {
-    struct progress *progress = plan->progress;
+    struct plan_progress *progress = plan->progress;
+    size_t page_size = progress->query.page_size;
+    /* One file beyond the page shows whether it has more. */
+    size_t wanted = page_size ? page_size - plan->count + 1 : MAX_BATCH;
+    size_t limit = MIN(MAX(wanted, MIN_BATCH), MAX_BATCH);
+    struct scan_task *tasks;
+
+    assert(progress->taken == progress->count);
+    arena_reset(progress->batch);
+    progress->taken = 0;
+    if (!walk_next(progress->walk, db, progress->batch, limit, &tasks, &progress->count, err))
+        return false;
+    if (progress->query.splits_commits && progress->count > 0)
+        scan_tasks_split_by_version(progress->batch, &tasks, &progress->count);
+    progress->has_advanced |= progress->count == 0;
+    return decide_batch(plan, db, tasks, err);
+}
+
+/* Starts only a few, so that one large plan does not keep every other request from the workers. */
+static void start_jobs(struct plan *plan, struct latch *latch)
+{
+    struct plan_progress *progress = plan->progress;
     size_t room = 2 * worker_pool_size(plan->reader.backend->workers);
 
     for (size_t i = progress->taken; i < progress->count && room > 0; i++) {
         struct candidate *candidate = &progress->candidates[i];
 
-        if (!candidate->job && candidate_needs_work(candidate)) {
-            candidate_start_work(&plan->reader, progress->batch, candidate, latch);
+        if (candidate_needs_job(candidate)) {
+            candidate_start_job(&plan->reader, progress->batch, candidate, latch);
             room--;
         }
     }
 }
 
-/* An extract is pruned again, by what it alone holds. */
-static bool yields(const struct plan *plan, const struct candidate *c)
+/* An extract is pruned once more, by the statistics of just the rows that it holds. */
+static bool gives_file(const struct plan *plan, const struct candidate *candidate)
 {
-    return c->decision == DECISION_ORIGINAL ||
-           (c->decision == DECISION_EXTRACT && c->extract.rows > 0 &&
-            stats_may_match(plan->progress->batch, &plan->reader.filter, c->extract.stats));
+    const struct extract *extract = &candidate->extract;
+
+    if (candidate->decision != DECISION_EXTRACT)
+        return candidate->decision == DECISION_ORIGINAL;
+    return extract->rows > 0 &&
+           stats_may_match(plan->progress->batch, &plan->reader.filter, extract->stats);
 }
 
-static struct planned_file describe(struct arena *arena, const struct candidate *c)
-{
-    const struct file_slice *slice = c->task.slices;
-    const struct file *file = &slice->file;
-
-    if (c->decision == DECISION_EXTRACT)
-        return (struct planned_file){c->extract.object, NOT_AN_ORIGINAL, c->extract.size,
-                                     c->extract.rows};
-
-    struct planned_file original = {file->key, file->ordinal, file->size, slice->rows.count,
-                                    c->is_plain ? NULL : slice->mapping};
-    if (slice->rows.count < file->rows)
-        original.deleted = row_set_portable(
-            arena, row_set_minus(arena, (struct row_set){file->rows}, slice->rows));
-    return original;
-}
-
-static void add_run(struct arena *arena, struct planned_file *file, struct run run)
-{
-    if (file->run_count && file->runs[file->run_count - 1].version == run.version)
-        file->runs[file->run_count - 1].rows += run.rows;
-    else
-        *ARENA_PUSH(arena, file->runs, file->run_count) = run;
-}
-
-/* From what the file holds, so that a commit of hidden rows alone leaves no trace. */
-static bool describe_change(const struct plan *plan, struct arena *arena, const struct candidate *c,
-                            struct planned_file *file, struct error *err)
-{
-    const struct file_slice *slice = c->task.slices;
-    struct position_list sources;
-
-    file->is_deletion = c->task.position.change == CHANGE_DELETED;
-    if (c->decision == DECISION_ORIGINAL)
-        add_run(arena, file, (struct run){scan_task_version(&c->task, slice), file->rows});
-    if (!extract_sources(plan->progress->batch, c->extract.sources, &sources, err))
-        return false;
-    for (size_t i = 0; i < sources.count; i++) {
-        const struct file_positions *source = &sources.items[i];
-
-        while (slice < c->task.slices + c->task.count - 1 && slice->file.ordinal < source->ordinal)
-            slice++;
-        add_run(arena, file, (struct run){scan_task_version(&c->task, slice), source->rows.count});
-    }
-    return true;
-}
-
-static bool end_at(struct plan *plan, bool has_more, struct scan_cursor position)
+/* Always true, for `return end_page(...)`. */
+static bool end_page(struct plan *plan, bool has_more, struct scan_cursor position)
 {
     plan->is_done = true;
     plan->has_more = has_more;
@@ -237,56 +214,73 @@ static bool end_at(struct plan *plan, bool has_more, struct scan_cursor position
     return true;
 }
 
-/* A full page ends only at a file that the reader will get, or `next` would betray hidden ones. */
-static bool take(struct plan *plan, struct arena *arena, const struct candidate *candidate,
-                 struct error *err)
+static bool add_file(struct plan *plan, struct arena *arena, const struct candidate *candidate,
+                     struct error *err)
 {
-    struct progress *progress = plan->progress;
+    struct plan_progress *progress = plan->progress;
+    struct planned_file *file = ARENA_PUSH(arena, plan->files, plan->count);
+
+    *file = planned_file_of(arena, candidate);
+    if (plan->id_recipe && candidate->decision == DECISION_EXTRACT)
+        file->extract_id = extract_key(progress->batch, plan->id_recipe, &candidate->task);
+    if (progress->query.enough_rows) {
+        progress->rows += file->rows;
+        if (progress->rows >= progress->query.enough_rows)
+            return end_page(plan, false, candidate->task.position);
+    }
+    if (!progress->query.is_feed)
+        return true;
+    return planned_file_add_change(arena, progress->batch, candidate, file, err);
+}
+
+static bool take_candidate(struct plan *plan, struct arena *arena,
+                           const struct candidate *candidate, struct error *err)
+{
+    struct plan_progress *progress = plan->progress;
 
     if (candidate->job && candidate->job->error.code)
         return scan_task_blame(&candidate->task, &candidate->job->error, err);
     progress->taken++;
     progress->has_advanced = true;
-    if (!yields(plan, candidate))
+    if (!gives_file(plan, candidate))
         return true;
     if (progress->query.page_size && plan->count == progress->query.page_size)
-        return end_at(plan, true, candidate->task.position);
+        return end_page(plan, true, candidate->task.position);
     if (plan->count == PLAN_MAX_FILES)
         return fail(err, ERR_PLAN_TOO_LARGE,
                     "the plan has more than %d files; give a \"page_size\" or a narrower filter",
                     PLAN_MAX_FILES);
+    return add_file(plan, arena, candidate, err);
+}
 
-    struct planned_file *file = ARENA_PUSH(arena, plan->files, plan->count);
-    *file = describe(arena, candidate);
-    if (plan->id_recipe && candidate->decision == DECISION_EXTRACT)
-        file->extract_id = extract_key(progress->batch, plan->id_recipe, &candidate->task);
-    if (progress->query.enough_rows &&
-        (progress->rows += file->rows) >= progress->query.enough_rows)
-        return end_at(plan, false, candidate->task.position);
-    return !progress->query.is_feed || describe_change(plan, arena, candidate, file, err);
+static bool is_out_of_time(const struct plan_progress *progress)
+{
+    return progress->deadline && progress->has_advanced && clock_monotonic() > progress->deadline;
 }
 
 bool plan_advance(struct plan *plan, struct caller *caller, struct latch *latch, struct error *err)
 {
-    struct progress *progress = plan->progress;
+    struct plan_progress *progress = plan->progress;
 
     while (!plan->is_done) {
         if (progress->taken == progress->count) {
-            if (walk_is_done(progress->walk) || is_out_of_time(progress))
-                return end_at(plan, !walk_is_done(progress->walk), walk_position(progress->walk));
+            bool has_more = !walk_is_done(progress->walk);
+
+            if (!has_more || is_out_of_time(progress))
+                return end_page(plan, has_more, walk_position(progress->walk));
             if (!next_batch(plan, &caller->db, err))
                 return false;
             continue;
         }
 
         const struct candidate *candidate = &progress->candidates[progress->taken];
-        if (!candidate->job && candidate_needs_work(candidate)) {
+        if (candidate_needs_job(candidate)) {
             if (is_out_of_time(progress))
-                return end_at(plan, true, candidate->task.position);
-            start_work(plan, latch);
+                return end_page(plan, true, candidate->task.position);
+            start_jobs(plan, latch);
             return true;
         }
-        if (!take(plan, caller->arena, candidate, err))
+        if (!take_candidate(plan, caller->arena, candidate, err))
             return false;
     }
     return true;

@@ -1,21 +1,32 @@
-/* Finds the files that hold a reader's rows: those of a version, or those that came and went. */
+/*
+ * A plan lists the files that hold a reader's rows: those of one version or, for a *feed*, those
+ * that came and went between two. It takes the walk's scan tasks a batch at a time as candidates
+ * (candidate.h), has workers build the extracts that are missing, and lists the results.
+ *
+ * Invariants:
+ *   1. Files are listed in the walk's order, whichever job ends first.
+ *   2. A batch is freed only when all of its candidates have been taken, so no job outlives it.
+ *   3. A page counts as full only when the plan comes to one more file that the reader will get.
+ *      Otherwise its cursor would betray files that are hidden from the reader.
+ *   4. A page that runs out of time has still moved on, so paging always comes to an end.
+ */
 #ifndef TARN_PLAN_PLAN_H
 #define TARN_PLAN_PLAN_H
 
-#include "access/scope.h"
-#include "plan/candidate.h"
+#include "access/open.h"
+#include "plan/planned_file.h"
 #include "plan/walk.h"
 
 enum { PLAN_MAX_FILES = 100000 };
 
 struct plan_query {
     const struct table *table; /* opened for PRIVILEGE_SELECT */
-    struct point at;
+    struct point at;           /* the version to read, or the one at which a feed ends */
     bool is_feed;
     int64_t from;        /* of a feed: the last version that the reader has */
-    bool splits_commits; /* of a whole feed: no file has the rows of two */
+    bool splits_commits; /* of a feed without pages: no file has the rows of two commits */
     json_t *filter;      /* or NULL */
-    /* NULL, or what makes one more filter of `hints`, once the reader's schema is known. */
+    /* NULL, or a function that binds `hints` as one more filter, in the reader's schema. */
     struct predicate (*bind_hints)(struct arena *arena, const struct column *schema,
                                    const json_t *hints);
     const json_t *hints;
@@ -25,39 +36,18 @@ struct plan_query {
     struct scan_cursor position; /* zeroed, or where the last page ended */
 };
 
-/* Rows in a row of a feed's file that one commit changed. */
-struct run {
-    int64_t version, rows;
-};
-
-enum { NOT_AN_ORIGINAL = -1 };
-
-struct planned_file {
-    struct object_key key;
-    int64_t ordinal; /* or NOT_AN_ORIGINAL */
-    int64_t size, rows;
-    const struct mapping *mapping; /* set if the reader must apply it */
-    struct bytes deleted;          /* likewise: a portable bitmap */
-    struct digest extract_id;      /* of an extract: its key under the plan's `id_recipe` */
-
-    /* In a feed. */
-    bool is_deletion;
-    struct run *runs;
-    size_t run_count;
-};
-
 struct plan {
     struct snapshot snapshot;
     struct plan_reader reader;
-    const struct extract_recipe *id_recipe; /* NULL, unless it is set after plan_begin */
+    const struct extract_recipe *id_recipe; /* NULL, unless the caller sets it after plan_begin */
     struct planned_file *files;
     size_t count;
     bool is_done, has_more;
-    struct scan_cursor next_position;
-    struct progress *progress;
+    struct scan_cursor next_position; /* where the next page begins, if it has more */
+    struct plan_progress *progress;
 };
 
-/* The plan lives in the caller's arena. */
+/* The plan lives in the caller's arena. It points into itself, so it must not be moved. */
 MUST_USE bool plan_begin(const struct backend *backend, struct caller *caller,
                          const struct plan_query *query, struct plan *plan, struct error *err);
 /* For a reader that goes through the scan tasks itself, in place of plan_advance. */

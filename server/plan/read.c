@@ -7,142 +7,205 @@
 
 enum { TASKS_AT_ONCE = 64, MAX_PARTS = 256 };
 
-static bool too_large(struct error *err)
+static bool fail_too_large(struct error *err)
 {
     return fail(err, ERR_TOO_LARGE,
                 "the rows take over %zu MiB; give a limit or a narrower filter, or ask for a plan",
                 READ_MAX_BYTES / MIB);
 }
 
-static bool keep_part(struct reading *r, struct worker *worker, const char *file, struct error *err)
+static bool keep_part(struct reading *reading, struct worker *worker, const char *file,
+                      struct error *err)
 {
-    struct bytes *part = ARENA_PUSH(r->home, r->parts, r->part_count);
+    struct bytes *part = ARENA_PUSH(reading->parts_arena, reading->parts, reading->part_count);
 
-    return scratch_take(worker, r->home, file, part, err) &&
-           ((r->bytes += part->size) <= READ_MAX_BYTES || too_large(err));
+    if (!scratch_take(worker, reading->parts_arena, file, part, err))
+        return false;
+    reading->part_bytes += part->size;
+    if (reading->part_bytes > READ_MAX_BYTES)
+        return fail_too_large(err);
+    return true;
 }
 
-static bool narrow(struct worker *worker, struct arena *arena, const struct input *input,
-                   const struct predicate *predicate, struct bytes *selection, struct error *err)
+/* Removes the rows that do not match from a row selection. */
+static bool narrow_selection(struct workspace workspace, const struct input *input,
+                             const struct predicate *predicate, struct bytes *selection,
+                             struct error *err)
 {
     struct bytes found;
 
     if (predicate_is_true(predicate))
         return true;
-    if (!rows_select(worker, arena, input, predicate, NULL, &found, err))
+    if (!rows_select(workspace.worker, workspace.arena, input, predicate, NULL, &found, err))
         return false;
-    *selection = found.size ? row_selection_within(arena, *selection, found) : found;
+    *selection = found.size ? row_selection_within(workspace.arena, *selection, found) : found;
     return true;
 }
 
-/* Policies go by the real values in today's columns, and the filter by what the reader gets. */
-static bool copy_rows(struct reading *r, struct workspace space, const struct scan_task *task,
-                      struct error *err)
+/* Policies test the raw values in the current schema, and the filter those that the reader gets. */
+static bool copy_rows(struct reading *reading, struct workspace workspace,
+                      const struct scan_task *task, struct error *err)
 {
-    const struct plan_reader *reader = &r->plan.reader;
-    struct input input = {reader->recipe.current};
-    struct copy_order order = {&input, scan_task_selection(space.arena, task),
-                               .output = scratch_name(space.arena, "parquet"),
-                               .within.end = r->rows_wanted};
+    const struct plan_reader *reader = &reading->plan.reader;
+    struct input input = {.schema = reader->recipe.current};
+    struct copy_order order = {
+        .input = &input,
+        .selection = scan_task_selection(workspace.arena, task),
+        .output = scratch_name(workspace.arena, "parquet"),
+        .within.end = reading->rows_wanted,
+    };
     int64_t written;
 
-    if (!scan_task_stage(space, reader->recipe.lineage, task, &input, err) ||
-        !narrow(space.worker, space.arena, &input, &reader->visibility.rows, &order.selection, err))
+    if (!scan_task_stage(workspace, reader->recipe.lineage, task, &input, err))
+        return false;
+    if (!narrow_selection(workspace, &input, &reader->visibility.rows, &order.selection, err))
         return false;
     input.schema = reader->recipe.schema;
-    if (!narrow(space.worker, space.arena, &input, &r->filter, &order.selection, err))
+    if (!narrow_selection(workspace, &input, &reading->filter, &order.selection, err))
         return false;
-    if (order.selection.data && order.selection.size == 0)
+    if (order.selection.data && order.selection.size == 0) /* no row is left */
         return true;
-    input.schema = r->schema;
-    if (!rows_copy(space.worker, space.arena, &order, &written, err))
+    input.schema = reading->schema;
+    if (!rows_copy(workspace.worker, workspace.arena, &order, &written, err))
         return false;
-    r->rows_wanted -= written;
-    return written == 0 || keep_part(r, space.worker, order.output, err);
+    reading->rows_wanted -= written;
+    return written == 0 || keep_part(reading, workspace.worker, order.output, err);
 }
 
-static bool read_task(struct job *job, struct worker *worker, struct arena *scratch,
-                      struct error *err)
+static bool read_next_task(struct job *job, struct worker *worker, struct arena *scratch,
+                           struct error *err)
 {
-    struct reading *r = (struct reading *)job;
-    const struct scan_task *task = &r->tasks[r->next_task++];
-    struct db db = {r->plan.reader.backend->database};
-    const struct workspace space = {r->plan.reader.backend, worker, &db, scratch};
+    struct reading *reading = CONTAINER_OF(job, struct reading, job);
+    const struct plan_reader *reader = &reading->plan.reader;
+    const struct scan_task *task = &reading->tasks[reading->next_task++];
+    struct db db = {reader->backend->database};
+    const struct workspace workspace = {
+        .backend = reader->backend, .worker = worker, .db = &db, .arena = scratch};
 
-    bool ok = copy_rows(r, space, task, err) ||
-              scan_task_report(&db, r->plan.reader.recipe.lineage, task, err) ||
-              scan_task_blame(task, err, err);
+    bool ok = copy_rows(reading, workspace, task, err);
+    if (!ok) {
+        scan_task_report(&db, reader->recipe.lineage, task, err);
+        scan_task_blame(task, err, err);
+    }
     db_release(&db);
     return ok;
 }
 
 /* Writes the parts as one file, and forgets them. */
-static bool write_joined(struct reading *r, struct worker *worker, struct arena *scratch,
+static bool write_joined(struct reading *reading, struct worker *worker, struct arena *scratch,
                          const char *output, struct error *err)
 {
-    struct source *sources = ARENA_ARRAY(scratch, struct source, r->part_count);
-    const struct input input = {r->schema, sources, r->part_count};
+    struct source *sources = ARENA_ARRAY(scratch, struct source, reading->part_count);
+    const struct input input = {reading->schema, sources, reading->part_count};
+    const struct copy_order order = {.input = &input, .output = output};
     int64_t written;
 
-    for (size_t i = 0; i < r->part_count; i++)
-        if (!scratch_give(worker, scratch, r->parts[i], &sources[i].file, err))
+    for (size_t i = 0; i < reading->part_count; i++)
+        if (!scratch_give(worker, scratch, reading->parts[i], &sources[i].file, err))
             return false;
-    arena_reset(r->home);
-    r->part_count = r->bytes = 0;
-    return rows_copy(worker, scratch, &(struct copy_order){&input, .output = output}, &written,
-                     err);
+    arena_reset(reading->parts_arena);
+    reading->part_count = 0;
+    reading->part_bytes = 0;
+    return rows_copy(worker, scratch, &order, &written, err);
 }
 
 static bool join_parts(struct job *job, struct worker *worker, struct arena *scratch,
                        struct error *err)
 {
-    struct reading *r = (struct reading *)job;
+    struct reading *reading = CONTAINER_OF(job, struct reading, job);
     const char *joined = scratch_name(scratch, "parquet");
 
-    return write_joined(r, worker, scratch, joined, err) && keep_part(r, worker, joined, err);
+    if (!write_joined(reading, worker, scratch, joined, err))
+        return false;
+    return keep_part(reading, worker, joined, err);
 }
 
-static bool finish(struct job *job, struct worker *worker, struct arena *scratch, struct error *err)
+static bool keep_as_parquet(struct reading *reading, struct worker *worker, struct arena *scratch,
+                            const char *joined, struct error *err)
 {
-    struct reading *r = (struct reading *)job;
-    const char *joined = scratch_name(scratch, "parquet"), *lines = scratch_name(scratch, "ndjson");
+    if (!output_finish(worker, scratch, joined, reading->schema, err))
+        return false;
+    return keep_part(reading, worker, joined, err);
+}
 
-    if (!write_joined(r, worker, scratch, joined, err))
+static bool keep_as_json(struct reading *reading, struct worker *worker, struct arena *scratch,
+                         const char *joined, struct error *err)
+{
+    const char *lines = scratch_name(scratch, "ndjson");
+
+    if (!output_check(worker, scratch, joined, reading->schema, err))
         return false;
-    if (!(r->as_json ? output_check : output_finish)(worker, scratch, joined, r->schema, err))
+    if (!rows_write_json(worker, scratch, &INPUT_OF(reading->schema, joined), lines, READ_MAX_BYTES,
+                         err))
+        return err->code == ERR_TOO_LARGE ? fail_too_large(err) : false;
+    return keep_part(reading, worker, lines, err);
+}
+
+static bool write_result(struct job *job, struct worker *worker, struct arena *scratch,
+                         struct error *err)
+{
+    struct reading *reading = CONTAINER_OF(job, struct reading, job);
+    const char *joined = scratch_name(scratch, "parquet");
+
+    if (!write_joined(reading, worker, scratch, joined, err))
         return false;
-    if (r->as_json &&
-        !rows_write_json(worker, scratch, &INPUT_OF(r->schema, joined), lines, READ_MAX_BYTES, err))
-        return err->code == ERR_TOO_LARGE && too_large(err);
-    if (!keep_part(r, worker, r->as_json ? lines : joined, err))
-        return false;
-    r->result = r->parts[0];
+
+    bool ok = reading->as_json ? keep_as_json(reading, worker, scratch, joined, err)
+                               : keep_as_parquet(reading, worker, scratch, joined, err);
+    if (ok)
+        reading->result = reading->parts[0];
+    return ok;
+}
+
+/* Walks on until there is a scan task to read, unless no more rows are wanted or to be had. */
+static bool find_next_task(struct reading *reading, struct db *db, struct error *err)
+{
+    struct walk *walk = plan_walk(&reading->plan);
+
+    while (reading->rows_wanted && reading->next_task == reading->task_count &&
+           !walk_is_done(walk)) {
+        arena_reset(reading->batch);
+        reading->next_task = 0;
+        if (!walk_next(walk, db, reading->batch, TASKS_AT_ONCE, &reading->tasks,
+                       &reading->task_count, err))
+            return false;
+    }
     return true;
 }
 
-/* A job for each scan task, so that others get their turns at the workers in between. */
-bool reading_advance(struct reading *r, struct caller *caller, struct latch *latch,
+static void choose_next_job(struct reading *reading)
+{
+    struct job *job = &reading->job;
+
+    job->bytes = (int64_t)reading->part_bytes;
+    if (reading->rows_wanted == 0 || reading->next_task == reading->task_count) {
+        job->run = write_result;
+    } else if (reading->part_count == MAX_PARTS) {
+        job->run = join_parts;
+    } else {
+        job->run = read_next_task;
+        job->bytes = scan_task_bytes(&reading->tasks[reading->next_task]);
+    }
+}
+
+bool reading_advance(struct reading *reading, struct caller *caller, struct latch *latch,
                      struct error *err)
 {
-    struct walk *walk = plan_walk(&r->plan);
+    const struct plan_reader *reader = &reading->plan.reader;
 
-    if ((*err = r->job.error).code || (r->is_done = r->job.run == finish))
-        return r->is_done && !err->code;
-    if (!r->home) {
-        r->home = arena_child(caller->arena);
-        r->batch = arena_child(caller->arena);
+    *err = reading->job.error;
+    if (err->code)
+        return false;
+    reading->is_done = reading->job.run == write_result;
+    if (reading->is_done)
+        return true;
+    if (!reading->parts_arena) {
+        reading->parts_arena = arena_child(caller->arena);
+        reading->batch = arena_child(caller->arena);
     }
-    while (r->rows_wanted && r->next_task == r->task_count && !walk_is_done(walk)) {
-        arena_reset(r->batch);
-        r->next_task = 0;
-        if (!walk_next(walk, &caller->db, r->batch, TASKS_AT_ONCE, &r->tasks, &r->task_count, err))
-            return false;
-    }
-    r->job.run = r->rows_wanted == 0 || r->next_task == r->task_count ? finish
-                 : r->part_count == MAX_PARTS                         ? join_parts
-                                                                      : read_task;
-    r->job.bytes =
-        r->job.run == read_task ? scan_task_bytes(&r->tasks[r->next_task]) : (int64_t)r->bytes;
-    worker_pool_submit(r->plan.reader.backend->workers, &r->job, r->plan.reader.principal, latch);
+    if (!find_next_task(reading, &caller->db, err))
+        return false;
+    choose_next_job(reading);
+    worker_pool_submit(reader->backend->workers, &reading->job, reader->principal, latch);
     return true;
 }

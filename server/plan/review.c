@@ -13,9 +13,9 @@ static struct field copy_tree(struct arena *arena, const struct field *field)
     return copy;
 }
 
-/* The staged copy begins with the whole of the stored file. */
-static bool review(const char *path, int64_t size, struct field *root, bool *has_changed,
-                   struct error *err)
+/* The staged copy is the stored file's `size` bytes, with a new footer after them. */
+static bool review_against_footer(const char *path, int64_t size, struct field *root,
+                                  bool *has_changed, struct error *err)
 {
     struct arena *arena = arena_new();
     struct footer footer;
@@ -29,21 +29,23 @@ static bool review(const char *path, int64_t size, struct field *root, bool *has
     return ok;
 }
 
-bool review_mapping(struct workspace space, struct lineage lineage, const struct file_slice *slice,
-                    struct source *source, struct error *err)
+bool review_mapping(struct workspace workspace, struct lineage lineage,
+                    const struct file_slice *slice, struct source *source, struct error *err)
 {
     const struct file *file = &slice->file;
-    struct field *root = ARENA_NEW(space.arena, struct field);
+    struct field *root = ARENA_NEW(workspace.arena, struct field);
     bool has_changed;
     int32_t id;
 
-    *root = copy_tree(space.arena, source->mapping);
-    if (!review(worker_path(space.worker, space.arena, source->file), file->size, root,
-                &has_changed, err))
+    *root = copy_tree(workspace.arena, source->mapping);
+    if (!review_against_footer(worker_path(workspace.worker, workspace.arena, source->file),
+                               file->size, root, &has_changed, err))
         return false;
     if (!has_changed)
         return true;
     source->mapping = root;
-    return catalog_intern_mapping(space.backend->catalog, space.db, space.arena, root, &id, err) &&
-           meta_remap_file(space.db, lineage, file, id, err);
+    if (!catalog_intern_mapping(workspace.backend->catalog, workspace.db, workspace.arena, root,
+                                &id, err))
+        return false;
+    return meta_remap_file(workspace.db, lineage, file, id, err);
 }

@@ -1,7 +1,7 @@
 /*
- * Corrects the mappings that earlier builds stored. They took a field's form from its annotation
- * alone, and so missed an old calendar, and files that some readers misread. Each file of theirs
- * awaits measuring, so it is staged at least once more, and is reviewed then.
+ * Corrects the mappings that earlier releases stored. Those took a field's form from its annotation
+ * alone, and so missed dates in the old calendar and files that some readers misread. Every file
+ * with such a mapping awaits measuring, so it is staged at least once more, and is reviewed then.
  */
 #ifndef TARN_PLAN_REVIEW_H
 #define TARN_PLAN_REVIEW_H
@@ -11,7 +11,7 @@
 #include "rows/sql.h"
 
 /* For a slice that has just been staged as `source`. Corrects the source, and the file's row. */
-MUST_USE bool review_mapping(struct workspace space, struct lineage lineage,
+MUST_USE bool review_mapping(struct workspace workspace, struct lineage lineage,
                              const struct file_slice *slice, struct source *source,
                              struct error *err);
 

@@ -1,41 +1,41 @@
 /*
- * The walk through the rows that came and went between two states of a table: prune in memory,
- * then ask the database which rows are alive. Plans, the change feed and edits all use it.
+ * A walk goes through the rows that came and went between two snapshots of a table, and gives them
+ * as scan tasks. Plans, the change feed, edits and erasure all use it. It is for one thread at a
+ * time, and holds nothing in the database between calls.
+ *
+ * Terms:
+ *   A *change* is one edit's rows of one change kind: those that it deleted, those that it brought
+ *   back, or those that were added from that edit to the next. A walk begins with the added rows of
+ *   the last edit of `from`, and ends with those of the last edit of `to`. A walk through the rows
+ *   of one snapshot is thus a single change, in which all of them are added.
+ *   A *batch* is what one call of walk_next gives. It is made in three steps. Zone maps prune the
+ *   files in memory, which leaves the *survivors* (segment_walk.h). The database says which rows of
+ *   those belong to the change. Each file's own statistics then prune them again, exactly.
+ *
+ * Invariants:
+ *   1. Scan tasks come in the order of their positions: by edit, change kind and task number.
+ *   2. A batch lies within one change, and never holds only a part of a scan task.
+ *   3. A new walk that starts at a scan task's position gives that task first.
+ *   4. The scan tasks depend on the files' own statistics alone, never on what was cached.
+ *   5. A batch is given out only while the versions that it was read from are kept.
  */
 #ifndef TARN_PLAN_WALK_H
 #define TARN_PLAN_WALK_H
 
-#include "catalog/history.h"
 #include "plan/scan_task.h"
-
-struct walk_spec {
-    const struct backend *backend;
-    struct lineage lineage;
-    struct snapshot from, to;
-    const struct column *schemas[2]; /* those whose columns the predicates name */
-    const struct predicate *wanted;  /* a Parquet file is taken if it may hold such a row */
-    /*
-     * A segment's inline files make a scan task if any of them may match `any_inline`. The task
-     * then has each one that may match `each_inline`. NULL stands for `wanted`. A row that is
-     * wanted must match `any_inline`, and one that matches that must match `each_inline`.
-     */
-    const struct predicate *any_inline, *each_inline;
-    int64_t deadline; /* monotonic; unless it is 0, a batch ends early after it */
-    bool needs_proof; /* only measured statistics may rule a file out */
-};
-
-/* The `from` of a walk through the rows that a snapshot holds. */
-struct snapshot walk_origin(const struct snapshot *to);
+#include "plan/walk_spec.h"
 
 struct walk;
 
-/* Goes on from `start`. */
+/* The walk lives in `arena`. `start` is zeroed, or a position in an earlier walk of this spec. */
 struct walk *walk_new(struct arena *arena, const struct walk_spec *spec, struct scan_cursor start);
 bool walk_is_done(const struct walk *walk);
+/* Where the next batch begins. */
 struct scan_cursor walk_position(const struct walk *walk);
 /*
- * The next scan tasks, of about `limit` files and perhaps of none. They live in `arena`. If what
- * the walk reads has expired meanwhile, that is an error: at a table's head, ERR_STALE.
+ * Gives the next batch of a walk that is not done. It has about `limit` files, and may have none.
+ * The scan tasks live in `arena`. If what the walk reads has expired meanwhile, that is an error,
+ * which at a table's head is ERR_STALE.
  */
 MUST_USE bool walk_next(struct walk *walk, struct db *db, struct arena *arena, size_t limit,
                         struct scan_task **tasks, size_t *count, struct error *err);

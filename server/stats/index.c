@@ -1,54 +1,65 @@
 #include "stats/index.h"
 
+#include <assert.h>
+
 #include "metadata/files.h"
 #include "metadata/live_rows.h"
-
-/* In a key, in place of the id of a column. */
-enum { INLINE_FILES = 0, DEAD_FILES = -1 };
+#include "stats/segment_key.h"
 
 struct inline_files {
-    size_t count; /* of the files that have been looked at */
-    struct file_bitmap set;
+    size_t count; /* of the segment's files that have been looked at */
+    struct file_bitmap files;
 };
+
+struct dead_files {
+    int64_t edit; /* the one after which they are dead */
+    struct file_bitmap files;
+    bool is_whole_segment;
+    int64_t next_segment; /* the segments between this one and that are wholly dead */
+};
+
+static void put_copy(struct cache *segments, struct arena *holder, struct segment_key key,
+                     struct bytes value)
+{
+    struct arena *home = arena_new();
+
+    cache_put(segments, BYTES_OF(key), arena_copy(home, value.data, value.size), home, holder);
+}
+
+static void add_ordinals(struct file_bitmap *files, int64_t first, struct ordinals ordinals)
+{
+    for (size_t i = 0; i < ordinals.count; i++)
+        file_bitmap_add(files, (size_t)(ordinals.items[i] - first));
+}
 
 bool index_inline(struct cache *segments, struct db *db, struct arena *scratch,
                   struct segment_address address, struct file_bitmap *files, struct error *err)
 {
-    const int64_t key[] = {address.lineage.file_set_id, INLINE_FILES, address.number};
+    const struct segment_key key = key_of_inline_files(address.lineage, address.number);
     const struct inline_files *cached = cache_get(segments, BYTES_OF(key), scratch);
-    struct inline_files known = cached ? *cached : (struct inline_files){0};
+    struct inline_files index = cached ? *cached : (struct inline_files){0};
     int64_t first = address.number * SEGMENT_FILES;
     struct ordinals ordinals;
 
-    if (known.count < address.count) {
-        if (!meta_list_inline_files(db, scratch, address.lineage, first + (int64_t)known.count,
+    assert(address.count <= SEGMENT_FILES);
+    if (index.count < address.count) {
+        if (!meta_list_inline_files(db, scratch, address.lineage, first + (int64_t)index.count,
                                     first + (int64_t)address.count, &ordinals, err))
             return false;
-        for (size_t i = 0; i < ordinals.count; i++)
-            file_bitmap_add(&known.set, (size_t)(ordinals.items[i] - first));
-        known.count = address.count;
-
-        struct arena *home = arena_new();
-        cache_put(segments, BYTES_OF(key), arena_copy(home, &known, sizeof(known)), home, scratch);
+        add_ordinals(&index.files, first, ordinals);
+        index.count = address.count;
+        put_copy(segments, scratch, key, BYTES_OF(index));
     }
-    *files = known.set;
+    *files = index.files;
     return true;
 }
 
-/* They stay dead until an edit brings rows back. */
-struct dead_files {
-    int64_t edit;
-    struct file_bitmap set;
-    bool are_all;
-    int64_t next_segment; /* those before it, and after this one, are all dead too */
-};
-
-static const struct dead_files *cached_dead(struct cache *segments, struct arena *arena,
-                                            struct lineage lineage, int64_t number)
+static const struct dead_files *cached_dead(struct cache *segments, struct arena *holder,
+                                            struct lineage lineage, int64_t segment)
 {
-    const int64_t key[] = {lineage.id, DEAD_FILES, number};
+    const struct segment_key key = key_of_dead_files(lineage, segment);
 
-    return cache_get(segments, BYTES_OF(key), arena);
+    return cache_get(segments, BYTES_OF(key), holder);
 }
 
 static bool holds_at(const struct dead_files *dead, const struct snapshot *at)
@@ -59,63 +70,73 @@ static bool holds_at(const struct dead_files *dead, const struct snapshot *at)
 static bool load_dead(struct db *db, struct arena *scratch, struct segment_address address,
                       const struct snapshot *at, struct dead_files *dead, struct error *err)
 {
-    int64_t first = address.number * SEGMENT_FILES, next = first + SEGMENT_FILES;
+    int64_t first = address.number * SEGMENT_FILES, next_live = first + SEGMENT_FILES;
     struct file_bitmap live = {0};
     struct ordinals ordinals;
 
     if (!meta_list_live_files(db, scratch, address.lineage, at->edits, first,
-                              first + (int64_t)address.count, &ordinals, err) ||
-        (next < at->next_ordinal &&
-         !meta_next_live_file(db, address.lineage, at->edits, &next, at->next_ordinal, err)))
+                              first + (int64_t)address.count, &ordinals, err))
         return false;
-    for (size_t i = 0; i < ordinals.count; i++)
-        file_bitmap_add(&live, (size_t)(ordinals.items[i] - first));
-    *dead = (struct dead_files){at->edits, file_bitmap_of(0, address.count),
-                                address.count == SEGMENT_FILES && ordinals.count == 0,
-                                next / SEGMENT_FILES};
-    file_bitmap_subtract(&dead->set, &live);
+    if (next_live < at->next_ordinal &&
+        !meta_next_live_file(db, address.lineage, at->edits, &next_live, at->next_ordinal, err))
+        return false;
+    *dead = (struct dead_files){
+        .edit = at->edits,
+        .files = file_bitmap_of(0, address.count),
+        .is_whole_segment = address.count == SEGMENT_FILES && ordinals.count == 0,
+        .next_segment = next_live / SEGMENT_FILES,
+    };
+    add_ordinals(&live, first, ordinals);
+    file_bitmap_subtract(&dead->files, &live);
     return true;
+}
+
+/* Moves `next_segment` past those that have since been found wholly dead. Gives whether it did. */
+static bool skip_dead_segments(struct cache *segments, struct arena *scratch,
+                               struct lineage lineage, const struct snapshot *at,
+                               struct dead_files *dead)
+{
+    for (bool has_moved = false;; has_moved = true) {
+        const struct dead_files *next = cached_dead(segments, scratch, lineage, dead->next_segment);
+
+        if (!holds_at(next, at) || !next->is_whole_segment)
+            return has_moved;
+        dead->edit = MAX(dead->edit, next->edit);
+        dead->next_segment = next->next_segment;
+    }
 }
 
 bool index_drop_dead(struct cache *segments, struct db *db, struct arena *scratch,
                      struct segment_address address, const struct snapshot *at,
                      struct file_bitmap *files, int64_t *next_segment, struct error *err)
 {
-    const struct dead_files *known =
-                                cached_dead(segments, scratch, address.lineage, address.number),
-                            *later;
-    bool is_new = !holds_at(known, at);
+    const struct dead_files *cached =
+        cached_dead(segments, scratch, address.lineage, address.number);
+    bool must_load = !holds_at(cached, at);
     struct dead_files dead;
 
-    if (known && known->edit > at->edits)
+    assert(address.count <= SEGMENT_FILES);
+    /* A reader of the past goes without, and leaves the newer entry to readers of the head. */
+    if (cached && cached->edit > at->edits)
         return true;
-    if (!is_new)
-        dead = *known;
+    if (!must_load)
+        dead = *cached;
     else if (!load_dead(db, scratch, address, at, &dead, err))
         return false;
 
-    /* Segments that have died since are taken into the jump. */
-    while (
-        holds_at(later = cached_dead(segments, scratch, address.lineage, dead.next_segment), at) &&
-        later->are_all) {
-        dead.edit = MAX(dead.edit, later->edit);
-        dead.next_segment = later->next_segment;
-        is_new = true;
-    }
-    if (is_new) {
-        const int64_t key[] = {address.lineage.id, DEAD_FILES, address.number};
-        struct arena *home = arena_new();
-
-        cache_put(segments, BYTES_OF(key), arena_copy(home, &dead, sizeof(dead)), home, scratch);
-    }
-    file_bitmap_subtract(files, &dead.set);
+    bool has_moved = skip_dead_segments(segments, scratch, address.lineage, at, &dead);
+    assert(dead.edit <= at->edits);
+    if (must_load || has_moved)
+        put_copy(segments, scratch, key_of_dead_files(address.lineage, address.number),
+                 BYTES_OF(dead));
+    file_bitmap_subtract(files, &dead.files);
     *next_segment = dead.next_segment;
     return true;
 }
 
-void index_forget_dead(struct cache *segments, struct lineage lineage, int64_t number)
+void index_forget_dead(struct cache *segments, struct lineage lineage, int64_t segment)
 {
-    const int64_t key[] = {lineage.id, DEAD_FILES, number};
+    const struct segment_key key = key_of_dead_files(lineage, segment);
 
     cache_forget(segments, BYTES_OF(key));
 }

@@ -5,17 +5,20 @@
 #include "base/metrics.h"
 #include "stats/stats.h"
 
-/* The answer is one line of cells. For each column: values, NaNs, minimum, maximum. */
+/*
+ * The worker answers with one line of cells. The first two count all rows, and those that do not
+ * match. Each column then has four: its counts of values and of NaNs, its minimum and its maximum.
+ */
 #define SEPARATOR ","
 #define UNKNOWN "?"
 
-static bool is_measured(const struct column *column)
+static bool has_statistics(const struct column *column)
 {
     return !type_is_nested(column->type) && column_is_single(column);
 }
 
-/* A bound as text that read_bound can take, without rounding. */
-static const char *spell(struct arena *arena, const char *bound, struct type type)
+/* Wraps the SQL for a bound, so that read_bound can take its text without rounding. */
+static const char *exact_text(struct arena *arena, const char *bound, struct type type)
 {
     if (type.kind == TYPE_STRING || type.kind == TYPE_BINARY)
         return arena_printf(arena, "left(hex(%s), %d)", bound, 2 * (STATS_BOUND_BYTES + 1));
@@ -26,7 +29,15 @@ static const char *spell(struct arena *arena, const char *bound, struct type typ
     return bound;
 }
 
-static void ask_column(struct buf *sql, const struct column *column)
+static void select_bound(struct buf *sql, const char *aggregate, const char *value,
+                         struct type type)
+{
+    const char *bound = arena_printf(sql->arena, "%s(%s)", aggregate, value);
+
+    buf_printf(sql, ", coalesce(%s::VARCHAR, '" UNKNOWN "')", exact_text(sql->arena, bound, type));
+}
+
+static void select_column(struct buf *sql, const struct column *column)
 {
     struct arena *arena = sql->arena;
     const char *value = sql_column(arena, column);
@@ -39,14 +50,12 @@ static void ask_column(struct buf *sql, const struct column *column)
     } else {
         buf_text(sql, ", 0");
     }
-    for (int i = 0; i < 2; i++)
-        buf_printf(
-            sql, ", coalesce(%s::VARCHAR, '" UNKNOWN "')",
-            spell(arena, arena_printf(arena, "%s(%s)", i ? "max" : "min", value), column->type));
+    select_bound(sql, "min", value, column->type);
+    select_bound(sql, "max", value, column->type);
 }
 
-static const char *ask(struct arena *arena, const struct input *input,
-                       const struct predicate *predicate)
+static const char *measuring_sql(struct arena *arena, const struct input *input,
+                                 const struct predicate *predicate)
 {
     struct buf sql = {.arena = arena};
 
@@ -55,8 +64,8 @@ static const char *ask(struct arena *arena, const struct input *input,
     sql_predicate(&sql, predicate);
     buf_text(&sql, " IS NOT TRUE THEN 1 END)");
     for (const struct column *c = input->schema; (c = column_next(c));)
-        if (is_measured(c))
-            ask_column(&sql, c);
+        if (has_statistics(c))
+            select_column(&sql, c);
     for (size_t i = 0; i < input->schema->count; i++)
         if (type_is_nested(input->schema->children[i].type)) /* only so that they are decoded */
             buf_printf(&sql, ", bit_xor(hash(%s))", sql_column(arena, &input->schema->children[i]));
@@ -100,9 +109,29 @@ static bool read_column(struct buf *packed, char **cells, const struct column *c
 
     bool has_min = read_bound(packed->arena, cells, column->type, &stats.min);
     bool has_max = read_bound(packed->arena, cells, column->type, &stats.max);
-    stats.flags = (values < rows ? STATS_NULLS : 0) | (values > nans ? STATS_VALUES : 0) |
-                  (nans > 0 ? STATS_NANS : 0) | (has_min && has_max ? STATS_BOUNDED : 0);
+    if (values < rows)
+        stats.flags |= STATS_NULLS;
+    if (values > nans)
+        stats.flags |= STATS_VALUES;
+    if (nans > 0)
+        stats.flags |= STATS_NANS;
+    if (has_min && has_max)
+        stats.flags |= STATS_BOUNDED;
     stats_add(packed, column, stats);
+    return true;
+}
+
+static bool read_answer(struct arena *arena, char *cells, const struct column *schema,
+                        struct measurement *measurement)
+{
+    struct buf packed = {.arena = arena};
+
+    if (!read_count(&cells, &measurement->rows) || !read_count(&cells, &measurement->outside))
+        return false;
+    for (const struct column *c = schema; (c = column_next(c));)
+        if (has_statistics(c) && !read_column(&packed, &cells, c, measurement->rows))
+            return false;
+    measurement->stats = buf_bytes(&packed);
     return true;
 }
 
@@ -110,17 +139,12 @@ bool stats_measure(struct worker *worker, struct arena *arena, const struct inpu
                    const struct predicate *predicate, struct measurement *measurement,
                    struct error *err)
 {
-    struct buf packed = {.arena = arena};
     const char *answer;
 
-    if (!worker_run(worker, arena, ask(arena, input, predicate), &answer, err))
+    if (!worker_run(worker, arena, measuring_sql(arena, input, predicate), &answer, err))
         return false;
     counter_add(COUNTER_FILES_SCANNED, 1);
-
-    char *cells = arena_strdup(arena, answer);
-    bool ok = read_count(&cells, &measurement->rows) && read_count(&cells, &measurement->outside);
-    for (const struct column *c = input->schema; ok && (c = column_next(c));)
-        ok = !is_measured(c) || read_column(&packed, &cells, c, measurement->rows);
-    measurement->stats = buf_bytes(&packed);
-    return ok || fail(err, ERR_WORKER_FAILED, "the worker's answer makes no sense");
+    if (!read_answer(arena, arena_strdup(arena, answer), input->schema, measurement))
+        return fail(err, ERR_WORKER_FAILED, "the worker's answer makes no sense");
+    return true;
 }

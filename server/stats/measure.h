@@ -1,4 +1,4 @@
-/* Statistics that a worker takes from a file's rows, and that can therefore prove things. */
+/* Has a worker take statistics from a file's rows. Unlike a footer's claims, they prove things. */
 #ifndef TARN_STATS_MEASURE_H
 #define TARN_STATS_MEASURE_H
 

@@ -1,209 +1,136 @@
 #include "stats/pruner.h"
 
+#include <assert.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "base/metrics.h"
-#include "metadata/files.h"
-#include "metadata/zone_maps.h"
-
-/* How long a segment group is taken to be unsealed, or a file unmeasured, once it has been found
- * so. */
-#define RECHECK_AFTER (10 * SECOND)
-
-/* The last segment's zone map is rebuilt only once it lacks this many files. Those are kept. */
-enum { MAX_UNSEEN = 32 };
-
-/* Each term may pass over a whole zone map. A longer OR is left to the files' own statistics. */
+/* Each term may search a whole zone map, so an OR with more is first simplified to its outline. */
 enum { MAX_TERMS_APART = 64 };
 
-struct lookup {
-    struct cache *cache;
-    struct db *db;
-    struct segment_address address;
-    size_t segments;      /* 1, or those of the segment group that begins at the address */
-    struct bytes *packed; /* read at the first miss, for all the columns that miss */
-    size_t packed_count;
-    bool has_missed; /* a column has no stored zone map */
-    struct arena *scratch;
-    struct error *err;
+/* The pruning of one segment or segment group. Each `files` below has a bitmap for each segment. */
+struct pruning {
+    struct zone_map_lookup lookup;
+    size_t segment_count; /* 1 or GROUP_SEGMENTS */
+    bool lacks_zone_map;  /* a tested column had none stored */
 };
 
-struct cached_zone_map {
-    const struct zone_map *zone_map; /* NULL for a segment group that is not stored */
-    int64_t until;                   /* monotonic: when to look for a better one, or 0 for never */
-};
+static bool prune(struct pruning *pruning, const struct predicate *predicate,
+                  struct file_bitmap *files, struct error *err);
 
-static bool is_fresh(const struct cached_zone_map *known)
+static bool find_zone_map(struct pruning *pruning, const struct column *column,
+                          const struct zone_map **zone_map, struct error *err)
 {
-    return known && (!known->until || clock_monotonic() < known->until);
+    if (pruning->segment_count == 1)
+        return zone_map_of_segment(&pruning->lookup, column, zone_map, err);
+    return zone_map_of_group(&pruning->lookup, column, zone_map, err);
 }
 
-static bool is_current(const struct zone_map *zone_map, size_t count)
-{
-    return zone_map->count + (count < SEGMENT_FILES ? MAX_UNSEEN : 0) >= count;
-}
-
-static void remember(struct lookup *lookup, struct bytes key, const struct zone_map *zone_map,
-                     bool is_provisional, struct arena *home)
-{
-    const struct cached_zone_map found = {zone_map,
-                                          is_provisional ? clock_monotonic() + RECHECK_AFTER : 0};
-
-    cache_put(lookup->cache, key, arena_copy(home, &found, sizeof(found)), home, lookup->scratch);
-}
-
-static bool some_await_measuring(const struct lookup *lookup)
-{
-    for (size_t i = 0; i < lookup->packed_count; i++)
-        if (lookup->packed[i].data && lookup->packed[i].size == 0)
-            return true;
-    return false;
-}
-
-static bool find_built(struct lookup *lookup, const struct column *column,
-                       const struct zone_map **zone_map)
-{
-    const struct segment_address *address = &lookup->address;
-    const int64_t key[] = {address->lineage.file_set_id, column->id, address->number};
-    const struct cached_zone_map *known = cache_get(lookup->cache, BYTES_OF(key), lookup->scratch);
-
-    if (is_fresh(known) && is_current(known->zone_map, address->count)) {
-        *zone_map = known->zone_map;
-        counter_add(COUNTER_SEGMENT_HITS, 1);
-        return true;
-    }
-    if (!lookup->packed && !meta_read_stats(lookup->db, lookup->scratch, address->lineage,
-                                            address->number * SEGMENT_FILES, SEGMENT_FILES,
-                                            &lookup->packed, &lookup->packed_count, lookup->err))
-        return false;
-
-    struct arena *home = arena_new();
-    *zone_map =
-        zone_map_build(home, column, lookup->packed, MAX(lookup->packed_count, address->count));
-    remember(lookup, BYTES_OF(key), *zone_map, some_await_measuring(lookup), home);
-    counter_add(COUNTER_SEGMENT_LOADS, 1);
-    return true;
-}
-
-/* A damaged one counts as none. */
-static bool find_stored(struct lookup *lookup, const struct column *column,
-                        const struct zone_map **zone_map)
-{
-    int64_t group = lookup->address.number / GROUP_SEGMENTS;
-    const int64_t key[] = {lookup->address.lineage.file_set_id, column->id, -1 - group};
-    const struct cached_zone_map *known = cache_get(lookup->cache, BYTES_OF(key), lookup->scratch);
-    struct bytes stored;
-    bool found;
-
-    if (is_fresh(known)) {
-        *zone_map = known->zone_map;
-        counter_add(COUNTER_SEGMENT_HITS, *zone_map != NULL);
-        return true;
-    }
-    if (!meta_read_zone_map(lookup->db, lookup->scratch, lookup->address.lineage, group, column->id,
-                            &stored, &found, lookup->err))
-        return false;
-
-    struct arena *home = arena_new();
-    *zone_map = found ? zone_map_read(home, stored) : NULL;
-    remember(lookup, BYTES_OF(key), *zone_map, *zone_map == NULL, home);
-    counter_add(COUNTER_SEGMENT_LOADS, *zone_map != NULL);
-    return true;
-}
-
-static bool prune_by_column(struct lookup *lookup, const struct predicate *test,
-                            struct file_bitmap *files)
+static bool prune_by_test(struct pruning *pruning, const struct predicate *test,
+                          struct file_bitmap *files, struct error *err)
 {
     struct file_bitmap matches[GROUP_SEGMENTS];
     const struct zone_map *zone_map;
 
-    if (!(lookup->segments > 1 ? find_stored : find_built)(lookup, test->column, &zone_map))
+    if (!find_zone_map(pruning, test->column, &zone_map, err))
         return false;
-    lookup->has_missed |= !zone_map;
-    if (!zone_map)
+    if (!zone_map) {
+        pruning->lacks_zone_map = true;
         return true;
-    memset(matches, 0, lookup->segments * sizeof(*matches));
-    matches[0] = file_bitmap_of(zone_map->count, SEGMENT_FILES);
+    }
+    memset(matches, 0, pruning->segment_count * sizeof(*matches));
+    matches[0] = file_bitmap_of(zone_map->count, SEGMENT_FILES); /* files newer than the zone map */
     zone_map_match(zone_map, test, matches);
-    for (size_t i = 0; i < lookup->segments; i++)
+    for (size_t i = 0; i < pruning->segment_count; i++)
         file_bitmap_intersect(&files[i], &matches[i]);
     return true;
 }
 
-static bool prune(struct lookup *lookup, const struct predicate *predicate,
-                  struct file_bitmap *files);
-
-static bool prune_by_any(struct lookup *lookup, const struct predicate *any,
-                         struct file_bitmap *files)
+static bool prune_by_any(struct pruning *pruning, const struct predicate *any,
+                         struct file_bitmap *files, struct error *err)
 {
-    struct file_bitmap given[GROUP_SEGMENTS], some[GROUP_SEGMENTS];
-    size_t size = lookup->segments * sizeof(*files);
+    struct file_bitmap given[GROUP_SEGMENTS], kept_by_term[GROUP_SEGMENTS];
+    size_t size = pruning->segment_count * sizeof(*files);
 
     if (any->count > MAX_TERMS_APART) {
-        struct predicate outline = predicate_outline(lookup->scratch, any);
+        struct predicate outline = predicate_outline(pruning->lookup.scratch, any);
 
         if (!predicate_is_true(&outline))
-            return prune(lookup, &outline, files);
+            return prune(pruning, &outline, files, err);
     }
     memcpy(given, files, size);
     memset(files, 0, size);
     for (size_t i = 0; i < any->count; i++) {
-        if (!prune(lookup, &any->terms[i], memcpy(some, given, size)))
+        memcpy(kept_by_term, given, size);
+        if (!prune(pruning, &any->terms[i], kept_by_term, err))
             return false;
-        for (size_t j = 0; j < lookup->segments; j++)
-            file_bitmap_unite(&files[j], &some[j]);
+        for (size_t j = 0; j < pruning->segment_count; j++)
+            file_bitmap_unite(&files[j], &kept_by_term[j]);
     }
     return true;
 }
 
-static bool prune(struct lookup *lookup, const struct predicate *predicate,
-                  struct file_bitmap *files)
+static bool has_files(const struct pruning *pruning, const struct file_bitmap *files)
 {
-    size_t empty = 0;
+    for (size_t i = 0; i < pruning->segment_count; i++)
+        if (!file_bitmap_is_empty(&files[i]))
+            return true;
+    return false;
+}
 
-    while (empty < lookup->segments && file_bitmap_is_empty(&files[empty]))
-        empty++;
-    if (empty == lookup->segments || predicate->kind == PREDICATE_COMPARE)
+static bool prune(struct pruning *pruning, const struct predicate *predicate,
+                  struct file_bitmap *files, struct error *err)
+{
+    if (!has_files(pruning, files) || predicate->kind == PREDICATE_COMPARE)
         return true;
     if (predicate->kind == PREDICATE_WITHIN)
-        return prune_by_column(lookup, predicate, files);
+        return prune_by_test(pruning, predicate, files, err);
     if (predicate->kind == PREDICATE_ANY)
-        return prune_by_any(lookup, predicate, files);
+        return prune_by_any(pruning, predicate, files, err);
     for (size_t i = 0; i < predicate->count; i++)
-        if (!prune(lookup, &predicate->terms[i], files))
+        if (!prune(pruning, &predicate->terms[i], files, err))
             return false;
     return true;
 }
 
-/* A cold plan passes through every zone map, and must hold on to none of them. */
-static bool prune_apart(struct lookup *lookup, const struct predicate *predicate,
-                        struct file_bitmap *files)
+/* A cold plan goes through every zone map of its table, so it must let go of each when done. */
+static bool prune_and_release(struct pruning *pruning, const struct predicate *predicate,
+                              struct file_bitmap *files, struct error *err)
 {
-    lookup->scratch = arena_new();
+    assert(pruning->segment_count == 1 || pruning->segment_count == GROUP_SEGMENTS);
+    pruning->lookup.scratch = arena_new();
 
-    bool ok = prune(lookup, predicate, files);
-    arena_free(lookup->scratch);
+    bool ok = prune(pruning, predicate, files, err);
+    arena_free(pruning->lookup.scratch);
     return ok;
 }
 
-static bool enter_group(struct pruner *pruner, struct db *db, struct lineage lineage, int64_t group,
+static bool prune_group(struct pruner *pruner, struct db *db, struct lineage lineage, int64_t group,
                         struct error *err)
 {
-    struct lookup lookup = {
-        pruner->cache, db, {lineage, group * GROUP_SEGMENTS}, GROUP_SEGMENTS, .err = err};
+    const struct segment_address first = {.lineage = lineage, .number = group * GROUP_SEGMENTS};
+    struct pruning pruning = {.lookup = {.cache = pruner->cache, .db = db, .address = first},
+                              .segment_count = GROUP_SEGMENTS};
 
     if (!pruner->kept)
         pruner->kept = ARENA_ARRAY(pruner->arena, struct file_bitmap, GROUP_SEGMENTS);
     memset(pruner->kept, 0xff, GROUP_SEGMENTS * sizeof(*pruner->kept));
 
-    bool ok = prune_apart(&lookup, pruner->predicate, pruner->kept);
+    bool ok = prune_and_release(&pruning, pruner->predicate, pruner->kept, err);
     pruner->group = ok ? group : -1;
-    pruner->is_final = !lookup.has_missed;
+    pruner->is_final = !pruning.lacks_zone_map;
     return ok;
 }
 
-static bool knows(const struct pruner *pruner, int64_t segment)
+static bool prune_segment(const struct pruner *pruner, struct db *db,
+                          struct segment_address address, struct file_bitmap *files,
+                          struct error *err)
+{
+    struct pruning pruning = {.lookup = {.cache = pruner->cache, .db = db, .address = address},
+                              .segment_count = 1};
+
+    return prune_and_release(&pruning, pruner->predicate, files, err);
+}
+
+static bool has_pruned_group_of(const struct pruner *pruner, int64_t segment)
 {
     return pruner->kept && pruner->group == segment / GROUP_SEGMENTS;
 }
@@ -212,23 +139,25 @@ bool pruner_apply(struct pruner *pruner, struct db *db, struct segment_address a
                   struct file_bitmap *files, struct error *err)
 {
     int64_t group = address.number / GROUP_SEGMENTS;
+    bool is_group_full = (group + 1) * GROUP_FILES <= pruner->file_count;
 
     if (file_bitmap_is_empty(files))
         return true;
-    if ((group + 1) * GROUP_FILES <= pruner->file_count) {
-        if (!knows(pruner, address.number) && !enter_group(pruner, db, address.lineage, group, err))
+    if (is_group_full) {
+        if (!has_pruned_group_of(pruner, address.number) &&
+            !prune_group(pruner, db, address.lineage, group, err))
             return false;
         file_bitmap_intersect(files, &pruner->kept[address.number % GROUP_SEGMENTS]);
         if (pruner->is_final)
             return true;
     }
-    return prune_apart(&(struct lookup){pruner->cache, db, address, 1, .err = err},
-                       pruner->predicate, files);
+    return prune_segment(pruner, db, address, files, err);
 }
 
 int64_t pruner_skip(const struct pruner *pruner, int64_t segment)
 {
-    while (knows(pruner, segment) && file_bitmap_is_empty(&pruner->kept[segment % GROUP_SEGMENTS]))
+    while (has_pruned_group_of(pruner, segment) &&
+           file_bitmap_is_empty(&pruner->kept[segment % GROUP_SEGMENTS]))
         segment++;
     return segment;
 }

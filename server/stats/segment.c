@@ -1,5 +1,6 @@
 #include "stats/segment.h"
 
+/* One word of the bitmap that has the first `count` files. */
 static uint64_t bits_below(size_t count, size_t word)
 {
     count -= MIN(count, 64 * word);

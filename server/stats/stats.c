@@ -56,19 +56,28 @@ struct column_stats stats_find(struct bytes packed, int column)
     return (struct column_stats){STATS_NULLS | STATS_VALUES}; /* unbounded, so NaN is among them */
 }
 
-struct bytes stats_seek(struct bytes packed, struct bytes *rest, int column)
+/* Sets `entry` and `rest` only if it finds the column. */
+static bool seek_in(struct bytes packed, int column, struct bytes *entry, struct bytes *rest)
 {
-    const struct bytes tries[] = {*rest, packed};
     struct column_stats stats;
     uint128 id;
 
-    for (size_t i = 0; i < COUNT_OF(tries); i++)
-        for (struct bytes entry = tries[i], next = entry; take_entry(&next, &id, &stats);
-             entry = next)
-            if (id == (uint128)column) {
-                *rest = next;
-                return entry;
-            }
+    for (struct bytes start = packed; take_entry(&packed, &id, &stats); start = packed) {
+        if (id == (uint128)column) {
+            *entry = start;
+            *rest = packed;
+            return true;
+        }
+    }
+    return false;
+}
+
+struct bytes stats_seek(struct bytes packed, struct bytes *rest, int column)
+{
+    struct bytes entry;
+
+    if (seek_in(*rest, column, &entry, rest) || seek_in(packed, column, &entry, rest))
+        return entry;
     return (struct bytes){packed.data, 0};
 }
 
@@ -132,8 +141,11 @@ void stats_add_absent(struct buf *packed, const struct field *mapping, const str
     }
 }
 
-/* False where the column is the coarser type. Such a file is scanned, and has no use for claims. */
-static bool convert(struct value *value, struct type from, struct type to)
+/*
+ * Converts a bound from its field's type to its column's. False if the column has fewer digits
+ * after the point. Such a file is measured, so its claims are not needed.
+ */
+static bool convert_bound(struct value *value, struct type from, struct type to)
 {
     int more_digits = type_scale(to) - type_scale(from);
 
@@ -144,7 +156,8 @@ static bool convert(struct value *value, struct type from, struct type to)
     return more_digits >= 0;
 }
 
-static struct column_stats claimed(const struct field *field, struct type type, bool nullable)
+static struct column_stats stats_of_claims(const struct field *field, struct type type,
+                                           bool nullable)
 {
     const struct claims *claims = &field->claims;
     struct column_stats stats = {.min = claims->min, .max = claims->max};
@@ -156,8 +169,10 @@ static struct column_stats claimed(const struct field *field, struct type type, 
     stats.flags |= STATS_VALUES;
     if (type_family(field->type) == FAMILY_FLOAT && (claims->nans > 0 || claims->nans_unknown))
         stats.flags |= STATS_NANS;
-    if (claims->has_bounds && !claims->unbounded && convert(&stats.min, field->type, type) &&
-        convert(&stats.max, field->type, type))
+    if (!claims->has_bounds || claims->unbounded)
+        return stats;
+    if (convert_bound(&stats.min, field->type, type) &&
+        convert_bound(&stats.max, field->type, type))
         stats.flags |= STATS_BOUNDED | (claims->max_is_prefix ? STATS_MAX_IS_PREFIX : 0);
     return stats;
 }
@@ -171,13 +186,14 @@ static void add_claims(struct buf *packed, const struct field *parent, const str
 
         if (!field)
             continue;
+
+        bool nullable = parent_nullable || field->nullable;
         if (field->form == FORM_NULL)
             add_only_nulls(packed, column);
         else if (column->type.kind == TYPE_STRUCT)
-            add_claims(packed, field, column, parent_nullable || field->nullable);
+            add_claims(packed, field, column, nullable);
         else if (!type_is_nested(column->type))
-            stats_add(packed, column,
-                      claimed(field, column->type, parent_nullable || field->nullable));
+            stats_add(packed, column, stats_of_claims(field, column->type, nullable));
     }
 }
 

@@ -1,11 +1,19 @@
 /*
- * One file's statistics, packed. For each column that a row has one value of:
+ * One file's statistics, *packed* into bytes. Pure. There is an *entry* for each column of which a
+ * row has one value, so none for what is inside a list or a map:
  *
  *     varint id, byte of flags, and with STATS_BOUNDED either
- *         zigzag minimum, varint distance to the maximum     (ordinals)
+ *         zigzag minimum, varint distance to the maximum     (numbers)
  *         varint size, minimum, varint size, maximum         (STATS_BYTES)
  *
- * Nothing is known of a column that is not there. This form is stored: add to it, never change it.
+ * This form is stored: add to it, and never change it.
+ *
+ * Invariants:
+ *   1. Statistics may allow more than the file holds, but never less. That is certain of those
+ *      that were measured, and taken on trust of a footer's claims.
+ *   2. Nothing is known of a column that has no entry. Empty statistics thus rule nothing out, and
+ *      a damaged entry only ends the list.
+ *   3. A column's first entry is the one that counts, so more can be added at the end.
  */
 #ifndef TARN_STATS_STATS_H
 #define TARN_STATS_STATS_H
@@ -17,8 +25,8 @@ enum stats_flag {
     STATS_NULLS = 1,
     STATS_VALUES = 2, /* other than NaN */
     STATS_NANS = 4,
-    STATS_BOUNDED = 8,
-    STATS_BYTES = 16,
+    STATS_BOUNDED = 8,       /* `min` and `max` are set */
+    STATS_BYTES = 16,        /* they are bytes, and not numbers */
     STATS_MAX_IS_PREFIX = 32 /* values may begin with the maximum and go on */
 };
 
@@ -30,21 +38,24 @@ struct column_stats {
     struct value min, max;
 };
 
+/* Appends a column's entry. */
 void stats_add(struct buf *packed, const struct column *column, struct column_stats stats);
+/* For a column without an entry, it gives statistics that allow anything. */
 struct column_stats stats_find(struct bytes packed, int column);
 /*
- * The part from a column's entry on, which is empty if it has none. It looks in `rest` first and
- * leaves there what follows, so that going through a wide table's columns takes linear time.
+ * Gives the part of `packed` from a column's entry on, which is empty if it has none. It looks in
+ * `rest` first, and leaves there what follows the entry, so that going through a wide table's
+ * columns takes linear time.
  */
 struct bytes stats_seek(struct bytes packed, struct bytes *rest, int column);
 /* Where the column's values lie, NaN aside. */
 struct range stats_range(struct arena *arena, struct column_stats stats);
-/* The place of NaN among the values of a float column. */
+/* Where NaN lies among the values of a float column. */
 struct range stats_nan_range(void);
 
 /* Adds what is known of the schema's columns that a file lacks: they are NULL or their default. */
 void stats_add_absent(struct buf *packed, const struct field *mapping, const struct column *schema);
-/* Widens statistics to take in a value. They start zeroed. */
+/* Widens statistics, which start zeroed, so that they allow a value. */
 void stats_take_in(struct column_stats *stats, struct constant constant, struct type type);
 
 /*

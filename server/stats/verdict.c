@@ -2,9 +2,13 @@
 
 #include "stats/stats.h"
 
-enum question { SOME_ROW, EVERY_ROW, EVERY_ROW_PERHAPS };
+enum question {
+    MAY_ANY_MATCH,
+    MUST_ALL_MATCH,
+    MIGHT_ALL_MATCH /* the same, supposing that there is no NaN and no bound is cut short */
+};
 
-enum { REMEMBERED = 16 };
+enum { MAX_SUMMARIES = 16 };
 
 struct column_summary {
     const struct column *column;
@@ -12,73 +16,89 @@ struct column_summary {
     struct range range;
 };
 
-/* A long filter tests a few columns thousands of times, or thousands of columns in their order. */
-struct inquiry {
+/*
+ * One question about one file. A long filter may test a few columns thousands of times, which
+ * `summaries` makes cheap, or thousands of columns in their order, which `rest` does.
+ */
+struct evaluation {
     struct arena *arena;
-    struct bytes packed, rest;
+    struct bytes packed, rest; /* as for stats_seek */
     enum question question;
-    struct column_summary known[REMEMBERED]; /* by id */
+    struct column_summary summaries[MAX_SUMMARIES]; /* by the column's id */
 };
 
-static const struct column_summary *summarize(struct inquiry *q, const struct column *column)
+static const struct column_summary *summarize(struct evaluation *evaluation,
+                                              const struct column *column)
 {
-    struct column_summary *summary = &q->known[column->id % REMEMBERED];
+    struct column_summary *summary = &evaluation->summaries[column->id % MAX_SUMMARIES];
 
     if (summary->column == column)
         return summary;
 
-    struct column_stats stats = stats_find(stats_seek(q->packed, &q->rest, column->id), column->id);
-    if (q->question == EVERY_ROW_PERHAPS)
+    struct bytes entry = stats_seek(evaluation->packed, &evaluation->rest, column->id);
+    struct column_stats stats = stats_find(entry, column->id);
+    if (evaluation->question == MIGHT_ALL_MATCH)
         stats.flags &= ~(unsigned)(STATS_NANS | STATS_MAX_IS_PREFIX);
-    *summary = (struct column_summary){column, stats.flags, stats_range(q->arena, stats)};
+    *summary = (struct column_summary){column, stats.flags, stats_range(evaluation->arena, stats)};
     return summary;
 }
 
-static bool ask_column(struct inquiry *q, const struct predicate *test)
+static bool may_any_pass(const struct column_summary *summary, const struct predicate *test)
 {
-    const struct column_summary *summary = summarize(q, test->column);
-    bool nulls = summary->flags & STATS_NULLS, values = summary->flags & STATS_VALUES,
-         nans = summary->flags & STATS_NANS;
-
-    if (q->question == SOME_ROW)
-        return (nulls && test->nulls) ||
-               (values && range_set_overlaps(test->values, summary->range)) ||
-               (nans && range_set_overlaps(test->values, stats_nan_range()));
-    return (!nulls || test->nulls) && (!values || range_set_covers(test->values, summary->range)) &&
-           (!nans || range_set_covers(test->values, stats_nan_range()));
+    if (summary->flags & STATS_NULLS && test->nulls)
+        return true;
+    if (summary->flags & STATS_VALUES && range_set_overlaps(test->values, summary->range))
+        return true;
+    return summary->flags & STATS_NANS && range_set_overlaps(test->values, stats_nan_range());
 }
 
-static bool answer(struct inquiry *q, const struct predicate *predicate)
+static bool must_all_pass(const struct column_summary *summary, const struct predicate *test)
 {
-    bool all = predicate->kind == PREDICATE_ALL;
+    if (summary->flags & STATS_NULLS && !test->nulls)
+        return false;
+    if (summary->flags & STATS_VALUES && !range_set_covers(test->values, summary->range))
+        return false;
+    return !(summary->flags & STATS_NANS) || range_set_covers(test->values, stats_nan_range());
+}
 
-    if (predicate->kind == PREDICATE_WITHIN)
-        return ask_column(q, predicate);
+static bool evaluate(struct evaluation *evaluation, const struct predicate *predicate)
+{
+    bool is_all = predicate->kind == PREDICATE_ALL;
+
+    if (predicate->kind == PREDICATE_WITHIN) {
+        const struct column_summary *summary = summarize(evaluation, predicate->column);
+
+        return evaluation->question == MAY_ANY_MATCH ? may_any_pass(summary, predicate)
+                                                     : must_all_pass(summary, predicate);
+    }
     if (predicate->kind == PREDICATE_COMPARE)
-        return q->question == SOME_ROW;
+        return evaluation->question == MAY_ANY_MATCH;
+    /* One false term decides an ALL, and one true term an ANY. */
     for (size_t i = 0; i < predicate->count; i++)
-        if (answer(q, &predicate->terms[i]) != all)
-            return !all;
-    return all;
+        if (evaluate(evaluation, &predicate->terms[i]) != is_all)
+            return !is_all;
+    return is_all;
 }
 
 static bool ask(struct arena *arena, const struct predicate *predicate, struct bytes packed,
                 enum question question)
 {
-    return answer(&(struct inquiry){arena, packed, .question = question}, predicate);
+    struct evaluation evaluation = {.arena = arena, .packed = packed, .question = question};
+
+    return evaluate(&evaluation, predicate);
 }
 
 bool stats_may_match(struct arena *arena, const struct predicate *predicate, struct bytes packed)
 {
-    return ask(arena, predicate, packed, SOME_ROW);
+    return ask(arena, predicate, packed, MAY_ANY_MATCH);
 }
 
 bool stats_prove(struct arena *arena, const struct predicate *predicate, struct bytes packed)
 {
-    return ask(arena, predicate, packed, EVERY_ROW);
+    return ask(arena, predicate, packed, MUST_ALL_MATCH);
 }
 
 bool stats_suggest(struct arena *arena, const struct predicate *predicate, struct bytes packed)
 {
-    return ask(arena, predicate, packed, EVERY_ROW_PERHAPS);
+    return ask(arena, predicate, packed, MIGHT_ALL_MATCH);
 }

@@ -8,7 +8,7 @@
 bool stats_may_match(struct arena *arena, const struct predicate *predicate, struct bytes packed);
 /* True only if every row matches. Give it what was measured, never what a footer claims. */
 bool stats_prove(struct arena *arena, const struct predicate *predicate, struct bytes packed);
-/* Whether measuring the file might prove it: there may be no NaN, and no bound cut short. */
+/* Whether a footer's claims make it likely that stats_prove will hold once the file is measured. */
 bool stats_suggest(struct arena *arena, const struct predicate *predicate, struct bytes packed);
 
 #endif

@@ -1,63 +1,19 @@
 #include "stats/zone_map.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
+#include "stats/small_float.h"
 #include "stats/stats.h"
 
 enum { BLOCK_FILES = 32 };
 
-/* A small float has ten bits after its leading one. Below 2,048 it is the integer itself. */
-enum { FRACTION_BITS = 10, ONE = 1 << FRACTION_BITS, TOO_LARGE = (65 - FRACTION_BITS) * ONE };
-
-static uint64_t expand(uint16_t small)
-{
-    if (small >= TOO_LARGE)
-        return UINT64_MAX;
-    return small < ONE ? small : (uint64_t)(small % ONE + ONE) << (small / ONE - 1);
-}
-
-static uint16_t round_down(uint64_t number)
-{
-    int dropped = 63 - __builtin_clzll(number | ONE) - FRACTION_BITS;
-
-    return (uint16_t)((uint64_t)dropped * ONE + (number >> dropped));
-}
-
-static uint16_t round_up(uint64_t number)
-{
-    uint16_t below = round_down(number);
-
-    return (uint16_t)(below + (expand(below) < number));
-}
-
 static struct key_range keys_at(uint64_t low, uint16_t width)
 {
-    return (struct key_range){low, low + MIN(expand(width), UINT64_MAX - low)};
+    return (struct key_range){low, low + MIN(small_float_value(width), UINT64_MAX - low)};
 }
 
-static uint64_t key_of(const struct zone_map *zone_map, struct value value)
-{
-    uint64_t key = 0;
-
-    if (value_compare(value, zone_map->frame.start) < 0)
-        return 0;
-    if (value_compare(value, zone_map->frame.end) > 0)
-        return UINT64_MAX;
-    if (!zone_map->is_bytes)
-        return (uint64_t)(((uint128)value.ordinal - (uint128)zone_map->frame.start.ordinal) >>
-                          zone_map->shift);
-    for (size_t i = zone_map->common; i < zone_map->common + sizeof(key); i++)
-        key = key << 8 | (i < value.bytes.size ? value.bytes.data[i] : 0);
-    return key;
-}
-
-static struct key_range keys_of(const struct zone_map *zone_map, struct range range)
-{
-    range.end.ordinal -= !zone_map->is_bytes; /* the last value, where there is such a thing */
-    return (struct key_range){key_of(zone_map, range.start), key_of(zone_map, range.end)};
-}
-
-static void stretch(struct range *range, struct value value)
+static void widen(struct range *range, struct value value)
 {
     if (value_compare(value, range->start) < 0)
         range->start = value;
@@ -65,37 +21,26 @@ static void stretch(struct range *range, struct value value)
         range->end = value;
 }
 
-static void take_in(struct zone_map *zone_map, struct value bound)
+static void add_bound(struct zone_map *zone_map, struct value bound)
 {
-    stretch(&zone_map->extent, bound);
+    widen(&zone_map->extent, bound);
     if (value_is_finite(bound))
-        stretch(&zone_map->frame, bound);
+        widen(&zone_map->scale.frame, bound);
 }
 
-static void keep(struct arena *arena, struct range *range)
+static void copy_bounds(struct arena *arena, struct range *range)
 {
     range->start.bytes = bytes_copy(arena, range->start.bytes);
     range->end.bytes = bytes_copy(arena, range->end.bytes);
 }
 
-static void fit_frame(struct zone_map *zone_map)
-{
-    struct bytes start = zone_map->frame.start.bytes, end = zone_map->frame.end.bytes;
-    uint128 width = (uint128)zone_map->frame.end.ordinal - (uint128)zone_map->frame.start.ordinal;
-
-    while (width >> zone_map->shift > UINT64_MAX)
-        zone_map->shift++;
-    while (zone_map->common < MIN(start.size, end.size) &&
-           start.data[zone_map->common] == end.data[zone_map->common])
-        zone_map->common++;
-}
-
 void zone_map_allocate(struct arena *arena, struct zone_map *zone_map)
 {
-    zone_map->nulls =
-        ARENA_ARRAY(arena, struct file_bitmap, howmany(zone_map->count, SEGMENT_FILES));
-    zone_map->nans =
-        ARENA_ARRAY(arena, struct file_bitmap, howmany(zone_map->count, SEGMENT_FILES));
+    size_t segments = howmany(zone_map->count, SEGMENT_FILES);
+
+    assert(zone_map->sorted_count <= zone_map->count && zone_map->count <= GROUP_FILES);
+    zone_map->nulls = ARENA_ARRAY(arena, struct file_bitmap, segments);
+    zone_map->nans = ARENA_ARRAY(arena, struct file_bitmap, segments);
     zone_map->files = ARENA_ARRAY(arena, uint16_t, 3 * zone_map->sorted_count);
     zone_map->steps = zone_map->files + zone_map->sorted_count;
     zone_map->widths = zone_map->steps + zone_map->sorted_count;
@@ -103,22 +48,22 @@ void zone_map_allocate(struct arena *arena, struct zone_map *zone_map)
 
 void zone_map_finish(struct arena *arena, struct zone_map *zone_map)
 {
-    uint64_t low = 0, reach = 0;
+    uint64_t low = 0, highest = 0;
 
-    fit_frame(zone_map);
-    keep(arena, &zone_map->extent);
-    keep(arena, &zone_map->frame);
+    key_scale_fit(&zone_map->scale);
+    copy_bounds(arena, &zone_map->extent);
+    copy_bounds(arena, &zone_map->scale.frame);
     zone_map->blocks =
         ARENA_ARRAY(arena, struct zone_map_block, howmany(zone_map->sorted_count, BLOCK_FILES));
     for (size_t first = 0; first < zone_map->sorted_count; first += BLOCK_FILES) {
-        struct key_range keys = {low + expand(zone_map->steps[first])};
+        struct key_range keys = {.low = low + small_float_value(zone_map->steps[first])};
 
         for (size_t i = first; i < MIN(first + BLOCK_FILES, zone_map->sorted_count); i++) {
-            low += expand(zone_map->steps[i]);
+            low += small_float_value(zone_map->steps[i]);
             keys.high = MAX(keys.high, keys_at(low, zone_map->widths[i]).high);
         }
-        reach = MAX(reach, keys.high);
-        zone_map->blocks[first / BLOCK_FILES] = (struct zone_map_block){keys, reach};
+        highest = MAX(highest, keys.high);
+        zone_map->blocks[first / BLOCK_FILES] = (struct zone_map_block){keys, highest};
     }
 }
 
@@ -136,17 +81,17 @@ static int compare_lows(const void *a, const void *b)
     return left->keys.low < right->keys.low ? -1 : 1;
 }
 
-/* Each step is taken from where the last one ended, so that the rounding does not add up. */
-static void fill(struct zone_map *zone_map, struct sorted_file *files)
+/* Each step starts from the rounded low key of the file before, so that errors do not add up. */
+static void sort_and_encode(struct zone_map *zone_map, struct sorted_file *files)
 {
     uint64_t low = 0;
 
     qsort(files, zone_map->sorted_count, sizeof(*files), compare_lows);
     for (size_t i = 0; i < zone_map->sorted_count; i++) {
         zone_map->files[i] = files[i].file;
-        zone_map->steps[i] = round_down(files[i].keys.low - low);
-        low += expand(zone_map->steps[i]);
-        zone_map->widths[i] = round_up(MAX(files[i].keys.high, low) - low);
+        zone_map->steps[i] = small_float_round_down(files[i].keys.low - low);
+        low += small_float_value(zone_map->steps[i]);
+        zone_map->widths[i] = small_float_round_up(MAX(files[i].keys.high, low) - low);
     }
 }
 
@@ -158,9 +103,13 @@ const struct zone_map *zone_map_build(struct arena *arena, const struct column *
     struct range *ranges = ARENA_ARRAY(scratch, struct range, count);
     struct sorted_file *files = ARENA_ARRAY(scratch, struct sorted_file, count);
 
-    *zone_map = (struct zone_map){count, .extent = {VALUE_TOP, VALUE_BOTTOM},
-                                  .frame = {VALUE_TOP, VALUE_BOTTOM},
-                                  .is_bytes = type_is_bytes(column->type), .sorted_count = count};
+    /* The ranges start inside out, so that the first bound sets both of their ends. */
+    *zone_map = (struct zone_map){
+        .count = count,
+        .extent = {VALUE_TOP, VALUE_BOTTOM},
+        .scale = {.frame = {VALUE_TOP, VALUE_BOTTOM}, .is_bytes = type_is_bytes(column->type)},
+        .sorted_count = count, /* makes room for all, until they have been counted */
+    };
     zone_map_allocate(arena, zone_map);
     zone_map->sorted_count = 0;
     for (size_t i = 0; i < count; i++) {
@@ -173,47 +122,48 @@ const struct zone_map *zone_map_build(struct arena *arena, const struct column *
             file_bitmap_add(zone_map->nans, i);
         if (stats.flags & STATS_VALUES) {
             ranges[i] = stats_range(scratch, stats);
-            take_in(zone_map, ranges[i].start);
-            take_in(zone_map, ranges[i].end);
+            add_bound(zone_map, ranges[i].start);
+            add_bound(zone_map, ranges[i].end);
             files[zone_map->sorted_count++].file = (uint16_t)i;
         }
     }
-    if (!value_is_finite(zone_map->frame.start))
-        zone_map->frame = (struct range){0};
-    fit_frame(zone_map);
+    if (!value_is_finite(zone_map->scale.frame.start))
+        zone_map->scale.frame = (struct range){0};
+    key_scale_fit(&zone_map->scale);
     for (size_t i = 0; i < zone_map->sorted_count; i++)
-        files[i].keys = keys_of(zone_map, ranges[files[i].file]);
-    fill(zone_map, files);
+        files[i].keys = key_scale_range(&zone_map->scale, ranges[files[i].file]);
+    sort_and_encode(zone_map, files);
     zone_map_finish(arena, zone_map);
     arena_free(scratch);
     return zone_map;
 }
 
-/* Whether `keys` meets any of the ranges, which are in order. */
-static bool meets(struct key_range keys, const struct key_range *ranges, size_t count)
+/* Whether `keys` overlaps any of the ranges, which are in order. */
+static bool overlaps_any(struct key_range keys, const struct key_range *ranges, size_t count)
 {
-    size_t first = 0, past = count;
+    size_t first = 0, end = count;
 
-    while (first < past) {
-        size_t middle = (first + past) / 2;
+    while (first < end) {
+        size_t middle = (first + end) / 2;
 
         if (ranges[middle].high >= keys.low)
-            past = middle;
+            end = middle;
         else
             first = middle + 1;
     }
     return first < count && ranges[first].low <= keys.high;
 }
 
-static size_t first_block_reaching(const struct zone_map *zone_map, uint64_t key)
+/* No file in a block before this one has a key as high as `key`. */
+static size_t first_block_to_search(const struct zone_map *zone_map, uint64_t key)
 {
-    size_t first = 0, past = howmany(zone_map->sorted_count, BLOCK_FILES);
+    size_t first = 0, end = howmany(zone_map->sorted_count, BLOCK_FILES);
 
-    while (first < past) {
-        size_t middle = (first + past) / 2;
+    while (first < end) {
+        size_t middle = (first + end) / 2;
 
-        if (zone_map->blocks[middle].reach >= key)
-            past = middle;
+        if (zone_map->blocks[middle].highest_so_far >= key)
+            end = middle;
         else
             first = middle + 1;
     }
@@ -223,18 +173,19 @@ static size_t first_block_reaching(const struct zone_map *zone_map, uint64_t key
 static void match_keys(const struct zone_map *zone_map, const struct key_range *ranges,
                        size_t count, struct file_bitmap *found)
 {
-    for (size_t first = first_block_reaching(zone_map, ranges[0].low) * BLOCK_FILES;
+    for (size_t first = first_block_to_search(zone_map, ranges[0].low) * BLOCK_FILES;
          first < zone_map->sorted_count; first += BLOCK_FILES) {
         struct key_range keys = zone_map->blocks[first / BLOCK_FILES].keys;
 
         if (keys.low > ranges[count - 1].high)
             return;
-        if (!meets(keys, ranges, count))
+        if (!overlaps_any(keys, ranges, count))
             continue;
         for (size_t i = first; i < MIN(first + BLOCK_FILES, zone_map->sorted_count); i++) {
-            keys = keys_at(keys.low + (i > first ? expand(zone_map->steps[i]) : 0),
-                           zone_map->widths[i]);
-            if (meets(keys, ranges, count))
+            if (i > first) /* the block's low key is that of its first file */
+                keys.low += small_float_value(zone_map->steps[i]);
+            keys = keys_at(keys.low, zone_map->widths[i]);
+            if (overlaps_any(keys, ranges, count))
                 file_bitmap_add(found, zone_map->files[i]);
         }
     }
@@ -244,17 +195,19 @@ void zone_map_match(const struct zone_map *zone_map, const struct predicate *tes
                     struct file_bitmap *found)
 {
     const struct range *ranges = test->values.ranges;
-    size_t first = range_set_search(test->values, zone_map->extent.start), past = first;
+    size_t first = range_set_search(test->values, zone_map->extent.start), end = first;
     bool takes_nan = range_set_overlaps(test->values, stats_nan_range());
 
-    while (past < test->values.count && value_compare(ranges[past].start, zone_map->extent.end) < 0)
-        past++;
-    if (past > first) {
-        struct key_range *keys = or_abort(calloc(past - first, sizeof(*keys)));
+    assert(test->kind == PREDICATE_WITHIN);
+    /* Only the test's ranges that overlap the extent can match a sorted file. */
+    while (end < test->values.count && value_compare(ranges[end].start, zone_map->extent.end) < 0)
+        end++;
+    if (end > first) {
+        struct key_range *keys = or_abort(calloc(end - first, sizeof(*keys)));
 
-        for (size_t i = first; i < past; i++)
-            keys[i - first] = keys_of(zone_map, ranges[i]);
-        match_keys(zone_map, keys, past - first, found);
+        for (size_t i = first; i < end; i++)
+            keys[i - first] = key_scale_range(&zone_map->scale, ranges[i]);
+        match_keys(zone_map, keys, end - first, found);
         free(keys);
     }
     for (size_t i = 0; i < howmany(zone_map->count, SEGMENT_FILES); i++) {

@@ -1,58 +1,55 @@
 /*
- * One column's bounds for the files of a segment or a segment group, in about seven bytes a file.
- * Pure, and immutable once built. It may keep a file that its own statistics rule out, but never
- * the reverse.
+ * A zone map holds one column's bounds for the files of a segment or a segment group, in about
+ * seven bytes a file. Pure, and immutable once built.
+ *
+ * Terms:
+ *   A file's bounds are kept as a range of keys (key_scale.h), from its *low* to its *high* key.
+ *   The *sorted files* are those that have values other than NULL and NaN, by rising low key.
+ *   A sorted file's *step* is the distance to its low key from that of the file before, and its
+ *   *width* is the distance from there to its high key. Both are small floats (small_float.h).
+ *   A *block* is 32 sorted files in a row. A search skips the blocks that cannot match.
+ *
+ * Invariants:
+ *   1. Steps are rounded down and widths up, so a file's keys cover all of its values. A zone map
+ *      may thus keep a file that its own statistics rule out, but never drops one that they keep.
+ *   2. Neither the blocks' low keys nor their `highest_so_far` ever fall, so both can be searched.
+ *   3. It has at most GROUP_FILES files, so a file's index fits in 16 bits.
  */
 #ifndef TARN_STATS_ZONE_MAP_H
 #define TARN_STATS_ZONE_MAP_H
 
 #include "expr/predicate.h"
+#include "stats/key_scale.h"
 #include "stats/segment.h"
 
-struct key_range {
-    uint64_t low, high; /* both included */
-};
-
-/* Of 32 files that are neighbours in the order of their lowest keys. */
 struct zone_map_block {
     struct key_range keys;
-    uint64_t reach; /* the highest key in this block or an earlier one */
+    uint64_t highest_so_far; /* the highest key in this block or an earlier one */
 };
 
 struct zone_map {
-    size_t count;
-    struct file_bitmap *nulls, *nans; /* one for each segment */
+    size_t count;                     /* of files */
+    struct file_bitmap *nulls, *nans; /* the files that may hold one; a bitmap for each segment */
     struct range extent;              /* of all the files' values */
+    struct key_scale scale;           /* its frame runs over those of the bounds that are finite */
 
-    /* Values become 64-bit keys in the same order, which spread `frame`, the finite bounds. */
-    struct range frame;
-    bool is_bytes;
-    size_t common; /* bytes that all of them begin with */
-    int shift;     /* bits dropped from an ordinal's distance into the frame */
-
-    /*
-     * The files that have values, by their lowest keys. Each has the step from the last one's to
-     * its own, and the width from there to its highest, as 16-bit floats that are rounded outwards.
-     */
     size_t sorted_count;
-    uint16_t *files, *steps, *widths;
+    uint16_t *files, *steps, *widths; /* for each sorted file: its index, its step and its width */
     struct zone_map_block *blocks;
 };
 
-/* A file whose `data` is NULL is gone, and matches nothing. */
+/* `packed` has each file's statistics. A file whose `data` is NULL is gone, and matches nothing. */
 const struct zone_map *zone_map_build(struct arena *arena, const struct column *column,
                                       const struct bytes *packed, size_t count);
-/* Makes room for the sets and arrays, by the two counts. */
-void zone_map_allocate(struct arena *arena, struct zone_map *zone_map);
-/* Works out `common`, `shift` and the blocks. */
-void zone_map_finish(struct arena *arena, struct zone_map *zone_map);
-/* Adds the files that may match a PREDICATE_WITHIN. `found` has a set for each segment. */
+/* Adds the files that may match a PREDICATE_WITHIN. `found` has a bitmap for each segment. */
 void zone_map_match(const struct zone_map *zone_map, const struct predicate *test,
                     struct file_bitmap *found);
 
-/* zone_map_form.c: as it is stored. */
-struct bytes zone_map_write(struct arena *arena, const struct zone_map *zone_map);
-/* NULL if it is damaged. */
-const struct zone_map *zone_map_read(struct arena *arena, struct bytes stored);
+/* These two are for zone_map_form.c, which fills in the rest between them. */
+
+/* Makes room for the bitmaps and the arrays, going by the two counts. */
+void zone_map_allocate(struct arena *arena, struct zone_map *zone_map);
+/* Fits the scale, works out the blocks, and copies the bytes of the bounds to `arena`. */
+void zone_map_finish(struct arena *arena, struct zone_map *zone_map);
 
 #endif

@@ -1,9 +1,9 @@
 #include "stats/stats.h"
 #include "stats/verdict.h"
-#include "stats/zone_map.h"
+#include "stats/zone_map_form.h"
 #include "suites.h"
 
-enum { KNOWN = STATS_VALUES | STATS_BOUNDED };
+enum { BOUNDED = STATS_VALUES | STATS_BOUNDED };
 
 static struct bytes pack(const struct column *column, unsigned flags, struct value min,
                          struct value max)
@@ -20,21 +20,21 @@ static const struct {
     unsigned flags;
     bool kept, proved;
 } cases[] = {
-    {"the bounds are inclusive", "x = 9", KNOWN, true, false},
-    {"just past the maximum", "x > 9", KNOWN, false, false},
-    {"the file has no nulls", "x IS NULL", KNOWN, false, false},
-    {"just the bounds", "x BETWEEN 1 AND 9", KNOWN, true, true},
-    {"a hole within them", "x <> 5", KNOWN, true, false},
-    {"a null matches no comparison", "x <> 0", KNOWN | STATS_NULLS, true, false},
-    {"unless it is asked for", "x <> 0 OR x IS NULL", KNOWN | STATS_NULLS, true, true},
-    {"NaN is above the maximum", "x > 9", KNOWN | STATS_NANS, true, false},
-    {"so it is below nothing", "x < 10", KNOWN | STATS_NANS, true, false},
+    {"the bounds are inclusive", "x = 9", BOUNDED, true, false},
+    {"just past the maximum", "x > 9", BOUNDED, false, false},
+    {"the file has no nulls", "x IS NULL", BOUNDED, false, false},
+    {"just the bounds", "x BETWEEN 1 AND 9", BOUNDED, true, true},
+    {"a hole within them", "x <> 5", BOUNDED, true, false},
+    {"a null matches no comparison", "x <> 0", BOUNDED | STATS_NULLS, true, false},
+    {"unless it is asked for", "x <> 0 OR x IS NULL", BOUNDED | STATS_NULLS, true, true},
+    {"NaN is above the maximum", "x > 9", BOUNDED | STATS_NANS, true, false},
+    {"so it is below nothing", "x < 10", BOUNDED | STATS_NANS, true, false},
     {"only nulls", "x <> 0", STATS_NULLS, false, false},
     {"no bounds", "x = 100", STATS_VALUES, true, false},
-    {"a column without statistics", "y IS NULL", KNOWN, true, false},
-    {"two columns", "x < y", KNOWN, true, false},
-    {"one side of an OR is enough", "x > 0 OR y = 1", KNOWN, true, true},
-    {"one side of an AND rules out", "x < 0 AND y = 1", KNOWN, false, false},
+    {"a column without statistics", "y IS NULL", BOUNDED, true, false},
+    {"two columns", "x < y", BOUNDED, true, false},
+    {"one side of an OR is enough", "x > 0 OR y = 1", BOUNDED, true, true},
+    {"one side of an AND rules out", "x < 0 AND y = 1", BOUNDED, false, false},
 };
 
 START_TEST(judges_a_file_by_its_bounds)
@@ -59,19 +59,19 @@ START_TEST(packs_as_documented)
     struct buf packed = {.arena = arena}, hex = {.arena = arena};
 
     stats_add(&packed, &schema->children[0],
-              (struct column_stats){KNOWN, {.ordinal = -2}, {.ordinal = 127}});
+              (struct column_stats){BOUNDED, {.ordinal = -2}, {.ordinal = 127}});
     stats_add(&packed, &schema->children[1],
-              (struct column_stats){KNOWN | STATS_NULLS, {0}, {.bytes = bytes_of_text("ab")}});
+              (struct column_stats){BOUNDED | STATS_NULLS, {0}, {.bytes = bytes_of_text("ab")}});
     buf_hex(&hex, buf_bytes(&packed));
     ck_assert_str_eq(buf_string(&hex), "010a038101021b00026162");
 }
 END_TEST
 
-/* Each gives values that are alike for their first 8 bytes, or far apart, or both. */
+/* Each type's random values are alike in their first 8 bytes, or far apart, or both. */
 static const struct {
     const char *type;
     bool has_exact_keys;
-} kinds[] = {{"int64", true}, {"decimal(38,0)", false}, {"binary", false}};
+} key_types[] = {{"int64", true}, {"decimal(38,0)", false}, {"binary", false}};
 
 static struct value random_value(struct type type)
 {
@@ -115,10 +115,10 @@ static struct predicate random_test(const struct column *column)
 START_TEST(a_stored_zone_map_keeps_whatever_its_files_would)
 {
     static const unsigned flags[] = {
-        KNOWN,       KNOWN,       KNOWN, KNOWN | STATS_NULLS, KNOWN | STATS_MAX_IS_PREFIX,
+        BOUNDED,     BOUNDED,     BOUNDED, BOUNDED | STATS_NULLS, BOUNDED | STATS_MAX_IS_PREFIX,
         STATS_NULLS, STATS_VALUES};
     const struct column *column =
-        schema_of(arena_printf(arena, "[{'name':'x','type':'%s'}]", kinds[_i].type))->children;
+        schema_of(arena_printf(arena, "[{'name':'x','type':'%s'}]", key_types[_i].type))->children;
     size_t lost = 0, needless = 0, excluded = 0;
 
     for (int round = 0; round < 300; round++) {
@@ -148,7 +148,7 @@ START_TEST(a_stored_zone_map_keeps_whatever_its_files_would)
         }
     }
     ck_assert_uint_eq(lost, 0);
-    ck_assert_uint_le(needless, kinds[_i].has_exact_keys ? excluded / 100 : excluded / 2);
+    ck_assert_uint_le(needless, key_types[_i].has_exact_keys ? excluded / 100 : excluded / 2);
 }
 END_TEST
 
@@ -156,5 +156,5 @@ void add_stats_tests(TCase *tcase)
 {
     ADD_TABLE_TEST(tcase, judges_a_file_by_its_bounds, cases);
     tcase_add_test(tcase, packs_as_documented);
-    ADD_TABLE_TEST(tcase, a_stored_zone_map_keeps_whatever_its_files_would, kinds);
+    ADD_TABLE_TEST(tcase, a_stored_zone_map_keeps_whatever_its_files_would, key_types);
 }

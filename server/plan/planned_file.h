@@ -1,0 +1,35 @@
+/* What a plan tells a reader about one of its files. Pure. */
+#ifndef TARN_PLAN_PLANNED_FILE_H
+#define TARN_PLAN_PLANNED_FILE_H
+
+#include "plan/candidate.h"
+
+/* Consecutive rows of a feed's file that one commit changed. */
+struct version_run {
+    int64_t version, rows;
+};
+
+enum { NOT_AN_ORIGINAL = -1 };
+
+struct planned_file {
+    struct object_key key;
+    int64_t ordinal; /* or NOT_AN_ORIGINAL */
+    int64_t size, rows;
+    const struct mapping *mapping; /* NULL unless the reader must apply it */
+    struct bytes deleted;          /* a portable bitmap, if the reader must leave rows out */
+    struct digest extract_id;      /* of an extract: its key under the plan's `id_recipe` */
+
+    /* Only a feed's files have these. */
+    bool is_deletion;
+    struct version_run *runs;
+    size_t run_count;
+};
+
+/* Describes a candidate that gets its original or an extract. The result lives in `arena`. */
+struct planned_file planned_file_of(struct arena *arena, const struct candidate *candidate);
+/* Adds what a feed says of that file. It fails only if an extract's record is damaged. */
+MUST_USE bool planned_file_add_change(struct arena *arena, struct arena *scratch,
+                                      const struct candidate *candidate, struct planned_file *file,
+                                      struct error *err);
+
+#endif
