@@ -3,23 +3,34 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MESSAGE_MAX_BYTES = 4096, MAX_LABELS = 64, LABEL_MAX_BYTES = 1024 };
+static bool check_stream_id(struct arena *arena, const char *id, struct error *err)
+{
+    struct name name;
+
+    return name_parse(arena, "a stream", bytes_of_text(id), &name, err);
+}
+
+static bool read_stream_move(struct arena *arena, json_t *stream, struct stream_move *move,
+                             struct error *err)
+{
+    if (!json_read(stream,
+                   MEMBERS({"id", .string = &move->id, .required = true},
+                           {"from", .integer = &move->from, .max = INT64_MAX, .required = true},
+                           {"to", .integer = &move->to, .max = INT64_MAX, .required = true}),
+                   err))
+        return false;
+    return check_stream_id(arena, move->id, err);
+}
 
 bool append_move_stream(struct draft *draft, const struct table *table, json_t *stream,
                         struct error *err)
 {
     struct stream_move move = {0};
     struct change *change;
-    struct name checked;
 
     if (!stream)
         return true;
-    if (!json_read(stream,
-                   MEMBERS({"id", .string = &move.id, .required = true},
-                           {"from", .integer = &move.from, .max = INT64_MAX, .required = true},
-                           {"to", .integer = &move.to, .max = INT64_MAX, .required = true}),
-                   err) ||
-        !name_parse(draft->caller->arena, "a stream", bytes_of_text(move.id), &checked, err) ||
+    if (!read_stream_move(draft->caller->arena, stream, &move, err) ||
         !draft_change(draft, table, &change, err))
         return fail_within(err, "stream");
     if (move.to <= move.from)
@@ -43,13 +54,13 @@ static void expect_uploads(struct draft *draft, const struct table *table, const
     }
 }
 
-/* Whatever is wrong with an operation, it will say so itself when its turn comes. */
+/* This reports nothing: an operation that is wrong fails when its turn comes. */
 void append_look_ahead(struct draft *draft, const json_t *operations)
 {
     const struct table *table = NULL;
-    const char *opened = "";
+    const char *opened = NULL; /* the name of `table` */
     struct table_name name;
-    struct error later;
+    struct error ignored;
 
     if (json_array_size(operations) < 2 || store_concurrency(draft->writer->backend->store) < 2)
         return;
@@ -60,11 +71,13 @@ void append_look_ahead(struct draft *draft, const json_t *operations)
 
         if (!uploads || !text)
             continue;
-        if ((!table || strcmp(text, opened) != 0) &&
-            (!table_name_parse(draft->caller->arena, text, &name, &later) ||
-             !access_open_table(draft->caller, &name, PRIVILEGE_APPEND, &table, &later)))
-            return;
-        opened = text;
+        if (!opened || strcmp(text, opened) != 0) {
+            if (!table_name_parse(draft->caller->arena, text, &name, &ignored))
+                return;
+            if (!access_open_table(draft->caller, &name, PRIVILEGE_APPEND, &table, &ignored))
+                return;
+            opened = text;
+        }
         expect_uploads(draft, table, uploads);
     }
 }
@@ -79,7 +92,7 @@ static bool add_uploads(struct draft *draft, const struct table *table, const st
         return fail(err, ERR_INVALID_REQUEST, "\"uploads\" cannot be empty");
     if (!json_read_strings(arena, uploads, "uploads", &ids, err))
         return false;
-    if (ids[1])
+    if (json_array_size(uploads) > 1)
         expect_uploads(draft, table, uploads);
     for (size_t i = 0; ids[i]; i++)
         if (!draft_add_upload(draft, table, schema, ids[i], arena_printf(arena, "uploads[%zu]", i),
@@ -88,6 +101,7 @@ static bool add_uploads(struct draft *draft, const struct table *table, const st
     return true;
 }
 
+/* The schema is NULL for version 0, which stands for none. */
 static bool find_schema(struct caller *caller, const struct table *table, int64_t version,
                         const struct schema **schema, struct error *err)
 {
@@ -95,8 +109,9 @@ static bool find_schema(struct caller *caller, const struct table *table, int64_
     if (version > table->schema->version)
         return fail(err, ERR_INVALID_REQUEST, "the table has no \"schema_version\" %" PRId64,
                     version);
-    return version == 0 || *schema ||
-           catalog_schema(caller->catalog, &caller->db, table->lineage, (int32_t)version,
+    if (version == 0 || *schema)
+        return true;
+    return catalog_schema(caller->catalog, &caller->db, table->lineage, (int32_t)version,
                           caller->arena, schema, err);
 }
 
@@ -111,48 +126,22 @@ bool append_add(struct draft *draft, const struct table *table, struct append *a
     bool has_rows = append->array || append->rows.lines;
     if (has_rows + (append->uploads != NULL) + (append->parquet.data != NULL) != 1)
         return fail(err, ERR_INVALID_REQUEST, "give either \"uploads\" or \"rows\"");
-    if (!find_schema(draft->caller, table, append->schema_version, &schema, err) ||
-        !draft_change(draft, table, &change, err) ||
-        !append_move_stream(draft, table, append->stream, err))
+    if (!find_schema(draft->caller, table, append->schema_version, &schema, err))
+        return false;
+    if (!draft_change(draft, table, &change, err))
+        return false;
+    if (!append_move_stream(draft, table, append->stream, err))
         return false;
     if (append->uploads)
         return add_uploads(draft, table, schema, append->uploads, err);
-    return has_rows ? draft_add_rows(draft, table, schema, &append->rows, err)
-                    : draft_add_body(draft, table, schema, append->parquet, err);
-}
-
-bool commit_annotate(struct commit *commit, struct arena *arena, const char *message,
-                     json_t *labels, struct error *err)
-{
-    const char *key;
-    struct name name;
-    json_t *value;
-
-    if (message && strlen(message) > MESSAGE_MAX_BYTES)
-        return fail(err, ERR_INVALID_REQUEST, "\"message\" is at most %d bytes long",
-                    MESSAGE_MAX_BYTES);
-    if (json_object_size(labels) > MAX_LABELS)
-        return fail(err, ERR_INVALID_REQUEST, "\"labels\" holds at most %d", MAX_LABELS);
-    json_object_foreach (labels, key, value) {
-        if (!name_parse(arena, "a label", bytes_of_text(key), &name, err))
-            return false;
-        if (strchr(key, '='))
-            return fail(err, ERR_INVALID_REQUEST, "the name of a label cannot hold \"=\"");
-        if (!json_is_string(value) || json_string_length(value) > LABEL_MAX_BYTES)
-            return fail(err, ERR_INVALID_REQUEST,
-                        "the label \"%s\" must be a string of at most %d bytes", key,
-                        LABEL_MAX_BYTES);
-    }
-    commit->message = message;
-    commit->labels = labels;
-    return true;
+    if (has_rows)
+        return draft_add_rows(draft, table, schema, &append->rows, err);
+    return draft_add_body(draft, table, schema, append->parquet, err);
 }
 
 bool stream_find(struct caller *caller, const struct table *table, const char *id,
                  struct stream_state *stream, struct error *err)
 {
-    struct name checked;
-
-    return name_parse(caller->arena, "a stream", bytes_of_text(id), &checked, err) &&
+    return check_stream_id(caller->arena, id, err) &&
            meta_read_stream(&caller->db, table->lineage, caller->principal->id, id, stream, err);
 }

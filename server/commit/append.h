@@ -1,19 +1,23 @@
-/* What a request may say about rows to add, and about a commit. */
+/*
+ * An append as a request states it: the rows to add, and the stream that they advance. A stream is
+ * a writer's named position in a table, which lets it add each batch exactly once.
+ */
 #ifndef TARN_COMMIT_APPEND_H
 #define TARN_COMMIT_APPEND_H
 
-#include "commit/draft.h"
+#include "commit/draft_files.h"
 #include "metadata/retries.h"
 
-/* Starts zeroed. One of `uploads`, `rows` and `parquet` holds the rows. */
+/* Starts zeroed. One of `uploads`, `array`, `rows.lines` and `parquet` holds the rows. */
 struct append {
     json_t *uploads, *array;
     struct json_rows rows;
     struct bytes parquet;
     json_t *stream;
-    int64_t schema_version;
+    int64_t schema_version; /* 0 if the writer names none */
 };
 
+/* The members of a JSON object that fill an append, for json_read. */
 #define APPEND_MEMBERS(append)                                                                     \
     {"uploads", .array = &(append).uploads}, {"rows", .array = &(append).array},                   \
         {"stream", .object = &(append).stream},                                                    \
@@ -23,14 +27,12 @@ struct append {
 
 /* Lets the uploads of all of a commit's operations be read together. Call it before the first. */
 void append_look_ahead(struct draft *draft, const json_t *operations);
-/* Takes a table opened for PRIVILEGE_APPEND. */
+/* Checks an append and adds it to the draft. The table must be open for PRIVILEGE_APPEND. */
 MUST_USE bool append_add(struct draft *draft, const struct table *table, struct append *append,
                          struct error *err);
+/* The part of append_add that advances the stream. It does nothing if `stream` is NULL. */
 MUST_USE bool append_move_stream(struct draft *draft, const struct table *table, json_t *stream,
                                  struct error *err);
-/* Checks and sets a commit's message and labels. Either may be NULL. */
-MUST_USE bool commit_annotate(struct commit *commit, struct arena *arena, const char *message,
-                              json_t *labels, struct error *err);
 
 /* Where the caller's stream stands. Its version is 0 if it has never been written. */
 MUST_USE bool stream_find(struct caller *caller, const struct table *table, const char *id,

@@ -81,7 +81,7 @@ static void add_commit(struct arena *arena, struct append_batch *batch, const st
         (struct new_commit){commit->message, commit->labels};
     if (commit->key.is_set)
         *ARENA_PUSH(arena, batch->keys, batch->key_count) = (struct key_claim){
-            (int32_t)batch->commit_count, commit->key.key, commit->key.request, commit->reply};
+            .commit = (int32_t)batch->commit_count, .key = commit->key.key, .request = commit->key.request, .reply = commit->reply};
 }
 
 static int compare_changes(const void *a, const void *b)
@@ -92,29 +92,40 @@ static int compare_changes(const void *a, const void *b)
     return by_lineage ? by_lineage : left->commit - right->commit;
 }
 
-static struct append_batch lay_out(struct arena *arena, struct commit **commits, size_t count)
+/* Sorts the changes by lineage, which is the order of locking, and makes a target of each run. */
+static void add_targets(struct arena *arena, struct append_batch *batch,
+                        struct batched_change *changes, size_t count)
+{
+    struct append_target *target = NULL;
+
+    if (count > 1)
+        qsort(changes, count, sizeof(*changes), compare_changes);
+    for (size_t i = 0; i < count; i++) {
+        struct lineage lineage = changes[i].change->table->lineage;
+
+        if (!target || target->lineage.id != lineage.id) {
+            target = ARENA_PUSH(arena, batch->targets, batch->target_count);
+            *target = (struct append_target){.lineage = lineage, .first_change = (int32_t)i + 1};
+        }
+        target->last_change = (int32_t)i + 1;
+        add_change(arena, batch, changes[i]);
+    }
+}
+
+/* Flattens the commits into the arrays that the statement takes. */
+static struct append_batch flatten(struct arena *arena, struct commit **commits, size_t count)
 {
     struct batched_change *changes = NULL;
     struct append_batch batch = {0};
-    size_t total = 0;
+    size_t change_count = 0;
 
     for (size_t i = 0; i < count; i++) {
         add_commit(arena, &batch, commits[i]);
         for (size_t j = 0; j < commits[i]->count; j++)
-            *ARENA_PUSH(arena, changes, total) = (struct batched_change){
+            *ARENA_PUSH(arena, changes, change_count) = (struct batched_change){
                 &commits[i]->changes[j], (int32_t)i + 1, commits[i]->principal};
     }
-    if (total > 1)
-        qsort(changes, total, sizeof(*changes), compare_changes);
-    for (size_t first = 0, end; first < total; first = end) {
-        struct lineage lineage = changes[first].change->table->lineage;
-
-        for (end = first; end < total && changes[end].change->table->lineage.id == lineage.id;
-             end++)
-            add_change(arena, &batch, changes[end]);
-        *ARENA_PUSH(arena, batch.targets, batch.target_count) =
-            (struct append_target){lineage, (int32_t)first + 1, (int32_t)end};
-    }
+    add_targets(arena, &batch, changes, change_count);
     return batch;
 }
 
@@ -146,7 +157,7 @@ static void take_outcome(struct commit *commit, const struct append_outcome *out
 bool batch_write(struct db *db, struct arena *scratch, struct commit **commits, size_t count,
                  bool wait, struct error *err)
 {
-    const struct append_batch batch = lay_out(scratch, commits, count);
+    const struct append_batch batch = flatten(scratch, commits, count);
     struct append_outcome *outcomes;
 
     if (!meta_commit_appends(db, scratch, &batch, wait, &outcomes, err))

@@ -1,9 +1,26 @@
+/*
+ * A *lane* is a thread that takes a *batch* of commits from a queue and writes it. Every commit
+ * starts in the fast queue, whose one lane takes whatever is there and does not wait for more. A
+ * commit whose table stays locked moves to the slow queue, whose lanes do wait for locks. So a
+ * blocked table holds up no other. These hold:
+ *
+ * - A submitted commit is in one queue or in one lane's batch, until exactly one latch_done.
+ * - A commit is retried only after ERR_BUSY, which says that it has not been made. One whose outcome
+ *   is in doubt ends with ERR_COMMIT_UNKNOWN.
+ * - The commits of a slow batch all have the same tables.
+ * - When a batch fails for a cause that one commit may have brought, each is retried alone.
+ * - Every commit has a table, so a batch has no more commits than BATCH_TABLES.
+ */
 #include "commit/committer.h"
+
+#include <assert.h>
 
 #include "base/clock.h"
 #include "base/metrics.h"
+#include "commit/batch.h"
 
-#define PATIENCE (20 * SECOND)
+/* How long a commit is retried while its tables are locked. */
+#define RETRY_TIME (20 * SECOND)
 #define BATCH_INLINE_BYTES (16 * MIB)
 
 /* PostgreSQL's default settings hold about 10,000 advisory locks, for all lanes of all daemons. */
@@ -18,15 +35,16 @@ struct queue {
 
 struct committer {
     struct db_pool *database;
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* over both queues and `is_stopping` */
     struct queue fast, slow;
-    bool stopping;
+    bool is_stopping;
     pthread_t lanes[1 + SLOW_LANES];
 };
 
 struct batch {
     struct commit *commits[BATCH_TABLES];
-    size_t count, tables, files, inline_bytes;
+    size_t count;
+    size_t tables, files, inline_bytes; /* the sums over its commits */
 };
 
 static void enqueue(struct queue *queue, struct commit *commit)
@@ -46,7 +64,7 @@ static bool same_tables(const struct commit *a, const struct commit *b)
 }
 
 /* A slow batch waits as one, so it takes only commits that wait for the same thing. */
-static bool belongs(const struct queue *queue, const struct batch *batch,
+static bool may_join(const struct queue *queue, const struct batch *batch,
                     const struct commit *commit)
 {
     if (batch->count == 0 || !queue->is_slow)
@@ -61,35 +79,43 @@ static bool has_room(const struct batch *batch)
            batch->inline_bytes < BATCH_INLINE_BYTES;
 }
 
-/* False when the committer is stopping and nothing is left. */
+static void add_to_batch(struct batch *batch, struct commit *commit)
+{
+    assert(batch->count < COUNT_OF(batch->commits));
+    batch->commits[batch->count++] = commit;
+    batch->tables += commit->count;
+    batch->files += commit->file_count;
+    for (size_t i = 0; i < commit->count; i++)
+        batch->inline_bytes += (size_t)commit->changes[i].inline_bytes;
+}
+
+/* Waits for a commit. False when the committer is stopping and nothing is left. */
 static bool take_batch(struct queue *queue, struct batch *batch)
 {
     struct committer *committer = queue->committer;
 
     batch->count = batch->tables = batch->files = batch->inline_bytes = 0;
     pthread_mutex_lock(&committer->lock);
-    while (TAILQ_EMPTY(&queue->commits) && !committer->stopping)
+    while (TAILQ_EMPTY(&queue->commits) && !committer->is_stopping)
         pthread_cond_wait(&queue->changed, &committer->lock);
     for (struct commit *commit = TAILQ_FIRST(&queue->commits), *next; commit && has_room(batch);
          commit = next) {
         next = TAILQ_NEXT(commit, link);
-        if (belongs(queue, batch, commit)) {
+        if (may_join(queue, batch, commit)) {
             TAILQ_REMOVE(&queue->commits, commit, link);
-            batch->commits[batch->count++] = commit;
-            batch->tables += commit->count;
-            batch->files += commit->file_count;
-            for (size_t i = 0; i < commit->count; i++)
-                batch->inline_bytes += (size_t)commit->changes[i].inline_bytes;
+            add_to_batch(batch, commit);
         }
     }
     pthread_mutex_unlock(&committer->lock);
     return batch->count > 0;
 }
 
-/* An error that one commit may have brought on the others: each is then tried alone. */
-static bool may_be_one_commits(enum error_code code, bool waited)
+/* Whether one commit may have brought this failure on its whole batch. */
+static bool may_be_one_commits_fault(enum error_code code, bool waited)
 {
-    return code != ERR_UNAVAILABLE && code != ERR_COMMIT_UNKNOWN && !(waited && code == ERR_BUSY);
+    if (code == ERR_UNAVAILABLE || code == ERR_COMMIT_UNKNOWN)
+        return false;
+    return !(waited && code == ERR_BUSY); /* they all waited for the same tables */
 }
 
 static void write_batch(const struct queue *queue, struct db *db, struct arena *scratch,
@@ -106,7 +132,7 @@ static void write_batch(const struct queue *queue, struct db *db, struct arena *
         struct commit *commit = batch->commits[i];
 
         commit->error = err;
-        if (batch->count > 1 && may_be_one_commits(err.code, queue->is_slow)) {
+        if (batch->count > 1 && may_be_one_commits_fault(err.code, queue->is_slow)) {
             commit->goes_alone = true;
             error_set(&commit->error, ERR_BUSY, "the commit found no turn; try again");
         }
@@ -114,10 +140,16 @@ static void write_batch(const struct queue *queue, struct db *db, struct arena *
 }
 
 /* A commit that found its table locked has not been made, so it can still be cancelled. */
-static void settle(struct committer *committer, struct commit *commit)
+static bool should_retry(struct commit *commit)
 {
-    if (commit->error.code == ERR_BUSY && clock_monotonic() < commit->deadline &&
-        activity_check_commit(commit->latch->activity, commit->key.is_set, &commit->error)) {
+    if (commit->error.code != ERR_BUSY || clock_monotonic() >= commit->deadline)
+        return false;
+    return activity_check_commit(commit->latch->activity, commit->key.is_set, &commit->error);
+}
+
+static void retry_or_finish(struct committer *committer, struct commit *commit)
+{
+    if (should_retry(commit)) {
         counter_add(COUNTER_COMMIT_LOCK_WAITS, 1);
         enqueue(&committer->slow, commit);
     } else {
@@ -137,7 +169,7 @@ static void *run_lane(void *argument)
         write_batch(queue, &db, scratch, &batch);
         db_release(&db);
         for (size_t i = 0; i < batch.count; i++)
-            settle(queue->committer, batch.commits[i]);
+            retry_or_finish(queue->committer, batch.commits[i]);
         arena_reset(scratch);
     }
     arena_free(scratch);
@@ -149,7 +181,7 @@ static void stop(void *object)
     struct committer *committer = object;
 
     pthread_mutex_lock(&committer->lock);
-    committer->stopping = true;
+    committer->is_stopping = true;
     pthread_cond_broadcast(&committer->fast.changed);
     pthread_cond_broadcast(&committer->slow.changed);
     pthread_mutex_unlock(&committer->lock);
@@ -181,8 +213,10 @@ struct committer *committer_new(struct arena *arena, struct db_pool *database)
 
 void committer_submit(struct committer *committer, struct commit *commit, struct latch *latch)
 {
+    assert(commit->count > 0 && commit->count <= COMMIT_MAX_TABLES);
+    assert(!commit->latch); /* it is submitted once */
     commit->latch = latch;
-    commit->deadline = clock_monotonic() + PATIENCE;
+    commit->deadline = clock_monotonic() + RETRY_TIME;
     latch_add(latch, ACTIVITY_AWAITS_COMMIT);
     enqueue(&committer->fast, commit);
 }

@@ -1,18 +1,20 @@
 /*
- * The group committer. Its fast lane writes whatever is waiting as one transaction, and never
- * waits: not to fill a batch, and not for a lock. A commit that finds its table locked moves to
- * the slow lanes, which do wait, so a blocked table holds up no other.
+ * The group committer: it writes all the appends that are waiting as one database transaction, so
+ * that they share one round trip and one sync. Thread-safe.
  */
 #ifndef TARN_COMMIT_COMMITTER_H
 #define TARN_COMMIT_COMMITTER_H
 
-#include "commit/batch.h"
+#include "commit/commit.h"
 
 struct committer;
 
 /* Freeing `arena` finishes the queued commits and ends the threads. */
 struct committer *committer_new(struct arena *arena, struct db_pool *database);
-/* The latch resumes once the commit is durable or has failed. Its outcome says which. */
+/*
+ * The commit must have a table. It is the committer's until the latch resumes, which it does once
+ * the commit is durable or has failed. The commit's outcome says which.
+ */
 void committer_submit(struct committer *committer, struct commit *commit, struct latch *latch);
 
 #endif

@@ -8,11 +8,11 @@ bool define_table(struct caller *caller, const struct table_spec *spec, const st
         .schema = json_keep(caller->arena, schema_definition(caller->arena, &spec->schema)),
         .last_column_id = spec->schema.last_column_id,
     };
-    struct namespace_info space;
+    struct namespace_info namespace;
 
-    if (!access_open_namespace(caller, spec->name.space, PRIVILEGE_CREATE, &space, err))
+    if (!access_open_namespace(caller, spec->name.space, PRIVILEGE_CREATE, &namespace, err))
         return false;
-    if (!meta_create_table(&caller->db, caller->principal->id, space.id, spec->name.table,
+    if (!meta_create_table(&caller->db, caller->principal->id, namespace.id, spec->name.table,
                            spec->row_security, &definition, err))
         return false;
     return access_open_new_table(caller, &spec->name, &spec->schema, table, err);

@@ -11,7 +11,7 @@ struct table_spec {
     struct table_options options;
 };
 
-/* Takes `create` on the namespace. */
+/* The caller needs the privilege `create` on the namespace. */
 MUST_USE bool define_table(struct caller *caller, const struct table_spec *spec,
                            const struct table **table, struct error *err);
 

@@ -1,6 +1,18 @@
 /*
- * The files of a commit in the making. Add them, wait on the latch for any scans, submit it, wait
- * again, and read the result. It lives in the caller's arena.
+ * A draft is a commit in the making. It lives in the caller's arena, and goes through these steps:
+ *
+ * 1. The caller adds files (commit/draft_files.h). That may start scans on the draft's latch.
+ * 2. The caller waits on the latch, and calls draft_submit.
+ * 3. The caller waits on the latch again, and calls draft_result.
+ *
+ * A transaction also keeps its new files in a draft, but writes the commit itself. These hold:
+ *
+ * - The commit has one change for each table, and every file of a change was checked under the same
+ *   stamp of that table.
+ * - A file is in the commit while its scan runs, and the worker writes to its record. So nothing may
+ *   read that record, or free the arena, until the latch has resumed, even after a failure.
+ * - A commit is written only once draft_check has found that every scan passed.
+ * - A draft that creates its table has no other table.
  */
 #ifndef TARN_COMMIT_DRAFT_H
 #define TARN_COMMIT_DRAFT_H
@@ -8,11 +20,8 @@
 #include "catalog/backend.h"
 #include "commit/committer.h"
 #include "db/watcher.h"
-#include "ingest/json_rows.h"
 
-enum { COMMIT_MAX_TABLES = 100, COMMIT_MAX_FILES = 10000, COMMIT_MAX_OPERATIONS = 10000 };
-
-/* What writing draws on. Shared by all requests. */
+/* The services that writing uses. All requests share it. */
 struct writer {
     const struct backend *backend;
     struct committer *committer;
@@ -27,46 +36,26 @@ struct draft {
     int64_t rows;        /* added so far */
     const char *context; /* NULL, or what names the files now being added if their scans fail */
 
-    json_t *upload_ids; /* as a set */
+    json_t *upload_ids; /* the set of those that have been added, or NULL */
     struct read_ahead *read_ahead;
-    struct inspection **scans;
+    struct inspection **scans; /* started since the last draft_check */
     size_t scan_count;
-    struct table_spec *creation;
+    struct table_spec *creation; /* NULL, or the table that the commit creates */
 };
 
 struct draft *draft_new(const struct writer *writer, struct caller *caller, struct latch *latch);
-/* Makes the table part of the commit. The pointer lasts until another table is. */
+/* Gives the table's change, and adds one if need be. The pointer lasts until another is added. */
 MUST_USE bool draft_change(struct draft *draft, const struct table *table, struct change **change,
                            struct error *err);
-/* For a file that needs no check. One without rows is left out. */
+/* Adds a file without checking it. One without rows is left out. */
 MUST_USE bool draft_add_file(struct draft *draft, const struct table *table, struct file *file,
                              struct error *err);
 
-/* Lets an upload be read along with earlier ones. A bad id is left for draft_add_upload to refuse.
- */
-void draft_expect_upload(struct draft *draft, const struct table *table, const char *id);
-
-/*
- * These take a table opened for PRIVILEGE_APPEND, and the schema that the writer says it used.
- * Without one, an upload goes by the schema that it was reserved under, or else by today's.
- */
-MUST_USE bool draft_add_upload(struct draft *draft, const struct table *table,
-                               const struct schema *schema, const char *id, const char *label,
-                               struct error *err);
-MUST_USE bool draft_add_body(struct draft *draft, const struct table *table,
-                             const struct schema *schema, struct bytes parquet, struct error *err);
-MUST_USE bool draft_add_rows(struct draft *draft, const struct table *table,
-                             const struct schema *schema, const struct json_rows *rows,
-                             struct error *err);
-/* The commit will make the table too, with the file's columns. It can have no other file. */
-MUST_USE bool draft_add_first_body(struct draft *draft, const struct table_name *name,
-                                   struct bytes parquet, const struct table **table,
-                                   struct error *err);
-
-/* Once the latch has let the caller go on: the outcome of the scans so far. */
+/* Fails if any scan so far has failed. Call it only once the latch has resumed. */
 MUST_USE bool draft_check(struct draft *draft, struct error *err);
-/* The commit's key and reply must be set. */
+/* Checks the scans, and starts to write the commit. Its key and reply must have been set. */
 MUST_USE bool draft_submit(struct draft *draft, struct error *err);
+/* The commit's outcome. If it succeeded, `draft->commit.version` is set. */
 MUST_USE bool draft_result(const struct draft *draft, struct error *err);
 
 #endif

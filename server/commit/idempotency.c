@@ -11,8 +11,10 @@ struct idempotency idempotency_of(struct arena *arena, int32_t principal, const 
     buf_add(&request, BYTES_OF(content));
     buf_printf(&request, "%s %s", method, target);
     return (struct idempotency){
-        true, digest_of(bytes_of_text(arena_printf(arena, "%d %s", principal, key))),
-        digest_of(buf_bytes(&request))};
+        .is_set = true,
+        .key = digest_of(bytes_of_text(arena_printf(arena, "%d %s", principal, key))),
+        .request = digest_of(buf_bytes(&request)),
+    };
 }
 
 bool idempotency_lock(struct db *db, const struct idempotency *key, struct error *err)

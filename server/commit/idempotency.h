@@ -17,12 +17,12 @@ struct idempotency idempotency_of(struct arena *arena, int32_t principal, const 
 
 /* Each of these does nothing for a key that is not set. */
 
-/* Holds off any twin of this request until the session's transaction ends. */
+/* Makes other requests with this key wait until the open transaction ends. */
 MUST_USE bool idempotency_lock(struct db *db, const struct idempotency *key, struct error *err);
 /* `reply` is NULL for a new key. One that another request has used is ERR_KEY_REUSED. */
 MUST_USE bool idempotency_recall(struct db *db, struct arena *arena, const struct idempotency *key,
                                  json_t **reply, struct error *err);
-/* In the transaction that makes the change. The reply must hold no secret. */
+/* Call it in the transaction that makes the change. The reply must hold no secret. */
 MUST_USE bool idempotency_record(struct db *db, const struct idempotency *key, const json_t *reply,
                                  struct error *err);
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-struct admission {
+struct unit_check {
     struct caller *caller;
     struct change *change;
     const struct inspection *inspection;
@@ -15,60 +15,60 @@ static void note_unit(struct arena *arena, struct change *change, struct column_
                         json_string(known.unit));
 }
 
-static bool load_fixed_units(const struct admission *a)
+static bool load_fixed_units(const struct unit_check *check)
 {
-    struct arena *arena = a->caller->arena;
+    struct arena *arena = check->caller->arena;
     struct column_unit *fixed;
     size_t count;
 
-    if (!meta_list_units(&a->caller->db, arena, a->change->table->lineage, &fixed, &count, a->err))
+    if (!meta_list_units(&check->caller->db, arena, check->change->table->lineage, &fixed, &count, check->err))
         return false;
-    a->change->known_units = json_keep(arena, json_object());
+    check->change->known_units = json_keep(arena, json_object());
     for (size_t i = 0; i < count; i++)
-        note_unit(arena, a->change, fixed[i]);
+        note_unit(arena, check->change, fixed[i]);
     return true;
 }
 
-static bool refuse_unit(const struct admission *a, const struct field *field, const char *unit)
+static bool refuse_unit(const struct unit_check *check, const struct field *field, const char *unit)
 {
-    const struct column *column = column_by_id(a->inspection->written_in, field->column);
+    const struct column *column = column_by_id(check->inspection->written_in, field->column);
 
-    return fail(a->err, ERR_SCHEMA_MISMATCH,
+    return fail(check->err, ERR_SCHEMA_MISMATCH,
                 "the column \"%s\" holds counts of %s, the unit that it was first given, but the"
                 " file has %s; cast it to %s",
-                column_path(a->inspection->arena, column), unit, field->unit, unit);
+                column_path(check->inspection->arena, column), unit, field->unit, unit);
 }
 
-static bool admit_unit(const struct admission *a, const struct field *field)
+static bool admit_unit(const struct unit_check *check, const struct field *field)
 {
-    const char *id = arena_printf(a->inspection->arena, "%d", field->column);
-    struct change *change = a->change;
+    const char *id = arena_printf(check->inspection->arena, "%d", field->column);
+    struct change *change = check->change;
 
-    if (!change->known_units && !load_fixed_units(a))
+    if (!change->known_units && !load_fixed_units(check))
         return false;
 
     const char *unit = json_string_value(json_object_get(change->known_units, id));
     if (unit)
-        return strcmp(unit, field->unit) == 0 || refuse_unit(a, field, unit);
+        return strcmp(unit, field->unit) == 0 || refuse_unit(check, field, unit);
 
-    const struct column_unit first = {field->column, arena_strdup(a->caller->arena, field->unit)};
-    *ARENA_PUSH(a->caller->arena, change->new_units, change->new_unit_count) = first;
-    note_unit(a->caller->arena, change, first);
+    const struct column_unit first = {field->column, arena_strdup(check->caller->arena, field->unit)};
+    *ARENA_PUSH(check->caller->arena, change->new_units, change->new_unit_count) = first;
+    note_unit(check->caller->arena, change, first);
     return true;
 }
 
-static bool admit_field(const struct admission *a, const struct field *field)
+static bool admit_field(const struct unit_check *check, const struct field *field)
 {
     for (size_t i = 0; i < field->count; i++)
-        if (!admit_field(a, &field->children[i]))
+        if (!admit_field(check, &field->children[i]))
             return false;
-    return !field->unit || !field->column || admit_unit(a, field);
+    return !field->unit || !field->column || admit_unit(check, field);
 }
 
 bool units_admit(struct caller *caller, struct change *change, const struct inspection *inspection,
                  struct error *err)
 {
-    const struct admission a = {caller, change, inspection, err};
+    const struct unit_check check = {.caller = caller, .change = change, .inspection = inspection, .err = err};
 
-    return inspection->footer.rows == 0 || admit_field(&a, inspection->footer.root);
+    return inspection->footer.rows == 0 || admit_field(&check, inspection->footer.root);
 }

@@ -1,20 +1,22 @@
 /*
- * Parquet keeps a duration or a period as a bare count, and only a note in the footer says of what.
- * So that equal counts in a column mean the same, the first such values that are committed to it
- * fix its unit, and a file in another is refused. Numbers that name no unit are always taken.
+ * Keeps each column of durations or periods in one unit of time.
  *
- * Files are checked here, before any lock. The commit itself stores the new units, and
- * is ERR_STALE if another has fixed a different one meanwhile.
+ * Parquet stores such a value as a bare count, and only a note in the footer names the unit. So that
+ * equal counts in a column mean the same, the first file that names a unit fixes it, and a file
+ * with another is refused. A file that names no unit is always accepted.
+ *
+ * Files are checked here, before any lock. The commit stores the new units, and is ERR_STALE if
+ * another commit has fixed a different one meanwhile.
  */
 #ifndef TARN_COMMIT_UNITS_H
 #define TARN_COMMIT_UNITS_H
 
-#include "commit/batch.h"
+#include "commit/commit.h"
 #include "ingest/inspect.h"
 
 /*
- * Checks a file that has been fitted against the table's units and those of the change's earlier
- * files, and adds its new ones to the change. Only a change's first file with a unit costs a query.
+ * Checks a bound file against the table's units and those of the change's earlier files, and adds
+ * its new ones to the change. Only a change's first file with a unit costs a query.
  */
 MUST_USE bool units_admit(struct caller *caller, struct change *change,
                           const struct inspection *inspection, struct error *err);

@@ -1,4 +1,10 @@
-/* Checks one file against its table, before any lock is taken. */
+/*
+ * Checks one file against its table, before any lock is taken, and fills in the file's record.
+ *
+ * A Parquet file has its footer read (inspect_body or inspect_object), and is then bound to a schema
+ * (inspect_bind). JSON rows take one call, inspect_json. If that leaves `needs_scan` set, the check
+ * is complete only once a worker has read the rows: see ingest/scan.h.
+ */
 #ifndef TARN_INGEST_INSPECT_H
 #define TARN_INGEST_INSPECT_H
 
@@ -10,30 +16,34 @@
 
 /* An inspection and all that it reads live in `arena`, which goes to the worker with a scan. */
 struct inspection {
-    struct job job; /* first, so that a job is its inspection */
+    /* The caller sets these, and the others start zeroed. */
     struct arena *arena;
     const struct backend *backend;
     struct file *file;
+    const char *label; /* names the file in errors, if the request has several */
+
     struct bytes tail; /* the stored object's footer and trailer, once they have been read */
     struct footer footer;
     const struct column *written_in, *current; /* the writer's schema, and the table's */
     struct predicate allowed;                  /* the rows that the writer may add */
     bool needs_scan;
-    bool needs_parquet; /* inline rows that are to be stored as a file after all */
-    const char *label;  /* names the file in errors, if the request has several */
+    bool needs_parquet; /* the scan is to store these inline rows as a Parquet file */
+    struct job job;     /* the scan */
 };
 
-/* Reads the footer, of a request's body or else of the stored object. Sets the file's size. */
+/* These read the footer, of a request's body or of the stored object, and set the file's size. */
 MUST_USE bool inspect_body(struct inspection *inspection, struct bytes body, struct error *err);
 MUST_USE bool inspect_object(struct inspection *inspection, struct error *err);
+
 /* These bind the file to a schema of the table, and set its rows, mapping and statistics. */
-MUST_USE bool inspect_fit(struct inspection *inspection, struct caller *caller,
-                          const struct table *table, const struct schema *schema,
-                          struct error *err);
+MUST_USE bool inspect_bind(struct inspection *inspection, struct caller *caller,
+                           const struct table *table, const struct schema *schema,
+                           struct error *err);
 MUST_USE bool inspect_json(struct inspection *inspection, struct caller *caller,
                            const struct table *table, const struct schema *schema,
                            const struct json_rows *rows, struct error *err);
-/* Has a worker read the rows. That replaces the statistics with measured ones. */
-void inspect_rows(struct inspection *inspection, int32_t principal, struct latch *latch);
+
+/* The root of a bound file's mapping. That of an inline file is built in `arena`. */
+const struct field *inspection_mapping(const struct inspection *inspection, struct arena *arena);
 
 #endif

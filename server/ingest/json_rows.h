@@ -1,10 +1,4 @@
-/*
- * Turns rows sent as JSON into an inline file. Pure.
- *
- * An inline file has a line for each row, like {"0":"7","2":["a"]}. A row or a struct is an object
- * keyed by position, without its NULLs; a list is an array; a map is an array of {"0":key,
- * "1":value}; anything else is the text of expr/constant.h. This form is stored: never change it.
- */
+/* Turns rows sent as JSON into an inline file, in the form of ingest/row_encoder.h. Pure. */
 #ifndef TARN_INGEST_JSON_ROWS_H
 #define TARN_INGEST_JSON_ROWS_H
 
@@ -17,11 +11,15 @@ struct json_rows {
     const struct json_reader *lines;
     json_t *single;
 
-    const struct column *const *keys; /* of an upsert: some row must give each without a default */
+    /* An upsert's key columns. Each must have a default, or be named by at least one row. */
+    const struct column *const *keys;
     size_t key_count;
 };
 
-/* Sets the file's content, size, rows and statistics. A bad value is ERR_INVALID_ROW. */
+/*
+ * Sets the file's content, size, rows and statistics, which live in `arena`. A bad value is
+ * ERR_INVALID_ROW.
+ */
 MUST_USE bool json_rows_encode(struct arena *arena, const struct column *schema,
                                const struct json_rows *rows, struct file *file, struct error *err);
 

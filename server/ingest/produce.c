@@ -18,40 +18,57 @@ bool measure_allowed(struct worker *worker, struct arena *arena, const struct in
         return false;
     *rows = measurement.rows;
     *stats = measurement.stats;
-    return measurement.outside == 0 ||
-           fail(err, ERR_POLICY_VIOLATION,
+    if (measurement.outside == 0)
+        return true;
+    return fail(err, ERR_POLICY_VIOLATION,
                 "the table's policies do not let you add %" PRId64 " of these %" PRId64 " rows",
                 measurement.outside, measurement.rows);
 }
 
-bool produce_from(struct workspace space, const struct input *written,
-                  const struct predicate *allowed, struct arena *results, struct file *file,
-                  struct error *err)
+/* Reads the finished file's footer as it would an upload's, and gives the id of its mapping. */
+static bool intern_mapping(struct workspace workspace, const char *path, const struct column *schema,
+                           int32_t *mapping, struct error *err)
 {
-    const char *path = worker_path(space.worker, space.arena, written->sources->file);
-    struct bytes parquet, stats;
+    struct bytes parquet;
     struct footer footer;
     bool needs_scan;
 
-    *file = (struct file){.is_measured = true};
-    if (!measure_allowed(space.worker, space.arena, written, allowed, &file->rows, &stats, err) ||
-        !output_finish(space.worker, space.arena, written->sources->file, written->schema, err) ||
-        !file_map(space.arena, path, &parquet, err))
+    if (!file_map(workspace.arena, path, &parquet, err))
         return false;
-    file->stats = bytes_copy(results, stats);
-    return footer_read(space.arena, parquet, (int64_t)parquet.size, &footer, err) &&
-           mapping_bind(space.arena, &footer, written->schema, &needs_scan, err) &&
-           catalog_intern_mapping(space.backend->catalog, space.db, space.arena, footer.root,
-                                  &file->mapping, err) &&
-           key_stock_take(space.backend->keys, space.db, &file->key, err) &&
-           store_put_file(space.backend->store, file->key, path, &file->size, err);
+    if (!footer_read(workspace.arena, parquet, (int64_t)parquet.size, &footer, err))
+        return false;
+    if (!mapping_bind(workspace.arena, &footer, schema, &needs_scan, err))
+        return false;
+    return catalog_intern_mapping(workspace.backend->catalog, workspace.db, workspace.arena, footer.root,
+                                  mapping, err);
 }
 
-bool produce_file(struct workspace space, struct copy_order order, const struct predicate *allowed,
+bool produce_from(struct workspace workspace, const struct input *written,
+                  const struct predicate *allowed, struct arena *results, struct file *file,
+                  struct error *err)
+{
+    const char *path = worker_path(workspace.worker, workspace.arena, written->sources->file);
+    struct bytes stats;
+
+    *file = (struct file){.is_measured = true};
+    if (!measure_allowed(workspace.worker, workspace.arena, written, allowed, &file->rows, &stats, err))
+        return false;
+    if (!output_finish(workspace.worker, workspace.arena, written->sources->file, written->schema, err))
+        return false;
+    file->stats = bytes_copy(results, stats);
+    if (!intern_mapping(workspace, path, written->schema, &file->mapping, err))
+        return false;
+    if (!key_stock_take(workspace.backend->keys, workspace.db, &file->key, err))
+        return false;
+    return store_put_file(workspace.backend->store, file->key, path, &file->size, err);
+}
+
+bool produce_file(struct workspace workspace, struct copy_order order, const struct predicate *allowed,
                   struct arena *results, struct file *file, struct error *err)
 {
-    order.output = scratch_name(space.arena, "parquet");
-    return rows_copy(space.worker, space.arena, &order, &file->rows, err) &&
-           produce_from(space, &INPUT_OF(order.input->schema, order.output), allowed, results, file,
+    order.output = scratch_name(workspace.arena, "parquet");
+    if (!rows_copy(workspace.worker, workspace.arena, &order, &file->rows, err))
+        return false;
+    return produce_from(workspace, &INPUT_OF(order.input->schema, order.output), allowed, results, file,
                         err);
 }

@@ -1,4 +1,7 @@
-/* Data files that the daemon writes itself: large JSON appends, updated rows, compactions. */
+/*
+ * Writes the data files that the daemon makes itself: large JSON appends, updated rows and
+ * compactions. These calls block on a worker, so they belong in a job or in maintenance.
+ */
 #ifndef TARN_INGEST_PRODUCE_H
 #define TARN_INGEST_PRODUCE_H
 
@@ -11,13 +14,16 @@ MUST_USE bool measure_allowed(struct worker *worker, struct arena *arena, const 
                               const struct predicate *allowed, int64_t *rows, struct bytes *stats,
                               struct error *err);
 
-/* Stores a copy of the rows as a pending object. The file's statistics go to `results`. */
-MUST_USE bool produce_file(struct workspace space, struct copy_order order,
+/*
+ * Stores a copy of the rows as a pending object, if all are `allowed`, and fills in its record. The
+ * file's statistics are allocated from `results`.
+ */
+MUST_USE bool produce_file(struct workspace workspace, struct copy_order order,
                            const struct predicate *allowed, struct arena *results,
                            struct file *file, struct error *err);
 
-/* The same for a file that the worker has written, in the schema's own form. */
-MUST_USE bool produce_from(struct workspace space, const struct input *written,
+/* The same for a file that the worker has already written, with exactly the schema's columns. */
+MUST_USE bool produce_from(struct workspace workspace, const struct input *written,
                            const struct predicate *allowed, struct arena *results,
                            struct file *file, struct error *err);
 

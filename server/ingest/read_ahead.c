@@ -7,14 +7,15 @@
 /* Footers that are too long for the first read are read in runs of up to this size in all. */
 #define LONG_FOOTER_BYTES (16 * MIB)
 
+/* How many uploads are read ahead at most. */
 enum { WINDOW = 4 * PARALLEL_MAX_WIDTH };
 
 struct entry {
     struct upload upload;
-    struct arena *arena; /* of the rest; NULL before it is read, and once it is taken */
+    struct arena *arena; /* holds `tail` and `error`; NULL before reading, and once taken */
     struct bytes tail;
-    int64_t size;
-    size_t needed;
+    int64_t size;  /* of the object */
+    size_t needed; /* the size of a tail that has the whole footer */
     const struct error *error; /* kept for its turn, as an earlier upload may fail first */
 };
 
@@ -23,7 +24,7 @@ struct read_ahead {
     const struct store *store;
     struct entry *entries;
     size_t count;
-    json_t *places; /* in `entries`, by key */
+    json_t *indexes; /* into `entries`, by the object's key */
 };
 
 /* Entries that are read together. */
@@ -49,23 +50,23 @@ struct read_ahead *read_ahead_new(struct arena *arena, const struct store *store
     return ahead;
 }
 
-static const json_t *find_place(const struct read_ahead *ahead, const struct upload *upload)
+static const json_t *find_index(const struct read_ahead *ahead, const struct upload *upload)
 {
-    return json_object_getn(ahead->places, (const char *)&upload->key, sizeof(upload->key));
+    return json_object_getn(ahead->indexes, (const char *)&upload->key, sizeof(upload->key));
 }
 
 void read_ahead_expect(struct read_ahead *ahead, const struct upload *upload)
 {
-    if (!ahead->places)
-        ahead->places = json_keep(ahead->arena, json_object());
-    if (find_place(ahead, upload))
+    if (!ahead->indexes)
+        ahead->indexes = json_keep(ahead->arena, json_object());
+    if (find_index(ahead, upload))
         return;
-    json_object_setn_new_nocheck(ahead->places, (const char *)&upload->key, sizeof(upload->key),
+    json_object_setn_new_nocheck(ahead->indexes, (const char *)&upload->key, sizeof(upload->key),
                                  json_integer((json_int_t)ahead->count));
     ARENA_PUSH(ahead->arena, ahead->entries, ahead->count)->upload = *upload;
 }
 
-static bool join(const struct store *store, const struct upload *upload, struct error *err)
+static bool join_parts(const struct store *store, const struct upload *upload, struct error *err)
 {
     return upload->parts.count == 0 || store_join(store, upload->key, upload->parts, err);
 }
@@ -76,6 +77,7 @@ static bool keep_error(struct entry *entry, const struct error *err)
     return false;
 }
 
+/* The first read of an upload, which is enough for most footers. */
 static bool read_start(void *argument, size_t index, struct error *err)
 {
     const struct run *run = argument;
@@ -84,15 +86,20 @@ static bool read_start(void *argument, size_t index, struct error *err)
     if (entry->arena)
         return true;
     entry->arena = arena_new();
-    return (join(run->store, &entry->upload, err) &&
-            object_peek_tail(run->store, entry->arena, entry->upload.key, &entry->tail,
-                             &entry->size, &entry->needed, err)) ||
-           keep_error(entry, err);
+    if (!join_parts(run->store, &entry->upload, err))
+        return keep_error(entry, err);
+    if (!object_peek_tail(run->store, entry->arena, entry->upload.key, &entry->tail, &entry->size,
+                          &entry->needed, err))
+        return keep_error(entry, err);
+    return true;
 }
 
+/* The size of the second read, or 0 if none is due. */
 static size_t bytes_to_read(const struct entry *entry)
 {
-    return entry->arena && !entry->error && entry->needed > entry->tail.size ? entry->needed : 0;
+    if (!entry->arena || entry->error)
+        return 0;
+    return entry->needed > entry->tail.size ? entry->needed : 0;
 }
 
 static bool read_rest(void *argument, size_t index, struct error *err)
@@ -100,46 +107,50 @@ static bool read_rest(void *argument, size_t index, struct error *err)
     const struct run *run = argument;
     struct entry *entry = &run->entries[index];
 
-    return bytes_to_read(entry) == 0 ||
-           store_get_tail(run->store, entry->arena, entry->upload.key, entry->needed, &entry->tail,
-                          &entry->size, err) ||
-           keep_error(entry, err);
+    if (bytes_to_read(entry) == 0)
+        return true;
+    if (!store_get_tail(run->store, entry->arena, entry->upload.key, entry->needed, &entry->tail,
+                        &entry->size, err))
+        return keep_error(entry, err);
+    return true;
 }
 
-/* At least one, however long its footer. */
-static size_t count_affordable(const struct entry *entries, size_t count)
+/* How many of the entries can have their second reads together. It is at least one. */
+static size_t count_within_budget(const struct entry *entries, size_t count)
 {
-    size_t total = bytes_to_read(entries), affordable = 1;
+    size_t total = bytes_to_read(&entries[0]);
 
-    while (affordable < count &&
-           (total += bytes_to_read(&entries[affordable])) <= LONG_FOOTER_BYTES)
-        affordable++;
-    return affordable;
+    for (size_t i = 1; i < count; i++) {
+        total += bytes_to_read(&entries[i]);
+        if (total > LONG_FOOTER_BYTES)
+            return i;
+    }
+    return count;
 }
 
-/* Sees to it that this entry has its footer or its error, and reads those after it meanwhile. */
+/* Leaves the entry `first` with its footer or its error, and reads those after it meanwhile. */
 static void read_from(const struct read_ahead *ahead, size_t first)
 {
     struct run run = {ahead->store, &ahead->entries[first]};
     size_t count = MIN(ahead->count - first, WINDOW), width = store_concurrency(ahead->store);
-    struct error kept;
+    struct error ignored; /* each entry keeps its own */
 
     if (!run.entries->arena)
-        (void)!parallel_for(count, width, read_start, &run, &kept);
+        (void)!parallel_for(count, width, read_start, &run, &ignored);
     if (bytes_to_read(run.entries) > 0)
-        (void)!parallel_for(count_affordable(run.entries, count), width, read_rest, &run, &kept);
+        (void)!parallel_for(count_within_budget(run.entries, count), width, read_rest, &run, &ignored);
 }
 
 bool read_ahead_take(struct read_ahead *ahead, const struct upload *upload, struct arena *arena,
                      struct bytes *tail, int64_t *size, struct error *err)
 {
-    const json_t *place = find_place(ahead, upload);
+    const json_t *found = find_index(ahead, upload);
 
-    if (!place)
-        return join(ahead->store, upload, err) &&
+    if (!found)
+        return join_parts(ahead->store, upload, err) &&
                object_read_tail(ahead->store, arena, upload->key, tail, size, err);
 
-    size_t index = (size_t)json_integer_value(place);
+    size_t index = (size_t)json_integer_value(found);
     struct entry *entry = &ahead->entries[index];
     read_from(ahead, index);
     if (entry->error) {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "catalog/options.h"
+#include "commit/batch.h"
 #include "metadata/edits.h"
 #include "metadata/erasures.h"
 #include "metadata/files.h"

@@ -1,6 +1,6 @@
 /*
- * NDJSON rows, and bitmaps of rows. What is stored of the first must be JSON, or no worker could
- * read the table.
+ * Reads the input both as a bitmap of rows and as NDJSON. Rows that are accepted must be stored as
+ * one JSON object each, or no worker could read the table.
  */
 #include "base/row_set.h"
 #include "ingest/json_rows.h"

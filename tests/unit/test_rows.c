@@ -13,7 +13,7 @@ struct sample {
     bool *has;
 };
 
-/* Empty sets and prefixes are held in another way, so they must come up often. */
+/* A row set stores empty sets and prefixes without a bitmap, so those must come up often. */
 static struct sample random_sample(void)
 {
     struct sample sample = {.has = ARENA_ARRAY(arena, bool, ROWS)};
@@ -31,15 +31,16 @@ static struct sample random_sample(void)
     return sample;
 }
 
+/* Checks a set against a flag for each row. The offset of 3 keeps its bits out of line with bytes. */
 static void expect(struct row_set set, const bool *has)
 {
-    uint8_t *mask = arena_alloc(arena, ROWS / 8 + 1);
+    uint8_t *selection = arena_alloc(arena, ROWS / 8 + 1);
     int64_t count = 0, wrong = 0;
 
-    row_set_mark(set, mask, 3);
+    row_set_mark(set, selection, 3);
     for (size_t row = 0; row < ROWS; row++) {
         count += has[row];
-        wrong += has[row] != (mask[(row + 3) / 8] >> (7 - (row + 3) % 8) & 1);
+        wrong += has[row] != (selection[(row + 3) / 8] >> (7 - (row + 3) % 8) & 1);
     }
     ck_assert_int_eq(wrong, 0);
     ck_assert_int_eq(set.count, count);
@@ -50,19 +51,19 @@ START_TEST(row_sets_agree_with_arrays_of_flags)
     for (int round = 0; round < 100; round++) {
         struct sample a = random_sample(), b = random_sample();
         bool *both = ARENA_ARRAY(arena, bool, ROWS), *rest = ARENA_ARRAY(arena, bool, ROWS),
-             *placed = ARENA_ARRAY(arena, bool, ROWS);
-        uint8_t *mask = arena_alloc(arena, ROWS / 8 + 1);
+             *picked = ARENA_ARRAY(arena, bool, ROWS);
+        uint8_t *selection = arena_alloc(arena, ROWS / 8 + 1);
 
-        for (size_t row = 0, place = 5; row < ROWS; place += a.has[row++]) {
+        for (size_t row = 0, index = 5; row < ROWS; index += a.has[row++]) {
             both[row] = a.has[row] && b.has[row];
             rest[row] = a.has[row] && !b.has[row];
-            placed[row] = a.has[row] && place < ROWS && b.has[place];
+            picked[row] = a.has[row] && index < ROWS && b.has[index];
         }
-        row_set_mark(b.set, mask, 5);
+        row_set_mark(b.set, selection, 5);
         expect(row_set_and(arena, a.set, b.set), both);
-        expect(row_set_selected(arena, a.set, (struct bytes){mask, ROWS / 8 + 1}, 5), both);
+        expect(row_set_selected(arena, a.set, (struct bytes){selection, ROWS / 8 + 1}, 5), both);
         expect(row_set_minus(arena, a.set, b.set), rest);
-        expect(row_set_at(arena, a.set, b.set, 5), placed);
+        expect(row_set_at(arena, a.set, b.set, 5), picked);
 
         struct buf out = {.arena = arena};
         struct row_set read;

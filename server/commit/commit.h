@@ -1,0 +1,59 @@
+/* A commit whose files have been checked: what it adds to each table, and what became of it. */
+#ifndef TARN_COMMIT_COMMIT_H
+#define TARN_COMMIT_COMMIT_H
+
+#include "access/scope.h"
+#include "base/tasks.h"
+#include "commit/idempotency.h"
+#include "metadata/file.h"
+#include "metadata/schemas.h"
+
+enum { COMMIT_MAX_TABLES = 100, COMMIT_MAX_FILES = 10000, COMMIT_MAX_OPERATIONS = 10000 };
+
+/* A stream must stand at `from`, unless it is new, and then stands at `to`. */
+struct stream_move {
+    const char *id;
+    int64_t from, to;
+};
+
+/* What a commit adds to one table. */
+struct change {
+    const struct table *table;
+    struct file **files; /* none is empty */
+    size_t count;
+    int64_t inline_bytes; /* what the files count against the table's inline limit */
+    struct stream_move *streams;
+    size_t stream_count;
+
+    /* See commit/units.h. */
+    json_t *known_units; /* by column id, the new ones included; NULL until it is needed */
+    struct column_unit *new_units;
+    size_t new_unit_count;
+};
+
+struct commit {
+    int32_t principal;
+    struct change *changes; /* one for each table */
+    size_t count;
+    size_t file_count; /* in all changes */
+    const char *message;
+    json_t *labels;
+    struct idempotency key;
+    json_t *reply; /* stored under the key; a replay adds the version to it */
+
+    /* The outcome. */
+    int64_t version;
+    struct error error;
+
+    /* Only the committer uses these. */
+    struct latch *latch;
+    int64_t deadline; /* monotonic; it is not retried after this */
+    bool goes_alone;  /* a batch that held it has failed, so it is retried by itself */
+    TAILQ_ENTRY(commit) link;
+};
+
+/* Checks and sets a commit's message and labels. Either may be NULL. */
+MUST_USE bool commit_annotate(struct commit *commit, struct arena *arena, const char *message,
+                              json_t *labels, struct error *err);
+
+#endif
