@@ -80,8 +80,11 @@ static void add_commit(struct arena *arena, struct append_batch *batch, const st
     *ARENA_PUSH(arena, batch->commits, batch->commit_count) =
         (struct new_commit){commit->message, commit->labels};
     if (commit->key.is_set)
-        *ARENA_PUSH(arena, batch->keys, batch->key_count) = (struct key_claim){
-            .commit = (int32_t)batch->commit_count, .key = commit->key.key, .request = commit->key.request, .reply = commit->reply};
+        *ARENA_PUSH(arena, batch->keys, batch->key_count) =
+            (struct key_claim){.commit = (int32_t)batch->commit_count,
+                               .key = commit->key.key,
+                               .request = commit->key.request,
+                               .reply = commit->reply};
 }
 
 static int compare_changes(const void *a, const void *b)

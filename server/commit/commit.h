@@ -2,7 +2,7 @@
 #ifndef TARN_COMMIT_COMMIT_H
 #define TARN_COMMIT_COMMIT_H
 
-#include "access/scope.h"
+#include "access/open.h"
 #include "base/tasks.h"
 #include "commit/idempotency.h"
 #include "metadata/file.h"

@@ -5,8 +5,8 @@
  * blocked table holds up no other. These hold:
  *
  * - A submitted commit is in one queue or in one lane's batch, until exactly one latch_done.
- * - A commit is retried only after ERR_BUSY, which says that it has not been made. One whose outcome
- *   is in doubt ends with ERR_COMMIT_UNKNOWN.
+ * - A commit is retried only after ERR_BUSY, which says that it has not been made. One whose
+ * outcome is in doubt ends with ERR_COMMIT_UNKNOWN.
  * - The commits of a slow batch all have the same tables.
  * - When a batch fails for a cause that one commit may have brought, each is retried alone.
  * - Every commit has a table, so a batch has no more commits than BATCH_TABLES.
@@ -65,7 +65,7 @@ static bool same_tables(const struct commit *a, const struct commit *b)
 
 /* A slow batch waits as one, so it takes only commits that wait for the same thing. */
 static bool may_join(const struct queue *queue, const struct batch *batch,
-                    const struct commit *commit)
+                     const struct commit *commit)
 {
     if (batch->count == 0 || !queue->is_slow)
         return true;

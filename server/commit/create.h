@@ -2,7 +2,7 @@
 #ifndef TARN_COMMIT_CREATE_H
 #define TARN_COMMIT_CREATE_H
 
-#include "access/scope.h"
+#include "access/open.h"
 
 struct table_spec {
     struct table_name name;

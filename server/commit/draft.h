@@ -9,8 +9,8 @@
  *
  * - The commit has one change for each table, and every file of a change was checked under the same
  *   stamp of that table.
- * - A file is in the commit while its scan runs, and the worker writes to its record. So nothing may
- *   read that record, or free the arena, until the latch has resumed, even after a failure.
+ * - A file is in the commit while its scan runs, and the worker writes to its record. So nothing
+ * may read that record, or free the arena, until the latch has resumed, even after a failure.
  * - A commit is written only once draft_check has found that every scan passed.
  * - A draft that creates its table has no other table.
  */

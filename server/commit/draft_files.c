@@ -50,7 +50,9 @@ static bool check_units(struct draft *draft, const struct inspection *inspection
            units_admit(draft->caller, change, inspection, err);
 }
 
-/* Adds the file, and starts its scan if it needs one. The caller must not use the inspection again. */
+/*
+ * Adds the file, and starts its scan if it needs one. The caller must not use the inspection again.
+ */
 static bool end_inspection(struct draft *draft, struct inspection *inspection,
                            const struct table *table, struct error *err)
 {

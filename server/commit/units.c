@@ -21,7 +21,8 @@ static bool load_fixed_units(const struct unit_check *check)
     struct column_unit *fixed;
     size_t count;
 
-    if (!meta_list_units(&check->caller->db, arena, check->change->table->lineage, &fixed, &count, check->err))
+    if (!meta_list_units(&check->caller->db, arena, check->change->table->lineage, &fixed, &count,
+                         check->err))
         return false;
     check->change->known_units = json_keep(arena, json_object());
     for (size_t i = 0; i < count; i++)
@@ -51,7 +52,8 @@ static bool admit_unit(const struct unit_check *check, const struct field *field
     if (unit)
         return strcmp(unit, field->unit) == 0 || refuse_unit(check, field, unit);
 
-    const struct column_unit first = {field->column, arena_strdup(check->caller->arena, field->unit)};
+    const struct column_unit first = {field->column,
+                                      arena_strdup(check->caller->arena, field->unit)};
     *ARENA_PUSH(check->caller->arena, change->new_units, change->new_unit_count) = first;
     note_unit(check->caller->arena, change, first);
     return true;
@@ -68,7 +70,8 @@ static bool admit_field(const struct unit_check *check, const struct field *fiel
 bool units_admit(struct caller *caller, struct change *change, const struct inspection *inspection,
                  struct error *err)
 {
-    const struct unit_check check = {.caller = caller, .change = change, .inspection = inspection, .err = err};
+    const struct unit_check check = {
+        .caller = caller, .change = change, .inspection = inspection, .err = err};
 
     return inspection->footer.rows == 0 || admit_field(&check, inspection->footer.root);
 }

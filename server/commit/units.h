@@ -1,9 +1,9 @@
 /*
  * Keeps each column of durations or periods in one unit of time.
  *
- * Parquet stores such a value as a bare count, and only a note in the footer names the unit. So that
- * equal counts in a column mean the same, the first file that names a unit fixes it, and a file
- * with another is refused. A file that names no unit is always accepted.
+ * Parquet stores such a value as a bare count, and only a note in the footer names the unit. So
+ * that equal counts in a column mean the same, the first file that names a unit fixes it, and a
+ * file with another is refused. A file that names no unit is always accepted.
  *
  * Files are checked here, before any lock. The commit stores the new units, and is ERR_STALE if
  * another commit has fixed a different one meanwhile.

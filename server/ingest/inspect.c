@@ -83,7 +83,7 @@ static bool finish_binding(struct inspection *inspection, struct caller *caller,
 }
 
 bool inspect_bind(struct inspection *inspection, struct caller *caller, const struct table *table,
-                 const struct schema *schema, struct error *err)
+                  const struct schema *schema, struct error *err)
 {
     struct footer *footer = &inspection->footer;
     struct file *file = inspection->file;
@@ -125,4 +125,3 @@ bool inspect_json(struct inspection *inspection, struct caller *caller, const st
         file->rows > 0 && !stats_prove(inspection->arena, &inspection->allowed, file->stats);
     return true;
 }
-

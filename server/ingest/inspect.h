@@ -1,14 +1,14 @@
 /*
  * Checks one file against its table, before any lock is taken, and fills in the file's record.
  *
- * A Parquet file has its footer read (inspect_body or inspect_object), and is then bound to a schema
- * (inspect_bind). JSON rows take one call, inspect_json. If that leaves `needs_scan` set, the check
- * is complete only once a worker has read the rows: see ingest/scan.h.
+ * A Parquet file has its footer read (inspect_body or inspect_object), and is then bound to a
+ * schema (inspect_bind). JSON rows take one call, inspect_json. If that leaves `needs_scan` set,
+ * the check is complete only once a worker has read the rows: see ingest/scan.h.
  */
 #ifndef TARN_INGEST_INSPECT_H
 #define TARN_INGEST_INSPECT_H
 
-#include "access/scope.h"
+#include "access/open.h"
 #include "catalog/backend.h"
 #include "expr/predicate.h"
 #include "ingest/json_rows.h"

@@ -26,8 +26,8 @@ bool measure_allowed(struct worker *worker, struct arena *arena, const struct in
 }
 
 /* Reads the finished file's footer as it would an upload's, and gives the id of its mapping. */
-static bool intern_mapping(struct workspace workspace, const char *path, const struct column *schema,
-                           int32_t *mapping, struct error *err)
+static bool intern_mapping(struct workspace workspace, const char *path,
+                           const struct column *schema, int32_t *mapping, struct error *err)
 {
     struct bytes parquet;
     struct footer footer;
@@ -39,8 +39,8 @@ static bool intern_mapping(struct workspace workspace, const char *path, const s
         return false;
     if (!mapping_bind(workspace.arena, &footer, schema, &needs_scan, err))
         return false;
-    return catalog_intern_mapping(workspace.backend->catalog, workspace.db, workspace.arena, footer.root,
-                                  mapping, err);
+    return catalog_intern_mapping(workspace.backend->catalog, workspace.db, workspace.arena,
+                                  footer.root, mapping, err);
 }
 
 bool produce_from(struct workspace workspace, const struct input *written,
@@ -51,9 +51,11 @@ bool produce_from(struct workspace workspace, const struct input *written,
     struct bytes stats;
 
     *file = (struct file){.is_measured = true};
-    if (!measure_allowed(workspace.worker, workspace.arena, written, allowed, &file->rows, &stats, err))
+    if (!measure_allowed(workspace.worker, workspace.arena, written, allowed, &file->rows, &stats,
+                         err))
         return false;
-    if (!output_finish(workspace.worker, workspace.arena, written->sources->file, written->schema, err))
+    if (!output_finish(workspace.worker, workspace.arena, written->sources->file, written->schema,
+                       err))
         return false;
     file->stats = bytes_copy(results, stats);
     if (!intern_mapping(workspace, path, written->schema, &file->mapping, err))
@@ -63,12 +65,13 @@ bool produce_from(struct workspace workspace, const struct input *written,
     return store_put_file(workspace.backend->store, file->key, path, &file->size, err);
 }
 
-bool produce_file(struct workspace workspace, struct copy_order order, const struct predicate *allowed,
-                  struct arena *results, struct file *file, struct error *err)
+bool produce_file(struct workspace workspace, struct copy_order order,
+                  const struct predicate *allowed, struct arena *results, struct file *file,
+                  struct error *err)
 {
     order.output = scratch_name(workspace.arena, "parquet");
     if (!rows_copy(workspace.worker, workspace.arena, &order, &file->rows, err))
         return false;
-    return produce_from(workspace, &INPUT_OF(order.input->schema, order.output), allowed, results, file,
-                        err);
+    return produce_from(workspace, &INPUT_OF(order.input->schema, order.output), allowed, results,
+                        file, err);
 }

@@ -14,8 +14,8 @@ struct entry {
     struct upload upload;
     struct arena *arena; /* holds `tail` and `error`; NULL before reading, and once taken */
     struct bytes tail;
-    int64_t size;  /* of the object */
-    size_t needed; /* the size of a tail that has the whole footer */
+    int64_t size;              /* of the object */
+    size_t needed;             /* the size of a tail that has the whole footer */
     const struct error *error; /* kept for its turn, as an earlier upload may fail first */
 };
 
@@ -138,7 +138,8 @@ static void read_from(const struct read_ahead *ahead, size_t first)
     if (!run.entries->arena)
         (void)!parallel_for(count, width, read_start, &run, &ignored);
     if (bytes_to_read(run.entries) > 0)
-        (void)!parallel_for(count_within_budget(run.entries, count), width, read_rest, &run, &ignored);
+        (void)!parallel_for(count_within_budget(run.entries, count), width, read_rest, &run,
+                            &ignored);
 }
 
 bool read_ahead_take(struct read_ahead *ahead, const struct upload *upload, struct arena *arena,

@@ -11,7 +11,8 @@ static bool encode_value(struct row_encoder *encoder, json_t *json, const struct
 
 static bool refuse(const struct row_encoder *encoder, const struct column *column, const char *why)
 {
-    return fail(encoder->err, ERR_INVALID_ROW, "column \"%s\": %s", column_path(encoder->scratch, column), why);
+    return fail(encoder->err, ERR_INVALID_ROW, "column \"%s\": %s",
+                column_path(encoder->scratch, column), why);
 }
 
 /* base/json_exact.h wraps exact numbers and texts in objects, which do not count. */
@@ -22,7 +23,8 @@ static bool is_object(const struct row_encoder *encoder, const json_t *json)
 }
 
 /* Adds a value to the statistics. Bytes that become a bound are copied, to outlive the row. */
-static void note_value(struct row_encoder *encoder, struct constant constant, const struct column *column)
+static void note_value(struct row_encoder *encoder, struct constant constant,
+                       const struct column *column)
 {
     struct column_stats *stats = &encoder->stats[column->id];
     struct bytes *bytes = &constant.value.bytes;
@@ -56,8 +58,8 @@ static void note_null(struct row_encoder *encoder, const struct column *column)
 }
 
 /* Puts an object's members in the order of the struct's fields. */
-static bool match_keys(const struct row_encoder *encoder, json_t *object, const struct column *parent,
-                       json_t **members)
+static bool match_keys(const struct row_encoder *encoder, json_t *object,
+                       const struct column *parent, json_t **members)
 {
     const struct column *column, *expected = parent->children;
     const char *key;
@@ -79,7 +81,8 @@ static bool match_keys(const struct row_encoder *encoder, json_t *object, const 
     return true;
 }
 
-static bool encode_members(struct row_encoder *encoder, json_t **members, const struct column *parent)
+static bool encode_members(struct row_encoder *encoder, json_t **members,
+                           const struct column *parent)
 {
     const char *opening = "\"";
 
@@ -115,7 +118,8 @@ static bool encode_struct(struct row_encoder *encoder, json_t *object, const str
     return match_keys(encoder, object, column, members) && encode_members(encoder, members, column);
 }
 
-static bool encode_list(struct row_encoder *encoder, const json_t *array, const struct column *column)
+static bool encode_list(struct row_encoder *encoder, const json_t *array,
+                        const struct column *column)
 {
     buf_byte(&encoder->out, '[');
     for (size_t i = 0; i < json_array_size(array); i++) {
@@ -127,8 +131,11 @@ static bool encode_list(struct row_encoder *encoder, const json_t *array, const 
     return true;
 }
 
-/* The map key that was written from `start` on. Equal keys, such as 0 and -0, give the same text. */
-static const char *key_identity(const struct row_encoder *encoder, size_t start, const struct column *key)
+/*
+ * The map key that was written from `start` on. Equal keys, such as 0 and -0, give the same text.
+ */
+static const char *key_identity(const struct row_encoder *encoder, size_t start,
+                                const struct column *key)
 {
     static const char negative_zero[] = "\"-0\"";
     char *text = arena_copy(encoder->scratch, encoder->out.data + start, encoder->out.size - start);
@@ -140,8 +147,8 @@ static const char *key_identity(const struct row_encoder *encoder, size_t start,
     return text;
 }
 
-static bool encode_entry(struct row_encoder *encoder, json_t *key, json_t *value, const struct column *map,
-                         json_t *seen)
+static bool encode_entry(struct row_encoder *encoder, json_t *key, json_t *value,
+                         const struct column *map, json_t *seen)
 {
     buf_text(&encoder->out, json_object_size(seen) ? ",{\"0\":" : "{\"0\":");
 
@@ -179,7 +186,8 @@ static bool encode_map(struct row_encoder *encoder, json_t *json, const struct c
 
     buf_byte(&encoder->out, '[');
     json_object_foreach (json, key, value)
-        if (!encode_entry(encoder, json_keep(encoder->scratch, json_exact_key(key)), value, column, seen))
+        if (!encode_entry(encoder, json_keep(encoder->scratch, json_exact_key(key)), value, column,
+                          seen))
             return false;
     json_array_foreach (json, i, value)
         if (!encode_pair(encoder, value, column, seen))
@@ -188,7 +196,8 @@ static bool encode_map(struct row_encoder *encoder, json_t *json, const struct c
     return true;
 }
 
-static bool encode_leaf(struct row_encoder *encoder, const json_t *json, const struct column *column)
+static bool encode_leaf(struct row_encoder *encoder, const json_t *json,
+                        const struct column *column)
 {
     struct constant constant;
 
@@ -206,7 +215,7 @@ static bool encode_value(struct row_encoder *encoder, json_t *json, const struct
     switch (column->type.kind) {
     case TYPE_STRUCT:
         return is_object(encoder, json) ? encode_struct(encoder, json, column)
-                                  : refuse(encoder, column, "a struct must be an object");
+                                        : refuse(encoder, column, "a struct must be an object");
     case TYPE_LIST:
         return json_is_array(json) ? encode_list(encoder, json, column)
                                    : refuse(encoder, column, "a list must be an array");

@@ -1,62 +1,71 @@
 #include "transaction/alteration.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "access/policies.h"
 #include "expr/column_edit.h"
 
-static void begin(struct working_table *w, const struct schema *from, struct column *root)
+static void begin(struct working_table *working, const struct schema *from, struct column *root)
 {
-    struct alteration *a = w->alteration = ARENA_NEW(w->arena, struct alteration);
-
-    *a = (struct alteration){.root = root, .size = column_size(root)};
-    a->schema = (struct schema){w->opened->schema->version + 1, root,
-                                .last_column_id = w->table.schema->last_column_id,
-                                .comment = from->comment};
-    alteration_cluster(w, from->cluster_by, from->cluster_count);
+    working->alteration = ARENA_NEW(working->arena, struct alteration);
+    *working->alteration = (struct alteration){
+        .schema = {.version = working->opened->schema->version + 1,
+                   .root = root,
+                   .last_column_id = working->table.schema->last_column_id,
+                   .comment = from->comment},
+        .root = root,
+        .size = column_size(root),
+    };
+    alteration_cluster(working, from->cluster_by, from->cluster_count);
 }
 
-struct alteration *alteration_of(struct working_table *w)
+struct alteration *alteration_of(struct working_table *working)
 {
-    if (!w->alteration)
-        begin(w, w->table.schema, schema_copy(w->arena, w->table.schema->root));
-    w->alteration->is_settled = false;
-    return w->alteration;
+    if (!working->alteration)
+        begin(working, working->table.schema,
+              schema_copy(working->arena, working->table.schema->root));
+    working->alteration->is_flushed = false;
+    return working->alteration;
 }
 
-void alteration_restart(struct working_table *w, const struct schema *schema, struct column *root)
+void alteration_restart(struct working_table *working, const struct schema *schema,
+                        struct column *root)
 {
-    begin(w, schema, root);
-    w->alteration->may_break_policies = true;
+    begin(working, schema, root);
+    working->alteration->may_break_policies = true;
 }
 
-void alteration_cluster(struct working_table *w, const struct column *const *columns, size_t count)
+void alteration_cluster(struct working_table *working, const struct column *const *columns,
+                        size_t count)
 {
-    struct alteration *a = w->alteration;
+    struct alteration *alteration = working->alteration;
 
-    a->cluster_ids = ARENA_ARRAY(w->arena, int, count);
-    a->schema.cluster_by = ARENA_ARRAY(w->arena, const struct column *, count);
-    a->schema.cluster_count = count;
+    assert(alteration && !alteration->is_flushed);
+    alteration->cluster_ids = ARENA_ARRAY(working->arena, int, count);
+    alteration->schema.cluster_by = ARENA_ARRAY(working->arena, const struct column *, count);
+    alteration->schema.cluster_count = count;
     for (size_t i = 0; i < count; i++)
-        a->cluster_ids[i] = columns[i]->id;
+        alteration->cluster_ids[i] = columns[i]->id;
 }
 
-bool alteration_drop(struct working_table *w, struct column *column, struct error *err)
+bool alteration_drop(struct working_table *working, struct column *column, struct error *err)
 {
-    struct alteration *a = w->alteration;
+    struct alteration *alteration = working->alteration;
     struct schema_size dropped = column_size(column);
 
+    assert(alteration && !alteration->is_flushed);
     if (column->parent->count == 1)
-        return column_refuse_empty(w->arena, column->parent, err);
-    for (size_t i = 0; i < a->schema.cluster_count; i++)
-        if (a->cluster_ids[i] == column->id)
+        return column_refuse_empty(working->arena, column->parent, err);
+    for (size_t i = 0; i < alteration->schema.cluster_count; i++)
+        if (alteration->cluster_ids[i] == column->id)
             return fail(err, ERR_INVALID_REQUEST,
                         "the table is clustered by \"%s\"; use set_cluster_by first",
                         column->name.text);
-    a->size.columns -= dropped.columns;
-    a->size.weight -= dropped.weight;
-    a->may_break_policies = true;
-    column_remove(w->arena, column);
+    alteration->size.columns -= dropped.columns;
+    alteration->size.weight -= dropped.weight;
+    alteration->may_break_policies = true;
+    column_remove(working->arena, column);
     return true;
 }
 
@@ -67,9 +76,13 @@ static bool same_text(const char *a, const char *b)
 
 static bool same_columns(const struct column *a, const struct column *b)
 {
-    if (a->id != b->id || a->count != b->count || a->nullable != b->nullable ||
-        !type_equal(a->type, b->type) || !same_text(a->name.text, b->name.text) ||
-        !same_text(a->comment, b->comment) || !same_text(a->fallback.text, b->fallback.text))
+    if (a->id != b->id || a->count != b->count)
+        return false;
+    if (a->nullable != b->nullable || !type_equal(a->type, b->type))
+        return false;
+    if (!same_text(a->name.text, b->name.text) || !same_text(a->comment, b->comment))
+        return false;
+    if (!same_text(a->fallback.text, b->fallback.text))
         return false;
     for (size_t i = 0; i < a->count; i++)
         if (!same_columns(&a->children[i], &b->children[i]))
@@ -88,21 +101,24 @@ static bool same_schemas(const struct schema *a, const struct schema *b)
     return same_columns(a->root, b->root);
 }
 
-bool alteration_settle(struct caller *caller, struct working_table *w, struct error *err)
+bool alteration_flush(struct caller *caller, struct working_table *working, struct error *err)
 {
-    struct alteration *a = w->alteration;
+    struct alteration *alteration = working->alteration;
 
-    if (!a || a->is_settled)
+    if (!alteration || alteration->is_flushed)
         return true;
-    for (size_t i = 0; i < a->schema.cluster_count; i++)
-        a->schema.cluster_by[i] = column_by_id(a->root, a->cluster_ids[i]);
-    if (a->may_break_policies && w->table.row_security &&
-        !policies_check_schema(caller, &w->table, &a->schema, err))
+    for (size_t i = 0; i < alteration->schema.cluster_count; i++)
+        alteration->schema.cluster_by[i] =
+            column_by_id(alteration->root, alteration->cluster_ids[i]);
+    if (alteration->may_break_policies && working->table.row_security &&
+        !policies_check_schema(caller, &working->table, &alteration->schema, err))
         return false;
-    a->may_break_policies = false;
-    a->is_settled = true;
-    a->schema.alterations++;
+    alteration->may_break_policies = false;
+    alteration->is_flushed = true;
+    alteration->schema.alterations++;
     /* A change that changes nothing must not fail the writers who require the schema. */
-    w->table.schema = same_schemas(&a->schema, w->opened->schema) ? w->opened->schema : &a->schema;
+    working->table.schema = same_schemas(&alteration->schema, working->opened->schema)
+                                ? working->opened->schema
+                                : &alteration->schema;
     return true;
 }

@@ -1,8 +1,8 @@
 /*
  * A table's schema while a transaction changes it. Operations change one copy in place, and each
- * checks only what it touches. What needs the whole schema waits until the alteration is *settled*:
- * before any other kind of operation, and before publishing. Until then the working table's schema
- * must not be read.
+ * checks only what it touches, so that a commit of many stays cheap. The checks that need the whole
+ * schema wait until the alteration is *flushed*, which happens before any other kind of operation
+ * and before publishing. Until then the working table's schema must not be read.
  */
 #ifndef TARN_TRANSACTION_ALTERATION_H
 #define TARN_TRANSACTION_ALTERATION_H
@@ -11,23 +11,27 @@
 
 struct alteration {
     struct schema schema;
-    struct column *root; /* the schema's */
+    struct column *root; /* the schema's, which may be changed through this pointer */
     struct schema_size size;
-    int *cluster_ids; /* columns move, so `cluster_by` is good only once settled */
-    bool is_settled, may_break_policies;
+    int *cluster_ids; /* columns move in memory, so `schema.cluster_by` is set only by a flush */
+    bool is_flushed;
+    bool may_break_policies; /* the next flush must check them against the schema */
 };
 
-/* Begins one if need be. The caller may change it, so it is no longer settled. */
+/* Gives the alteration for the caller to change, and begins one if need be. */
 struct alteration *alteration_of(struct working_table *working);
 /* Starts again from an earlier schema, with `root` as a copy of its columns. */
 void alteration_restart(struct working_table *working, const struct schema *schema,
                         struct column *root);
+
+/* These two need an alteration that has not been flushed. */
 void alteration_cluster(struct working_table *working, const struct column *const *columns,
                         size_t count);
 MUST_USE bool alteration_drop(struct working_table *working, struct column *column,
                               struct error *err);
-/* Makes it the working table's schema, unless it has come to be the same as the committed one. */
-MUST_USE bool alteration_settle(struct caller *caller, struct working_table *working,
-                                struct error *err);
+
+/* Makes any alteration the working table's schema, unless it equals the committed one. */
+MUST_USE bool alteration_flush(struct caller *caller, struct working_table *working,
+                               struct error *err);
 
 #endif

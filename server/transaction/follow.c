@@ -1,85 +1,109 @@
+/*
+ * A compaction *moves* rows: it deletes them from some files, writes them to new ones, and records
+ * where each went (catalog/moves.h). A row may have been moved many times, so this works in rounds.
+ * In a round, a row is *final* if it is live where it is, or if no compaction has moved it from
+ * there. Each other row goes to its next position, for the next round. These hold:
+ *
+ * - Between rounds, each row is either final or still to be followed, and never both.
+ * - A move leads to a file with a higher ordinal, so the rounds end.
+ * - A restore can bring a row back to a position that it had left, and it may then be moved again.
+ *   So compactions are tried newest first, and the first that moved a row takes it.
+ */
 #include "transaction/follow.h"
+
+#include <assert.h>
 
 #include "catalog/moves.h"
 #include "metadata/edits.h"
 
-struct pursuit {
+struct follower {
     struct caller *caller;
     const struct working_table *working;
     int64_t after_edit;
     const struct column *schema;
-    struct position_list found;
+    struct position_list final;
 };
 
-/* Takes the live rows out of `rows`. */
-static bool settle_live(struct pursuit *p, struct position_list rows, struct error *err)
+static void add_all(struct arena *arena, struct position_list *to, struct position_list from)
 {
-    struct arena *arena = p->caller->arena;
+    for (size_t i = 0; i < from.count; i++)
+        position_list_add(arena, to, from.items[i].ordinal, from.items[i].rows);
+}
+
+/* Takes the live rows out of a merged list, as final. */
+static bool take_live(struct follower *follower, struct position_list rows, struct error *err)
+{
+    struct arena *arena = follower->caller->arena;
     struct ordinals ordinals = position_list_ordinals(arena, rows);
-    struct file_positions *selection = rows.items;
+    struct file_positions *file = rows.items;
     struct file_slice *live = NULL;
     size_t count;
 
-    if (!working_find(p->working, &p->caller->db, arena, ordinals, &live, &count, err))
+    if (!working_read_live(follower->working, &follower->caller->db, arena, ordinals, &live, &count,
+                           err))
         return false;
     for (size_t i = 0; i < count; i++) {
-        while (selection->ordinal < live[i].file.ordinal)
-            selection++;
-        position_list_add(arena, &p->found, selection->ordinal,
-                          row_set_and(arena, selection->rows, live[i].rows));
-        selection->rows = row_set_minus(arena, selection->rows, live[i].rows);
+        while (file->ordinal < live[i].file.ordinal)
+            file++;
+        assert(file->ordinal == live[i].file.ordinal);
+        position_list_add(arena, &follower->final, file->ordinal,
+                          row_set_and(arena, file->rows, live[i].rows));
+        file->rows = row_set_minus(arena, file->rows, live[i].rows);
     }
     return true;
 }
 
 static bool has_columns(const struct column *schema, const struct column *wanted)
 {
-    for (const struct column *c = wanted; (c = column_next(c));)
-        if (!column_by_id(schema, c->id))
+    for (const struct column *column = column_next(wanted); column; column = column_next(column))
+        if (!column_by_id(schema, column->id))
             return false;
     return true;
 }
 
-static bool carry(struct pursuit *p, int64_t edit, struct position_list from,
-                  struct position_list *to, struct error *err)
+/* Takes the rows that one compaction moved out of `from`, and adds their new positions to `to`. */
+static bool apply_compaction(const struct follower *follower, int64_t edit,
+                             struct position_list from, struct position_list *to, struct error *err)
 {
-    struct caller *caller = p->caller;
-    struct lineage lineage = p->working->table.lineage;
+    struct caller *caller = follower->caller;
+    struct lineage lineage = follower->working->table.lineage;
     const struct schema *written_in;
     struct stored_moves stored;
 
-    if (!meta_read_moves(&caller->db, caller->arena, lineage, edit, &stored, err) ||
-        !catalog_schema(caller->catalog, &caller->db, lineage, moves_schema_version(stored.moves),
+    if (!meta_read_moves(&caller->db, caller->arena, lineage, edit, &stored, err))
+        return false;
+    if (!catalog_schema(caller->catalog, &caller->db, lineage, moves_schema_version(stored.moves),
                         caller->arena, &written_in, err))
         return false;
-    return (p->schema && !has_columns(written_in->root, p->schema)) ||
-           moves_apply(caller->arena, stored.moves, stored.first_output, from, to) ||
-           fail(err, ERR_INTERNAL, "the moves of a compaction are damaged");
+    if (follower->schema && !has_columns(written_in->root, follower->schema))
+        return true;
+    if (!moves_apply(caller->arena, stored.moves, stored.first_output, from, to))
+        return fail(err, ERR_INTERNAL, "the moves of a compaction are damaged");
+    return true;
 }
 
-/* A restore can bring a moved row back to where it was, so the newest move of it is the one. */
-static bool step(struct pursuit *p, struct position_list *rows, struct error *err)
+/* Leaves in `rows` the next positions of those that are not final. */
+static bool follow_round(struct follower *follower, struct position_list *rows, struct error *err)
 {
-    struct arena *arena = p->caller->arena;
+    const struct working_table *working = follower->working;
+    struct arena *arena = follower->caller->arena;
     struct position_list dead = {0}, moved = {0};
     int64_t *edits;
     size_t count;
 
     position_list_merge(arena, rows);
-    if (!settle_live(p, *rows, err))
+    if (!take_live(follower, *rows, err))
         return false;
-    for (size_t i = 0; i < rows->count; i++)
-        position_list_add(arena, &dead, rows->items[i].ordinal, rows->items[i].rows);
+    add_all(arena, &dead, *rows); /* this leaves out the files that have no row left */
 
     struct ordinals ordinals = position_list_ordinals(arena, dead);
-    if (!meta_list_compactions(&p->caller->db, arena, p->working->table.lineage, ordinals,
-                               p->after_edit, p->working->base.edits, &edits, &count, err))
+    if (!meta_list_compactions(&follower->caller->db, arena, working->table.lineage, ordinals,
+                               follower->after_edit, working->base.edits, &edits, &count, err))
         return false;
     for (size_t i = 0; i < count; i++)
-        if (!carry(p, edits[i], dead, &moved, err))
+        if (!apply_compaction(follower, edits[i], dead, &moved, err))
             return false;
-    for (size_t i = 0; i < dead.count; i++)
-        position_list_add(arena, &p->found, dead.items[i].ordinal, dead.items[i].rows);
+    add_all(arena, &follower->final, dead);
     *rows = moved;
     return true;
 }
@@ -87,12 +111,13 @@ static bool step(struct pursuit *p, struct position_list *rows, struct error *er
 bool follow_moves(struct caller *caller, const struct working_table *working, int64_t after_edit,
                   const struct column *schema, struct position_list *rows, struct error *err)
 {
-    struct pursuit pursuit = {caller, working, after_edit, schema};
+    struct follower follower = {
+        .caller = caller, .working = working, .after_edit = after_edit, .schema = schema};
 
     while (rows->count > 0)
-        if (!step(&pursuit, rows, err))
+        if (!follow_round(&follower, rows, err))
             return false;
-    *rows = pursuit.found;
+    *rows = follower.final;
     position_list_merge(caller->arena, rows);
     return true;
 }

@@ -1,4 +1,4 @@
-/* Finds where compactions have put rows that an operation knows by their earlier places. */
+/* Finds where compactions have put rows that an operation knows by their earlier positions. */
 #ifndef TARN_TRANSACTION_FOLLOW_H
 #define TARN_TRANSACTION_FOLLOW_H
 
@@ -6,9 +6,9 @@
 #include "transaction/working.h"
 
 /*
- * Moves the rows that are not alive where they are on to their last places. It follows only the
- * compactions after an edit and, unless `schema` is NULL, only those that kept all its columns.
- * The selections come back merged.
+ * Replaces each position that is not live with the last that its row was moved to, and merges the
+ * list. It follows only the compactions after `after_edit` and, unless `schema` is NULL, only those
+ * that kept all of its columns. A row may be dead at its last position.
  */
 MUST_USE bool follow_moves(struct caller *caller, const struct working_table *working,
                            int64_t after_edit, const struct column *schema,

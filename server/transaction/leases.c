@@ -1,10 +1,11 @@
 #include "transaction/leases.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/clock.h"
 
-/* Even with no wait, a compaction that is being committed is no reason to refuse a lease. */
+/* A lease that is next waits at least this long, so that a commit in flight does not refuse it. */
 #define COMMIT_TIME (2 * SECOND)
 
 bool leases_poll(struct db *db, struct arena *scratch, struct watch **watches, size_t count,
@@ -23,7 +24,8 @@ bool leases_poll(struct db *db, struct arena *scratch, struct watch **watches, s
     for (const struct lease_state *state = states; state < states + state_count; state++) {
         struct lease *lease = CONTAINER_OF(watches[state->index], struct lease, watch);
 
-        lease->watch.is_over = lease->is_granted = state->is_granted;
+        lease->watch.is_over = state->is_granted;
+        lease->is_granted = state->is_granted;
         lease->expires_at = state->expires_at;
         lease->is_next = state->is_next;
     }
@@ -36,6 +38,8 @@ bool lease_ask(struct watcher *watcher, struct caller *caller, struct lease_requ
     const struct idempotency *key = &request->key;
     struct watch *watch = &lease->watch;
 
+    static_assert(sizeof(lease->id) <= sizeof(key->key), "a key's digest can serve as an id");
+    assert(request->lineages.count > 0);
     *lease = (struct lease){.watch.deadline = clock_monotonic() + request->wait * SECOND,
                             .lineages = request->lineages};
     if (key->is_set)
@@ -43,8 +47,9 @@ bool lease_ask(struct watcher *watcher, struct caller *caller, struct lease_requ
     else
         random_fill(&lease->id, sizeof(lease->id));
     if (!meta_queue_lease(&caller->db, lease->id, caller->principal->id, request->lineages,
-                          request->ttl, key->is_set ? &key->request : NULL, err) ||
-        !leases_poll(&caller->db, caller->arena, &watch, 1, err))
+                          request->ttl, key->is_set ? &key->request : NULL, err))
+        return false;
+    if (!leases_poll(&caller->db, caller->arena, &watch, 1, err))
         return false;
     if (lease->is_next)
         watch->deadline = MAX(watch->deadline, clock_monotonic() + COMMIT_TIME);

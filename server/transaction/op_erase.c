@@ -1,71 +1,68 @@
-/* An erase: of the table that has a name, and of those that were dropped under it. */
-#include "transaction/operations.h"
+#include "transaction/op_erase.h"
 
-#include "expr/predicate.h"
 #include "expr/predicate_bind.h"
+#include "transaction/op_rows.h"
 
 enum { TO_ERASE = PRIVILEGE_SELECT | PRIVILEGE_DELETE | PRIVILEGE_ALTER };
 
-static bool erase_in(struct step *step, struct working_table *w, json_t *filter, int64_t *deleted,
-                     struct error *err)
+/* Deletes the rows, and notes the filter, by which maintenance will blank them in the history. */
+static bool erase_in(struct step *step, struct working_table *working, json_t *filter,
+                     int64_t *deleted, struct error *err)
 {
-    struct step delete = {
-        step->tx,    step->caller,
-        step->arena, step->name,
-        w,           json_keep(step->arena, json_pack("{s:O}", "filter", filter))};
-
-    if (w->table.schema != w->opened->schema || w->has_restored)
+    if (working->table.schema != working->opened->schema || working->has_restored)
         return fail(err, ERR_INVALID_REQUEST,
                     "an erase must come before any restore or change of schema in its commit");
-    if (!w->erasures)
-        w->erasures = json_keep(step->arena, json_array());
-    json_array_append(w->erasures, filter);
-    if (!op_delete(&delete, err))
-        return false;
-    *deleted = delete.rows_deleted;
-    return true;
+    if (!working->erasures)
+        working->erasures = json_keep(step->arena, json_array());
+    json_array_append(working->erasures, filter);
+    *deleted = 0;
+    return delete_matching(step->tx, working, filter, deleted, err);
 }
 
-static struct working_table *find_enrolled(const struct transaction *tx, int32_t table)
-{
-    for (size_t i = 0; i < tx->count; i++)
-        if (tx->tables[i]->table.id == table)
-            return tx->tables[i];
-    return NULL;
-}
-
-/* Whatever can keep an erase from a dropped table, found out before the commit takes it on. */
-static bool check_reach(const struct step *step, const struct table *table, json_t *filter,
-                        struct error *err)
+/* Finds whatever can keep an erase from a dropped table, before the table joins the commit. */
+static bool check_can_erase(const struct step *step, const struct table *table, json_t *filter,
+                            struct error *err)
 {
     struct predicate rows = PREDICATE_TRUE;
 
-    if (!access_require(step->caller, table, TO_ERASE, err) ||
-        !check_sees_all(&(struct working_table){.table = *table}, err) ||
-        !predicate_narrow(step->arena, table->schema->root, filter, false, &rows, err))
+    if (!access_require(step->caller, table, TO_ERASE, err) || !step_check_unrestricted(table, err))
+        return false;
+    if (!predicate_narrow(step->arena, table->schema->root, filter, false, &rows, err))
         return false;
     if (step->tx->lease_is_clients)
         return fail(err, ERR_INVALID_REQUEST, "a commit with a lock cannot reach a dropped table");
-    return step->tx->count < COMMIT_MAX_TABLES || find_enrolled(step->tx, table->id) ||
-           fail(err, ERR_TOO_LARGE, "a commit has at most %d tables", COMMIT_MAX_TABLES);
+    return transaction_find_table(step->tx, table->id) || transaction_check_room(step->tx, err);
 }
 
-static bool enrol_dropped(struct step *step, const struct table *table, struct working_table **w,
-                          struct error *err)
+static bool open_dropped(struct step *step, const struct table *table,
+                         struct working_table **working, struct error *err)
 {
     struct change *change;
 
-    *w = find_enrolled(step->tx, table->id);
-    if (*w)
+    *working = transaction_find_table(step->tx, table->id);
+    if (*working)
         return true;
-    if (!transaction_enrol(step->tx, &step->name, table, w, err))
+    if (!transaction_add_table(step->tx, &step->name, table, working, err))
         return false;
-    (*w)->stays_dropped = (*w)->is_exclusive = (*w)->is_edit = true;
-    buf_text(&(*w)->operations, "drop,erase"); /* see drop_table in sql/functions/tables.sql */
-    return draft_change(step->tx->draft, &(*w)->table, &change, err);
+    (*working)->stays_dropped = (*working)->is_exclusive = (*working)->is_edit = true;
+    buf_text(&(*working)->operations,
+             "drop,erase"); /* see drop_table in sql/functions/tables.sql */
+    return draft_change(step->tx->draft, &(*working)->table, &change, err);
 }
 
-/* Says in the result what became of each. `missed` gets the first cause for passing one over. */
+/* Whether the erase is for this table: it has not been purged, nor just been erased by its name. */
+static bool is_target(const struct step *step, const struct table *dropped, int64_t only)
+{
+    if (dropped->is_purged || (only && only != dropped->dropped_in))
+        return false;
+    return !step->working || step->working->table.id != dropped->id;
+}
+
+/*
+ * Erases in the tables that were dropped under the name or, unless `only` is 0, in the one that was
+ * dropped at that version. The result says what became of each. `missed` gets the first cause for
+ * passing one over.
+ */
 static bool erase_dropped(struct step *step, json_t *filter, int64_t only, struct error *missed,
                           struct error *err)
 {
@@ -76,22 +73,25 @@ static bool erase_dropped(struct step *step, json_t *filter, int64_t only, struc
     if (!access_open_namesakes(step->caller, &step->name, &tables, &count, err))
         return false;
     for (const struct table *dropped = tables; dropped < tables + count; dropped++) {
-        struct working_table *w = find_enrolled(step->tx, dropped->id);
         json_int_t version = dropped->dropped_in;
+        struct working_table *working;
         struct error cause;
         int64_t deleted;
 
-        if (dropped->is_purged || (only && only != version) || (w && w == step->working))
+        if (!is_target(step, dropped, only))
             continue;
-        if (!check_reach(step, dropped, filter, &cause)) {
+        if (!check_can_erase(step, dropped, filter, &cause)) {
             json_array_append_new(
                 outcomes, json_pack("{s:I, s:s}", "version", version, "missed", cause.detail));
-            *missed = missed->code ? *missed : cause;
+            if (!missed->code)
+                *missed = cause;
             continue;
         }
-        if (!enrol_dropped(step, dropped, &w, err) || !erase_in(step, w, filter, &deleted, err))
+        if (!open_dropped(step, dropped, &working, err) ||
+            !erase_in(step, working, filter, &deleted, err))
             return fail_within(err, "the table that version %lld dropped", version);
-        step->working = step->working ? step->working : w;
+        if (!step->working)
+            step->working = working;
         json_array_append_new(outcomes, json_pack("{s:I, s:I}", "version", version, "rows_deleted",
                                                   (json_int_t)deleted));
     }
@@ -103,12 +103,14 @@ static bool erase_dropped(struct step *step, json_t *filter, int64_t only, struc
 /* It is no failure here that no table has the name: `absent` then says so. */
 static bool erase_named(struct step *step, json_t *filter, struct error *absent, struct error *err)
 {
-    if (transaction_open(step->tx, &step->name, TO_ERASE, &step->working, err))
-        return check_sees_all(step->working, err) &&
-               erase_in(step, step->working, filter, &step->rows_deleted, err);
-    step->working = NULL;
-    *absent = *err;
-    return err->code == ERR_NOT_FOUND;
+    if (!transaction_open(step->tx, &step->name, TO_ERASE, &step->working, err)) {
+        step->working = NULL;
+        *absent = *err;
+        return err->code == ERR_NOT_FOUND;
+    }
+    if (!step_check_unrestricted(&step->working->table, err))
+        return false;
+    return erase_in(step, step->working, filter, &step->rows_deleted, err);
 }
 
 bool op_erase(struct step *step, struct error *err)

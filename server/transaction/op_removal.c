@@ -1,5 +1,4 @@
-/* Gives up unreadable files, in every version. */
-#include "transaction/operations.h"
+#include "transaction/op_removal.h"
 
 #include <inttypes.h>
 
@@ -7,19 +6,21 @@
 
 static bool remove_file(struct step *step, const json_t *number, struct error *err)
 {
-    struct working_table *w = step->working;
+    struct working_table *working = step->working;
     int64_t ordinal = json_integer_value(number);
     bool is_unreadable;
 
     if (!json_is_integer(number))
         return fail(err, ERR_INVALID_REQUEST, "a file is a number, as T/maintenance lists it");
-    if (!meta_is_unreadable(&step->caller->db, w->table.lineage, ordinal, &is_unreadable, err))
+    if (!meta_is_unreadable(&step->caller->db, working->table.lineage, ordinal, &is_unreadable,
+                            err))
         return false;
     if (!is_unreadable)
         return fail(err, ERR_INVALID_REQUEST, "no file %" PRId64 " has been found unreadable",
                     ordinal);
-    ordinals_add(step->arena, &w->removed_files, ordinal);
-    return working_clear(w, &step->caller->db, ordinal, ordinal + 1, &step->rows_deleted, err);
+    ordinals_add(step->arena, &working->removed_files, ordinal);
+    return working_delete_files(working, &step->caller->db, ordinal, ordinal + 1,
+                                &step->rows_deleted, err);
 }
 
 bool op_remove_files(struct step *step, struct error *err)
@@ -27,7 +28,7 @@ bool op_remove_files(struct step *step, struct error *err)
     json_t *files;
 
     if (!json_read(step->json, MEMBERS({"files", .array = &files, .required = true}), err) ||
-        !check_sees_all(step->working, err))
+        !step_check_unrestricted(&step->working->table, err))
         return false;
     if (json_array_size(files) == 0)
         return fail(err, ERR_INVALID_REQUEST, "\"files\" cannot be empty");

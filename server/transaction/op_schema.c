@@ -1,5 +1,4 @@
-/* The operations that change a table's definition. None of them reads or writes a file. */
-#include "transaction/operations.h"
+#include "transaction/op_schema.h"
 
 #include <string.h>
 
@@ -36,8 +35,8 @@ static bool check_outside_keys(const struct column *column, struct error *err)
 }
 
 /* Where among the parent's fields a column is to go. Without `first` or `after` that is last. */
-static bool find_place(struct arena *arena, const struct column *parent, bool first,
-                       const char *after, size_t *place, struct error *err)
+static bool find_position(struct arena *arena, const struct column *parent, bool first,
+                          const char *after, size_t *position, struct error *err)
 {
     const struct column *sibling = after ? column_child(parent, text_fold(arena, after)) : NULL;
 
@@ -45,26 +44,33 @@ static bool find_place(struct arena *arena, const struct column *parent, bool fi
         return fail(err, ERR_INVALID_REQUEST, "give \"first\" or \"after\", not both");
     if (after && !sibling)
         return fail(err, ERR_INVALID_REQUEST, "after: there is no \"%.255s\" beside it", after);
-    *place = first ? 0 : sibling ? column_position(sibling) + 1 : parent->count;
+    if (sibling)
+        *position = column_position(sibling) + 1;
+    else
+        *position = first ? 0 : parent->count;
     return true;
 }
 
 bool op_add_column(struct step *step, struct error *err)
 {
-    struct alteration *a = alteration_of(step->working);
+    struct alteration *alteration = alteration_of(step->working);
     json_t *definition, *path = NULL;
     struct column column, *parent;
     const char *after = NULL;
     bool first = false;
-    size_t place;
+    size_t position;
 
     if (!json_read(step->json,
                    MEMBERS({"column", .object = &definition, .required = true},
                            {"parent", .any = &path}, {"first", .boolean = &first},
                            {"after", .string = &after}),
-                   err) ||
-        !find_column(step, path, &parent, err) || !check_is_struct(step->arena, parent, err) ||
-        !check_outside_keys(parent, err))
+                   err))
+        return false;
+    if (!find_column(step, path, &parent, err))
+        return false;
+    if (!check_is_struct(step->arena, parent, err))
+        return false;
+    if (!check_outside_keys(parent, err))
         return false;
     if (!column_from_json(step->arena, definition, &column, err))
         return fail_within(err, "column");
@@ -72,17 +78,21 @@ bool op_add_column(struct step *step, struct error *err)
         return fail(err, ERR_INVALID_REQUEST,
                     "a new column must be nullable or have a \"default\", for the rows before it");
     column.parent = parent;
-    return find_place(step->arena, parent, first, after, &place, err) &&
-           column_finish(step->arena, &column, &a->size, &a->schema.last_column_id, err) &&
-           column_insert(step->arena, column, place, err);
+    if (!find_position(step->arena, parent, first, after, &position, err))
+        return false;
+    if (!column_finish(step->arena, &column, &alteration->size, &alteration->schema.last_column_id,
+                       err))
+        return false;
+    return column_insert(step->arena, column, position, err);
 }
 
+/* The member that names the column of an operation, for json_read. */
 #define COLUMN_MEMBER(path)                                                                        \
     {                                                                                              \
         "column", .any = &(path), .required = true                                                 \
     }
 
-/* For an operation on a column that has a name of its own. */
+/* As find_column, but only for a struct's field: the parts of a list or a map have no names. */
 static bool find_field(const struct step *step, const json_t *path, struct column **column,
                        struct error *err)
 {
@@ -95,9 +105,13 @@ bool op_drop_column(struct step *step, struct error *err)
     struct column *column;
     json_t *path;
 
-    return json_read(step->json, MEMBERS(COLUMN_MEMBER(path)), err) &&
-           find_field(step, path, &column, err) && check_outside_keys(column, err) &&
-           alteration_drop(step->working, column, err);
+    if (!json_read(step->json, MEMBERS(COLUMN_MEMBER(path)), err))
+        return false;
+    if (!find_field(step, path, &column, err))
+        return false;
+    if (!check_outside_keys(column, err))
+        return false;
+    return alteration_drop(step->working, column, err);
 }
 
 bool op_rename_column(struct step *step, struct error *err)
@@ -107,11 +121,14 @@ bool op_rename_column(struct step *step, struct error *err)
     const char *to;
     json_t *path;
 
-    return json_read(step->json,
-                     MEMBERS(COLUMN_MEMBER(path), {"to", .string = &to, .required = true}), err) &&
-           find_field(step, path, &column, err) &&
-           column_name_parse(step->arena, bytes_of_text(to), &name, err) &&
-           column_rename(step->arena, column, name, err);
+    if (!json_read(step->json,
+                   MEMBERS(COLUMN_MEMBER(path), {"to", .string = &to, .required = true}), err))
+        return false;
+    if (!find_field(step, path, &column, err))
+        return false;
+    if (!column_name_parse(step->arena, bytes_of_text(to), &name, err))
+        return false;
+    return column_rename(step->arena, column, name, err);
 }
 
 bool op_move_column(struct step *step, struct error *err)
@@ -120,28 +137,31 @@ bool op_move_column(struct step *step, struct error *err)
     struct column *column;
     bool first = false;
     json_t *path;
-    size_t place;
+    size_t position;
 
     if (!json_read(
             step->json,
             MEMBERS(COLUMN_MEMBER(path), {"first", .boolean = &first}, {"after", .string = &after}),
-            err) ||
-        !find_field(step, path, &column, err))
+            err))
         return false;
-    if (after ? strcmp(text_fold(step->arena, after), column->name.key) == 0 : !first)
+    if (!find_field(step, path, &column, err))
+        return false;
+
+    bool is_after_itself = after && strcmp(text_fold(step->arena, after), column->name.key) == 0;
+    if (is_after_itself || (!after && !first))
         return fail(err, ERR_INVALID_REQUEST, "give \"first\", or another column to go \"after\"");
 
     struct column moved = column_remove(step->arena, column);
-    return find_place(step->arena, moved.parent, first, after, &place, err) &&
-           column_insert(step->arena, moved, place, err);
+    return find_position(step->arena, moved.parent, first, after, &position, err) &&
+           column_insert(step->arena, moved, position, err);
 }
 
 /* The statistics that files have must keep their meaning, so the family and the scale stay. */
 static bool can_widen(struct type from, struct type to)
 {
-    return (type_equal(from, to) && !type_is_nested(to)) ||
-           (type_family(from) == type_family(to) && from.scale == to.scale &&
-            type_widens(from, to));
+    if (type_equal(from, to) && !type_is_nested(to))
+        return true;
+    return type_family(from) == type_family(to) && from.scale == to.scale && type_widens(from, to);
 }
 
 bool op_widen_column(struct step *step, struct error *err)
@@ -152,8 +172,9 @@ bool op_widen_column(struct step *step, struct error *err)
     json_t *path;
 
     if (!json_read(step->json,
-                   MEMBERS(COLUMN_MEMBER(path), {"to", .string = &to, .required = true}), err) ||
-        !find_column(step, path, &column, err))
+                   MEMBERS(COLUMN_MEMBER(path), {"to", .string = &to, .required = true}), err))
+        return false;
+    if (!find_column(step, path, &column, err))
         return false;
     rest = to;
     if (!type_take(&rest, &type, err))
@@ -173,8 +194,11 @@ bool op_make_nullable(struct step *step, struct error *err)
     struct column *column;
     json_t *path;
 
-    if (!json_read(step->json, MEMBERS(COLUMN_MEMBER(path)), err) ||
-        !find_column(step, path, &column, err) || !check_outside_keys(column, err))
+    if (!json_read(step->json, MEMBERS(COLUMN_MEMBER(path)), err))
+        return false;
+    if (!find_column(step, path, &column, err))
+        return false;
+    if (!check_outside_keys(column, err))
         return false;
     column->nullable = true;
     return true;
@@ -187,24 +211,27 @@ bool op_set_comment(struct step *step, struct error *err)
     struct column *column;
     json_t *path = NULL;
 
-    return json_read(step->json,
-                     MEMBERS({"column", .any = &path},
-                             {"comment", .string = &comment,
-                              .required = !json_object_get(step->json, "comment")}),
-                     err) &&
-           find_column(step, path, &column, err) &&
-           comment_read(step->arena, comment, path ? &column->comment : &schema->comment, err);
+    if (!json_read(step->json,
+                   MEMBERS({"column", .any = &path},
+                           {"comment", .string = &comment,
+                            .required = !json_object_get(step->json, "comment")}),
+                   err))
+        return false;
+    if (!find_column(step, path, &column, err))
+        return false;
+    return comment_read(step->arena, comment, path ? &column->comment : &schema->comment, err);
 }
 
 bool op_set_cluster_by(struct step *step, struct error *err)
 {
-    struct alteration *a = alteration_of(step->working);
+    struct alteration *alteration = alteration_of(step->working);
     const struct column **columns = NULL;
     json_t *names;
     size_t count;
 
     if (!json_read(step->json, MEMBERS({"cluster_by", .array = &names, .required = true}), err) ||
-        !schema_key_columns(step->arena, a->root, names, "cluster_by", &columns, &count, err))
+        !schema_key_columns(step->arena, alteration->root, names, "cluster_by", &columns, &count,
+                            err))
         return false;
     alteration_cluster(step->working, columns, count);
     return true;

@@ -1,6 +1,17 @@
-/* Writes a transaction to the database, through sql/functions/edits.sql. */
-#include "transaction/operations.h"
+/*
+ * Publishing is one database transaction, in three parts. It *verifies*: it locks the tables, and
+ * checks that what the operations and requirements read still holds. It *appends* the new files as
+ * any append would, which draws the version. It then *amends* that commit with all else that the
+ * operations did. These hold:
+ *
+ * - Tables are locked by rising lineage, as the committer locks them, so the two cannot deadlock.
+ * - The locks are held from verifying to the end, so the commit that is amended is the newest.
+ * - A table that is only appended to or required is not amended.
+ * - The last moment at which a request can be cancelled is just before COMMIT.
+ */
+#include "transaction/publish.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "catalog/options.h"
@@ -9,35 +20,41 @@
 #include "metadata/erasures.h"
 #include "metadata/files.h"
 #include "metadata/tags.h"
+#include "transaction/alteration.h"
+#include "transaction/require.h"
 
-static int compare_ids(const void *a, const void *b)
+static int compare_lineages(const void *a, const void *b)
 {
     const struct working_table *const *left = a, *const *right = b;
 
     return (*left)->table.lineage.id - (*right)->table.lineage.id;
 }
 
-static bool lock_and_verify(const struct transaction *tx, struct error *err)
+/* Also checks the leases, the stamps, and that no other edit has come. */
+static bool lock_tables(const struct transaction *tx, struct error *err)
 {
     struct caller *caller = tx->caller;
     struct edit_target *targets = ARENA_ARRAY(caller->arena, struct edit_target, tx->count);
 
     for (size_t i = 0; i < tx->count; i++) {
-        const struct working_table *w = tx->tables[i];
+        const struct working_table *working = tx->tables[i];
 
-        if (w->is_undropped && !meta_claim_name(&caller->db, &w->table, w->name.table, err))
+        assert(!working->alteration || working->alteration->is_flushed);
+        assert(!working->is_edit || working->is_exclusive);
+        if (working->is_undropped &&
+            !meta_claim_name(&caller->db, &working->table, working->name.table, err))
             return false;
-        targets[i] = (struct edit_target){.lineage = w->table.lineage,
-                                          .stamp = w->table.stamp,
-                                          .is_exclusive = w->is_exclusive,
-                                          .is_edit = w->is_edit,
-                                          .seen_edits = w->base.edits};
+        targets[i] = (struct edit_target){.lineage = working->table.lineage,
+                                          .stamp = working->table.stamp,
+                                          .is_exclusive = working->is_exclusive,
+                                          .is_edit = working->is_edit,
+                                          .seen_edits = working->base.edits};
     }
     return meta_begin_edit(&caller->db, caller->principal->id, tx->lease, tx->lease_is_clients,
                            targets, tx->count, err);
 }
 
-/* The edit goes to `arena`. */
+/* Adds a file's new state, if it has changed, to an edit that lives in `arena`. */
 static void add_state(struct arena *arena, struct arena *scratch, struct new_edit *edit,
                       const struct touched_file *touch)
 {
@@ -48,8 +65,12 @@ static void add_state(struct arena *arena, struct arena *scratch, struct new_edi
 
     if (gone == 0 && revived == 0)
         return;
-    edit->rows_added += is_own ? -gone : revived;
-    edit->rows_deleted += is_own ? 0 : gone;
+    if (is_own) {
+        edit->rows_added -= gone; /* a row that the commit adds and deletes counts as neither */
+    } else {
+        edit->rows_added += revived;
+        edit->rows_deleted += gone;
+    }
     edit->revives |= revived > 0;
     row_set_write(&stored, touch->after);
     *ARENA_PUSH(arena, edit->states, edit->count) = (struct new_file_state){
@@ -60,30 +81,31 @@ static void add_state(struct arena *arena, struct arena *scratch, struct new_edi
     };
 }
 
-static bool record_edit(struct db *db, const struct working_table *w, struct error *err)
+static bool record_edit(struct db *db, const struct working_table *working, struct error *err)
 {
-    struct new_edit edit = {.provisional = w->base.next_ordinal};
-    struct arena *scratch = arena_child(w->arena);
+    struct new_edit edit = {.provisional = working->base.next_ordinal};
+    struct arena *scratch = arena_child(working->arena);
 
-    for (size_t i = 0; i < w->touch_count; i++) {
-        add_state(w->arena, scratch, &edit, w->touches[i]);
+    for (size_t i = 0; i < working->touched.count; i++) {
+        add_state(working->arena, scratch, &edit, working->touched.items[i]);
         arena_reset(scratch);
     }
-    return meta_record_edit(db, w->table.lineage, &edit, err);
+    return meta_record_edit(db, working->table.lineage, &edit, err);
 }
 
-static bool record_definition(struct db *db, const struct working_table *w, int64_t version,
+static bool record_definition(struct db *db, const struct working_table *working, int64_t version,
                               struct error *err)
 {
-    const struct table *table = &w->table, *was = w->opened;
-    struct table_definition definition = {table->options,
+    const struct table *table = &working->table, *was = working->opened;
+    struct table_definition definition = {.options = table->options,
                                           .last_column_id = table->schema->last_column_id};
 
     if (table->schema != was->schema)
-        definition.schema = json_keep(w->arena, schema_definition(w->arena, table->schema));
-    if (w->is_undropped && !meta_record_undrop(db, table, w->name.table, err))
+        definition.schema =
+            json_keep(working->arena, schema_definition(working->arena, table->schema));
+    if (working->is_undropped && !meta_record_undrop(db, table, working->name.table, err))
         return false;
-    if (!definition.schema && !w->is_undropped &&
+    if (!definition.schema && !working->is_undropped &&
         table_options_equal(&table->options, &was->options))
         return true;
     return meta_record_definition(db, table->lineage, version, &definition, err);
@@ -98,50 +120,61 @@ static bool record_tag(struct db *db, struct lineage lineage, const struct tag_c
                         tag->replaces, err);
 }
 
-static bool amend(struct db *db, struct working_table *w, int64_t version, struct error *err)
+static bool amend(struct db *db, struct working_table *working, int64_t version, struct error *err)
 {
-    struct lineage lineage = w->table.lineage;
+    struct lineage lineage = working->table.lineage;
 
-    for (size_t i = 0; i < w->tag_count; i++)
-        if (!record_tag(db, lineage, &w->tags[i], version, err))
+    for (size_t i = 0; i < working->tag_count; i++)
+        if (!record_tag(db, lineage, &working->tags[i], version, err))
             return false;
-    if (w->is_edit && !record_edit(db, w, err))
+    if (working->is_edit && !record_edit(db, working, err))
         return false;
-    if (w->removed_files.count > 0 && !meta_remove_files(db, lineage, w->removed_files, err))
+    if (working->removed_files.count > 0 &&
+        !meta_remove_files(db, lineage, working->removed_files, err))
         return false;
-    if (w->erasures && !meta_record_erasure(db, lineage, w->erasures, err))
+    if (working->erasures && !meta_record_erasure(db, lineage, working->erasures, err))
         return false;
-    if (!record_definition(db, w, version, err))
+    if (!record_definition(db, working, version, err))
         return false;
-    return meta_set_operation(db, lineage, version, buf_string(&w->operations), err);
+    return meta_set_operation(db, lineage, version, buf_string(&working->operations), err);
 }
 
-static bool write_transaction(struct transaction *tx, struct error *err)
+static bool verify(struct transaction *tx, struct error *err)
+{
+    qsort(tx->tables, tx->count, sizeof(struct working_table *), compare_lineages);
+    return lock_tables(tx, err) && requirements_recheck(tx, err);
+}
+
+static bool append_files(struct transaction *tx, struct error *err)
 {
     struct commit *commit = &tx->draft->commit;
+
+    if (!batch_write(&tx->caller->db, tx->caller->arena, &commit, 1, true, err))
+        return false;
+    return draft_result(tx->draft, err);
+}
+
+bool publish_commit(struct transaction *tx, struct error *err)
+{
+    const struct commit *commit = &tx->draft->commit;
     struct db *db = &tx->caller->db;
     bool was_held;
 
+    assert(tx->lease || (!tx->unlocks && !tx->lease_is_clients));
     tx->holds_locks = true;
-    qsort(tx->tables, tx->count, sizeof(struct working_table *), compare_ids);
-    if (!db_begin(db, err) || !lock_and_verify(tx, err) || !recheck_requirements(tx, err) ||
-        !batch_write(db, tx->caller->arena, &commit, 1, true, err) || !draft_result(tx->draft, err))
+    if (!db_begin(db, err))
+        return false;
+    if (!verify(tx, err))
+        return false;
+    if (!append_files(tx, err))
         return false;
     for (size_t i = 0; i < tx->count; i++)
         if (tx->tables[i]->is_exclusive && !amend(db, tx->tables[i], commit->version, err))
             return false;
-    return (!tx->unlocks ||
-            meta_release_lease(db, *tx->lease, tx->caller->principal->id, &was_held, err)) &&
-           activity_check_commit(activity_current(), commit->key.is_set, err) && db_commit(db, err);
-}
-
-bool transaction_publish(struct transaction *tx, struct error *err)
-{
-    if (!transaction_settle(tx, err))
+    if (tx->unlocks &&
+        !meta_release_lease(db, *tx->lease, tx->caller->principal->id, &was_held, err))
         return false;
-    if (write_transaction(tx, err))
-        return true;
-    if (err->code == ERR_STALE) /* it was true when it was read, so another has come between */
-        err->code = ERR_LOST_RACE;
-    return false;
+    if (!activity_check_commit(activity_current(), commit->key.is_set, err))
+        return false;
+    return db_commit(db, err);
 }

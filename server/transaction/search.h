@@ -1,11 +1,21 @@
-/* Finds exactly the rows that an operation is about, scanning only where statistics cannot tell. */
+/*
+ * A *search* finds exactly the rows of a working table that an operation or a requirement is about.
+ * A walk (plan/walk.h) gives the scan tasks that may hold such rows, and a *probe* of each task
+ * (transaction/probe.h) finds the rows in it. This module describes a search and begins its walk.
+ * These hold:
+ *
+ * - A search finds only rows that the caller's policies let it read.
+ * - A footer's statistics may rule a file out, unless the search needs proof. Only measured ones
+ *   may show that all of a file's rows match.
+ * - Workers read the search and its working table, so neither may change while a job runs.
+ */
 #ifndef TARN_TRANSACTION_SEARCH_H
 #define TARN_TRANSACTION_SEARCH_H
 
-#include "plan/scan_task.h"
-#include "transaction/transaction.h"
+#include "plan/walk.h"
+#include "transaction/state.h"
 
-/* A few columns of some rows, kept by the daemon between a worker's jobs. */
+/* A few columns of some rows, which the daemon keeps in memory between a worker's jobs. */
 struct held_rows {
     const struct column *schema;
     const struct field *mapping; /* NULL for Parquet that a worker wrote */
@@ -17,31 +27,22 @@ struct search {
     struct working_table *working;
     struct predicate rows;
     const struct held_rows *keys; /* NULL, or a row must also equal one of these */
-    /* NULL, or each row found is added again with these values, if that is `allowed`. */
+    /* NULL, or each row found is added again with these values, and must then be `allowed`. */
     const struct held_rows *values;
     struct predicate allowed;
 };
 
-/* Deletes what it finds among the table's rows and the first `own_files` of the transaction's. */
-MUST_USE bool search_delete(const struct search *search, size_t own_files, int64_t *deleted,
-                            struct error *err);
-/*
- * Gives a version between two states that added or deleted a row that matches, or else 0. If it
- * needs a scan and `may_scan` is false, that is ERR_STALE.
- */
-MUST_USE bool search_changes(const struct search *search, struct snapshot from, struct snapshot to,
-                             bool may_scan, int64_t *version, struct error *err);
-/* Reads the keys of some files, in the columns of `keys->schema`. `stats` bounds them. */
-MUST_USE bool search_collect_keys(const struct search *search, const struct scan_task *files,
-                                  struct held_rows *keys, struct bytes *stats, struct error *err);
-
-/* What search.c and search_own.c share. */
-
+/* A search for the rows that the caller can see and that match a filter, which may be NULL. */
+MUST_USE bool search_init(struct search *search, struct transaction *tx,
+                          struct working_table *working, json_t *filter, struct error *err);
 /* From an erase on, a commit takes no footer's word that a file lacks a row. */
 bool search_needs_proof(const struct search *search);
-/* Adds those that may hold a match to `tasks`. */
-MUST_USE bool search_find_unwalked(const struct search *search, struct arena *arena,
-                                   size_t own_files, struct scan_task **tasks, size_t *count,
-                                   struct error *err);
+
+/* A walk through the committed files whose matching rows may differ between two snapshots. */
+struct walk *search_walk(const struct search *search, struct arena *arena, struct snapshot from,
+                         struct snapshot to);
+/* The walk's next batch of scan tasks, which may be empty. They live in `arena`. */
+MUST_USE bool search_next_tasks(const struct search *search, struct walk *walk, struct arena *arena,
+                                struct scan_task **tasks, size_t *count, struct error *err);
 
 #endif

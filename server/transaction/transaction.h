@@ -1,57 +1,42 @@
 /*
- * A commit that does more than append. Its operations run in order, each on what the earlier ones
- * left, with no lock held. Publishing then checks that no other edit came meanwhile; if one did,
- * the caller queues for a lease and starts over. All of it blocks the calling thread.
+ * A *transaction* is a commit that does more than append. It lives in the caller's arena, and every
+ * call blocks the calling thread. The caller takes a slot (transaction/slots.h), and then:
+ *
+ * 1. *Requires*: states what must not have changed (transaction/require.h).
+ * 2. *Applies* the operations in order, each to what the earlier ones left. They change only the
+ *    working tables (transaction/working.h) and the draft, and hold no table's lock.
+ * 3. *Publishes*: one database transaction takes the locks, checks that what was read still holds,
+ *    and writes the commit. If another writer was in the way, the caller queues for a lease and
+ *    starts over with a new transaction.
+ *
+ * These hold:
+ *
+ * - A table has at most one working table, whatever names the request gives it.
+ * - No job is running between two calls, even if the first has failed.
+ * - Nothing that an operation does is visible to readers before publishing. So a transaction that
+ *   has failed needs no undoing, and must not be used again.
  */
 #ifndef TARN_TRANSACTION_TRANSACTION_H
 #define TARN_TRANSACTION_TRANSACTION_H
 
 #include "commit/append.h"
-#include "transaction/leases.h"
-#include "transaction/working.h"
-
-struct transaction {
-    struct caller *caller;
-    struct draft *draft; /* on a latch that blocks */
-    struct working_table **tables;
-    size_t count;
-    struct requirement *requirements;
-    size_t requirement_count;
-
-    const struct lease_id *lease; /* or NULL */
-    bool lease_is_clients;        /* it must still hold, and no other will be asked for */
-    bool unlocks;
-    bool is_persistent; /* it has been redone too often, and may scan with the tables locked */
-    bool holds_locks;   /* it is being published */
-    sem_t *slots;
-};
+#include "transaction/operations.h"
+#include "transaction/slots.h"
+#include "transaction/state.h"
 
 struct transaction *transaction_new(const struct writer *writer, struct caller *caller);
-/*
- * There are more threads for transactions than slots, and only one with a slot computes or uses the
- * database. So those that wait long for workers keep no other from starting.
- */
-void transaction_take_slot(struct transaction *tx, sem_t *slots);
-/* Also releases the caller's connection. */
-void transaction_free_slot(struct transaction *tx);
-/* Waits for the jobs that have been started on the draft's latch. */
-void transaction_wait(struct transaction *tx);
-
-/* Checks an array of requirements. Call it before any operation. */
+/* Checks an array of requirements, which may be NULL. Call it before any operation. */
 MUST_USE bool transaction_require(struct transaction *tx, const json_t *requirements,
                                   struct error *err);
-/* Adds the outcome to `results`. */
+/* Adds the operation's result to the array `results`. */
 MUST_USE bool transaction_apply(struct transaction *tx, json_t *operation, json_t *results,
                                 struct error *err);
-/* ERR_LOST_RACE and ERR_LOCKED say that another writer was in the way. The draft has the version.
+/*
+ * Sets the version in the draft's commit. ERR_LOST_RACE and ERR_LOCKED say that another writer was
+ * in the way. After a failure the caller must release its connection, which rolls back.
  */
 MUST_USE bool transaction_publish(struct transaction *tx, struct error *err);
-/* The lineages that a lease would keep other writers from. */
+/* The lineages on which to ask for a lease after such a failure. */
 struct lineage_ids transaction_contested(const struct transaction *tx);
-
-/* Replaces an operation with a copy that lacks "op" and "table". */
-MUST_USE bool operation_read_head(struct arena *arena, json_t **json, const char **op,
-                                  struct table_name *table, struct error *err);
-json_t *operation_result(int64_t rows_added, int64_t rows_deleted);
 
 #endif

@@ -1,16 +1,24 @@
-/* One table within a transaction: what it was when first read, and what operations have made it. */
+/*
+ * A *working table* is one table within a transaction: what it was when the transaction first read
+ * it, and what operations have made of it since. It lives in the caller's arena.
+ *
+ * Its *base* is the table's head at that first reading. Its *own files* are those that the
+ * transaction adds. A file is *touched* once an operation has set its live rows. These hold:
+ *
+ * - `opened` and `base` never change. Every read of committed rows is at the base.
+ * - A file's live rows are those in `touched`, if it is there. Otherwise a committed file has its
+ *   rows at the base, and an own file is whole.
+ * - Own files have provisional ordinals, from `base.next_ordinal` on. Publishing replaces them.
+ * - Touched files are published only if the table `is_edit`, and every edit is exclusive.
+ * - Only a restore gives a file rows that it lacked at the base, and it sets `has_restored`.
+ */
 #ifndef TARN_TRANSACTION_WORKING_H
 #define TARN_TRANSACTION_WORKING_H
 
-#include "access/scope.h"
+#include "access/open.h"
 #include "catalog/history.h"
 #include "metadata/live_rows.h"
-
-/* A file whose live rows have changed. */
-struct touched_file {
-    int64_t ordinal;
-    struct row_set before, after;
-};
+#include "transaction/touched_files.h"
 
 struct tag_change {
     struct name name;
@@ -19,51 +27,56 @@ struct tag_change {
 };
 
 struct working_table {
+    struct arena *arena;
     struct table_name name;
     const struct table *opened;
-    struct table table; /* with the schema and options that later operations see */
-    /* The transaction's own files are numbered on from the base's, until they are committed. */
     struct snapshot base;
 
-    bool is_edit;      /* rows were read in order to delete some, so no other edit may come first */
-    bool is_exclusive; /* it is changed other than by appends, which a lease can hold up */
-    bool is_undropped, has_restored;
-    bool stays_dropped; /* an erase has reached it; its name is another table's, or none's */
+    struct table table;            /* with the schema and options that later operations see */
     struct alteration *alteration; /* NULL until an operation changes the schema */
-    struct buf operations;         /* their names, for the history; empty if it is only required */
+    struct touched_files touched;
     struct tag_change *tags;
     size_t tag_count;
     json_t *erasures; /* their filters, or NULL */
     struct ordinals removed_files;
+    struct buf operations; /* their names, for the history; empty if only a requirement names it */
 
-    struct arena *arena;
-    struct touched_file **touches;
-    size_t touch_count;
-    void *by_ordinal; /* a tsearch tree of them */
+    bool is_edit;      /* rows were read in order to delete some, so no other edit may come first */
+    bool is_exclusive; /* it is changed other than by appends, so another's lease can hold it up */
+    bool is_undropped, has_restored;
+    bool stays_dropped; /* a dropped table that an erase has reached; `name` does not lead to it */
 };
 
+/* Reads the base. */
 MUST_USE bool working_new(struct caller *caller, const struct table_name *name,
                           const struct table *table, struct working_table **working,
                           struct error *err);
-/* NULL for a file that no operation has touched. */
-struct touched_file *working_touch(const struct working_table *working, int64_t ordinal);
-/* Sets a file's live rows. Unless it has been touched, `slice` has those that it had. */
-void working_set(struct working_table *working, const struct file_slice *slice,
-                 struct row_set after);
-/* Lays the touches over slices that were read at the base. Gives the count that still have rows. */
+/* ERR_STALE if the snapshot, which was read later, has anything that the base lacks. */
+MUST_USE bool working_check_not_after_base(const struct working_table *working,
+                                           const struct snapshot *snapshot, struct error *err);
+
+/* Sets a file's live rows. Unless it has been touched, `slice` must have those that it had. */
+void working_set_rows(struct working_table *working, const struct file_slice *slice,
+                      struct row_set after);
+/* Deletes every row of the committed files from `first` up to `end`, and adds to `deleted`. */
+MUST_USE bool working_delete_files(struct working_table *working, struct db *db, int64_t first,
+                                   int64_t end, int64_t *deleted, struct error *err);
+
+/*
+ * Brings slices that were read at the base up to date. Those that still have rows move to the
+ * front, and it gives their count.
+ */
 size_t working_overlay(const struct working_table *working, struct file_slice *slices,
                        size_t count);
-/* The live rows of those of some committed files that have any, in the array's order. */
-MUST_USE bool working_find(const struct working_table *working, struct db *db, struct arena *arena,
-                           struct ordinals ordinals, struct file_slice **slices, size_t *count,
-                           struct error *err);
-/* The committed files that had no live row at the base and now have some, with those rows. */
-MUST_USE bool working_revived(const struct working_table *working, struct db *db,
-                              struct arena *arena, struct file_slice **slices, size_t *count,
-                              struct error *err);
-/* Deletes every row of the committed files from one ordinal up to another, and counts them. */
-MUST_USE bool working_clear(struct working_table *working, struct db *db, int64_t first,
-                            int64_t end, int64_t *deleted, struct error *err);
-void working_forget_touches(struct working_table *working);
+/*
+ * The live rows of some committed files, in the order of `ordinals`. Files with none are left out.
+ */
+MUST_USE bool working_read_live(const struct working_table *working, struct db *db,
+                                struct arena *arena, struct ordinals ordinals,
+                                struct file_slice **slices, size_t *count, struct error *err);
+/* The same for the committed files that had no live row at the base. */
+MUST_USE bool working_read_revived(const struct working_table *working, struct db *db,
+                                   struct arena *arena, struct file_slice **slices, size_t *count,
+                                   struct error *err);
 
 #endif

@@ -31,7 +31,9 @@ static struct sample random_sample(void)
     return sample;
 }
 
-/* Checks a set against a flag for each row. The offset of 3 keeps its bits out of line with bytes. */
+/*
+ * Checks a set against a flag for each row. The offset of 3 keeps its bits out of line with bytes.
+ */
 static void expect(struct row_set set, const bool *has)
 {
     uint8_t *selection = arena_alloc(arena, ROWS / 8 + 1);

@@ -1,5 +1,4 @@
-/* Deleting rows by their positions in the files that a plan gave. */
-#include "transaction/operations.h"
+#include "transaction/by_position.h"
 
 #include <inttypes.h>
 
@@ -9,6 +8,7 @@
 #include "plan/ids.h"
 #include "transaction/follow.h"
 
+/* The rows that a request names in one file. */
 struct positions {
     struct row_set set;
     int64_t end; /* one past the highest */
@@ -54,9 +54,10 @@ static bool read_bitmap(struct arena *arena, const char *text, struct positions 
 {
     struct bytes portable;
 
-    return (base64_decode(arena, text, &portable) &&
-            row_set_parse(arena, portable, &positions->set, &positions->end)) ||
-           fail(err, ERR_INVALID_REQUEST,
+    if (base64_decode(arena, text, &portable) &&
+        row_set_parse(arena, portable, &positions->set, &positions->end))
+        return true;
+    return fail(err, ERR_INVALID_REQUEST,
                 "\"bitmap\" must be base64 of a 32-bit Roaring bitmap in its portable format");
 }
 
@@ -77,20 +78,23 @@ bool delete_selected(struct step *step, struct position_list rows, struct positi
         return false;
 
     struct ordinals ordinals = position_list_ordinals(step->arena, rows);
-    if (!working_find(step->working, &step->caller->db, step->arena, ordinals, &slices, &count,
-                      err))
+    if (!working_read_live(step->working, &step->caller->db, step->arena, ordinals, &slices, &count,
+                           err))
         return false;
-    for (const struct file_positions *s = rows.items; s < rows.items + rows.count; s++) {
+    for (size_t i = 0; i < rows.count; i++) {
+        const struct file_positions *wanted = &rows.items[i];
         struct row_set live = {0};
 
-        if (next < count && slices[next].file.ordinal == s->ordinal) {
+        if (next < count && slices[next].file.ordinal == wanted->ordinal) {
             live = slices[next].rows;
-            step->rows_deleted += row_set_and(step->arena, live, s->rows).count;
-            working_set(step->working, &slices[next++], row_set_minus(step->arena, live, s->rows));
+            step->rows_deleted += row_set_and(step->arena, live, wanted->rows).count;
+            working_set_rows(step->working, &slices[next],
+                             row_set_minus(step->arena, live, wanted->rows));
+            next++;
         }
         if (missed)
-            position_list_add(step->arena, missed, s->ordinal,
-                              row_set_minus(step->arena, s->rows, live));
+            position_list_add(step->arena, missed, wanted->ordinal,
+                              row_set_minus(step->arena, wanted->rows, live));
     }
     return true;
 }
@@ -98,7 +102,7 @@ bool delete_selected(struct step *step, struct position_list rows, struct positi
 /* A row that this transaction has deleted already is no conflict. */
 static bool check_missed(const struct step *step, struct file_positions missed, struct error *err)
 {
-    const struct touched_file *touch = working_touch(step->working, missed.ordinal);
+    const struct touched_file *touch = touched_files_find(&step->working->touched, missed.ordinal);
 
     if (touch)
         missed.rows = row_set_minus(step->arena, missed.rows, touch->before);
@@ -115,6 +119,7 @@ static bool check_missed(const struct step *step, struct file_positions missed, 
                 err->number);
 }
 
+/* An extract holds its sources' rows one source after another, so positions map back to them. */
 static bool select_in_extract(struct step *step, struct object_key object,
                               struct positions positions, struct position_list *rows,
                               struct error *err)
@@ -128,9 +133,13 @@ static bool select_in_extract(struct step *step, struct object_key object,
     if (!extract_sources(step->arena, extract.sources, &sources, err) ||
         !check_within(positions, extract.rows, err))
         return false;
-    for (size_t i = 0; i < sources.count; offset += sources.items[i++].rows.count)
-        position_list_add(step->arena, rows, sources.items[i].ordinal,
-                          row_set_at(step->arena, sources.items[i].rows, positions.set, offset));
+    for (size_t i = 0; i < sources.count; i++) {
+        const struct file_positions *source = &sources.items[i];
+
+        position_list_add(step->arena, rows, source->ordinal,
+                          row_set_at(step->arena, source->rows, positions.set, offset));
+        offset += source->rows.count;
+    }
     return true;
 }
 
@@ -140,10 +149,10 @@ static bool select_in_file(struct step *step, json_t *json, const struct visibil
     const struct id_sealer sealer = {&step->caller->secrets.seal, step->caller->principal->id,
                                      step->working->table.id};
     json_t *singles = NULL, *pairs = NULL;
-    struct positions positions;
-    struct file_id ticket;
+    struct positions positions = {0};
+    struct file_id file_id;
     const char *id, *bitmap = NULL;
-    int64_t size;
+    int64_t file_rows;
 
     if (!json_read(json,
                    MEMBERS({"id", .string = &id, .required = true},
@@ -154,16 +163,18 @@ static bool select_in_file(struct step *step, json_t *json, const struct visibil
     if (!bitmap == !(singles || pairs))
         return fail(err, ERR_INVALID_REQUEST,
                     "give \"positions\" or \"ranges\", or else \"bitmap\"");
-    if (!(bitmap ? read_bitmap(step->arena, bitmap, &positions, err)
-                 : read_positions(step->arena, singles, pairs, &positions, err)) ||
-        !file_id_open(sealer, step->arena, visibility, id, &ticket, err))
+    if (bitmap && !read_bitmap(step->arena, bitmap, &positions, err))
         return false;
-    if (ticket.ordinal == NOT_AN_ORIGINAL)
-        return select_in_extract(step, ticket.key, positions, rows, err);
-    position_list_add(step->arena, rows, ticket.ordinal, positions.set);
-    return meta_count_file_rows(&step->caller->db, step->working->table.lineage, ticket.ordinal,
-                                &size, err) &&
-           check_within(positions, size, err);
+    if (!bitmap && !read_positions(step->arena, singles, pairs, &positions, err))
+        return false;
+    if (!file_id_open(sealer, step->arena, visibility, id, &file_id, err))
+        return false;
+    if (file_id.ordinal == NOT_AN_ORIGINAL)
+        return select_in_extract(step, file_id.key, positions, rows, err);
+    position_list_add(step->arena, rows, file_id.ordinal, positions.set);
+    return meta_count_file_rows(&step->caller->db, step->working->table.lineage, file_id.ordinal,
+                                &file_rows, err) &&
+           check_within(positions, file_rows, err);
 }
 
 bool delete_positions(struct step *step, const json_t *files, struct error *err)

@@ -1,6 +1,6 @@
-/* A transaction keeps its thread while workers scan for it, but not its slot or its connection. */
-#include "transaction/transaction.h"
+#include "transaction/slots.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <unistd.h>
 
@@ -14,6 +14,7 @@ void transaction_take_slot(struct transaction *tx, sem_t *slots)
 
 void transaction_free_slot(struct transaction *tx)
 {
+    assert(tx->slots);
     db_release(&tx->caller->db);
     sem_post(tx->slots);
 }
@@ -21,11 +22,11 @@ void transaction_free_slot(struct transaction *tx)
 void transaction_wait(struct transaction *tx)
 {
     struct latch *latch = tx->draft->latch;
-    bool steps_aside = latch->pending > 0 && !tx->holds_locks;
+    bool yields_slot = latch->pending > 0 && !tx->holds_locks;
 
-    if (steps_aside)
+    if (yields_slot)
         transaction_free_slot(tx);
     latch_wait(latch);
-    if (steps_aside)
+    if (yields_slot)
         transaction_take_slot(tx, tx->slots);
 }

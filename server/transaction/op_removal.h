@@ -1,0 +1,9 @@
+/* The operation that gives up unreadable files, in every version. */
+#ifndef TARN_TRANSACTION_OP_REMOVAL_H
+#define TARN_TRANSACTION_OP_REMOVAL_H
+
+#include "transaction/step.h"
+
+operation op_remove_files;
+
+#endif
