@@ -15,10 +15,10 @@ from pathlib import Path
 import offered
 from daemon import Daemon
 from exchanges import ask, file_ids, lasting_part
+from maintenance import HASTY
 from postgres import Postgres
 from release_folder import RELEASES, dump_database, write_text
 from scenario import ERASED, Scenario
-from upkeep import HASTY
 
 
 def save_store(root, path):

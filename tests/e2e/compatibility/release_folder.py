@@ -18,8 +18,8 @@ from psycopg.sql import SQL, Identifier
 
 from client import Client, unique
 from daemon import Daemon, Directory
+from maintenance import HASTY
 from postgres import PROGRAMS
-from upkeep import HASTY
 
 RELEASES = Path(__file__).parent / "releases"
 FOLDERS = sorted(RELEASES.glob("*"))

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from client import Client
 from daemon import wait_until
+from maintenance import await_erasure, compact, reasons, upload
 from tables import every_type, parquet
-from upkeep import await_erasure, compact, reasons, upload
 
 # The tables with an erase under way, named for how far it has come, and what each is to lose.
 ERASED = {f"erasing.{stage}": f"secret-{stage}" for stage in ("queued", "halfway", "deleting")}

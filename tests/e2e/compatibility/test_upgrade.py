@@ -4,6 +4,7 @@ import pytest
 
 from client import refused
 from exchanges import assert_same_answers
+from maintenance import await_idle, compact, values
 from release_folder import ReleasedCatalog, move_times
 from scenario import ERASED, TABLES
 from upgraded import (
@@ -12,7 +13,6 @@ from upgraded import (
     past_rows,
     places_with,
 )
-from upkeep import await_idle, compact, values
 
 
 def test_it_answers_as_the_release_did_and_finishes_its_erasures(program, catalog):

@@ -3,9 +3,9 @@
 import re
 
 from exchanges import ask, rows_in
+from maintenance import await_erasure
 from release_folder import dump_database
 from scenario import ERASED, path_of
-from upkeep import await_erasure
 
 
 def places_with(catalog, value):
