@@ -89,13 +89,11 @@ def _events_of(call, source):
 
 
 def log_events(checkout):
-    found = set()
-    for path in (checkout / "server").rglob("*.c"):
-        source = path.read_text()
-        for call in LOG_CALL.finditer(source):
-            fields = re.findall(r'log_\w+\(\s*"(\w+)"', call["fields"])
-            for event in _events_of(call, source):
-                found.update([event, *(f"{event} has {field}" for field in fields)])
+    found, source = set(), _sources(checkout / "server", "*.c")
+    for call in LOG_CALL.finditer(source):
+        fields = re.findall(r'log_\w+\(\s*"(\w+)"', call["fields"])
+        for event in _events_of(call, source):
+            found.update([event, *(f"{event} has {field}" for field in fields)])
     return found
 
 
