@@ -1,1 +1,0 @@
-from maintenance import *  # noqa: F403
