@@ -40,13 +40,17 @@ static bool open_dropped(struct step *step, const struct table *table,
     struct change *change;
 
     *working = transaction_find_table(step->tx, table->id);
-    if (*working)
+    if (*working) {
+        if (!(*working)->erasures) /* an earlier operation has undropped it */
+            buf_text(&(*working)->operations, ",erase");
+        (*working)->is_edit = true;
         return true;
+    }
     if (!transaction_add_table(step->tx, &step->name, table, working, err))
         return false;
     (*working)->stays_dropped = (*working)->is_exclusive = (*working)->is_edit = true;
-    buf_text(&(*working)->operations,
-             "drop,erase"); /* see drop_table in sql/functions/tables.sql */
+    /* See drop_table in sql/functions/tables.sql. */
+    buf_text(&(*working)->operations, "drop,erase");
     return draft_change(step->tx->draft, &(*working)->table, &change, err);
 }
 
