@@ -31,7 +31,7 @@ struct survey_row {
     bool is_owned;
 };
 
-/* Newest first. `layout` is as maintain/choose.h marks it. */
+/* Newest first. `layout` is as maintain/layout.h marks it. */
 MUST_USE bool meta_survey_files(struct db *db, struct arena *arena, struct lineage lineage,
                                 int64_t edit, int64_t end_ordinal, int32_t layout,
                                 struct survey_row **files, size_t *count, struct error *err);

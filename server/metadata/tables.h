@@ -1,5 +1,5 @@
 /*
- * A table's record, and the changes to its name and definition. Only access/scope.h opens tables:
+ * A table's record, and the changes to its name and definition. Only access/open.h opens tables:
  * what is read here has not been checked. A change joins the session's transaction.
  */
 #ifndef TARN_METADATA_TABLES_H
