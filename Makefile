@@ -8,6 +8,9 @@ BUILD ?= build
 PREFIX ?= /usr/local
 # It stands in the pom because Maven can read it from nowhere else.
 VERSION := $(shell sed -n 's|.*<revision>\(.*\)</revision>.*|\1|p' client/pom.xml)
+# The oldest version whose daemons keep running while this one upgrades their database. A release
+# that only adds says so in a line such as `OLDEST_BESIDE_0.3.0 := 0.2.0`: see docs/developing.md.
+OLDEST_BESIDE = $(or $(OLDEST_BESIDE_$(VERSION)),$(VERSION))
 DUCKDB := $(abspath $(or $(DUCKDB_DIR),.deps/duckdb))
 # Debian ships llhttp as C sources, in node-llhttp.
 LLHTTP_SOURCE ?= /usr/share/llhttp
@@ -120,11 +123,12 @@ $(BUILD)/llhttp/%.o: $(LLHTTP_SOURCE)/%.c
 	@echo "CC   $<"
 	@$(CC) -O2 -I$(LLHTTP_INCLUDE) -c -o $@ $<
 
-# Only these see TARN_VERSION. The empty file has them compiled again when the version changes.
-VERSIONED := $(call objects,server/main.c client/c/cli/main.c)
-$(VERSIONED) $(VERSIONED:.o=.tidy): private C_OPTIONS += -DTARN_VERSION='"$(VERSION)"'
-$(VERSIONED): $(BUILD)/version-$(VERSION)
-$(BUILD)/version-$(VERSION):
+# Only these see the versions. The empty file has them compiled again when either changes.
+VERSIONED := $(call objects,server/main.c server/db/build.c client/c/cli/main.c)
+VERSION_OPTIONS = -DTARN_VERSION='"$(VERSION)"' -DTARN_OLDEST_BESIDE='"$(OLDEST_BESIDE)"'
+$(VERSIONED) $(VERSIONED:.o=.tidy): private C_OPTIONS += $(VERSION_OPTIONS)
+$(VERSIONED): $(BUILD)/version-$(VERSION)-$(OLDEST_BESIDE)
+$(BUILD)/version-$(VERSION)-$(OLDEST_BESIDE):
 	@mkdir -p $(@D) && rm -f $(BUILD)/version-* && touch $@
 
 # A file in sql/ needs no entry anywhere: scripts.c gets the lists. Functions need the types.
@@ -132,11 +136,13 @@ SCRIPTS := $(BUILD)/server/db/scripts.o
 scripts = $(foreach path,$(1),SCRIPT($(basename $(notdir $(path))),"$(path)"))
 MIGRATIONS := $(sort $(wildcard sql/migrations/*.sql))
 FUNCTIONS := sql/functions/types.sql $(filter-out %/types.sql,$(sort $(wildcard sql/functions/*.sql)))
-$(SCRIPTS) $(SCRIPTS:.o=.tidy): private C_OPTIONS += \
-	-DMIGRATIONS='$(call scripts,$(MIGRATIONS))' -DFUNCTIONS='$(call scripts,$(FUNCTIONS))'
+SCRIPT_OPTIONS = -DMIGRATIONS='$(call scripts,$(MIGRATIONS))' \
+	-DFUNCTIONS='$(call scripts,$(FUNCTIONS))'
+$(SCRIPTS) $(SCRIPTS:.o=.tidy): private C_OPTIONS += $(SCRIPT_OPTIONS)
 
 # These are built in with .incbin, which the compiler's dependency lists leave out.
 $(SCRIPTS): $(wildcard sql/* sql/*/*.sql)
+$(BUILD)/server/db/install.o: $(wildcard sql/*.sql)
 $(BUILD)/server/api/status.o: proto/openapi.yaml
 
 include tests/tests.mk

@@ -14,6 +14,7 @@
 #include "catalog/reservation.h"
 #include "db/cluster.h"
 #include "db/upgrade.h"
+#include "db/upgrade_watch.h"
 #include "http/listener.h"
 #include "http/server.h"
 #include "options.h"
@@ -40,18 +41,29 @@ static bool save_token(struct arena *arena, const char *path, const char *token,
 }
 
 /* The token is saved before the commit, so there is never an admin whose token nobody has. */
-static bool prepare_database(const struct options *options, struct services *services,
-                             struct error *err)
+static bool create_admin(struct db *db, struct arena *scratch, const struct options *options,
+                         struct error *err)
 {
-    struct db db = {services->database};
-    struct arena *scratch = arena_new();
     const char *token;
 
-    bool ok = db_upgrade(&db, sql_constants, err) && secrets_create(&db, err) &&
-              db_begin(&db, err) &&
-              principals_first_token(&db, scratch, options->new_admin_token, &token, err) &&
-              (!token || save_token(scratch, options->admin_token_file, token, err)) &&
-              db_commit(&db, err);
+    if (!db_begin(db, err))
+        return false;
+    if (!principals_first_token(db, scratch, options->new_admin_token, &token, err))
+        return false;
+    if (token && !save_token(scratch, options->admin_token_file, token, err))
+        return false;
+    return db_commit(db, err);
+}
+
+static bool prepare_database(const struct options *options, struct db_pool *pool, struct error *err)
+{
+    struct db db = {pool};
+
+    if (!db_upgrade_among_daemons(&db, sql_constants, options->upgrade_timeout * SECOND, err))
+        return false;
+
+    struct arena *scratch = arena_new();
+    bool ok = secrets_create(&db, err) && create_admin(&db, scratch, options, err);
     db_release(&db);
     arena_free(scratch);
     return ok;
@@ -62,13 +74,16 @@ static bool open_storage(struct arena *arena, const struct options *options,
 {
     const char *uri = options->database;
 
-    if (!directory_make(options->data_dir, err) ||
-        !store_open(arena, &options->store, &services->store, err) ||
-        (!uri && !cluster_start(arena, options->data_dir, &uri, err)))
+    if (!directory_make(options->data_dir, err))
+        return false;
+    if (!store_open(arena, &options->store, &services->store, err))
+        return false;
+    if (!uri && !cluster_start(arena, options->data_dir, &uri, err))
         return false;
     services->database = db_pool_new(arena, uri);
-    return prepare_database(options, services, err) &&
-           reservation_start(arena, services->database, services->store, err);
+    if (!prepare_database(options, services->database, err))
+        return false;
+    return reservation_start(arena, services->database, services->store, err);
 }
 
 /* No principal gets the last slot, unless that is all there is. */
@@ -153,6 +168,13 @@ static bool open_port(struct arena *arena, const struct options *options, struct
     return true;
 }
 
+/* The event loop takes the signal, and finishes the requests that it has. */
+static void stop_for_upgrade(const char *cause)
+{
+    log_event(LOG_WARNING, "superseded", log_text("cause", cause));
+    kill(getpid(), SIGTERM);
+}
+
 static bool run(struct arena *arena, const struct options *options, struct error *err)
 {
     struct services *services = ARENA_NEW(arena, struct services);
@@ -175,6 +197,7 @@ static bool run(struct arena *arena, const struct options *options, struct error
     prepare_process(&http.stop_signals);
     if (!start_threads(arena, options, services, err))
         return false;
+    upgrade_watch_start(arena, services->database, stop_for_upgrade);
     http.budget = services->budget;
     http.scratch = worker_pool_directory(services->backend.workers);
     log_event(

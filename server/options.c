@@ -68,6 +68,8 @@ static const struct setting {
      "how far a request may fall behind 16 KiB/s", 120},
     {"request-timeout", "SECONDS", NUMBER, AT(request_timeout), "86400",
      "how long a request may take in all", 30 * DAY_SECONDS},
+    {"upgrade-timeout", "SECONDS", NUMBER, AT(upgrade_timeout), "60",
+     "how long an upgrade waits for older daemons", DAY_SECONDS},
     {"cache-size", "MIB", NUMBER, AT(cache_size), "256", "memory for file statistics", 1 << 20},
     {"threads", "N", NUMBER, AT(threads), "8", "requests handled at once", 256},
     {"workers", "N", NUMBER, AT(workers), "2", "processes that read files; one more is in reserve",

@@ -21,7 +21,7 @@ struct options {
     int64_t upload_ttl, extract_ttl, max_body, cache_size, threads, workers, worker_memory,
         worker_timeout;
     int64_t max_connections, max_buffered, client_timeout, request_timeout, worker_quota,
-        extract_quota, audit_days;
+        extract_quota, audit_days, upgrade_timeout;
     bool behind_proxy, new_admin_token, help, version;
 };
 

@@ -2,10 +2,13 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "db/cluster.h"
 #include "db/upgrade.h"
+#include "db/upgrade_watch.h"
 #include "maintain/check.h"
 #include "maintain/marker.h"
 #include "metadata/constants.h"
@@ -13,7 +16,8 @@
 static bool find_database(struct arena *arena, const struct options *options, const char **uri,
                           struct error *err)
 {
-    if ((*uri = options->database) || cluster_find(arena, options->data_dir, uri))
+    *uri = options->database;
+    if (*uri || cluster_find(arena, options->data_dir, uri))
         return true;
     if (access(arena_printf(arena, "%s/postgres", options->data_dir), F_OK) != 0)
         return fail(err, ERR_INVALID_REQUEST, "%s has no database; give --data-dir or --database",
@@ -45,10 +49,30 @@ static bool begin_epoch(struct db *db, struct arena *arena, const struct store *
     return true;
 }
 
+/* A check can take long and changes nothing, so it must not hold up an upgrade. */
+static _Noreturn void abandon_check(const char *cause)
+{
+    log_event(LOG_ERROR, "failed", log_text("cause", cause));
+    _exit(EXIT_FAILURE);
+}
+
+static bool run_command(struct db *db, struct arena *arena, const struct options *options,
+                        bool *is_whole, struct error *err)
+{
+    const struct store *store;
+
+    if (!open_catalog(db, err) || !store_open(arena, &options->store, &store, err))
+        return false;
+    if (options->command == COMMAND_NEW_EPOCH && !begin_epoch(db, arena, store, err))
+        return false;
+    fflush(stdout);
+    upgrade_watch_start(arena, db->pool, abandon_check);
+    return check_store(db, store, stdout, is_whole, err);
+}
+
 bool recovery_run(struct arena *arena, const struct options *options, bool *is_whole,
                   struct error *err)
 {
-    const struct store *store;
     const char *uri;
 
     signal(SIGPIPE, SIG_IGN);
@@ -56,9 +80,7 @@ bool recovery_run(struct arena *arena, const struct options *options, bool *is_w
         return false;
 
     struct db db = {db_pool_new(arena, uri)};
-    bool ok = open_catalog(&db, err) && store_open(arena, &options->store, &store, err) &&
-              (options->command != COMMAND_NEW_EPOCH || begin_epoch(&db, arena, store, err)) &&
-              check_store(&db, store, stdout, is_whole, err);
+    bool ok = run_command(&db, arena, options, is_whole, err);
     db_release(&db);
     return ok;
 }

@@ -1,5 +1,6 @@
 #include "db/db.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -7,7 +8,7 @@
 
 #include "base/log.h"
 #include "db/execute.h"
-#include "db/session.h"
+#include "db/presence.h"
 
 struct db_pool {
     const char *uri;
@@ -15,7 +16,12 @@ struct db_pool {
     struct db_connection *idle;
     _Atomic int64_t witnessed;        /* a version, or -1 */
     const struct db_greeter *greeter; /* or NULL */
+    struct build build;               /* its version is NULL until the pool is tied to one */
+    atomic_bool is_shut_out;          /* a connection has found a build that does not admit it */
 };
+
+static const char shut_out_cause[] =
+    "a newer tarnd has upgraded the database, and this one cannot work with it";
 
 static struct db_connection *take_idle(struct db_pool *pool)
 {
@@ -44,6 +50,12 @@ struct db_pool *db_pool_new(struct arena *arena, const char *uri)
     return pool;
 }
 
+void db_pool_set_build(struct db_pool *pool, const struct build *build)
+{
+    close_pool(pool);
+    pool->build = *build;
+}
+
 void db_pool_witness(struct db_pool *pool, int64_t version)
 {
     for (int64_t known = pool->witnessed; known < version;)
@@ -54,6 +66,30 @@ void db_pool_witness(struct db_pool *pool, int64_t version)
 void db_pool_on_connect(struct db_pool *pool, const struct db_greeter *greeter)
 {
     pool->greeter = greeter;
+}
+
+/* For a database that is not the one this process has known. No request could do any good there. */
+static _Noreturn void exit_failed(const char *cause)
+{
+    log_event(LOG_ERROR, "failed", log_text("cause", cause));
+    _exit(EXIT_FAILURE);
+}
+
+static bool check_build(struct db_pool *pool, struct db_connection *connection, struct error *err)
+{
+    struct build installed;
+
+    if (!pool->build.version)
+        return true;
+    if (!presence_join(connection, &pool->build, connection->arena, &installed, err))
+        return false;
+    if (build_admits(&installed, &pool->build))
+        return true;
+    if (!build_is_newer(&installed, &pool->build))
+        exit_failed("the database has the tables and functions of another build; if it has been "
+                    "restored, or has lost commits in a failover, run tarnd new-epoch");
+    pool->is_shut_out = true;
+    return fail(err, ERR_UNAVAILABLE, "%s", shut_out_cause);
 }
 
 VALUE_QUERY(confirm_history, BOOLEAN, "SELECT confirm_history($witnessed)");
@@ -67,12 +103,10 @@ static bool check_history(struct db_connection *connection, int64_t witnessed, s
     if (!execute_statement(connection, &confirm_history, ARGS(arg_integer("witnessed", witnessed)),
                            &(struct destination){.rows = &is_confirmed}, err))
         return false;
-    if (is_confirmed)
-        return true;
-    log_event(LOG_ERROR, "failed",
-              log_text("cause", "the database has gone back in time; if it has been restored, or "
-                                "has lost commits in a failover, run tarnd new-epoch"));
-    _exit(EXIT_FAILURE);
+    if (!is_confirmed)
+        exit_failed("the database has gone back in time; if it has been restored, or has lost "
+                    "commits in a failover, run tarnd new-epoch");
+    return true;
 }
 
 static bool connect_anew(struct db *db, struct error *err)
@@ -82,7 +116,8 @@ static bool connect_anew(struct db *db, struct error *err)
 
     if (!db_connection_open(db->pool->uri, &connection, err))
         return false;
-    if (!check_history(connection, db->pool->witnessed, err)) {
+    if (!check_build(db->pool, connection, err) ||
+        !check_history(connection, db->pool->witnessed, err)) {
         db_connection_close(connection);
         return false;
     }
@@ -96,9 +131,21 @@ bool db_connect(struct db *db, struct error *err)
 {
     if (db->connection)
         return true;
-    while ((db->connection = take_idle(db->pool)) && db_connection_has_ended(db->connection))
+    for (;;) {
+        db->connection = take_idle(db->pool);
+        if (!db->connection)
+            return connect_anew(db, err);
+        if (!db_connection_has_ended(db->connection))
+            return true;
         db_connection_close(db->connection);
-    return db->connection || connect_anew(db, err);
+    }
+}
+
+void db_disconnect(struct db *db)
+{
+    if (db->connection)
+        db_connection_close(db->connection);
+    db->connection = NULL;
 }
 
 void db_release(struct db *db)
@@ -168,17 +215,27 @@ void db_doubt_commit(const struct db *db, struct error *err)
                   "repeat the request under the same Idempotency-Key, or look at the history");
 }
 
-VALUE_QUERY(exclude_daemons, BOOLEAN, "SELECT pg_try_advisory_xact_lock(" PRESENCE_LOCK ")");
-
 bool db_exclude_daemons(struct db *db, struct error *err)
 {
     bool is_alone = false;
 
-    if (!db_connect(db, err))
+    if (!db_connect(db, err) || !presence_try_exclude(db->connection, &is_alone, err))
         return false;
-    if (!execute_statement(db->connection, &exclude_daemons, NO_ARGS,
-                           &(struct destination){.rows = &is_alone}, err))
-        return false;
-    return is_alone ||
-           fail(err, ERR_INVALID_REQUEST, "a daemon is using this database; stop them all first");
+    if (!is_alone)
+        return fail(err, ERR_INVALID_REQUEST,
+                    "a daemon is using this database; stop them all first");
+    return true;
+}
+
+const char *db_reason_to_stop(struct db *db)
+{
+    struct error ignored;
+    bool is_asked = false;
+
+    assert(db->pool->build.version);
+    if (!db_connect(db, &ignored))
+        return db->pool->is_shut_out ? shut_out_cause : NULL;
+    if (!presence_is_asked_to_stop(db->connection, &db->pool->build, &is_asked, &ignored))
+        return NULL;
+    return is_asked ? "a newer tarnd is waiting to upgrade the database" : NULL;
 }

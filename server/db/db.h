@@ -4,11 +4,19 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "db/build.h"
 
 /* Safe on any thread. It holds no more connections than there were threads using it at once. */
 struct db_pool;
 
 struct db_pool *db_pool_new(struct arena *arena, const char *uri);
+/*
+ * Ties the pool to a build, whose texts must last. Each connection then joins the other daemons'
+ * (db/presence.h), and is used only if the database admits that build. If a newer one has shut it
+ * out, connecting fails. If an older or a different one is installed, the process exits.
+ * Call it while no session has a connection.
+ */
+void db_pool_set_build(struct db_pool *pool, const struct build *build);
 /*
  * Notes that a version has been committed. If a new connection finds a database without it, or in
  * a later epoch, then what the daemon has cached is wrong, and the process exits. A loss is first
@@ -36,6 +44,8 @@ void db_pool_on_connect(struct db_pool *pool, const struct db_greeter *greeter);
 MUST_USE bool db_connect(struct db *db, struct error *err);
 /* Rolls back any open transaction and returns the connection. The session can be used again. */
 void db_release(struct db *db);
+/* Closes the connection, which ends any transaction and frees every lock. */
+void db_disconnect(struct db *db);
 /* Fails unless the server answers. */
 MUST_USE bool db_ping(struct db *db, struct error *err);
 
@@ -54,5 +64,7 @@ bool db_is_in_transaction(const struct db *db);
 void db_doubt_commit(const struct db *db, struct error *err);
 /* Fails if any other session of a daemon is open. Keeps new ones out until the transaction ends. */
 MUST_USE bool db_exclude_daemons(struct db *db, struct error *err);
+/* Why a newer daemon needs this one to stop. NULL if none does, or if the database is away. */
+const char *db_reason_to_stop(struct db *db);
 
 #endif

@@ -24,5 +24,4 @@ const char session_setup[] =
     "SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;"
     "SET enable_indexscan = on; SET enable_nestloop = on;"
     "SELECT set_config('synchronous_commit', 'on', false)"
-    " WHERE current_setting('synchronous_commit') = 'off';"
-    "SELECT pg_advisory_lock_shared(" PRESENCE_LOCK ")";
+    " WHERE current_setting('synchronous_commit') = 'off'";

@@ -1,9 +1,6 @@
-/* How each session with PostgreSQL is set up. Only db.c uses it. */
+/* How each session with PostgreSQL is set up. Only connection.c uses it. */
 #ifndef TARN_DB_SESSION_H
 #define TARN_DB_SESSION_H
-
-/* Every session shares this advisory lock. */
-#define PRESENCE_LOCK "x'7461726f'::bigint"
 
 /* After this script, a session depends on nothing that the server, database or role has set. */
 extern const char session_setup[];

@@ -1,32 +1,59 @@
 #include "db/upgrade.h"
 
 #include <string.h>
+#include <unistd.h>
 
-#include "base/crypto.h"
+#include "base/clock.h"
 #include "base/log.h"
+#include "db/install.h"
+#include "db/presence.h"
 #include "db/query.h"
 #include "db/scripts.h"
 
-/* The migrations up to this one define functions of their own, and call them. */
-enum { LAST_MIGRATION_WITH_FUNCTIONS = 18 };
+#define RETRY_PAUSE (200 * MILLISECOND)
+/* How long the sessions of a daemon that has just exited may take to end. */
+#define LINGER_TIME (2 * SECOND)
 
-/* The lock is "tarn" in ASCII. Whoever loses the race for it finds the work done. */
-static const char begin_upgrade[] =
-    "BEGIN; SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock(x'7461726e'::bigint);"
-    "DO $$ BEGIN IF to_regnamespace('tarn') IS NULL THEN CREATE SCHEMA tarn; END IF; END $$;"
-    "CREATE TABLE IF NOT EXISTS migrations (number integer PRIMARY KEY, digest bytea NOT NULL)";
-
-EMBED_TEXT(uninstall_functions, "sql/uninstall.sql");
+/*
+ * The lock is "tarn" in ASCII, and whoever loses the race for it finds the work done. If the daemon
+ * dies in a long statement, the server should notice, and free the locks. Some systems cannot.
+ */
+static const char take_turn[] =
+    "DO $$ BEGIN SET client_connection_check_interval = '1s';"
+    " EXCEPTION WHEN invalid_parameter_value THEN NULL; END $$;"
+    "SET lock_timeout = 0; SELECT pg_advisory_lock(x'7461726e'::bigint)";
+/*
+ * Requests queue behind an upgrade that waits for a lock. This is far below deadlock_timeout, so
+ * that in a deadlock it is the upgrade that gives way.
+ */
+static const char yield_to_requests[] = "SET LOCAL lock_timeout = '100ms'";
 
 VALUE_QUERY(find_catalog, BOOLEAN, "SELECT to_regclass('tarn.migrations') IS NOT NULL");
 VALUE_QUERY(read_encoding, TEXT, "SELECT current_setting('server_encoding')");
-VALUE_QUERY(list_migrations, BYTES, "SELECT digest FROM migrations ORDER BY number");
-STATEMENT(record_migration, "INSERT INTO migrations (number, digest) VALUES ($number, $digest)");
-VALUE_QUERY(has_functions, BOOLEAN,
-            "SELECT EXISTS (SELECT FROM installed_functions WHERE digest = $digest)");
-STATEMENT(record_functions,
-          "WITH old AS (DELETE FROM installed_functions WHERE digest <> $digest)"
-          " INSERT INTO installed_functions (digest) VALUES ($digest) ON CONFLICT DO NOTHING");
+
+/* What an attempt ran into. */
+enum obstacle { OBSTACLE_NONE, OBSTACLE_OLDER_DAEMONS, OBSTACLE_OTHER_DAEMONS, OBSTACLE_LOCKS };
+
+static const struct {
+    const char *cause, *cure;
+} obstacles[] = {
+    [OBSTACLE_OLDER_DAEMONS] = {"older daemons have been asked to stop, and are still connected",
+                                "stop them, and try again"},
+    [OBSTACLE_OTHER_DAEMONS] = {"a daemon of another build is using the database, and cannot be "
+                                "asked to stop",
+                                "stop all daemons first, as is needed after the first release"},
+    [OBSTACLE_LOCKS] = {"other transactions hold locks that the upgrade needs",
+                        "try again once they have ended, or stop all daemons first"},
+};
+
+struct upgrade {
+    struct db *db;
+    struct arena *arena;
+    bool may_disturb; /* it may stop daemons, or run beside them */
+    int64_t deadline; /* monotonic */
+    struct installation own;
+    struct build installed; /* its version is NULL if the database records none */
+};
 
 bool db_has_catalog(struct db *db, bool *has_catalog, struct error *err)
 {
@@ -34,16 +61,14 @@ bool db_has_catalog(struct db *db, bool *has_catalog, struct error *err)
 }
 
 /*
- * Any other cannot hold every name and message, or does not know them for text. SQL_ASCII passes
- * bytes through, so a catalog that has been made in it goes on working.
+ * Only UTF8 holds every name and message, and knows them for text. SQL_ASCII passes bytes through,
+ * so a catalog that has been made in it goes on working.
  */
-static bool check_encoding(struct db *db, struct arena *arena, struct error *err)
+static bool check_encoding(const struct upgrade *upgrade, bool has_catalog, struct error *err)
 {
     const char *encoding;
-    bool has_catalog;
 
-    if (!DB_ONE(db, read_encoding, NO_ARGS, arena, &encoding, err) ||
-        !db_has_catalog(db, &has_catalog, err))
+    if (!DB_ONE(upgrade->db, read_encoding, NO_ARGS, upgrade->arena, &encoding, err))
         return false;
     if (strcmp(encoding, "UTF8") == 0 || (has_catalog && strcmp(encoding, "SQL_ASCII") == 0))
         return true;
@@ -54,42 +79,131 @@ static bool check_encoding(struct db *db, struct arena *arena, struct error *err
                 encoding);
 }
 
-static struct digest migration_digest(size_t index)
+static bool inspect_database(struct upgrade *upgrade, struct error *err)
 {
-    return digest_of(bytes_of_text(migration_scripts.items[index].sql));
+    struct db *db = upgrade->db;
+    bool has_catalog;
+
+    if (!db_has_catalog(db, &has_catalog, err) || !check_encoding(upgrade, has_catalog, err))
+        return false;
+    if (has_catalog && !install_count_applied(db, &upgrade->own.applied, err))
+        return false;
+    if (upgrade->own.applied <= LAST_MIGRATION_WITH_FUNCTIONS)
+        return true;
+    return presence_read_installed(db->connection, upgrade->arena, &upgrade->installed, err);
 }
 
-static bool check_applied(struct db *db, struct arena *arena, size_t *applied, struct error *err)
+static bool upgrade_beside_daemons(const struct upgrade *upgrade, enum obstacle *obstacle,
+                                   struct error *err)
 {
-    struct bytes *digests;
+    struct db *db = upgrade->db;
+    bool has_older;
 
-    if (!DB_ALL(db, list_migrations, NO_ARGS, arena, &digests, applied, err))
+    if (!db_script(db, yield_to_requests, err) || !presence_close_gate(db->connection, err))
         return false;
-    if (*applied > migration_scripts.count)
-        return fail(err, ERR_INTERNAL,
-                    "a newer tarnd has migrated this database; upgrade this one");
-    for (size_t i = 0; i < *applied; i++) {
-        struct digest expected = migration_digest(i);
-
-        if (!bytes_equal(digests[i], BYTES_OF(expected)))
-            return fail(err, ERR_INTERNAL, "the database's migration %zu is not this build's",
-                        i + 1);
-    }
+    if (!presence_stop_older(db->connection, upgrade->own.build.oldest_beside, &has_older, err))
+        return false;
+    if (!has_older)
+        return install_in_place(db, &upgrade->own, err);
+    *obstacle = OBSTACLE_OLDER_DAEMONS;
     return true;
 }
 
-static bool migrate(struct db *db, size_t first, size_t end, struct error *err)
+/* Runs in a transaction, which is to be committed only if there was no obstacle. */
+static bool attempt(const struct upgrade *upgrade, enum obstacle *obstacle, struct error *err)
 {
-    for (size_t i = first; i < end; i++) {
-        struct digest digest = migration_digest(i);
+    const struct build *own = &upgrade->own.build, *installed = &upgrade->installed;
+    struct db_connection *connection = upgrade->db->connection;
+    bool is_alone, has_older = false;
 
-        if (!db_script(db, migration_scripts.items[i].sql, err) ||
-            !db_run(
-                db, &record_migration,
-                ARGS(arg_integer("number", (int64_t)i + 1), arg_bytes("digest", BYTES_OF(digest))),
-                err))
-            return fail_within(err, "migration %zu", i + 1);
+    if (!presence_try_exclude(connection, &is_alone, err))
+        return false;
+    if (is_alone)
+        return install_afresh(upgrade->db, &upgrade->own, err);
+
+    /* Two builds of one version never stop each other, or their supervisors would take turns. */
+    bool has_say = upgrade->may_disturb && installed->version && build_is_newer(own, installed);
+    if (has_say && build_admits(own, installed)) {
+        if (upgrade_beside_daemons(upgrade, obstacle, err))
+            return true;
+        if (err->code == ERR_INTERNAL)
+            return fail_within(err, "cannot upgrade beside running daemons; stop them first");
+        *obstacle = OBSTACLE_LOCKS;
+        return err->code == ERR_BUSY || err->code == ERR_STALE;
     }
+    if (has_say && !presence_stop_older(connection, own->oldest_beside, &has_older, err))
+        return false;
+    *obstacle = has_older ? OBSTACLE_OLDER_DAEMONS : OBSTACLE_OTHER_DAEMONS;
+    return true;
+}
+
+static bool fail_at_obstacle(const struct upgrade *upgrade, enum obstacle obstacle,
+                             struct error *err)
+{
+    if (!upgrade->may_disturb)
+        return fail(err, ERR_BUSY,
+                    "this tarnd would have to upgrade the database, which a daemon is using; run "
+                    "the command with that daemon's tarnd, or upgrade the daemons first");
+    return fail(err, ERR_BUSY, "the database has not been upgraded: %s; %s",
+                obstacles[obstacle].cause, obstacles[obstacle].cure);
+}
+
+static bool install_when_possible(const struct upgrade *upgrade, struct error *err)
+{
+    enum obstacle logged = OBSTACLE_NONE;
+
+    for (;;) {
+        enum obstacle obstacle = OBSTACLE_NONE;
+
+        if (!db_begin(upgrade->db, err) || !attempt(upgrade, &obstacle, err))
+            return false;
+        if (obstacle == OBSTACLE_NONE)
+            return db_commit_repeatable(upgrade->db, err);
+        db_rollback(upgrade->db);
+        if (clock_monotonic() > upgrade->deadline)
+            return fail_at_obstacle(upgrade, obstacle, err);
+        if (upgrade->may_disturb && obstacle != logged)
+            log_event(LOG_WARNING, "upgrade_waiting", log_text("cause", obstacles[obstacle].cause));
+        logged = obstacle;
+        usleep(RETRY_PAUSE);
+    }
+}
+
+/* The newer build's word is not enough: each of this one's statements must fit what is there. */
+static bool check_fits_newer(const struct upgrade *upgrade, struct error *err)
+{
+    const struct build *installed = &upgrade->installed;
+    size_t count;
+
+    if (!build_admits(installed, &upgrade->own.build))
+        return fail(err, ERR_INTERNAL,
+                    "a newer tarnd, %s, has upgraded this database, which needs %s or later; "
+                    "upgrade this one, which is %s",
+                    installed->version, installed->oldest_beside, upgrade->own.build.version);
+    if (!db_prepare_all(upgrade->db, &count, err))
+        return fail_within(err, "a newer tarnd, %s, has upgraded this database; upgrade this one",
+                           installed->version);
+    return true;
+}
+
+static bool bring_up_to_date(struct upgrade *upgrade, struct error *err)
+{
+    const struct build *own = &upgrade->own.build, *installed = &upgrade->installed;
+
+    if (!db_script(upgrade->db, take_turn, err) || !inspect_database(upgrade, err))
+        return false;
+    if (installed->version && build_is_newer(installed, own))
+        return check_fits_newer(upgrade, err);
+    if (upgrade->own.applied > migration_scripts.count)
+        return fail(err, ERR_INTERNAL,
+                    "a newer tarnd has migrated this database; upgrade this one");
+    if (installed->version && build_admits(installed, own))
+        return true;
+    if (!install_when_possible(upgrade, err))
+        return false;
+    log_event(LOG_INFO, "migrated", log_number("from", (int64_t)upgrade->own.applied),
+              log_number("to", (int64_t)migration_scripts.count),
+              log_text("version", own->version));
     return true;
 }
 
@@ -97,70 +211,38 @@ static const char *define_constants(struct arena *arena, const struct sql_consta
 {
     struct buf sql = {.arena = arena};
 
-    /* A function may call one that a later file defines. */
-    buf_text(&sql, "SET LOCAL check_function_bodies = off;");
     for (const struct sql_constant *constant = constants; constant->name; constant++)
-        buf_printf(&sql, "CREATE FUNCTION %s() RETURNS integer IMMUTABLE RETURN %d;",
+        buf_printf(&sql, "CREATE FUNCTION %s() RETURNS integer IMMUTABLE RETURN %d;\n",
                    constant->name, constant->value);
     return buf_string(&sql);
 }
 
-static struct digest functions_digest(struct arena *arena, const char *constants)
+static bool run_upgrade(struct db *db, const struct sql_constant *constants, bool may_disturb,
+                        int64_t timeout, struct error *err)
 {
-    struct buf all = {.arena = arena};
+    struct upgrade upgrade = {.db = db,
+                              .arena = arena_new(),
+                              .may_disturb = may_disturb,
+                              .deadline = clock_monotonic() + timeout};
 
-    buf_text(&all, constants);
-    for (size_t i = 0; i < function_scripts.count; i++)
-        buf_text(&all, function_scripts.items[i].sql);
-    return digest_of(buf_bytes(&all));
-}
+    upgrade.own.constants = define_constants(upgrade.arena, constants);
+    upgrade.own.build = build_of_this_program(upgrade.own.constants);
 
-static bool install(struct db *db, const char *constants, struct digest digest, struct error *err)
-{
-    if (!db_script(db, constants, err))
-        return false;
-    for (size_t i = 0; i < function_scripts.count; i++)
-        if (!db_script(db, function_scripts.items[i].sql, err))
-            return fail_within(err, "%s", function_scripts.items[i].path);
-    return db_run(db, &record_functions, ARGS(arg_bytes("digest", BYTES_OF(digest))), err);
-}
-
-static bool upgrade(struct db *db, struct arena *arena, const struct sql_constant *constants,
-                    struct error *err)
-{
-    const char *definitions = define_constants(arena, constants);
-    struct digest digest = functions_digest(arena, definitions);
-    bool is_current = false;
-    size_t applied;
-
-    if (!check_encoding(db, arena, err) || !db_script(db, begin_upgrade, err))
-        return false;
-    if (!check_applied(db, arena, &applied, err))
-        return false;
-    if (applied == migration_scripts.count &&
-        !DB_ONE(db, has_functions, ARGS(arg_bytes("digest", BYTES_OF(digest))), NULL, &is_current,
-                err))
-        return false;
-    if (is_current)
-        return db_commit(db, err);
-    if (!migrate(db, applied, LAST_MIGRATION_WITH_FUNCTIONS, err) ||
-        !db_script(db, uninstall_functions, err))
-        return false;
-    if (!migrate(db, MAX(applied, LAST_MIGRATION_WITH_FUNCTIONS), migration_scripts.count, err))
-        return false;
-    if (!install(db, definitions, digest, err) || !db_commit(db, err))
-        return false;
-    if (applied < migration_scripts.count)
-        log_event(LOG_INFO, "migrated", log_number("from", (int64_t)applied),
-                  log_number("to", (int64_t)migration_scripts.count));
-    return true;
+    bool ok = bring_up_to_date(&upgrade, err);
+    db_disconnect(db); /* which gives up the turn, and any stop locks */
+    if (ok)
+        db_pool_set_build(db->pool, &upgrade.own.build);
+    arena_free(upgrade.arena);
+    return ok;
 }
 
 bool db_upgrade(struct db *db, const struct sql_constant *constants, struct error *err)
 {
-    struct arena *arena = arena_new();
-    bool ok = upgrade(db, arena, constants, err);
+    return run_upgrade(db, constants, false, LINGER_TIME, err);
+}
 
-    arena_free(arena);
-    return ok;
+bool db_upgrade_among_daemons(struct db *db, const struct sql_constant *constants, int64_t timeout,
+                              struct error *err)
+{
+    return run_upgrade(db, constants, true, timeout, err);
 }

@@ -4,8 +4,18 @@
 -- From this migration on, functions, views, triggers and types are in sql/functions/. The daemon
 -- has dropped those of the earlier migrations, with the index and the default that called them.
 
--- One row: which text of sql/functions/ the database has.
-CREATE TABLE installed_functions (digest bytea PRIMARY KEY);
+-- One row: the build of the daemon that last upgraded the database. Daemons of every later release
+-- read these three columns to learn whether they may serve, so they can never change.
+CREATE TABLE installed_build (
+    version       text NOT NULL,
+    oldest_beside text NOT NULL,  -- the oldest version that works with its tables and functions
+    digest        bytea NOT NULL, -- of its migrations and functions
+    CONSTRAINT versions_have_three_short_numbers
+        CHECK (version ~ '^(\d{1,3}\.){2}\d{1,3}(-|$)' AND
+               oldest_beside ~ '^(\d{1,3}\.){2}\d{1,3}(-|$)')
+);
+-- Logical replication can follow a table without a key only like this.
+ALTER TABLE installed_build REPLICA IDENTITY FULL;
 
 -- Namespaces, relations, lineages and file sets draw from one sequence, so an id that is used as
 -- the wrong kind finds nothing. Only a table that is migrated here has one id for all three, which
