@@ -29,12 +29,19 @@
 enum { THREADS_PER_SLOT = 8 };
 enum { EXIT_USAGE = 2, EXIT_FILES_LOST = 3 };
 
+/* The file may have been there before, with a wider mode. A failure leaves errno set. */
+static bool write_private(int fd, const char *text)
+{
+    if (fchmod(fd, 0600) != 0 || !fd_write_all(fd, bytes_of_text(text)))
+        return false;
+    return fsync(fd) == 0;
+}
+
 static bool save_token(struct arena *arena, const char *path, const char *token, struct error *err)
 {
     int fd = fd_keep(arena, open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
 
-    if (fd < 0 || fchmod(fd, 0600) != 0 ||
-        !fd_write_all(fd, bytes_of_text(arena_printf(arena, "%s\n", token))) || fsync(fd) != 0)
+    if (fd < 0 || !write_private(fd, arena_printf(arena, "%s\n", token)))
         return fail_errno(err, "cannot write the admin's token to %s", path);
     log_event(LOG_INFO, "admin_created", log_text("token_file", path));
     return true;
@@ -118,15 +125,16 @@ static bool start_threads(struct arena *arena, const struct options *options,
                                                 options->worker_quota},
                          &workers, err))
         return false;
-    services->backend = (struct backend){
-        services->database,
-        services->catalog,
-        services->store,
-        keys,
-        workers,
-        cache_new(arena, (size_t)options->cache_size * MIB),
-        quota_new(arena, "bytes of extracts", options->extract_quota * (int64_t)MIB),
-        options->extract_ttl * SECOND};
+    services->backend =
+        (struct backend){.database = services->database,
+                         .catalog = services->catalog,
+                         .store = services->store,
+                         .keys = keys,
+                         .workers = workers,
+                         .segments = cache_new(arena, (size_t)options->cache_size * MIB),
+                         .extract_bytes = quota_new(arena, "bytes of extracts",
+                                                    options->extract_quota * (int64_t)MIB),
+                         .extract_life = options->extract_ttl * SECOND};
     services->writer =
         (struct writer){&services->backend, committer_new(arena, services->database),
                         watcher_new(arena, services->database, LEASE_INTERVAL, leases_poll)};
@@ -134,6 +142,7 @@ static bool start_threads(struct arena *arena, const struct options *options,
                            err);
 }
 
+/* Call it before the threads start, since they inherit the mask of signals. */
 static void prepare_process(sigset_t *stop_signals)
 {
     struct rlimit files;
@@ -152,9 +161,9 @@ static bool open_port(struct arena *arena, const struct options *options, struct
 {
     struct listener listener;
 
-    if (!listener_bind(arena, options->listen, &listener, err) ||
-        (options->tls_cert &&
-         !tls_new(arena, options->tls_cert, options->tls_key, &http->tls, err)))
+    if (!listener_bind(arena, options->listen, &listener, err))
+        return false;
+    if (options->tls_cert && !tls_new(arena, options->tls_cert, options->tls_key, &http->tls, err))
         return false;
     if (!listener.is_loopback && !http->tls && !options->behind_proxy)
         return fail(
@@ -175,7 +184,7 @@ static void stop_for_upgrade(const char *cause)
     kill(getpid(), SIGTERM);
 }
 
-static bool run(struct arena *arena, const struct options *options, struct error *err)
+static bool serve(struct arena *arena, const struct options *options, struct error *err)
 {
     struct services *services = ARENA_NEW(arena, struct services);
     struct http_config http = {.limits = {(size_t)options->max_connections,
@@ -189,8 +198,9 @@ static bool run(struct arena *arena, const struct options *options, struct error
                                   .url_life = options->scheduler.url_ttl * SECOND,
                                   .upload_life = options->upload_ttl * SECOND,
                                   .request_life = options->request_timeout * SECOND};
-    if (!open_port(arena, options, &http, services, err) ||
-        (options->oidc.issuer && !oidc_new(arena, &options->oidc, &services->oidc, err)))
+    if (!open_port(arena, options, &http, services, err))
+        return false;
+    if (options->oidc.issuer && !oidc_new(arena, &options->oidc, &services->oidc, err))
         return false;
     if (!open_storage(arena, options, services, err))
         return false;
@@ -206,9 +216,26 @@ static bool run(struct arena *arena, const struct options *options, struct error
         log_text("version", TARN_VERSION));
     if (http_serve(&http, err))
         return true;
-    /* Threads are still at work, so nothing can be freed. The children end when we do. */
+    /* Threads are still at work, so nothing can be freed. Child processes end with this one. */
     log_event(LOG_ERROR, "failed", log_text("cause", err->detail));
     _exit(EXIT_FAILURE);
+}
+
+/* Gives the exit status. */
+static int run(struct arena *arena, const struct options *options)
+{
+    bool is_whole = true, ok;
+    struct error err;
+
+    if (options->command == COMMAND_SERVE)
+        ok = serve(arena, options, &err);
+    else
+        ok = recovery_run(arena, options, &is_whole, &err);
+    if (!ok)
+        log_event(LOG_ERROR, "failed", log_text("cause", err.detail));
+    if (!is_whole)
+        return EXIT_FILES_LOST;
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int main(int argc, char **argv)
@@ -216,7 +243,6 @@ int main(int argc, char **argv)
     struct arena *arena = arena_new();
     int status = EXIT_SUCCESS;
     struct options options;
-    bool is_whole = true;
     struct error err;
 
     json_limit_trees();
@@ -227,11 +253,9 @@ int main(int argc, char **argv)
         options_print_help(stdout);
     } else if (options.version) {
         puts("tarnd " TARN_VERSION);
-    } else if (options.command ? !recovery_run(arena, &options, &is_whole, &err)
-                               : !run(arena, &options, &err)) {
-        log_event(LOG_ERROR, "failed", log_text("cause", err.detail));
-        status = EXIT_FAILURE;
+    } else {
+        status = run(arena, &options);
     }
     arena_free(arena);
-    return is_whole ? status : EXIT_FILES_LOST;
+    return status;
 }

@@ -18,9 +18,9 @@ static const struct setting {
     const char *name, *value_name;
     enum setting_kind kind;
     size_t offset;
-    const char *fallback, *help;
-    int64_t max;
-    bool may_be_zero;
+    const char *default_value, *help;
+    int64_t max;      /* of a NUMBER */
+    bool may_be_zero; /* a NUMBER is otherwise at least 1 */
 } settings[] = {
     {"data-dir", "DIR", TEXT, AT(data_dir), ".tarn", "where everything below is kept by default"},
     {"listen", "HOST:PORT", TEXT, AT(listen), "127.0.0.1:7070", "port 0 takes any free one"},
@@ -107,9 +107,14 @@ void options_print_help(FILE *out)
         "  check      lists the objects that the store has lost, and those that nothing refers to\n"
         "  new-epoch  makes a restored database the store's owner, and then checks\n\n",
         out);
-    for (const struct setting *s = settings; s < settings + COUNT_OF(settings); s++) {
-        fprintf(out, "  --%s %-*s %s", s->name, 23 - (int)strlen(s->name), s->value_name, s->help);
-        fprintf(out, s->fallback ? " (%s)\n" : "\n", s->fallback);
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        const struct setting *setting = &settings[i];
+        int padding = 23 - (int)strlen(setting->name);
+
+        fprintf(out, "  --%s %-*s %s", setting->name, padding, setting->value_name, setting->help);
+        if (setting->default_value)
+            fprintf(out, " (%s)", setting->default_value);
+        fputc('\n', out);
     }
     fputs("  --help, --version\n\n"
           "Each option has a variable: --data-dir is TARN_DATA_DIR, and so on.\n"
@@ -117,85 +122,123 @@ void options_print_help(FILE *out)
           out);
 }
 
-/* `source` is the option or the variable, for errors. */
+/* In these, `source` is the option or the variable, for errors. */
+
+static bool set_text(const char *source, const char *value, const char **text, struct error *err)
+{
+    *text = value;
+    return *value || fail(err, ERR_INVALID_REQUEST, "%s cannot be empty", source);
+}
+
+static bool set_number(const struct setting *setting, const char *source, const char *value,
+                       int64_t *number, struct error *err)
+{
+    int min = setting->may_be_zero ? 0 : 1;
+
+    if (integer_parse(value, min, setting->max, number))
+        return true;
+    return fail(err, ERR_INVALID_REQUEST, "%s takes a number from %d to %" PRId64 ", not \"%s\"",
+                source, min, setting->max, value);
+}
+
+static bool set_switch(const char *source, const char *value, bool *is_on, struct error *err)
+{
+    *is_on = strcasecmp(value, "true") == 0 || strcmp(value, "1") == 0;
+    if (*is_on || strcasecmp(value, "false") == 0 || strcmp(value, "0") == 0)
+        return true;
+    return fail(err, ERR_INVALID_REQUEST, "%s takes true or false, not \"%s\"", source, value);
+}
+
 static bool set(const struct setting *setting, const char *source, const char *value,
                 struct options *options, struct error *err)
 {
     void *member = (char *)options + setting->offset;
 
-    switch (setting->kind) {
-    case TEXT:
-        *(const char **)member = value;
-        return *value || fail(err, ERR_INVALID_REQUEST, "%s cannot be empty", source);
-    case NUMBER:
-        return integer_parse(value, !setting->may_be_zero, setting->max, member) ||
-               fail(err, ERR_INVALID_REQUEST,
-                    "%s takes a number from %d to %" PRId64 ", not \"%s\"", source,
-                    !setting->may_be_zero, setting->max, value);
-    case SWITCH:
-        *(bool *)member = strcasecmp(value, "true") == 0 || strcmp(value, "1") == 0;
-        return *(bool *)member || strcasecmp(value, "false") == 0 || strcmp(value, "0") == 0 ||
-               fail(err, ERR_INVALID_REQUEST, "%s takes true or false, not \"%s\"", source, value);
-    }
-    return true;
+    if (setting->kind == TEXT)
+        return set_text(source, value, member, err);
+    if (setting->kind == NUMBER)
+        return set_number(setting, source, value, member, err);
+    return set_switch(source, value, member, err);
 }
 
+static const char *variable_of(struct arena *arena, const struct setting *setting)
+{
+    char *variable = arena_printf(arena, "TARN_%s", setting->name);
+
+    for (char *c = variable; *c; c++)
+        *c = (char)(*c == '-' ? '_' : toupper(*c));
+    return variable;
+}
+
+/* A variable that is missing or empty gives the default. */
 static bool read_environment(struct arena *arena, struct options *options, struct error *err)
 {
-    for (const struct setting *s = settings; s < settings + COUNT_OF(settings); s++) {
-        char *variable = arena_printf(arena, "TARN_%s", s->name);
-
-        for (char *c = variable; *c; c++)
-            *c = (char)(*c == '-' ? '_' : toupper(*c));
-
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        const char *variable = variable_of(arena, &settings[i]);
         const char *value = getenv(variable);
-        value = value && *value ? value : s->fallback;
-        if (value && !set(s, variable, value, options, err))
+
+        if (!value || !*value)
+            value = settings[i].default_value;
+        if (value && !set(&settings[i], variable, value, options, err))
             return false;
     }
     return true;
 }
 
-/* Reads `--name value` or `--name=value`, and moves `*argv` past it. */
+static const struct setting *find_setting(const char *option)
+{
+    if (strncmp(option, "--", 2) != 0)
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        if (strcmp(option + 2, settings[i].name) == 0)
+            return &settings[i];
+    return NULL;
+}
+
+/* Reads a command, `--name value` or `--name=value`, and moves `*argv` past it. */
 static bool read_argument(struct arena *arena, char ***argv, struct options *options,
                           struct error *err)
 {
     const char *argument = *(*argv)++, *equals = strchr(argument, '=');
     const char *name = arena_copy(arena, argument, strcspn(argument, "="));
+    const struct setting *setting = find_setting(name);
 
     options->help |= strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0;
     options->version |= strcmp(name, "--version") == 0;
     if (options->help || options->version)
         return true;
     if (!options->command && (strcmp(name, "check") == 0 || strcmp(name, "new-epoch") == 0)) {
-        options->command = *name == 'c' ? COMMAND_CHECK : COMMAND_NEW_EPOCH;
+        options->command = strcmp(name, "check") == 0 ? COMMAND_CHECK : COMMAND_NEW_EPOCH;
         return true;
     }
-    for (const struct setting *s = settings; s < settings + COUNT_OF(settings); s++) {
-        if (strncmp(name, "--", 2) != 0 || strcmp(name + 2, s->name) != 0)
-            continue;
-        if (equals || s->kind == SWITCH)
-            return set(s, name, equals ? equals + 1 : "true", options, err);
-        return **argv ? set(s, name, *(*argv)++, options, err)
-                      : fail(err, ERR_INVALID_REQUEST, "%s takes %s", name, s->value_name);
-    }
-    return fail(err, ERR_INVALID_REQUEST, "unknown option %s",
-                *name == '-' ? name : "without a dash");
+    /* An argument without a dash is not quoted, since it could be a secret. */
+    if (!setting)
+        return fail(err, ERR_INVALID_REQUEST, "unknown option %s",
+                    *name == '-' ? name : "without a dash");
+    if (equals)
+        return set(setting, name, equals + 1, options, err);
+    if (setting->kind == SWITCH)
+        return set(setting, name, "true", options, err);
+    if (!**argv)
+        return fail(err, ERR_INVALID_REQUEST, "%s takes %s", name, setting->value_name);
+    return set(setting, name, *(*argv)++, options, err);
 }
 
-static bool check_public_url(struct arena *arena, const char **url, struct error *err)
+/* Checks the URL, and takes off a final slash. */
+static bool clean_public_url(struct arena *arena, const char **url, struct error *err)
 {
     size_t size = strlen(*url);
-    bool plain = strncmp(*url, "http://", 7) == 0 || strncmp(*url, "https://", 8) == 0;
+    bool is_valid = strncmp(*url, "http://", 7) == 0 || strncmp(*url, "https://", 8) == 0;
 
     for (size_t i = 0; i < size; i++)
-        plain &= isgraph((uint8_t)(*url)[i]) && !strchr("\"\\?#", (*url)[i]);
+        is_valid &= isgraph((uint8_t)(*url)[i]) && !strchr("\"\\?#", (*url)[i]);
+    if (!is_valid)
+        return fail(err, ERR_INVALID_REQUEST, "--public-url takes a URL like https://tarn.example");
     *url = arena_copy(arena, *url, size - ((*url)[size - 1] == '/'));
-    return plain ||
-           fail(err, ERR_INVALID_REQUEST, "--public-url takes a URL like https://tarn.example");
+    return true;
 }
 
-/* Checked here because libpq's own complaint would quote the password. */
+/* The URI is checked here because libpq's own complaint would quote the password. */
 static bool check_database(const char *uri, struct error *err)
 {
     PQconninfoOption *parsed = PQconninfoParse(uri, NULL);
@@ -224,6 +267,7 @@ bool options_parse(struct arena *arena, int argc, char **argv, struct options *o
         options->store.location = arena_printf(arena, "%s/store", options->data_dir);
     if (!options->admin_token_file)
         options->admin_token_file = arena_printf(arena, "%s/admin.token", options->data_dir);
-    return (!options->public_url || check_public_url(arena, &options->public_url, err)) &&
-           (!options->database || check_database(options->database, err));
+    if (options->public_url && !clean_public_url(arena, &options->public_url, err))
+        return false;
+    return !options->database || check_database(options->database, err);
 }

@@ -18,10 +18,12 @@ struct options {
     struct oidc_settings oidc;
     struct store_settings store;
     struct scheduler_settings scheduler;
-    int64_t upload_ttl, extract_ttl, max_body, cache_size, threads, workers, worker_memory,
-        worker_timeout;
-    int64_t max_connections, max_buffered, client_timeout, request_timeout, worker_quota,
-        extract_quota, audit_days, upgrade_timeout;
+    int64_t threads, workers, max_connections, audit_days;
+    /* In seconds. */
+    int64_t upload_ttl, extract_ttl, client_timeout, request_timeout, upgrade_timeout,
+        worker_timeout, worker_quota;
+    /* In MiB. */
+    int64_t max_body, max_buffered, cache_size, worker_memory, extract_quota;
     bool behind_proxy, new_admin_token, help, version;
 };
 

@@ -1,4 +1,4 @@
-/* `tarnd check` and `tarnd new-epoch`. */
+/* Runs `tarnd check` or `tarnd new-epoch`, which print their findings to standard output. */
 #ifndef TARN_RECOVERY_H
 #define TARN_RECOVERY_H
 

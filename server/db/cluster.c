@@ -30,26 +30,29 @@
 
 struct cluster {
     struct arena *arena;
-    const char *directory, *log, *programs;
-    const struct passwd *owner; /* NULL unless we are root */
+    const char *directory, *log_path;
+    const char *programs;       /* the directory that has initdb and postgres */
+    const struct passwd *owner; /* the user that runs them; NULL unless the daemon is root */
     int fd;                     /* of the directory */
-    pid_t server;
+    pid_t server;               /* 0 while none is running */
 };
 
-static const char *programs_in(struct arena *arena, const char *directory, size_t size)
+/* Gives a copy of the directory's name if PostgreSQL's programs are there, or else NULL. */
+static const char *programs_in(struct arena *arena, const char *name, size_t size)
 {
-    directory = arena_copy(arena, directory, size);
-    return access(arena_printf(arena, "%s/initdb", directory), X_OK) == 0 &&
-                   access(arena_printf(arena, "%s/postgres", directory), X_OK) == 0
-               ? directory
-               : NULL;
+    const char *directory = arena_copy(arena, name, size);
+
+    if (access(arena_printf(arena, "%s/initdb", directory), X_OK) != 0 ||
+        access(arena_printf(arena, "%s/postgres", directory), X_OK) != 0)
+        return NULL;
+    return directory;
 }
 
 /* A cluster needs the release that made it; a new one takes the newest. */
-static const char *wanted_release(const struct cluster *c)
+static const char *wanted_release(const struct cluster *cluster)
 {
-    FILE *file = fopen(arena_printf(c->arena, "%s/PG_VERSION", c->directory), "re");
-    char *release = arena_alloc(c->arena, 16);
+    FILE *file = fopen(arena_printf(cluster->arena, "%s/PG_VERSION", cluster->directory), "re");
+    char *release = arena_alloc(cluster->arena, 16);
     bool known = file && fscanf(file, "%15[0-9]", release) == 1;
 
     if (file)
@@ -57,98 +60,131 @@ static const char *wanted_release(const struct cluster *c)
     return known ? release : "*";
 }
 
-static bool find_programs(struct cluster *c, struct error *err)
+static bool find_programs(struct cluster *cluster, struct error *err)
 {
-    const char *release = wanted_release(c), *path = getenv("PATH");
+    const char *release = wanted_release(cluster), *path = getenv("PATH");
     glob_t found = {0};
 
-    glob(arena_printf(c->arena, "/usr/lib/postgresql/%s/bin", release), 0, NULL, &found);
-    glob(arena_printf(c->arena, "/usr/pgsql-%s/bin", release), GLOB_APPEND, NULL, &found);
-    for (size_t i = found.gl_pathc; i > 0 && !c->programs; i--)
-        c->programs = programs_in(c->arena, found.gl_pathv[i - 1], strlen(found.gl_pathv[i - 1]));
+    glob(arena_printf(cluster->arena, "/usr/lib/postgresql/%s/bin", release), 0, NULL, &found);
+    glob(arena_printf(cluster->arena, "/usr/pgsql-%s/bin", release), GLOB_APPEND, NULL, &found);
+    for (size_t i = found.gl_pathc; i > 0 && !cluster->programs; i--)
+        cluster->programs =
+            programs_in(cluster->arena, found.gl_pathv[i - 1], strlen(found.gl_pathv[i - 1]));
     globfree(&found);
 
-    while (path && *path && !c->programs) {
+    while (path && *path && !cluster->programs) {
         size_t size = strcspn(path, ":");
 
-        c->programs = programs_in(c->arena, path, size);
+        cluster->programs = programs_in(cluster->arena, path, size);
         path += size + (path[size] == ':');
     }
-    return c->programs || fail(err, ERR_INTERNAL,
-                               "PostgreSQL's initdb and postgres are not installed; install them, "
-                               "or name a database with --database");
+    if (!cluster->programs)
+        return fail(err, ERR_INTERNAL,
+                    "PostgreSQL's initdb and postgres are not installed; install them, or name a "
+                    "database with --database");
+    return true;
 }
 
-static _Noreturn void become(const struct cluster *c, int directory, int log, const char *argv[])
+static bool switch_user(const struct passwd *user)
 {
-    const char *const environment[] = {"PATH=/usr/bin:/bin", "LC_ALL=C", "TZ=UTC", NULL};
+    if (setgroups(0, NULL) != 0 || setgid(user->pw_gid) != 0)
+        return false;
+    return setuid(user->pw_uid) == 0;
+}
+
+/* Runs in the child, after the fork. A failure leaves errno set. */
+static bool prepare_child(const struct cluster *cluster, int directory, int log)
+{
     sigset_t none;
 
     sigemptyset(&none);
-    /* Its own session, so that Ctrl-C reaches it only through us, once the requests are done. */
-    if (setsid() >= 0 && sigprocmask(SIG_SETMASK, &none, NULL) == 0 && dup2(log, 1) >= 0 &&
-        dup2(log, 2) >= 0 && dup2(directory, CHILD_FD) >= 0 && fcntl(CHILD_FD, F_SETFD, 0) == 0 &&
-        chdir("/") == 0 &&
-        (!c->owner || (setgroups(0, NULL) == 0 && setgid(c->owner->pw_gid) == 0 &&
-                       setuid(c->owner->pw_uid) == 0)) &&
-        prctl(PR_SET_PDEATHSIG, SIGINT) == 0)
+    /* In a session of its own, it gets Ctrl-C only from the daemon, once the requests are done. */
+    if (setsid() < 0 || sigprocmask(SIG_SETMASK, &none, NULL) != 0)
+        return false;
+    if (dup2(log, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0)
+        return false;
+    if (dup2(directory, CHILD_FD) < 0 || fcntl(CHILD_FD, F_SETFD, 0) != 0)
+        return false;
+    if (chdir("/") != 0 || (cluster->owner && !switch_user(cluster->owner)))
+        return false;
+    return prctl(PR_SET_PDEATHSIG, SIGINT) == 0; /* last, since a change of user clears it */
+}
+
+static bool spawn(const struct cluster *cluster, struct arena *arena, int directory,
+                  const char *argv[], pid_t *child, struct error *err)
+{
+    const char *const environment[] = {"PATH=/usr/bin:/bin", "LC_ALL=C", "TZ=UTC", NULL};
+    int log =
+        fd_keep(arena, open(cluster->log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
+
+    argv[0] = arena_printf(arena, "%s/%s", cluster->programs, argv[0]);
+    *child = log < 0 ? -1 : fork();
+    if (*child < 0)
+        return fail_errno(err, "cannot run %s", argv[0]);
+    if (*child > 0)
+        return true;
+    if (prepare_child(cluster, directory, log))
         execve(argv[0], (char **)argv, (char **)environment);
     perror(argv[0]);
     _exit(EXIT_FAILURE);
 }
 
-static bool spawn(const struct cluster *c, struct arena *arena, int directory, const char *argv[],
-                  pid_t *child, struct error *err)
+static int open_directory(struct arena *arena, const char *path)
 {
-    int log = fd_keep(arena, open(c->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
-
-    argv[0] = arena_printf(arena, "%s/%s", c->programs, argv[0]);
-    if (log < 0 || (*child = fork()) < 0)
-        return fail_errno(err, "cannot run %s", argv[0]);
-    if (*child == 0)
-        become(c, directory, log, argv);
-    return true;
+    return fd_keep(arena, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 }
 
-static int open_directory(const struct cluster *c, const char *path)
+/* Gives the descriptor of a new directory that belongs to the cluster's owner, or -1. */
+static int make_directory(const struct cluster *cluster, const char *path)
 {
-    return fd_keep(c->arena, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    const struct passwd *owner = cluster->owner;
+
+    if (mkdir(path, 0700) != 0)
+        return -1;
+
+    int directory = open_directory(cluster->arena, path);
+    if (directory >= 0 && owner && fchown(directory, owner->pw_uid, owner->pw_gid) != 0)
+        return -1;
+    return directory;
 }
 
-/* Built aside and then renamed, so that an interrupted start leaves no half of a cluster. */
-static bool initialize(const struct cluster *c, struct error *err)
+/* The cluster is built aside and then renamed, so that an interrupted start leaves no half. */
+static bool initialize(const struct cluster *cluster, struct error *err)
 {
-    const char *draft = arena_printf(c->arena, "%s.new", c->directory);
+    const char *draft = arena_printf(cluster->arena, "%s.new", cluster->directory);
     const char *argv[] = {"initdb",       "--pgdata",        CHILD_DIRECTORY, "--username=tarn",
                           "--auth=trust", "--encoding=UTF8", "--locale=C",    NULL};
-    int directory, status;
+    int status;
     pid_t child;
 
     directory_remove(draft);
-    if (mkdir(draft, 0700) != 0 || (directory = open_directory(c, draft)) < 0 ||
-        (c->owner && fchown(directory, c->owner->pw_uid, c->owner->pw_gid) != 0))
+
+    int directory = make_directory(cluster, draft);
+    if (directory < 0)
         return fail_errno(err, "cannot make %s", draft);
-    if (!spawn(c, c->arena, directory, argv, &child, err))
+    if (!spawn(cluster, cluster->arena, directory, argv, &child, err))
         return false;
     if (waitpid(child, &status, 0) < 0 || status != 0)
-        return fail(err, ERR_INTERNAL, "initdb failed; see %s", c->log);
-    return rename(draft, c->directory) == 0 || fail_errno(err, "cannot make %s", c->directory);
+        return fail(err, ERR_INTERNAL, "initdb failed; see %s", cluster->log_path);
+    if (rename(draft, cluster->directory) != 0)
+        return fail_errno(err, "cannot make %s", cluster->directory);
+    return true;
 }
 
-static void stop(void *object)
+static void stop_server(void *object)
 {
-    const struct cluster *c = object;
+    const struct cluster *cluster = object;
 
-    if (c->server > 0 && kill(c->server, SIGINT) == 0)
-        waitpid(c->server, NULL, 0);
+    if (cluster->server > 0 && kill(cluster->server, SIGINT) == 0)
+        waitpid(cluster->server, NULL, 0);
 }
 
-static bool await_ready(struct cluster *c, const char *uri, struct error *err)
+static bool await_ready(struct cluster *cluster, const char *uri, struct error *err)
 {
     while (PQping(uri) != PQPING_OK) {
-        if (waitpid(c->server, NULL, WNOHANG) != 0) {
-            c->server = 0;
-            return fail(err, ERR_INTERNAL, "PostgreSQL did not start; see %s", c->log);
+        if (waitpid(cluster->server, NULL, WNOHANG) != 0) {
+            cluster->server = 0;
+            return fail(err, ERR_INTERNAL, "PostgreSQL did not start; see %s", cluster->log_path);
         }
         usleep(5 * MILLISECOND);
     }
@@ -159,19 +195,19 @@ static bool await_ready(struct cluster *c, const char *uri, struct error *err)
  * The server inherits the locked descriptor. So after a daemon is killed, the next one waits here
  * until the old server has gone too.
  */
-static bool lock_directory(const struct cluster *c, int directory, struct error *err)
+static bool lock_directory(const struct cluster *cluster, int directory, struct error *err)
 {
     int64_t deadline = clock_monotonic() + 5 * SECOND;
 
     while (flock(directory, LOCK_EX | LOCK_NB) != 0) {
         if (clock_monotonic() > deadline)
-            return fail(err, ERR_INTERNAL, "another tarnd is using %s", c->directory);
+            return fail(err, ERR_INTERNAL, "another tarnd is using %s", cluster->directory);
         usleep(20 * MILLISECOND);
     }
     return true;
 }
 
-static bool start_server(struct cluster *c, struct arena *arena, struct error *err)
+static bool start_server(struct cluster *cluster, struct arena *arena, struct error *err)
 {
     const char *argv[] = {"postgres",
                           "-D",
@@ -183,19 +219,19 @@ static bool start_server(struct cluster *c, struct arena *arena, struct error *e
                           "--log_parameter_max_length_on_error=0",
                           NULL};
 
-    return spawn(c, arena, c->fd, argv, &c->server, err);
+    return spawn(cluster, arena, cluster->fd, argv, &cluster->server, err);
 }
 
-static int64_t revive(const struct tick *tick)
+static int64_t restart_if_dead(const struct tick *tick)
 {
-    struct cluster *c = tick->argument;
+    struct cluster *cluster = tick->argument;
     struct error err;
 
-    if (c->server > 0 && waitpid(c->server, NULL, WNOHANG) == 0)
+    if (cluster->server > 0 && waitpid(cluster->server, NULL, WNOHANG) == 0)
         return SECOND;
-    log_event(LOG_ERROR, "database_restarting", log_text("log", c->log));
-    c->server = 0;
-    if (!start_server(c, tick->scratch, &err))
+    log_event(LOG_ERROR, "database_restarting", log_text("log", cluster->log_path));
+    cluster->server = 0;
+    if (!start_server(cluster, tick->scratch, &err))
         log_event(LOG_ERROR, "database_unavailable", log_text("cause", err.detail));
     return SECOND;
 }
@@ -207,24 +243,24 @@ static const char *uri_of(struct arena *arena, int directory)
                         directory);
 }
 
-static bool serve(struct cluster *c, const char **uri, struct error *err)
+static bool run_server(struct cluster *cluster, const char **uri, struct error *err)
 {
-    if ((c->fd = open_directory(c, c->directory)) < 0)
-        return fail_errno(err, "cannot open %s", c->directory);
-    if (!lock_directory(c, c->fd, err) || !start_server(c, c->arena, err))
+    cluster->fd = open_directory(cluster->arena, cluster->directory);
+    if (cluster->fd < 0)
+        return fail_errno(err, "cannot open %s", cluster->directory);
+    if (!lock_directory(cluster, cluster->fd, err) || !start_server(cluster, cluster->arena, err))
         return false;
-    arena_defer(c->arena, stop, c);
-    *uri = uri_of(c->arena, c->fd);
-    if (!await_ready(c, *uri, err))
+    arena_defer(cluster->arena, stop_server, cluster);
+    *uri = uri_of(cluster->arena, cluster->fd);
+    if (!await_ready(cluster, *uri, err))
         return false;
-    ticker_start(c->arena, "tarn-postgres", revive, c);
+    ticker_start(cluster->arena, "tarn-postgres", restart_if_dead, cluster);
     return true;
 }
 
 bool cluster_find(struct arena *arena, const char *data_dir, const char **uri)
 {
-    int directory =
-        open_directory(&(struct cluster){arena}, arena_printf(arena, "%s/postgres", data_dir));
+    int directory = open_directory(arena, arena_printf(arena, "%s/postgres", data_dir));
     bool is_running = directory >= 0 && PQping(uri_of(arena, directory)) == PQPING_OK;
 
     if (is_running)
@@ -232,17 +268,30 @@ bool cluster_find(struct arena *arena, const char *data_dir, const char **uri)
     return is_running;
 }
 
+static bool choose_owner(struct cluster *cluster, struct error *err)
+{
+    if (geteuid() != 0)
+        return true;
+    cluster->owner = getpwnam("postgres");
+    if (!cluster->owner)
+        cluster->owner = getpwnam("nobody");
+    if (!cluster->owner)
+        return fail(err, ERR_INTERNAL, "PostgreSQL cannot run as root, and there is no other user");
+    return true;
+}
+
 bool cluster_start(struct arena *arena, const char *data_dir, const char **uri, struct error *err)
 {
-    struct cluster *c = ARENA_NEW(arena, struct cluster);
+    struct cluster *cluster = ARENA_NEW(arena, struct cluster);
 
-    *c = (struct cluster){arena, arena_printf(arena, "%s/postgres", data_dir),
-                          arena_printf(arena, "%s/postgres.log", data_dir)};
-    if (geteuid() == 0 && !(c->owner = getpwnam("postgres")) && !(c->owner = getpwnam("nobody")))
-        return fail(err, ERR_INTERNAL, "PostgreSQL cannot run as root, and there is no other user");
-    if (!find_programs(c, err) || !lock_directory(c, open_directory(c, data_dir), err))
+    *cluster = (struct cluster){.arena = arena,
+                                .directory = arena_printf(arena, "%s/postgres", data_dir),
+                                .log_path = arena_printf(arena, "%s/postgres.log", data_dir)};
+    if (!choose_owner(cluster, err) || !find_programs(cluster, err))
         return false;
-    if (access(c->directory, F_OK) != 0 && !initialize(c, err))
+    if (!lock_directory(cluster, open_directory(arena, data_dir), err))
         return false;
-    return serve(c, uri, err);
+    if (access(cluster->directory, F_OK) != 0 && !initialize(cluster, err))
+        return false;
+    return run_server(cluster, uri, err);
 }

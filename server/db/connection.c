@@ -58,6 +58,7 @@ void db_connection_close(struct db_connection *connection)
     arena_free(connection->arena);
 }
 
+/* The server sends nothing on an idle connection, except to say that it is closing it. */
 bool db_connection_has_ended(const struct db_connection *connection)
 {
     return poll(&(struct pollfd){.fd = PQsocket(connection->pg), .events = POLLIN}, 1, 0) != 0;
@@ -76,7 +77,7 @@ bool db_connection_check(struct db_connection *connection, PGresult *result, str
     arena_defer(connection->scratch, clear_result, result);
     if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK)
         return true;
-    connection->is_spent |= state && strcmp(state, READ_ONLY_TRANSACTION) == 0;
+    connection->is_read_only |= state && strcmp(state, READ_ONLY_TRANSACTION) == 0;
     return db_fail_with_result(connection->pg, result, err);
 }
 

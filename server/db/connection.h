@@ -11,7 +11,7 @@ struct db_connection {
     PGconn *pg;
     struct arena *arena;   /* lasts as long as the connection, and holds it */
     struct arena *scratch; /* is reset after each statement */
-    bool is_spent;         /* its server has become a standby */
+    bool is_read_only;     /* its server has become a standby, so it is not used again */
 
     const struct prepared **prepared; /* by the statement's number; NULL until the first */
     unsigned prepare_count;           /* gives each attempt a new name */
@@ -22,7 +22,7 @@ struct db_connection {
 MUST_USE bool db_connection_open(const char *uri, struct db_connection **connection,
                                  struct error *err);
 void db_connection_close(struct db_connection *connection);
-/* An idle connection has nothing to say, unless it is the server's farewell. */
+/* Whether the server has closed an idle connection. It does not wait, and sends nothing. */
 bool db_connection_has_ended(const struct db_connection *connection);
 
 /* Hands a result to the scratch arena, and fails if it is an error. */

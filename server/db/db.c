@@ -14,7 +14,7 @@ struct db_pool {
     const char *uri;
     pthread_mutex_t lock;
     struct db_connection *idle;
-    _Atomic int64_t witnessed;        /* a version, or -1 */
+    _Atomic int64_t witnessed;        /* the latest version seen committed, or -1 */
     const struct db_greeter *greeter; /* or NULL */
     struct build build;               /* its version is NULL until the pool is tied to one */
     atomic_bool is_shut_out;          /* a connection has found a build that does not admit it */
@@ -33,9 +33,10 @@ static struct db_connection *take_idle(struct db_pool *pool)
     return connection;
 }
 
-static void close_pool(void *pool)
+static void close_idle(void *pool)
 {
-    for (struct db_connection *connection; (connection = take_idle(pool));)
+    for (struct db_connection *connection = take_idle(pool); connection;
+         connection = take_idle(pool))
         db_connection_close(connection);
 }
 
@@ -46,13 +47,13 @@ struct db_pool *db_pool_new(struct arena *arena, const char *uri)
     pool->uri = uri;
     pool->witnessed = -1;
     pthread_mutex_init(&pool->lock, NULL);
-    arena_defer(arena, close_pool, pool);
+    arena_defer(arena, close_idle, pool);
     return pool;
 }
 
 void db_pool_set_build(struct db_pool *pool, const struct build *build)
 {
-    close_pool(pool);
+    close_idle(pool);
     pool->build = *build;
 }
 
@@ -156,7 +157,7 @@ void db_release(struct db *db)
         return;
     db_rollback(db);
     db->connection = NULL;
-    if (connection->is_spent || PQtransactionStatus(connection->pg) != PQTRANS_IDLE) {
+    if (connection->is_read_only || PQtransactionStatus(connection->pg) != PQTRANS_IDLE) {
         db_connection_close(connection);
         return;
     }

@@ -41,7 +41,7 @@ bool db_fail_unreachable(const PGconn *pg, struct error *err)
 
 bool db_fail_with_result(const PGconn *pg, const PGresult *result, struct error *err)
 {
-    /* The first whose SQLSTATE, or class of them, matches. */
+    /* The first entry that the SQLSTATE starts with decides. Two characters name a class. */
     static const struct {
         const char *state;
         enum error_code code;

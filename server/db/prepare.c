@@ -12,7 +12,7 @@ static size_t statement_number(const struct statement *statement)
     return ((uintptr_t)statement - (uintptr_t)first_statement) / sizeof(*statement);
 }
 
-/* From 1. A name that is new becomes the next parameter. */
+/* Counts from 1, as PostgreSQL does. A name that is new becomes the next parameter. */
 static size_t parameter_number(struct arena *arena, struct prepared *prepared, const char *name,
                                size_t length)
 {
@@ -49,7 +49,7 @@ static Oid oid_in(const PGresult *result, int row, const char *column)
     return (Oid)strtoul(PQgetvalue(result, row, PQfnumber(result, column)), NULL, 10);
 }
 
-/* For a composite type, or an array of one. */
+/* Looks up the fields of a composite type, or of the elements of an array of one. */
 static bool describe_composite(struct db_connection *connection, Oid oid, struct wire_type *type,
                                struct error *err)
 {
@@ -154,9 +154,11 @@ bool prepare_statement(struct db_connection *connection, const struct statement 
     if (!*slot) {
         struct prepared *fresh = ARENA_NEW(connection->arena, struct prepared);
 
-        if (!prepare_anew(connection, statement, fresh, err))
-            return err->code == ERR_INTERNAL &&
-                   fail_within(err, "the statement %s", statement->name);
+        if (!prepare_anew(connection, statement, fresh, err)) {
+            if (err->code == ERR_INTERNAL) /* other errors are shown to clients */
+                error_prefix(err, "the statement %s", statement->name);
+            return false;
+        }
         *slot = fresh;
     }
     *prepared = *slot;

@@ -19,7 +19,7 @@ VALUE_QUERY(poll_stop_lock, BOOLEAN,
             "SELECT NOT pg_try_advisory_xact_lock_shared(" STOP_LOCKS ", $rank)");
 VALUE_QUERY(exclude_daemons, BOOLEAN, "SELECT pg_try_advisory_xact_lock(" PRESENCE_LOCK ")");
 STATEMENT(close_gate, "SELECT pg_advisory_xact_lock(" GATE_LOCK ")");
-VALUE_QUERY(stop_older_daemons, BOOLEAN,
+VALUE_QUERY(take_stop_locks, BOOLEAN,
             "SELECT count(pg_try_advisory_lock(" STOP_LOCKS ", objid::integer)) > 0 FROM pg_locks"
             " WHERE locktype = 'advisory' AND objsubid = 2 AND classid::integer = " VERSION_LOCKS
             " AND objid::integer < $rank"
@@ -72,6 +72,6 @@ bool presence_close_gate(struct db_connection *connection, struct error *err)
 bool presence_stop_older(struct db_connection *connection, const char *version,
                          bool *is_any_running, struct error *err)
 {
-    return execute_statement(connection, &stop_older_daemons, ARGS(arg_rank(version)),
+    return execute_statement(connection, &take_stop_locks, ARGS(arg_rank(version)),
                              &(struct destination){.rows = is_any_running}, err);
 }

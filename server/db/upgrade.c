@@ -39,9 +39,10 @@ static const struct {
 } obstacles[] = {
     [OBSTACLE_OLDER_DAEMONS] = {"older daemons have been asked to stop, and are still connected",
                                 "stop them, and try again"},
-    [OBSTACLE_OTHER_DAEMONS] = {"a daemon of another build is using the database, and cannot be "
-                                "asked to stop",
-                                "stop all daemons first, as is needed after the first release"},
+    [OBSTACLE_OTHER_DAEMONS] =
+        {"a daemon of another build is using the database, and cannot be "
+         "asked to stop",
+         "stop all daemons first (those of the first release always need it)"},
     [OBSTACLE_LOCKS] = {"other transactions hold locks that the upgrade needs",
                         "try again once they have ended, or stop all daemons first"},
 };
@@ -93,19 +94,40 @@ static bool inspect_database(struct upgrade *upgrade, struct error *err)
     return presence_read_installed(db->connection, upgrade->arena, &upgrade->installed, err);
 }
 
-static bool upgrade_beside_daemons(const struct upgrade *upgrade, enum obstacle *obstacle,
-                                   struct error *err)
+static bool stop_older_daemons(const struct upgrade *upgrade, enum obstacle *obstacle,
+                               struct error *err)
+{
+    const char *oldest = upgrade->own.build.oldest_beside;
+    bool is_any_running;
+
+    if (!presence_stop_older(upgrade->db->connection, oldest, &is_any_running, err))
+        return false;
+    if (is_any_running)
+        *obstacle = OBSTACLE_OLDER_DAEMONS;
+    return true;
+}
+
+static bool install_behind_gate(const struct upgrade *upgrade, enum obstacle *obstacle,
+                                struct error *err)
 {
     struct db *db = upgrade->db;
-    bool has_older;
 
     if (!db_script(db, yield_to_requests, err) || !presence_close_gate(db->connection, err))
         return false;
-    if (!presence_stop_older(db->connection, upgrade->own.build.oldest_beside, &has_older, err))
+    /* One that is too old may have connected just before the gate closed. */
+    if (!stop_older_daemons(upgrade, obstacle, err))
         return false;
-    if (!has_older)
-        return install_in_place(db, &upgrade->own, err);
-    *obstacle = OBSTACLE_OLDER_DAEMONS;
+    return *obstacle != OBSTACLE_NONE || install_in_place(db, &upgrade->own, err);
+}
+
+static bool attempt_beside_daemons(const struct upgrade *upgrade, enum obstacle *obstacle,
+                                   struct error *err)
+{
+    if (install_behind_gate(upgrade, obstacle, err))
+        return true;
+    if (err->code != ERR_BUSY && err->code != ERR_STALE) /* a lock timeout, or a deadlock */
+        return fail_within(err, "the upgrade beside running daemons has failed");
+    *obstacle = OBSTACLE_LOCKS;
     return true;
 }
 
@@ -113,27 +135,21 @@ static bool upgrade_beside_daemons(const struct upgrade *upgrade, enum obstacle 
 static bool attempt(const struct upgrade *upgrade, enum obstacle *obstacle, struct error *err)
 {
     const struct build *own = &upgrade->own.build, *installed = &upgrade->installed;
-    struct db_connection *connection = upgrade->db->connection;
-    bool is_alone, has_older = false;
+    /* Two builds of one version never stop each other, or their supervisors would take turns. */
+    bool supersedes = upgrade->may_disturb && installed->version && build_is_newer(own, installed);
+    bool is_alone;
 
-    if (!presence_try_exclude(connection, &is_alone, err))
+    if (supersedes && !stop_older_daemons(upgrade, obstacle, err))
+        return false;
+    if (*obstacle != OBSTACLE_NONE)
+        return true;
+    if (!presence_try_exclude(upgrade->db->connection, &is_alone, err))
         return false;
     if (is_alone)
         return install_afresh(upgrade->db, &upgrade->own, err);
-
-    /* Two builds of one version never stop each other, or their supervisors would take turns. */
-    bool has_say = upgrade->may_disturb && installed->version && build_is_newer(own, installed);
-    if (has_say && build_admits(own, installed)) {
-        if (upgrade_beside_daemons(upgrade, obstacle, err))
-            return true;
-        if (err->code == ERR_INTERNAL)
-            return fail_within(err, "cannot upgrade beside running daemons; stop them first");
-        *obstacle = OBSTACLE_LOCKS;
-        return err->code == ERR_BUSY || err->code == ERR_STALE;
-    }
-    if (has_say && !presence_stop_older(connection, own->oldest_beside, &has_older, err))
-        return false;
-    *obstacle = has_older ? OBSTACLE_OLDER_DAEMONS : OBSTACLE_OTHER_DAEMONS;
+    if (supersedes && build_admits(own, installed))
+        return attempt_beside_daemons(upgrade, obstacle, err);
+    *obstacle = OBSTACLE_OTHER_DAEMONS;
     return true;
 }
 

@@ -7,25 +7,25 @@ struct watcher {
     int64_t interval;
     watch_poll *poll;
     pthread_t thread;
-    atomic_bool draining;
+    atomic_bool is_draining;
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
     STAILQ_HEAD(watches, watch) watches;
-    bool nudged, stopping;
+    bool is_nudged, is_stopping;
 };
 
-/* Sleeps until there is a reason to ask, then takes every watch. False when stopping. */
-static bool take_turn(struct watcher *watcher, struct watches *taken)
+/* Sleeps until there is a reason to poll, and then takes every watch. False when stopping. */
+static bool await_watches(struct watcher *watcher, struct watches *taken)
 {
     pthread_mutex_lock(&watcher->lock);
-    while (STAILQ_EMPTY(&watcher->watches) && !watcher->stopping)
+    while (STAILQ_EMPTY(&watcher->watches) && !watcher->is_stopping)
         pthread_cond_wait(&watcher->changed, &watcher->lock);
 
     int64_t due = clock_monotonic() + watcher->interval;
-    while (!watcher->nudged && !watcher->stopping && clock_monotonic() < due)
+    while (!watcher->is_nudged && !watcher->is_stopping && clock_monotonic() < due)
         condition_wait_until(&watcher->changed, &watcher->lock, due);
-    watcher->nudged = false;
+    watcher->is_nudged = false;
     STAILQ_CONCAT(taken, &watcher->watches);
     pthread_mutex_unlock(&watcher->lock);
     return !STAILQ_EMPTY(taken);
@@ -40,7 +40,7 @@ static void enqueue(struct watcher *watcher, struct watch *watch)
     pthread_mutex_unlock(&watcher->lock);
 }
 
-static void ask(struct watcher *watcher, struct arena *scratch, struct watches *taken)
+static void poll_watches(struct watcher *watcher, struct arena *scratch, struct watches *taken)
 {
     struct db db = {watcher->database};
     struct watch **watches = NULL;
@@ -49,7 +49,7 @@ static void ask(struct watcher *watcher, struct arena *scratch, struct watches *
 
     for (struct watch *watch = STAILQ_FIRST(taken), *next; watch; watch = next) {
         next = STAILQ_NEXT(watch, link);
-        /* Before the poll, which could grant a lock to a client that has left. */
+        /* This comes before the poll, which could grant a lock to a client that has left. */
         if (activity_check(watch->latch->activity, &watch->error))
             *ARENA_PUSH(scratch, watches, count) = watch;
         else
@@ -64,7 +64,7 @@ static void ask(struct watcher *watcher, struct arena *scratch, struct watches *
 
         if (!ok)
             watch->error = err;
-        if (!ok || watch->is_over || watcher->draining || clock_monotonic() > watch->deadline)
+        if (!ok || watch->is_over || watcher->is_draining || clock_monotonic() > watch->deadline)
             latch_done(watch->latch);
         else
             enqueue(watcher, watch);
@@ -77,8 +77,8 @@ static void *run(void *argument)
     struct arena *scratch = arena_new();
     struct watches taken = STAILQ_HEAD_INITIALIZER(taken);
 
-    while (take_turn(watcher, &taken)) {
-        ask(watcher, scratch, &taken);
+    while (await_watches(watcher, &taken)) {
+        poll_watches(watcher, scratch, &taken);
         arena_reset(scratch);
     }
     arena_free(scratch);
@@ -98,7 +98,7 @@ static void stop(void *object)
     struct watcher *watcher = object;
 
     watcher_drain(watcher);
-    raise_flag(watcher, &watcher->stopping);
+    raise_flag(watcher, &watcher->is_stopping);
     pthread_join(watcher->thread, NULL);
 }
 
@@ -107,7 +107,7 @@ struct watcher *watcher_new(struct arena *arena, struct db_pool *database, int64
 {
     struct watcher *watcher = ARENA_NEW(arena, struct watcher);
 
-    *watcher = (struct watcher){database, interval, poll};
+    *watcher = (struct watcher){.database = database, .interval = interval, .poll = poll};
     pthread_mutex_init(&watcher->lock, NULL);
     pthread_cond_init(&watcher->changed, NULL);
     STAILQ_INIT(&watcher->watches);
@@ -126,10 +126,10 @@ void watcher_add(struct watcher *watcher, struct watch *watch, struct latch *lat
 
 void watcher_nudge(struct watcher *watcher)
 {
-    raise_flag(watcher, &watcher->nudged);
+    raise_flag(watcher, &watcher->is_nudged);
 }
 
 void watcher_drain(struct watcher *watcher)
 {
-    watcher->draining = true;
+    watcher->is_draining = true;
 }

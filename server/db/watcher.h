@@ -1,4 +1,4 @@
-/* Lets requests wait for the database to change: one thread asks for all of them at intervals. */
+/* Lets requests wait for the database to change: one thread polls for all of them at intervals. */
 #ifndef TARN_DB_WATCHER_H
 #define TARN_DB_WATCHER_H
 
@@ -21,12 +21,13 @@ typedef bool watch_poll(struct db *db, struct arena *scratch, struct watch **wat
 
 struct watcher;
 
+/* `interval` is in microseconds. Freeing `arena` ends every watch, and then the thread. */
 struct watcher *watcher_new(struct arena *arena, struct db_pool *database, int64_t interval,
                             watch_poll *poll);
 /* The latch resumes once the watch is over or past its deadline, or its request is cancelled. */
 void watcher_add(struct watcher *watcher, struct watch *watch, struct latch *latch,
                  enum activity_state awaited);
-/* Has it ask at once, because this daemon has changed something. */
+/* Has it poll at once, because this daemon has changed something. */
 void watcher_nudge(struct watcher *watcher);
 /* From now on every deadline counts as past, so that the daemon can stop. */
 void watcher_drain(struct watcher *watcher);

@@ -132,7 +132,9 @@ def refusal(daemon):
 def installed(sql):
     """The recorded build, the migrations, and the identity of each function."""
     queries = ["TABLE installed_build", "TABLE migrations ORDER BY 1"]
-    queries += ["SELECT oid, xmin FROM pg_proc WHERE pronamespace = 'tarn'::regnamespace ORDER BY 1"]
+    queries += [
+        "SELECT oid, xmin FROM pg_proc WHERE pronamespace = 'tarn'::regnamespace ORDER BY 1"
+    ]
     return [sql.execute(query).fetchall() for query in queries]
 
 
@@ -193,20 +195,23 @@ def test_a_release_that_only_adds_upgrades_under_running_daemons(build, start, s
         traffic.daemons = [new]
     [event] = new.events("migrated")
     assert (event["to"] - event["from"], event["version"]) == (1, "900.0.0")
-    assert old.process.poll() is None and not old.events("superseded")
+    assert old.process.poll() is None
+    assert not old.events("superseded")
 
     # An older daemon can start again, and installs nothing.
     before = installed(sql)
     again = serving(start("own"))
     assert refusal(again).endswith("(added)")
-    assert installed(sql) == before and not again.events("migrated")
+    assert installed(sql) == before
+    assert not again.events("migrated")
 
     # The result is that of an upgrade that ran alone.
     in_place = definitions(sql)
     for running in (old, new, again):
         running.__exit__()
     serving(start("after_adding"))
-    assert installed(sql)[2] != before[2] and definitions(sql) == in_place
+    assert installed(sql)[2] != before[2]
+    assert definitions(sql) == in_place
 
 
 def test_any_other_release_has_them_stop_and_two_may_start_at_once(build, start, sql):
@@ -232,7 +237,9 @@ def test_only_the_daemons_that_are_too_old_stop(start):
     middle = serving(start("adding"))
     newest = serving(start("after_adding"))
     assert_superseded(oldest, "waiting to upgrade")
-    assert newest.events("migrated") and refusal(middle) and not middle.events("superseded")
+    assert newest.events("migrated")
+    assert refusal(middle)
+    assert not middle.events("superseded")
 
 
 def test_the_upgrade_waits_for_a_request_that_a_signal_does_not_cut_short(build, start, sql):
@@ -259,7 +266,9 @@ def test_an_upgrade_that_is_killed_while_it_waits_leaves_nothing_behind(start, s
                        AND classid = x'74620002'::integer"""
         wait_until(lambda: not sql.execute(exclusive).fetchall(), "its locks to go")
     other = serving(start("own"))
-    assert refusal(other) and refusal(old) and not old.events("superseded")
+    assert refusal(other)
+    assert refusal(old)
+    assert not old.events("superseded")
     assert installed(sql) == before
 
 
@@ -270,13 +279,17 @@ def test_a_daemon_that_cannot_be_asked_to_stop_keeps_the_upgrade_out(start, sql)
     sql.execute(PRESENCE)
     new = start("breaking", "--upgrade-timeout", "1")
     assert "stop all daemons first" in failure(new)
-    assert len(new.events("upgrade_waiting")) == 1 and installed(sql) == before
+    assert len(new.events("upgrade_waiting")) == 1
+    assert installed(sql) == before
 
     new = start("breaking")
     await_waiting(new, "cannot be asked to stop")
     sql.execute(PRESENCE)  # a daemon can still connect
     sql.execute("SELECT pg_advisory_unlock_all()")
     assert serving(new).events("migrated")
+
+    # One that was cut off meanwhile calls this on each new connection, and so can do nothing more.
+    assert sql.execute("SELECT to_regprocedure('has_kept(bigint)')").fetchone() == (None,)
 
 
 def test_an_upgrade_under_daemons_gives_way_to_a_long_transaction(build, start, sql):
@@ -303,13 +316,15 @@ def test_a_release_that_wrongly_claims_only_to_add_changes_nothing(start, sql, w
     old = serving(start("own"))
     before = installed(sql)
     assert cause in failure(start(which))
-    assert installed(sql) == before and refusal(old)
+    assert installed(sql) == before
+    assert refusal(old)
 
 
 def test_an_older_daemon_does_not_start_if_one_of_its_statements_does_not_fit(start):
     serving(start("lost_function"))
     cause = failure(start("own"))
-    assert "upgrade this one" in cause and "use_block" in cause
+    assert "upgrade this one" in cause
+    assert "use_block" in cause
 
 
 def test_an_edited_function_is_installed_at_the_next_start(start, sql):
@@ -321,7 +336,8 @@ def test_an_edited_function_is_installed_at_the_next_start(start, sql):
     edited = serving(start("edited"))
     assert refusal(edited).endswith("(edited)")
     before = installed(sql)
-    assert not serving(start("edited")).events("migrated") and installed(sql) == before
+    assert not serving(start("edited")).events("migrated")
+    assert installed(sql) == before
 
 
 @pytest.mark.parametrize("which", ["adding", "breaking", "edited"])
@@ -357,20 +373,20 @@ def test_a_daemon_that_returns_during_an_upgrade_beside_others_waits_for_it(star
     assert serving(newest).events("migrated")
 
 
-def test_a_check_upgrades_only_a_database_that_no_daemon_uses(
-    build, daemon, start, name, tmp_path
-):
+def test_a_check_upgrades_only_a_database_that_no_daemon_uses(build, daemon, start, name, tmp_path):
     old = serving(start("own"))
     line = [build("breaking"), "check", "--data-dir", tmp_path]
     line += ["--database", daemon.database_uri(name)]
     env = clean_environment(**old.store.env)
 
     result = subprocess.run(line, env=env, capture_output=True, text=True, timeout=60)
-    assert result.returncode == 1 and "upgrade the daemons first" in result.stderr
-    assert refusal(old) and not old.events("superseded")
+    assert result.returncode == 1
+    assert "upgrade the daemons first" in result.stderr
+    assert refusal(old)
+    assert not old.events("superseded")
     old.__exit__()
     result = subprocess.run(line, env=env, capture_output=True, text=True, timeout=60)
-    assert result.returncode == 0 and '"migrated"' in result.stderr, result.stderr
+    assert (result.returncode, '"migrated"' in result.stderr) == (0, True), result.stderr
 
 
 def test_a_check_makes_way_for_an_upgrade(build, daemon, start, name, sql, tmp_path):
