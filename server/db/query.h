@@ -20,14 +20,13 @@ MUST_USE bool db_run(struct db *db, const struct statement *statement, const str
 /* Reads the first row, if there is one, and sets `*found`. */
 #define DB_FIND(db, query, args, arena, row, found, err)                                           \
     db_find_row(db, &(query), args, arena, (query##_row *){row}, found, err)
-/* Call it through those macros, which check the type of the row. */
-MUST_USE bool db_find_row(struct db *db, const struct statement *query, const struct db_arg *args,
-                          struct arena *arena, void *row, bool *found, struct error *err);
-
 /* Reads all rows into a new array, whose other members are zero. */
 #define DB_ALL(db, query, args, arena, rows, count, err)                                           \
     db_all_rows(db, &(query), args, arena, (query##_row **){rows}, count, err)
-/* Call it through that macro, which checks the type of the rows. */
+
+/* The macros above call these, once the compiler has checked the type of the row. */
+MUST_USE bool db_find_row(struct db *db, const struct statement *query, const struct db_arg *args,
+                          struct arena *arena, void *row, bool *found, struct error *err);
 MUST_USE bool db_all_rows(struct db *db, const struct statement *query, const struct db_arg *args,
                           struct arena *arena, void *rows, size_t *count, struct error *err);
 

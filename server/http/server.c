@@ -21,6 +21,7 @@ struct server {
     struct evconnlistener *listener; /* NULL once stopping */
     struct connection_set *connections;
     size_t exchanges; /* handed over, and not yet sent */
+    unsigned signals; /* from other processes */
 
     /* Handlers' threads touch only these. They return transports for a body, or with a reply. */
     int wakeup; /* an eventfd, written when the queue stops being empty */
@@ -111,10 +112,12 @@ static void on_signal(int fd, short events, void *argument)
     (void)events;
     if (read(fd, &signal, sizeof(signal)) != sizeof(signal))
         return;
-    if (!server->listener) { /* the second signal */
+    if (signal.ssi_pid != (uint32_t)getpid())
+        server->signals++;
+    if (server->signals > 1)
         event_base_loopbreak(server->base);
+    if (!server->listener)
         return;
-    }
     log_event(LOG_INFO, "stopping", log_number("requests", (int64_t)server->exchanges));
     server->config->on_stop(server->config->argument);
     evconnlistener_free(server->listener);

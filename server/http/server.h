@@ -23,7 +23,8 @@ struct http_config {
 
 /*
  * Serves until a stop signal, then takes no new connection and returns once every exchange has
- * ended. A second signal, or a long wait, makes it give up on them: that is an error.
+ * ended. A second signal, or a long wait, makes it give up on them: that is an error. A signal that
+ * the process sends itself starts the stop, but does not count towards the two.
  */
 MUST_USE bool http_serve(const struct http_config *config, struct error *err);
 
