@@ -134,6 +134,19 @@ def test_an_erase_reaches_each_earlier_table_of_the_name_or_says_why_not(site):
         assert values(site.admin.table(f"{table.name}_{column}"), column) == left
 
 
+def test_an_erase_reaches_a_table_that_its_commit_brings_back_under_another_name(site):
+    table = site.table()
+    table.insert({"n": 666}, {"n": 1})
+    drop(table)
+    site.admin.create(table.name, {"n": "int64"})
+    back = site.admin.table(f"{table.name}_back")
+
+    site.admin.commit(table.op("undrop", to=back.name), table.op("erase", filter="n = 666"))
+    assert (values(back), back.describe()["rows"]) == ([1], 1)
+    assert back.get("history")["commits"][0]["operation"] == "undrop,erase"
+    await_erasure(back)
+
+
 def test_a_dropped_table_is_erased_under_its_own_grants_and_policies(site):
     table = site.table()
     table.insert({"n": 1})
