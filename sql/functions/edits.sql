@@ -100,32 +100,3 @@ BEGIN
     SELECT of_lineage, ordinals[s.ordinality], amended.edits, s.live, s.rows
     FROM unnest(states) WITH ORDINALITY s;
 END $$;
-
--- Sets the lineage's options, and its schema unless `new_definition` is NULL.
-CREATE FUNCTION record_definition(of_lineage integer, at_version bigint, options table_options,
-                                  new_definition text, new_last_column_id integer) RETURNS void
-LANGUAGE plpgsql AS $$
-DECLARE
-    was lineages;
-BEGIN
-    SELECT * INTO was FROM lineages WHERE id = of_lineage;
-    IF was.retention > options.retention * interval '1 s' THEN
-        -- Readers who counted on the old retention get time to finish.
-        INSERT INTO holds (lineage_id, version, until)
-        SELECT lineage_id, horizon, clock_timestamp() + url_grace() FROM maintenance_state
-        WHERE lineage_id = of_lineage
-        ON CONFLICT (lineage_id, version)
-        DO UPDATE SET until = greatest(holds.until, excluded.until);
-    END IF;
-    UPDATE relations SET revision = revision + 1 WHERE id = was.relation_id;
-    PERFORM set_options(of_lineage, options);
-    IF new_definition IS NULL THEN
-        RETURN;
-    END IF;
-    UPDATE lineages SET schema_version = was.schema_version + 1 WHERE id = of_lineage;
-    UPDATE commits SET schema_version = was.schema_version + 1
-    WHERE lineage_id = of_lineage AND version = at_version;
-    INSERT INTO schemas (lineage_id, schema_version, version, last_column_id, definition)
-    VALUES (of_lineage, was.schema_version + 1, at_version, new_last_column_id,
-            new_definition::json);
-END $$;

@@ -1,5 +1,12 @@
 -- Tables. A table is a relation, its lineage, and the file set that the lineage draws on.
 
+CREATE TYPE table_options AS (
+    verify_rows  boolean,
+    inline_limit bigint,
+    retention    bigint, -- in seconds
+    file_size    bigint
+);
+
 -- OFFSET 0 makes the lineage a probe of its index, whatever the planner thinks of the sizes.
 CREATE VIEW tables AS
 SELECT r.id, r.namespace_id, r.name, r.key, r.revision, r.row_security, r.created_at, r.dropped_at,
@@ -37,6 +44,36 @@ BEGIN
     INSERT INTO maintenance_state (lineage_id) VALUES (lineage);
     INSERT INTO schemas (lineage_id, schema_version, version, last_column_id, definition)
     VALUES (lineage, 1, log_change(lineage, by_principal, 'create'), new_last_column_id,
+            new_definition::json);
+END $$;
+
+-- For a commit that is being published: sets the lineage's options, and its schema unless
+-- `new_definition` is NULL.
+CREATE FUNCTION record_definition(of_lineage integer, at_version bigint, options table_options,
+                                  new_definition text, new_last_column_id integer) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    was lineages;
+BEGIN
+    SELECT * INTO was FROM lineages WHERE id = of_lineage;
+    IF was.retention > options.retention * interval '1 s' THEN
+        -- Readers who counted on the old retention get time to finish.
+        INSERT INTO holds (lineage_id, version, until)
+        SELECT lineage_id, horizon, clock_timestamp() + url_grace() FROM maintenance_state
+        WHERE lineage_id = of_lineage
+        ON CONFLICT (lineage_id, version)
+        DO UPDATE SET until = greatest(holds.until, excluded.until);
+    END IF;
+    UPDATE relations SET revision = revision + 1 WHERE id = was.relation_id;
+    PERFORM set_options(of_lineage, options);
+    IF new_definition IS NULL THEN
+        RETURN;
+    END IF;
+    UPDATE lineages SET schema_version = was.schema_version + 1 WHERE id = of_lineage;
+    UPDATE commits SET schema_version = was.schema_version + 1
+    WHERE lineage_id = of_lineage AND version = at_version;
+    INSERT INTO schemas (lineage_id, schema_version, version, last_column_id, definition)
+    VALUES (of_lineage, was.schema_version + 1, at_version, new_last_column_id,
             new_definition::json);
 END $$;
 

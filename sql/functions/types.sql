@@ -1,12 +1,5 @@
--- The records that the daemon passes to functions. It fills each field by its name, from the
--- columns that the file of server/metadata/ with the call lists for it.
-
-CREATE TYPE table_options AS (
-    verify_rows  boolean,
-    inline_limit bigint,
-    retention    bigint, -- in seconds
-    file_size    bigint
-);
+-- The records that the daemon passes to functions. It fills each field from the column of that name
+-- in server/metadata/. This file is installed first, so that any other can use them.
 
 -- A file has either an object in the store or, if it is inline, its content.
 CREATE TYPE new_file AS (
