@@ -16,9 +16,19 @@ LAYERS = [
 HOLD_SQL = ("metadata", "db")
 MOST_STEPS = 2
 
+# A door translates a protocol. Of these it calls nothing: it goes through read/, write/ or access/.
+DOORS = ("api", "sharing")
+BEHIND_SERVICES = (
+    *("transaction/", "commit/", "ingest/", "plan/", "stats/", "rows/", "objects/", "metadata/"),
+    *("store/", "catalog/history.h", "read/signing.h", "read/stable_ids.h", "write/transact.h"),
+)
+# The list of running requests is about no table, and has statements of its own.
+NOT_A_DOOR = Path("api/registry.c")
+
 INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
 NOT_CODE = re.compile(r"""/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.DOTALL)
 STATEMENT = re.compile(r"\b(?:QUERY|VALUE_QUERY|STATEMENT|db_script|PQ(?:exec|prepare|send)\w*)\(")
+FUNCTION = re.compile(r"^(?!typedef)\w[^(;\n]*?\b([a-z]\w*)\((?!\*)", re.MULTILINE)
 STEP = re.compile(r"\berr\s*\)")
 
 Sources = dict[Path, str]
@@ -62,10 +72,23 @@ def sql_faults(sources: Sources) -> Iterator[str]:
             yield f"{path}: statements for PostgreSQL belong in metadata/"
 
 
+def door_faults(sources: Sources) -> Iterator[str]:
+    closed = {
+        name
+        for path, text in sources.items()
+        if path.suffix == ".h" and path.as_posix().startswith(BEHIND_SERVICES)
+        for name in FUNCTION.findall(code_of(text))
+    }
+    for path, text in sources.items():
+        if folder_of(path) in DOORS and path != NOT_A_DOOR:
+            for name in sorted(closed.intersection(re.findall(r"\w+", code_of(text)))):
+                yield f"{path}: a door calls read/, write/ or access/, and not {name}"
+
+
 def chain_faults(sources: Sources) -> Iterator[str]:
     """A step is a call that can fail."""
     for path, text in sources.items():
-        code = code_of(text)
+        code = code_of(text) if path.suffix == ".c" else ""
         for statement in re.finditer(r"\S.*?(?:;|\{\n)", code, re.DOTALL):
             if len(STEP.findall(statement[0])) > MOST_STEPS:
                 line = code.count("\n", 0, statement.start()) + 1
@@ -74,7 +97,7 @@ def chain_faults(sources: Sources) -> Iterator[str]:
 
 def faults(root: Path) -> list[str]:
     sources = {path.relative_to(root): path.read_text() for path in sorted(root.rglob("*.[ch]"))}
-    checks = [layer_faults, sql_faults]
+    checks = [layer_faults, circle_faults, sql_faults, door_faults, chain_faults]
     return [fault for check in checks for fault in check(sources)]
 
 
