@@ -1780,7 +1780,7 @@ components:
       type: array
       items: {enum: [mappings, deletes, predicate]}
       description: >
-        Work that the client does itself. With the first two, a caller under no row policy gets every
+        Work that the client does itself. With the first two, a caller under no row policy or mask gets every
         Parquet file as it was written. With the last, the reply says what the filter means.
     Predicate:
       type: object
@@ -2037,7 +2037,7 @@ components:
         - type: object
           description: >
             Brings back the rows and columns of a version. Needs `alter` and what `update` does,
-            under no row policy.
+            under no row policy or mask.
           required: [op, table]
           additionalProperties: false
           properties:
@@ -2047,7 +2047,7 @@ components:
             as_of: {$ref: "#/components/schemas/AsOf"}
             tag: {type: string}
         - type: object
-          description: Deletes what is left of some appends. Needs what `delete` does, under no row policy.
+          description: Deletes what is left of some appends. Needs what `delete` does, under no row policy or mask.
           required: [op, table, versions]
           additionalProperties: false
           properties:
@@ -2141,7 +2141,7 @@ components:
         privileges: {$ref: "#/components/schemas/Privileges", description: The caller's.}
         version: {$ref: "#/components/schemas/Version", description: "The last commit's. Needs `select`."}
         oldest_version: {type: integer, description: "Those below it have expired, unless tagged. Needs `select`."}
-        files: {type: integer, description: "Needs `select`, under no row policy; so do the next three."}
+        files: {type: integer, description: "Needs `select`, under no row policy or mask; so do the next three."}
         rows: {type: integer}
         bytes: {type: integer}
         inline_bytes: {type: integer, description: What counts towards `inline_limit`.}
