@@ -72,7 +72,7 @@ static void render_next(struct request *req, const struct plan_reply *reply, str
     }
     buf_json(&body, reply->body);
 
-    const struct cursor next = {planning->version, planning->next_position, buf_bytes(&body)};
+    const struct plan_cursor next = {planning->version, planning->next_position, buf_bytes(&body)};
     buf_json_string(out, read_seal_cursor(&req->caller, planning->query.table, next));
 }
 

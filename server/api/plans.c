@@ -32,7 +32,7 @@ static bool resume(struct request *req, const char *text, struct plan_reply *rep
 {
     struct plan_query *query = &reply->planning.query;
     const char *version_key = query->is_feed ? "to" : "version", *key;
-    struct cursor cursor;
+    struct plan_cursor cursor;
     json_t *first, *value;
 
     if (!read_open_cursor(&req->caller, query->table, text, &cursor, err))

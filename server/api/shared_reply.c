@@ -36,7 +36,8 @@ static struct lines begin_lines(const struct request *req, const struct planning
 
 static const char *refresh_token(const struct request *req, const struct planning *planning)
 {
-    const struct cursor cursor = {.version = planning->version, .request = bytes_of_text("{}")};
+    const struct plan_cursor cursor = {.version = planning->version,
+                                       .request = bytes_of_text("{}")};
 
     return read_seal_cursor(&req->caller, planning->query.table, cursor);
 }

@@ -174,7 +174,7 @@ bool api_query_shared_table(struct request *req, struct error *err)
     if (!parse_body(req, &body, err))
         return false;
 
-    struct cursor refresh = {.version = body.version};
+    struct plan_cursor refresh = {.version = body.version};
     if (body.refresh_token &&
         !read_open_cursor(&req->caller, query->table, body.refresh_token, &refresh, err))
         return false;

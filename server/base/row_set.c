@@ -120,8 +120,8 @@ static bool choose_by_rank(uint32_t row, void *argument)
     return true;
 }
 
-struct row_set row_set_at(struct arena *arena, struct row_set set, struct row_set ranks,
-                          int64_t offset)
+struct row_set row_set_by_rank(struct arena *arena, struct row_set set, struct row_set ranks,
+                               int64_t offset)
 {
     return choose_rows(set, choose_by_rank, (struct chooser){arena, offset, ranks});
 }

@@ -23,8 +23,8 @@ struct row_set row_set_and(struct arena *arena, struct row_set a, struct row_set
 struct row_set row_set_or(struct arena *arena, struct row_set a, struct row_set b);
 struct row_set row_set_minus(struct arena *arena, struct row_set a, struct row_set b);
 /* Numbers the members in order, from `offset`, and gives those whose numbers are in `ranks`. */
-struct row_set row_set_at(struct arena *arena, struct row_set set, struct row_set ranks,
-                          int64_t offset);
+struct row_set row_set_by_rank(struct arena *arena, struct row_set set, struct row_set ranks,
+                               int64_t offset);
 
 /* In these two, the file's rows begin at bit `offset` of the selection. */
 

@@ -183,11 +183,12 @@ const struct column *schema_select(struct arena *arena, const struct column **co
 
 void column_widen(struct arena *arena, struct column *column, struct type type)
 {
-    struct constant *fallback = &column->fallback;
+    struct constant *default_value = &column->default_value;
 
     /* A float's shortest text, such as 0.1, would be read as another value of a double. */
-    if (fallback->text && type.kind == TYPE_DOUBLE && isnormal(value_to_double(fallback->value)))
-        fallback->text = double_text(arena, value_to_double(fallback->value));
+    if (default_value->text && type.kind == TYPE_DOUBLE &&
+        isnormal(value_to_double(default_value->value)))
+        default_value->text = double_text(arena, value_to_double(default_value->value));
     column->type = type;
 }
 
@@ -238,7 +239,7 @@ size_t column_position(const struct column *column)
     return (size_t)(column - column->parent->children);
 }
 
-bool column_is_single(const struct column *column)
+bool column_is_unrepeated(const struct column *column)
 {
     for (column = column->parent; column; column = column->parent)
         if (column->type.kind != TYPE_STRUCT)
@@ -256,7 +257,7 @@ bool column_is_in_key(const struct column *column)
 
 bool column_is_required(const struct column *column)
 {
-    return !column->nullable && !column->fallback.text;
+    return !column->nullable && !column->default_value.text;
 }
 
 const char *column_path(struct arena *arena, const struct column *column)

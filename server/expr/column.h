@@ -32,9 +32,9 @@ struct column {
     const struct column *parent;
     struct column *children; /* a struct's fields, a list's element, or a map's key and value */
     size_t count;
-    uint16_t *by_name;        /* the children's positions in the order of their keys */
-    size_t capacity;          /* of both arrays; 0 until column_edit.c has reallocated them */
-    struct constant fallback; /* the default, for rows and files that lack the column */
+    uint16_t *by_name;             /* the children's positions in the order of their keys */
+    size_t capacity;               /* of both arrays; 0 until column_edit.c has reallocated them */
+    struct constant default_value; /* for rows and files that lack the column */
     const char *comment;
     const struct mask *mask; /* set only in a schema from schema_masked: see mask.h */
 };
@@ -79,7 +79,7 @@ const struct column *column_next(const struct column *column);
 /* Gives the column's index among its parent's children. */
 size_t column_position(const struct column *column);
 /* Whether each row has just one value of the column, because no list or map lies above it. */
-bool column_is_single(const struct column *column);
+bool column_is_unrepeated(const struct column *column);
 /* Whether it is a map's key, or a part of one. */
 bool column_is_in_key(const struct column *column);
 /* Whether a row or a file must have it: it is not nullable, and has no default. */

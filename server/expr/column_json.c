@@ -137,23 +137,23 @@ bool comment_read(struct arena *arena, const char *text, const char **comment, s
 static bool read_default(const struct schema_reader *reader, const json_t *json, bool is_field,
                          struct column *column)
 {
-    struct constant *fallback = &column->fallback;
+    struct constant *default_value = &column->default_value;
 
     if (!json)
         return true;
     if (!is_field || type_is_nested(column->type))
         return fail(reader->err, ERR_INVALID_REQUEST,
                     "a struct, a list, a map and what a list or map holds have no \"default\"");
-    if (!constant_from_json(reader->arena, json, column->type, fallback, reader->err)) {
+    if (!constant_from_json(reader->arena, json, column->type, default_value, reader->err)) {
         reader->err->code = ERR_INVALID_REQUEST;
         return fail_within(reader->err, "default");
     }
-    if (!constant_is_portable(*fallback, column->type))
+    if (!constant_is_portable(*default_value, column->type))
         return fail(reader->err, ERR_INVALID_REQUEST,
                     "default: it is out of range; a default holds no \\u0000, and no time beyond "
                     "the years 1 to 9999");
-    fallback->value.bytes = bytes_copy(reader->arena, fallback->value.bytes);
-    fallback->text = arena_strdup(reader->arena, fallback->text);
+    default_value->value.bytes = bytes_copy(reader->arena, default_value->value.bytes);
+    default_value->text = arena_strdup(reader->arena, default_value->text);
     return true;
 }
 
@@ -163,7 +163,7 @@ static bool read_column(const struct schema_reader *reader, json_t *json, struct
     struct column *column = add_child(reader, parent);
     bool is_field = parent->type.kind == TYPE_STRUCT;
     const char *name = "", *type = "", *comment = NULL;
-    json_t *fallback = NULL, *child; /* read_children looks the children up itself */
+    json_t *default_value = NULL, *child; /* read_children looks the children up itself */
     int64_t id = 0;
 
     if (!is_field && json_is_string(json))
@@ -172,7 +172,7 @@ static bool read_column(const struct schema_reader *reader, json_t *json, struct
                    MEMBERS({"name", .string = &name, .required = is_field},
                            {"type", .string = &type, .required = true},
                            {"nullable", .boolean = &column->nullable},
-                           {"default", .any = &fallback}, {"comment", .string = &comment},
+                           {"default", .any = &default_value}, {"comment", .string = &comment},
                            {"id", .integer = &id, .min = 1, .max = INT32_MAX},
                            {"fields", .array = &child}, {"element", .any = &child},
                            {"key", .any = &child}, {"value", .any = &child}),
@@ -188,7 +188,7 @@ static bool read_column(const struct schema_reader *reader, json_t *json, struct
         return false;
     if (!check_shape(column, reader->err))
         return false;
-    if (!read_default(reader, fallback, is_field, column))
+    if (!read_default(reader, default_value, is_field, column))
         return false;
     return comment_read(reader->arena, comment, &column->comment, reader->err);
 }
@@ -270,8 +270,8 @@ json_t *column_to_json(struct arena *arena, const struct column *column)
             json_object_set_new(json, "nullable", json_true());
     }
     /* Older rows hold the default, so showing it would show what a mask hides. */
-    if (column->fallback.text && !column_is_masked(column))
-        json_object_set_new(json, "default", constant_to_json(column->fallback, column->type));
+    if (column->default_value.text && !column_is_masked(column))
+        json_object_set_new(json, "default", constant_to_json(column->default_value, column->type));
     if (column->comment)
         json_object_set_new(json, "comment", json_string(column->comment));
     if (column->type.kind == TYPE_STRUCT)

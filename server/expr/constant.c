@@ -162,7 +162,7 @@ bool constant_is_portable(struct constant constant, struct type type)
 {
     if (type.kind == TYPE_STRING)
         return strlen(constant.text) == constant.value.bytes.size;
-    if (type.kind != TYPE_DATE && !type_is_clock(type))
+    if (type.kind != TYPE_DATE && !type_has_time_of_day(type))
         return true;
     return !is_infinite(constant.value, type) &&
            moment_is_portable(moment_of(constant.value, type));

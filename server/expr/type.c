@@ -129,7 +129,7 @@ bool type_is_nested(struct type type)
     return type_family(type) == FAMILY_NESTED;
 }
 
-bool type_is_clock(struct type type)
+bool type_has_time_of_day(struct type type)
 {
     return kinds[type.kind].scale > 0;
 }

@@ -64,7 +64,7 @@ const char *type_name(struct arena *arena, struct type type);
 enum type_family type_family(struct type type);
 bool type_equal(struct type a, struct type b);
 bool type_is_nested(struct type type);
-bool type_is_clock(struct type type); /* a time or a timestamp */
+bool type_has_time_of_day(struct type type); /* a time or a timestamp */
 /* Whether values are held as bytes, and not as ordinals: see value.h. */
 bool type_is_bytes(struct type type);
 /* How many of an ordinal's decimal digits lie behind the point, or count parts of a second. */

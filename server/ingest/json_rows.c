@@ -46,7 +46,7 @@ static bool check_keys(const struct row_encoder *encoder, const struct json_rows
         const struct column *key = rows->keys[i];
         bool is_given = column_counterpart(encoder->schema, key) && encoder->is_given[key->id];
 
-        if (!is_given && !key->fallback.text)
+        if (!is_given && !key->default_value.text)
             return fail(encoder->err, ERR_INVALID_ROW,
                         "column \"%s\": it is the upsert's key, and no row has it; write null for"
                         " NULL",
@@ -60,7 +60,7 @@ static struct bytes pack_stats(struct arena *arena, const struct row_encoder *en
     struct buf packed = {.arena = arena};
 
     for (const struct column *c = column_next(encoder->schema); c; c = column_next(c))
-        if (!type_is_nested(c->type) && column_is_single(c))
+        if (!type_is_nested(c->type) && column_is_unrepeated(c))
             stats_add(&packed, c, encoder->stats[c->id]);
     return buf_bytes(&packed);
 }

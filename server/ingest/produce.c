@@ -65,7 +65,7 @@ bool produce_from(struct workspace workspace, const struct input *written,
     return store_put_file(workspace.backend->store, file->key, path, &file->size, err);
 }
 
-bool produce_file(struct workspace workspace, struct copy_order order,
+bool produce_file(struct workspace workspace, struct copy_spec order,
                   const struct predicate *allowed, struct arena *results, struct file *file,
                   struct error *err)
 {

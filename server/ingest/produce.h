@@ -18,7 +18,7 @@ MUST_USE bool measure_allowed(struct worker *worker, struct arena *arena, const 
  * Stores a copy of the rows as a pending object, if all are `allowed`, and fills in its record. The
  * file's statistics are allocated from `results`.
  */
-MUST_USE bool produce_file(struct workspace workspace, struct copy_order order,
+MUST_USE bool produce_file(struct workspace workspace, struct copy_spec order,
                            const struct predicate *allowed, struct arena *results,
                            struct file *file, struct error *err);
 

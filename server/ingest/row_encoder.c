@@ -89,7 +89,7 @@ static bool encode_members(struct row_encoder *encoder, json_t **members,
     buf_byte(&encoder->out, '{');
     for (size_t i = 0; i < parent->count; i++) {
         const struct column *column = &parent->children[i];
-        bool is_null = members[i] ? json_is_null(members[i]) : !column->fallback.text;
+        bool is_null = members[i] ? json_is_null(members[i]) : !column->default_value.text;
 
         if (!members[i] && column_is_required(column))
             return refuse(encoder, column, "it is missing, and is not nullable");
@@ -104,7 +104,7 @@ static bool encode_members(struct row_encoder *encoder, json_t **members,
         opening = ",\"";
         if (members[i] && !encode_value(encoder, members[i], column))
             return false;
-        if (!members[i] && !encode_constant(encoder, column->fallback, column))
+        if (!members[i] && !encode_constant(encoder, column->default_value, column))
             return false;
     }
     buf_byte(&encoder->out, '}');

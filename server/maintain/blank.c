@@ -69,7 +69,7 @@ static bool blank_inline(struct workspace workspace, struct lineage lineage,
 static bool blank_parquet(struct workspace workspace, struct file_slice *kept,
                           const struct input *staged, struct file *copy, struct error *err)
 {
-    const struct copy_order order = {
+    const struct copy_spec order = {
         .input = staged,
         .selection = scan_task_selection(workspace.arena, &(struct scan_task){kept, 1}),
         .blanks = true,

@@ -41,7 +41,7 @@ static bool take_entry(const struct listed *entry, void *argument, struct error 
 {
     struct checker *checker = argument;
 
-    if (entry->kind == LISTED_STRANGER) {
+    if (entry->kind == LISTED_UNKNOWN) {
         checker->strangers++;
         return true;
     }

@@ -24,7 +24,7 @@ struct cuts {
 
 /* Each live row must come once: a file with more rows than it claims would number them wrongly. */
 static bool record_order(struct workspace workspace, const struct merge *merge,
-                         const struct copy_order *order, struct moves_writer *moves,
+                         const struct copy_spec *order, struct moves_writer *moves,
                          struct error *err)
 {
     int64_t total = input_rows(order->input), count = 0, number;
@@ -142,10 +142,10 @@ static bool cut_up(struct workspace workspace, struct merge *merge, const struct
     for (size_t first = 0; first < count; first += cuts_per_part) {
         size_t part_cuts = MIN(cuts_per_part, count - first);
         struct source part = {arena_printf(arena, "%s.part", input->sources->file)};
-        struct copy_order order = {.input = input,
-                                   .output = part.file,
-                                   .within = {ranges[first].start - ranges->start,
-                                              ranges[first + part_cuts - 1].end - ranges->start}};
+        struct copy_spec order = {.input = input,
+                                  .output = part.file,
+                                  .within = {ranges[first].start - ranges->start,
+                                             ranges[first + part_cuts - 1].end - ranges->start}};
 
         if (!rows_copy(workspace.worker, arena, &order, &part.rows, err))
             return false;
@@ -162,11 +162,11 @@ bool merge_files(const struct pass *pass, struct workspace workspace, struct mer
                  struct error *err)
 {
     struct input input = {pass->schema->root};
-    struct copy_order order = {.input = &input,
-                               .selection = scan_task_selection(workspace.arena, &merge->inputs),
-                               .output = SORTED,
-                               .sort_by = merge->layout->sort_by,
-                               .sort_count = merge->layout->sort_count};
+    struct copy_spec order = {.input = &input,
+                              .selection = scan_task_selection(workspace.arena, &merge->inputs),
+                              .output = SORTED,
+                              .sort_by = merge->layout->sort_by,
+                              .sort_count = merge->layout->sort_count};
     struct moves_writer moves = {.runs.arena = workspace.arena};
     struct cuts cuts = {0};
     int64_t written;

@@ -205,7 +205,7 @@ static bool scrub_erasure(struct pass *pass, struct workspace workspace,
         .needs_proof = true,
     };
     scrub.walk =
-        walk_new(workspace.arena, &spec, (struct scan_cursor){.task_number = erasure->slot});
+        walk_new(workspace.arena, &spec, (struct scan_cursor){.task_number = erasure->task_number});
     while (!walk_is_done(scrub.walk) && !pass_must_yield(pass)) {
         struct workspace step = step_begin(workspace);
 

@@ -23,7 +23,7 @@ static bool build_group(const struct pass *pass, struct workspace workspace, int
         return false;
     for (const struct column *column = column_next(pass->schema->root); column;
          column = column_next(column)) {
-        if (type_is_nested(column->type) || !column_is_single(column))
+        if (type_is_nested(column->type) || !column_is_unrepeated(column))
             continue;
         for (size_t i = 0; i < count; i++)
             entries[i] = stats_seek(stats[i], &rest[i], column->id);

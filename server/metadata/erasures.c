@@ -20,7 +20,7 @@ bool meta_is_erasing(struct db *db, struct lineage lineage, bool *is_erasing, st
 
 static const struct db_column erasure_columns[] = {
     COLUMN(struct stored_erasure, version, BIGINT),
-    COLUMN(struct stored_erasure, slot, BIGINT),
+    COLUMN_AS("slot", struct stored_erasure, task_number, BIGINT),
     COLUMN(struct stored_erasure, end_ordinal, BIGINT),
     COLUMN(struct stored_erasure, schema_version, INTEGER),
     COLUMN(struct stored_erasure, filters, TEXT),
@@ -61,13 +61,13 @@ bool meta_scrub_file(struct db *db, struct lineage lineage, int64_t version,
 STATEMENT(save_scrub,
           "UPDATE erasures SET slot = $slot WHERE lineage_id = $lineage_id AND version = $version");
 
-bool meta_save_scrub(struct db *db, struct lineage lineage, int64_t version, int64_t slot,
+bool meta_save_scrub(struct db *db, struct lineage lineage, int64_t version, int64_t task_number,
                      struct error *err)
 {
-    return db_run(
-        db, &save_scrub,
-        ARGS(ARG_LINEAGE(lineage), arg_integer("version", version), arg_integer("slot", slot)),
-        err);
+    return db_run(db, &save_scrub,
+                  ARGS(ARG_LINEAGE(lineage), arg_integer("version", version),
+                       arg_integer("slot", task_number)),
+                  err);
 }
 
 STATEMENT(finish_scrub, "SELECT finish_scrub($lineage_id, $file_set_id, $version)");

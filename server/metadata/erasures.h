@@ -16,7 +16,7 @@ MUST_USE bool meta_is_erasing(struct db *db, struct lineage lineage, bool *is_er
 
 struct stored_erasure {
     int64_t version;
-    int64_t slot;        /* how far it has come, as in a scan cursor */
+    int64_t task_number; /* how far it has come, as in a scan cursor */
     int64_t end_ordinal; /* later files are not its concern */
     int32_t schema_version;
     const char *filters; /* a JSON array */
@@ -33,8 +33,8 @@ MUST_USE bool meta_list_unscrubbed(struct db *db, struct arena *arena, struct li
 MUST_USE bool meta_scrub_file(struct db *db, struct lineage lineage, int64_t version,
                               const struct file *file, const struct file *blanked,
                               struct bytes erased, struct error *err);
-MUST_USE bool meta_save_scrub(struct db *db, struct lineage lineage, int64_t version, int64_t slot,
-                              struct error *err);
+MUST_USE bool meta_save_scrub(struct db *db, struct lineage lineage, int64_t version,
+                              int64_t task_number, struct error *err);
 MUST_USE bool meta_finish_scrub(struct db *db, struct lineage lineage, int64_t version,
                                 struct error *err);
 

@@ -1,4 +1,4 @@
-/* Scheduling passes of maintenance, and the steps that SQL takes alone: expiry and purging. */
+/* Scheduling passes of maintenance, and the phases that are all SQL: expiry and purging. */
 #ifndef TARN_METADATA_PASSES_H
 #define TARN_METADATA_PASSES_H
 
@@ -27,7 +27,7 @@ MUST_USE bool meta_read_pass_subject(struct db *db, struct lineage lineage,
 
 struct pass_outcome {
     int64_t seen_calls;
-    bool has_more;       /* a step was cut short */
+    bool has_more;       /* a phase was cut short */
     bool has_changed;    /* files were rewritten */
     const char *failure; /* or NULL */
     bool is_outage;      /* the failure is not the table's */

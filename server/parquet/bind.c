@@ -86,7 +86,7 @@ static bool times_need_scan(const struct field *field, struct type type)
 
 static bool leaf_fits(struct field_binder *binder, const struct field *field, struct type type)
 {
-    if (type_is_clock(field->type)) {
+    if (type_has_time_of_day(field->type)) {
         binder->needs_scan |= times_need_scan(field, type);
         return field->any_zone ? is_timestamp(type) : type_family(field->type) == type_family(type);
     }

@@ -185,12 +185,12 @@ static const struct {
     {LOGICAL_NONE, PHYSICAL_BYTE_ARRAY, TYPE_BINARY},
     {LOGICAL_NONE, PHYSICAL_FIXED, TYPE_BINARY},
     {LOGICAL_STRING, PHYSICAL_BYTE_ARRAY, TYPE_STRING},
-    {LOGICAL_ENUM, PHYSICAL_BYTE_ARRAY, TYPE_STRING, FORM_OTHER},
-    {LOGICAL_JSON, PHYSICAL_BYTE_ARRAY, TYPE_STRING, FORM_OTHER},
-    {LOGICAL_BSON, PHYSICAL_BYTE_ARRAY, TYPE_BINARY, FORM_OTHER},
+    {LOGICAL_ENUM, PHYSICAL_BYTE_ARRAY, TYPE_STRING, FORM_AMBIGUOUS},
+    {LOGICAL_JSON, PHYSICAL_BYTE_ARRAY, TYPE_STRING, FORM_AMBIGUOUS},
+    {LOGICAL_BSON, PHYSICAL_BYTE_ARRAY, TYPE_BINARY, FORM_AMBIGUOUS},
     {LOGICAL_DATE, PHYSICAL_INT32, TYPE_DATE},
     {LOGICAL_UUID, PHYSICAL_FIXED, TYPE_UUID, .length = 16},
-    {LOGICAL_FLOAT16, PHYSICAL_FIXED, TYPE_FLOAT, FORM_OTHER, .length = 2},
+    {LOGICAL_FLOAT16, PHYSICAL_FIXED, TYPE_FLOAT, FORM_AMBIGUOUS, .length = 2},
 };
 
 /* This and the next three set the field's type, and give false if the element is not valid. */
@@ -238,7 +238,7 @@ static bool temporal_type(const struct element *element, struct field *field)
     if (annotation->unit == UNIT_MILLIS)
         field->form = FORM_MILLIS;
     else if (annotation->legacy || (is_time && annotation->utc))
-        field->form = FORM_OTHER;
+        field->form = FORM_AMBIGUOUS;
     if (annotation->unit < UNIT_MILLIS || annotation->unit > UNIT_NANOS)
         return false;
 

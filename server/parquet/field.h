@@ -10,11 +10,12 @@
 /* How the file's values differ from the way that Tarn itself writes their type. */
 enum field_form {
     FORM_USUAL,
-    FORM_NULL,   /* every value is NULL, so the type means nothing */
-    FORM_MILLIS, /* a time or timestamp in milliseconds */
-    FORM_INT96,  /* a timestamp as a day and its nanoseconds */
-    FORM_OTHER,  /* ambiguous, as readers differ: float16, JSON, odd annotations, a pandas index */
-    FORM_INLINE, /* not Parquet at all, but text in lines of JSON: see ingest/json_rows.h */
+    FORM_NULL,      /* every value is NULL, so the type means nothing */
+    FORM_MILLIS,    /* a time or timestamp in milliseconds */
+    FORM_INT96,     /* a timestamp as a day and its nanoseconds */
+    FORM_AMBIGUOUS, /* ambiguous, as readers differ: float16, JSON, odd annotations, a pandas index
+                     */
+    FORM_INLINE,    /* not Parquet at all, but text in lines of JSON: see ingest/json_rows.h */
     /* Only the worker can read the forms from here on, so no client gets a mapping with one. */
     FORM_JULIAN, /* dates that follow the Julian calendar before 1582-10-15 */
     FORM_RANGE,  /* evenly spaced integers that have no pages: always the root's last field */
@@ -60,7 +61,7 @@ struct field {
 static inline void field_mark_ambiguous(struct field *field)
 {
     if (field->form == FORM_USUAL)
-        field->form = FORM_OTHER;
+        field->form = FORM_AMBIGUOUS;
 }
 
 #endif

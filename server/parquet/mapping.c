@@ -109,7 +109,7 @@ bool mapping_is_plain(const struct field *root, const struct column *schema)
         const struct column *column = &schema->children[i];
         const struct field *field = mapping_child(root, column);
 
-        if (!field && (column->fallback.text || column->mask))
+        if (!field && (column->default_value.text || column->mask))
             return false;
         if (field && mapping_is_exact(field, column))
             exact++;

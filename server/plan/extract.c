@@ -128,7 +128,7 @@ static bool write_rows(const struct store *store, struct worker *worker, struct 
                        const struct input *staged, struct extract *extract, struct error *err)
 {
     const struct input input = {recipe->schema, staged->sources, staged->count};
-    struct copy_order order = {.input = &input, .output = scratch_name(arena, "parquet")};
+    struct copy_spec order = {.input = &input, .output = scratch_name(arena, "parquet")};
     struct measurement measurement;
     int64_t written;
 

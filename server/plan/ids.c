@@ -42,7 +42,7 @@ bool file_ids_keep(struct db *db, struct arena *scratch, struct lineage lineage,
 }
 
 /* The numbers have a fixed width, so that a cursor's length tells nothing of the table. */
-const char *cursor_write(struct id_sealer sealer, struct arena *arena, struct cursor cursor)
+const char *cursor_write(struct id_sealer sealer, struct arena *arena, struct plan_cursor cursor)
 {
     const int64_t numbers[] = {cursor.version, cursor.position.edit, cursor.position.change,
                                cursor.position.task_number};
@@ -55,7 +55,7 @@ const char *cursor_write(struct id_sealer sealer, struct arena *arena, struct cu
 }
 
 bool cursor_open(struct id_sealer sealer, struct arena *arena, const char *text,
-                 struct cursor *cursor, struct error *err)
+                 struct plan_cursor *cursor, struct error *err)
 {
     struct bytes content, head;
     int64_t numbers[4];
@@ -64,7 +64,7 @@ bool cursor_open(struct id_sealer sealer, struct arena *arena, const char *text,
         !bytes_take(&content, sizeof(numbers), &head))
         return fail(err, ERR_INVALID_REQUEST, "no plan of this table gave you this \"cursor\"");
     memcpy(numbers, head.data, sizeof(numbers));
-    *cursor = (struct cursor){
+    *cursor = (struct plan_cursor){
         .version = numbers[0],
         .position = {.edit = numbers[1], .change = numbers[2], .task_number = numbers[3]},
         .request = content,

@@ -30,14 +30,14 @@ MUST_USE bool file_id_open(struct id_sealer sealer, struct arena *arena,
 MUST_USE bool file_ids_keep(struct db *db, struct arena *scratch, struct lineage lineage,
                             const struct file_id *ids, size_t count, struct error *err);
 
-struct cursor {
+struct plan_cursor {
     int64_t version;
     struct scan_cursor position;
     struct bytes request; /* the first page's, so that later ones need not repeat it */
 };
 
-const char *cursor_write(struct id_sealer sealer, struct arena *arena, struct cursor cursor);
+const char *cursor_write(struct id_sealer sealer, struct arena *arena, struct plan_cursor cursor);
 MUST_USE bool cursor_open(struct id_sealer sealer, struct arena *arena, const char *text,
-                          struct cursor *cursor, struct error *err);
+                          struct plan_cursor *cursor, struct error *err);
 
 #endif

@@ -120,13 +120,13 @@ size_t planning_url_size(const struct planning *planning)
 }
 
 const char *read_seal_cursor(const struct caller *caller, const struct table *table,
-                             struct cursor cursor)
+                             struct plan_cursor cursor)
 {
     return cursor_write(sealer_of(caller, table), caller->arena, cursor);
 }
 
 bool read_open_cursor(const struct caller *caller, const struct table *table, const char *text,
-                      struct cursor *cursor, struct error *err)
+                      struct plan_cursor *cursor, struct error *err)
 {
     return cursor_open(sealer_of(caller, table), caller->arena, text, cursor, err);
 }

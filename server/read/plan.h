@@ -61,9 +61,9 @@ size_t planning_url_size(const struct planning *planning);
 
 /* A cursor works only for the principal and the table that it was sealed for. */
 const char *read_seal_cursor(const struct caller *caller, const struct table *table,
-                             struct cursor cursor);
+                             struct plan_cursor cursor);
 MUST_USE bool read_open_cursor(const struct caller *caller, const struct table *table,
-                               const char *text, struct cursor *cursor, struct error *err);
+                               const char *text, struct plan_cursor *cursor, struct error *err);
 
 struct fresh_urls {
     const char **urls; /* one for each id */

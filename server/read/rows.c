@@ -1,11 +1,11 @@
 #include "read/rows.h"
 
 #include "expr/predicate_bind.h"
-#include "plan/read.h"
+#include "plan/row_scan.h"
 
 struct row_reader {
     struct read_context *context;
-    struct reading reading;
+    struct row_scan scan;
 };
 
 bool read_rows(struct read_context *context, const struct rows_query *query,
@@ -20,15 +20,14 @@ bool read_rows(struct read_context *context, const struct rows_query *query,
     *reader = ARENA_NEW(caller->arena, struct row_reader);
     (*reader)->context = context;
 
-    struct reading *reading = &(*reader)->reading;
-    if (!plan_begin(context->backend, caller, &files, &reading->plan, err))
+    struct row_scan *scan = &(*reader)->scan;
+    if (!plan_begin(context->backend, caller, &files, &scan->plan, err))
         return false;
-    reading->rows_wanted = query->limit;
-    reading->as_json = query->as_json;
-    reading->schema = reading->plan.reader.recipe.schema;
-    reading->filter = PREDICATE_TRUE;
-    return predicate_narrow(caller->arena, reading->schema, query->filter, false, &reading->filter,
-                            err);
+    scan->rows_wanted = query->limit;
+    scan->as_json = query->as_json;
+    scan->schema = scan->plan.reader.recipe.schema;
+    scan->filter = PREDICATE_TRUE;
+    return predicate_narrow(caller->arena, scan->schema, query->filter, false, &scan->filter, err);
 }
 
 static bool is_among(const struct column *column, const struct column **columns, size_t count)
@@ -46,8 +45,7 @@ bool read_rows_select(struct row_reader *reader, const char **names, struct erro
     size_t count = 0;
 
     for (; *names; names++) {
-        const struct column *column =
-            column_child(reader->reading.schema, text_fold(arena, *names));
+        const struct column *column = column_child(reader->scan.schema, text_fold(arena, *names));
 
         if (!column || is_among(column, columns, count))
             return fail(err, ERR_INVALID_REQUEST, "columns: \"%.255s\" is unknown or repeated",
@@ -56,21 +54,21 @@ bool read_rows_select(struct row_reader *reader, const char **names, struct erro
     }
     if (count == 0)
         return fail(err, ERR_INVALID_REQUEST, "\"columns\" cannot be empty");
-    reader->reading.schema = schema_select(arena, columns, count);
+    reader->scan.schema = schema_select(arena, columns, count);
     return true;
 }
 
 bool read_rows_advance(struct row_reader *reader, struct rows_result *result, struct error *err)
 {
-    struct reading *reading = &reader->reading;
+    struct row_scan *scan = &reader->scan;
 
-    if (!reading_advance(reading, reader->context->caller, reader->context->latch, err))
+    if (!row_scan_advance(scan, reader->context->caller, reader->context->latch, err))
         return false;
-    /* Until it is done, a worker may be writing to the reading. */
-    *result = (struct rows_result){.is_done = reading->is_done};
+    /* Until it is done, a worker may be writing to the scan. */
+    *result = (struct rows_result){.is_done = scan->is_done};
     if (result->is_done) {
-        result->version = reading->plan.snapshot.version;
-        result->file = reading->result;
+        result->version = scan->plan.snapshot.version;
+        result->file = scan->result;
     }
     return true;
 }

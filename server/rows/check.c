@@ -112,7 +112,7 @@ static void check_field(struct checker *checker, struct nested_value at, const s
                  "has values of another type in the file");
     else if (type_is_nested(column->type))
         check_children(checker, at, field, column);
-    else if (type_is_clock(column->type))
+    else if (type_has_time_of_day(column->type))
         check_clock(checker, at, field, column);
     else if (field->type.kind == TYPE_BINARY && column->type.kind == TYPE_STRING)
         add_rule(checker, at, column,

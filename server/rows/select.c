@@ -81,7 +81,7 @@ static bool give_selection(const struct worker *worker, struct bytes selection, 
     return true;
 }
 
-static void write_from(struct buf *sql, const struct copy_order *order)
+static void write_from(struct buf *sql, const struct copy_spec *order)
 {
     sql_from_columns(sql, order->input);
     buf_text(sql, " AS input");
@@ -102,7 +102,7 @@ static void write_from(struct buf *sql, const struct copy_order *order)
                    order->within.end - order->within.start, order->within.start);
 }
 
-static void select_output(struct buf *sql, const struct copy_order *order)
+static void select_output(struct buf *sql, const struct copy_spec *order)
 {
     const struct column *schema = order->input->schema;
 
@@ -117,7 +117,7 @@ static void select_output(struct buf *sql, const struct copy_order *order)
     write_from(sql, order);
 }
 
-bool rows_copy(struct worker *worker, struct arena *arena, const struct copy_order *order,
+bool rows_copy(struct worker *worker, struct arena *arena, const struct copy_spec *order,
                int64_t *rows, struct error *err)
 {
     struct buf sql = {.arena = arena};
@@ -134,7 +134,7 @@ bool rows_copy(struct worker *worker, struct arena *arena, const struct copy_ord
     return run_for_count(worker, &sql, rows, err);
 }
 
-bool rows_order(struct worker *worker, struct arena *arena, const struct copy_order *order,
+bool rows_order(struct worker *worker, struct arena *arena, const struct copy_spec *order,
                 struct bytes *numbers, struct error *err)
 {
     const char *output = scratch_name(arena, "csv");

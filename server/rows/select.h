@@ -18,7 +18,7 @@ MUST_USE bool rows_select(struct worker *worker, struct arena *arena, const stru
                           struct bytes *selection, struct error *err);
 
 /* Which rows to copy, in what order, and where to. */
-struct copy_order {
+struct copy_spec {
     const struct input *input;
     struct bytes selection;     /* with NULL data for all rows */
     const struct input *values; /* NULL, or one row whose columns replace the input's */
@@ -33,10 +33,10 @@ struct copy_order {
  * Writes Parquet in the types of the input's schema, for rows/output.h to check and name. Rows that
  * tie keep their order.
  */
-MUST_USE bool rows_copy(struct worker *worker, struct arena *arena, const struct copy_order *order,
+MUST_USE bool rows_copy(struct worker *worker, struct arena *arena, const struct copy_spec *order,
                         int64_t *rows, struct error *err);
 /* The numbers of the rows that rows_copy would write, in its order, for rows_order_next. */
-MUST_USE bool rows_order(struct worker *worker, struct arena *arena, const struct copy_order *order,
+MUST_USE bool rows_order(struct worker *worker, struct arena *arena, const struct copy_spec *order,
                          struct bytes *numbers, struct error *err);
 /* Takes one number off the front. False at the end, or if the text is malformed. */
 bool rows_order_next(struct bytes *numbers, int64_t *number);

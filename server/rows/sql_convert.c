@@ -105,7 +105,7 @@ static bool needs_only_a_cast(const struct field *field, const struct column *co
 {
     if (column->mask)
         return false;
-    if (field->form != FORM_USUAL && field->form != FORM_OTHER && field->form != FORM_INLINE)
+    if (field->form != FORM_USUAL && field->form != FORM_AMBIGUOUS && field->form != FORM_INLINE)
         return false;
     if (column->type.kind == TYPE_LIST)
         return needs_only_a_cast(field->children, column->children);
@@ -118,8 +118,8 @@ static bool needs_only_a_cast(const struct field *field, const struct column *co
 static void convert_raw(struct buf *sql, const char *value, const struct field *field,
                         const struct column *column)
 {
-    if (!field && column->fallback.text) {
-        write_constant(sql, column->fallback, column->type);
+    if (!field && column->default_value.text) {
+        write_constant(sql, column->default_value, column->type);
     } else if (!field || field->form == FORM_NULL) {
         buf_text(sql, "NULL");
     } else if (mapping_is_exact(field, column)) {

@@ -14,7 +14,7 @@
 
 static bool has_statistics(const struct column *column)
 {
-    return !type_is_nested(column->type) && column_is_single(column);
+    return !type_is_nested(column->type) && column_is_unrepeated(column);
 }
 
 /* Wraps the SQL for a bound, so that read_bound can take its text without rounding. */
@@ -24,7 +24,7 @@ static const char *exact_text(struct arena *arena, const char *bound, struct typ
         return arena_printf(arena, "left(hex(%s), %d)", bound, 2 * (STATS_BOUND_BYTES + 1));
     if (type.kind == TYPE_DATE)
         return arena_printf(arena, "(%s - DATE '1970-01-01')", bound);
-    if (type_is_clock(type))
+    if (type_has_time_of_day(type))
         return arena_printf(arena, "epoch_%s(%s)", type_scale(type) == 9 ? "ns" : "us", bound);
     return bound;
 }
@@ -90,7 +90,7 @@ static bool read_bound(struct arena *arena, char **cells, struct type type, stru
     if (type.kind == TYPE_STRING || type.kind == TYPE_BINARY) {
         literal.kind = LITERAL_HEX;
         type.kind = TYPE_BINARY;
-    } else if (type.kind == TYPE_DATE || type_is_clock(type)) {
+    } else if (type.kind == TYPE_DATE || type_has_time_of_day(type)) {
         type.kind = TYPE_INT64;
     }
     if (!literal.text || !literal_locate(arena, literal, type, &equal, &ignored))

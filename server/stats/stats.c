@@ -130,8 +130,8 @@ void stats_add_absent(struct buf *packed, const struct field *mapping, const str
         const struct field *field = mapping_child(mapping, column);
         struct column_stats stats = {schema->parent ? STATS_NULLS : 0}; /* a struct may be NULL */
 
-        if (!field && column->fallback.text) {
-            stats_take_in(&stats, column->fallback, column->type);
+        if (!field && column->default_value.text) {
+            stats_take_in(&stats, column->default_value, column->type);
             stats_add(packed, column, stats);
         } else if (!field) {
             add_only_nulls(packed, column);

@@ -26,7 +26,7 @@ static void identify(const struct store_driver *driver, struct arena *arena, str
     const char *suffix = last_segment + hex.size;
     int64_t part;
 
-    entry->kind = LISTED_STRANGER;
+    entry->kind = LISTED_UNKNOWN;
     if (!hex_decode(arena, hex, &key) || key.size != sizeof(entry->key))
         return;
     memcpy(&entry->key, key.data, key.size);

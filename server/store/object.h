@@ -24,11 +24,11 @@ struct deletion {
     struct error error; /* ERR_NONE once nothing is left of the object */
 };
 
-/* One entry of a listing. A stranger is an entry whose name the daemon would never give. */
+/* One entry of a listing. An unknown one has a name that the daemon would never give. */
 struct listed {
     const char *name; /* below the store's location */
     int64_t size;
-    enum { LISTED_OBJECT, LISTED_PART, LISTED_STRANGER } kind;
+    enum { LISTED_OBJECT, LISTED_PART, LISTED_UNKNOWN } kind;
     struct object_key key; /* of an object or a part */
 };
 

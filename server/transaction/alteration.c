@@ -82,7 +82,7 @@ static bool same_columns(const struct column *a, const struct column *b)
         return false;
     if (!same_text(a->name.text, b->name.text) || !same_text(a->comment, b->comment))
         return false;
-    if (!same_text(a->fallback.text, b->fallback.text))
+    if (!same_text(a->default_value.text, b->default_value.text))
         return false;
     for (size_t i = 0; i < a->count; i++)
         if (!same_columns(&a->children[i], &b->children[i]))

@@ -137,7 +137,7 @@ static bool select_in_extract(struct step *step, struct object_key object,
         const struct file_positions *source = &sources.items[i];
 
         position_list_add(step->arena, rows, source->ordinal,
-                          row_set_at(step->arena, source->rows, positions.set, offset));
+                          row_set_by_rank(step->arena, source->rows, positions.set, offset));
         offset += source->rows.count;
     }
     return true;

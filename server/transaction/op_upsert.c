@@ -25,7 +25,7 @@ static bool copy_keys(struct search_job *job, struct workspace workspace, struct
     struct key_copy *copy = CONTAINER_OF(job, struct key_copy, job);
     struct worker *worker = workspace.worker;
     struct source output = {scratch_name(workspace.arena, "parquet")};
-    const struct copy_order order = {input, .output = output.file};
+    const struct copy_spec order = {input, .output = output.file};
     const struct input copied = {copy->keys.schema, &output, 1};
     struct bytes stats;
     int64_t repeats;
@@ -84,7 +84,8 @@ static bool check_keys_given(const struct scan_task *files, const struct column 
 {
     for (size_t i = 0; i < files->count; i++)
         for (size_t j = 0; j < count; j++)
-            if (!mapping_child(files->slices[i].mapping->root, keys[j]) && !keys[j]->fallback.text)
+            if (!mapping_child(files->slices[i].mapping->root, keys[j]) &&
+                !keys[j]->default_value.text)
                 return fail(err, ERR_SCHEMA_MISMATCH,
                             "a file lacks the column \"%s\", which is the upsert's key",
                             keys[j]->name.text);

@@ -38,7 +38,7 @@ static bool find_rows(struct search_job *job, struct workspace workspace, struct
 {
     struct probe *probe = CONTAINER_OF(job, struct probe, job);
     const struct search *search = job->search;
-    struct copy_order order = {input};
+    struct copy_spec order = {input};
     const struct input *keys;
     struct bytes selection;
 

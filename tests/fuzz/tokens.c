@@ -17,7 +17,7 @@ static void open_forgeries(struct arena *arena, const char *text)
     const struct id_sealer sealer = {&keys, 1, 1};
     struct file_id ticket;
     struct url_grant grant;
-    struct cursor cursor;
+    struct plan_cursor cursor;
     struct upload upload;
     struct error err;
 

@@ -65,7 +65,7 @@ START_TEST(row_sets_agree_with_arrays_of_flags)
         expect(row_set_and(arena, a.set, b.set), both);
         expect(row_set_selected(arena, a.set, (struct bytes){selection, ROWS / 8 + 1}, 5), both);
         expect(row_set_minus(arena, a.set, b.set), rest);
-        expect(row_set_at(arena, a.set, b.set, 5), picked);
+        expect(row_set_by_rank(arena, a.set, b.set, 5), picked);
 
         struct buf out = {.arena = arena};
         struct row_set read;

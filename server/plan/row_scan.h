@@ -4,15 +4,15 @@
  * as a *part*, and a last job joins the parts. One job runs at a time, so other requests get their
  * turns at the workers in between.
  */
-#ifndef TARN_PLAN_READ_H
-#define TARN_PLAN_READ_H
+#ifndef TARN_PLAN_ROW_SCAN_H
+#define TARN_PLAN_ROW_SCAN_H
 
 #include "plan/plan.h"
 
 #define READ_MAX_BYTES (64 * MIB)
 
 /* Starts zeroed. */
-struct reading {
+struct row_scan {
     /* The caller sets these. */
     struct plan plan;            /* begun, and not advanced */
     struct predicate filter;     /* bound to the plan's schema */
@@ -24,7 +24,7 @@ struct reading {
     bool is_done;
     struct bytes result; /* lives as long as the caller's arena */
 
-    /* The rest is read.c's own. */
+    /* The rest is row_scan.c's own. */
     struct job job;
     struct arena *batch; /* holds the scan tasks */
     struct scan_task *tasks;
@@ -35,7 +35,7 @@ struct reading {
 };
 
 /* Goes on until it is done, or must wait on the latch for a worker. Then call it again. */
-MUST_USE bool reading_advance(struct reading *reading, struct caller *caller, struct latch *latch,
-                              struct error *err);
+MUST_USE bool row_scan_advance(struct row_scan *scan, struct caller *caller, struct latch *latch,
+                               struct error *err);
 
 #endif
