@@ -36,7 +36,10 @@ static bool find_snapshots(struct db *db, const struct plan_query *query, struct
         spec->from = walk_origin(&spec->to);
     else if (query->at.has_version && spec->to.version < query->from)
         return fail(err, ERR_INVALID_REQUEST, "\"to\" cannot be below \"from\"");
+    /* A feed is empty if it ends before it starts, as it can at a time or at the head. */
     spec->to.version = MAX(spec->to.version, spec->from.version);
+    spec->to.edits = MAX(spec->to.edits, spec->from.edits);
+    spec->to.next_ordinal = MAX(spec->to.next_ordinal, spec->from.next_ordinal);
     return true;
 }
 
