@@ -194,3 +194,20 @@ def test_the_delta_format_is_given_to_a_client_that_takes_no_other(
             ("insert", 1),
             ("insert", 2),
         ]
+
+
+@pytest.mark.parametrize("edits", [0, 2])
+def test_a_feed_that_ends_at_a_time_before_its_start_is_empty(numbers, edits):
+    numbers.insert({"n": 1})
+    end = numbers.history()[0]["committed_at"]
+    for n in range(edits):
+        numbers.insert({"n": 2 + n})
+        numbers.do("delete", filter=f"n = {2 + n}")
+    numbers.insert({"n": 8})
+    start = numbers.insert({"n": 9})
+
+    path = f"{path_of(numbers)}/changes?startingVersion={start}&endingTimestamp={end}"
+    reply = numbers.client.send("GET", path)
+    assert reply.status_code == 200, reply.text
+    kinds = [next(iter(json.loads(line))) for line in reply.text.splitlines()]
+    assert kinds == ["protocol", "metaData"]
