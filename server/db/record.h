@@ -67,6 +67,9 @@ struct db_column {
 #define COLUMNS_OF(record, member, columns)                                                        \
     {#member, SQL_RECORD, offsetof(record, member), sizeof(((record *)0)->member), sizeof(record), \
      .included = (columns)}
+/* All the columns of another list for the same struct. */
+#define COLUMNS_FROM(record, columns)                                                              \
+    {#columns, SQL_RECORD, 0, sizeof(record), sizeof(record), .included = (columns)}
 #define END_OF_COLUMNS {0}
 /* clang-format on */
 

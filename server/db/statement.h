@@ -103,7 +103,8 @@ static inline struct db_arg arg_if(bool is_present, struct db_arg arg)
 #define ARG_ARRAY(name, sql_type, array, length)                                                   \
     ((struct db_arg){name, SQL_##sql_type, .is_array = true, .items = (array),                     \
                      .item_size = SQL_SIZE_OF(sql_type, *(array)), .count = (length)})
-/* A value of a composite type of sql/functions/. Each of its fields takes the column of its name.
+/*
+ * A value of a composite type of sql/functions/. Each of its fields takes the column of its name.
  */
 #define ARG_RECORD(name, its_columns, record)                                                      \
     ((struct db_arg){name, SQL_RECORD, .columns = (its_columns), .items = (record),                \

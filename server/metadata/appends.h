@@ -75,7 +75,8 @@ struct append_outcome {
     int64_t stands_at;
 };
 
-/* Gives an outcome for each commit. Unless it may `wait` a moment for locks, one may be ERR_BUSY.
+/*
+ * Gives an outcome for each commit. Unless it may `wait` a moment for locks, one may be ERR_BUSY.
  */
 MUST_USE bool meta_commit_appends(struct db *db, struct arena *arena,
                                   const struct append_batch *batch, bool wait,

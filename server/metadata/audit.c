@@ -1,18 +1,21 @@
 #include "metadata/audit.h"
 
-#define EVENT_COLUMNS                                                                              \
-    COLUMN_AS("micros", struct audit_event, time, BIGINT),                                         \
-        OPTIONAL_COLUMN(struct audit_event, principal, TEXT),                                      \
-        OPTIONAL_COLUMN(struct audit_event, actor, TEXT),                                          \
-        OPTIONAL_COLUMN(struct audit_event, client, TEXT),                                         \
-        COLUMN(struct audit_event, action, TEXT),                                                  \
-        OPTIONAL_COLUMN_AS("table_name", struct audit_event, table, TEXT),                         \
-        COLUMN(struct audit_event, outcome, TEXT), COLUMN(struct audit_event, is_denial, BOOLEAN), \
-        OPTIONAL_COLUMN(struct audit_event, version, BIGINT),                                      \
-        OPTIONAL_COLUMN(struct audit_event, detail, TEXT)
+static const struct db_column event_columns[] = {
+    COLUMN_AS("micros", struct audit_event, time, BIGINT),
+    OPTIONAL_COLUMN(struct audit_event, principal, TEXT),
+    OPTIONAL_COLUMN(struct audit_event, actor, TEXT),
+    OPTIONAL_COLUMN(struct audit_event, client, TEXT),
+    COLUMN(struct audit_event, action, TEXT),
+    OPTIONAL_COLUMN_AS("table_name", struct audit_event, table, TEXT),
+    COLUMN(struct audit_event, outcome, TEXT),
+    COLUMN(struct audit_event, is_denial, BOOLEAN),
+    OPTIONAL_COLUMN(struct audit_event, version, BIGINT),
+    OPTIONAL_COLUMN(struct audit_event, detail, TEXT),
+    END_OF_COLUMNS,
+};
 
 static const struct db_column written_columns[] = {
-    EVENT_COLUMNS,
+    COLUMNS_FROM(struct audit_event, event_columns),
     OPTIONAL_COLUMN(struct audit_event, principal_key, TEXT),
     OPTIONAL_COLUMN(struct audit_event, table_key, TEXT),
     END_OF_COLUMNS,
@@ -43,7 +46,7 @@ bool meta_trim_audit(struct db *db, int64_t before, int32_t limit, struct error 
 }
 
 static const struct db_column listed_columns[] = {
-    EVENT_COLUMNS,
+    COLUMNS_FROM(struct audit_event, event_columns),
     COLUMN(struct audit_event, sort_key, TEXT),
     END_OF_COLUMNS,
 };

@@ -1,4 +1,5 @@
-/* The audit log. Names are kept as they were at the time, and are looked up by their folded keys.
+/*
+ * The audit log. Names are kept as they were at the time, and are looked up by their folded keys.
  */
 #ifndef TARN_METADATA_AUDIT_H
 #define TARN_METADATA_AUDIT_H

@@ -1,5 +1,7 @@
-/* Surveying a lineage's files, and committing a compaction. sql/functions/compaction.sql has the
- * rules. */
+/*
+ * Surveying a lineage's files, and committing a compaction. sql/functions/compaction.sql has the
+ * rules.
+ */
 #ifndef TARN_METADATA_COMPACTION_H
 #define TARN_METADATA_COMPACTION_H
 

@@ -33,7 +33,8 @@ MUST_USE bool meta_list_edited(struct db *db, struct arena *arena, struct lineag
 MUST_USE bool meta_list_edited_since(struct db *db, struct arena *arena, struct lineage lineage,
                                      int64_t number, int64_t end, struct ordinals *ordinals,
                                      struct error *err);
-/* The numbers of the compactions in a range of edits that emptied any of some files, newest first.
+/*
+ * The numbers of the compactions in a range of edits that emptied any of some files, newest first.
  */
 MUST_USE bool meta_list_compactions(struct db *db, struct arena *arena, struct lineage lineage,
                                     struct ordinals ordinals, int64_t after, int64_t last,

@@ -1,4 +1,5 @@
-/* Erasures, and how far the scrubbing of each has come. sql/functions/erasures.sql has the rules.
+/*
+ * Erasures, and how far the scrubbing of each has come. sql/functions/erasures.sql has the rules.
  */
 #ifndef TARN_METADATA_ERASURES_H
 #define TARN_METADATA_ERASURES_H

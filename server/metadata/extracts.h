@@ -42,7 +42,8 @@ MUST_USE bool meta_record_extract(struct db *db, struct lineage lineage,
 
 MUST_USE bool meta_remove_extracts(struct db *db, const struct digest *keys, size_t count,
                                    struct error *err);
-/* Removes up to `limit` that have not been used for `life` seconds, or are beyond `budget` bytes.
+/*
+ * Removes up to `limit` that have not been used for `life` seconds, or are beyond `budget` bytes.
  */
 MUST_USE bool meta_expire_extracts(struct db *db, int64_t life, int64_t budget, int32_t limit,
                                    bool *has_more, struct error *err);

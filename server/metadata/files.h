@@ -1,5 +1,7 @@
-/* The files of a lineage's file set, whichever of their rows are live. A range is without its
- * `end`. */
+/*
+ * The files of a lineage's file set, whichever of their rows are live. A range is without its
+ * `end`.
+ */
 #ifndef TARN_METADATA_FILES_H
 #define TARN_METADATA_FILES_H
 
@@ -32,7 +34,8 @@ MUST_USE bool meta_list_erased_files(struct db *db, struct arena *arena, struct 
                                      struct ordinals ordinals, struct erased_file **files,
                                      size_t *count, struct error *err);
 
-/* Up to `limit` files of a range that have no statistics yet, and are not known to be unreadable.
+/*
+ * Up to `limit` files of a range that have no statistics yet, and are not known to be unreadable.
  */
 MUST_USE bool meta_list_unmeasured(struct db *db, struct arena *arena, struct lineage lineage,
                                    int64_t first, int64_t end, size_t limit,

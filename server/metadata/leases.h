@@ -10,8 +10,10 @@ struct lease_id {
     uint8_t bytes[16];
 };
 
-/* Joins the queue, unless this lease has. `request` is NULL unless the id comes of an idempotency
- * key. */
+/*
+ * Joins the queue, unless this lease has. `request` is NULL unless the id comes of an idempotency
+ * key.
+ */
 MUST_USE bool meta_queue_lease(struct db *db, struct lease_id id, int32_t principal,
                                struct lineage_ids lineages, int64_t ttl,
                                const struct digest *request, struct error *err);

@@ -1,4 +1,5 @@
-/* Which rows of its files a lineage has after each edit. A range of ordinals is without its `end`.
+/*
+ * Which rows of its files a lineage has after each edit. A range of ordinals is without its `end`.
  */
 #ifndef TARN_METADATA_LIVE_ROWS_H
 #define TARN_METADATA_LIVE_ROWS_H

@@ -1,4 +1,5 @@
-/* Where a lineage's maintenance stands, and steering it. A change joins the session's transaction.
+/*
+ * Where a lineage's maintenance stands, and steering it. A change joins the session's transaction.
  */
 #ifndef TARN_METADATA_MAINTENANCE_H
 #define TARN_METADATA_MAINTENANCE_H

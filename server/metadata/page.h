@@ -13,7 +13,8 @@ struct page {
     const char *next; /* the next page's `after`, or NULL if there is none */
 };
 
-/* Gives a statement $after and $limit. One row more than the page holds shows that another follows.
+/*
+ * Gives a statement $after and $limit. One row more than the page holds shows that another follows.
  */
 #define ARG_PAGE(page)                                                                             \
     arg_text("after", (page)->after), arg_integer("limit", (int64_t)(page)->size + 1)

@@ -1,4 +1,5 @@
-/* Principals. A change joins the session's transaction; one that leaves no admin is ERR_LAST_ADMIN.
+/*
+ * Principals. A change joins the session's transaction; one that leaves no admin is ERR_LAST_ADMIN.
  */
 #ifndef TARN_METADATA_PRINCIPALS_H
 #define TARN_METADATA_PRINCIPALS_H

@@ -9,7 +9,8 @@
 #include "base/crypto.h"
 #include "db/db.h"
 
-/* The first block to ask the store for. None is needed while at least `headroom` versions are left.
+/*
+ * The first block to ask the store for. None is needed while at least `headroom` versions are left.
  */
 MUST_USE bool meta_block_to_reserve(struct db *db, int64_t headroom, int64_t *block,
                                     bool *is_needed, struct error *err);
@@ -26,7 +27,8 @@ struct marker_verdict {
     int32_t epoch;
 };
 
-/* `marked` is the heartbeat in the store's marker, or NULL if there is none. `every` is in seconds.
+/*
+ * `marked` is the heartbeat in the store's marker, or NULL if there is none. `every` is in seconds.
  */
 MUST_USE bool meta_judge_marker(struct db *db, const char *marked, const char *new_beat,
                                 int64_t every, struct marker_verdict *verdict, struct error *err);

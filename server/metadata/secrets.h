@@ -16,7 +16,8 @@ MUST_USE bool meta_create_secrets(struct db *db, struct digest seal_key, struct 
 /* A failure leaves `secrets` as it was. */
 MUST_USE bool meta_read_secrets(struct db *db, struct arena *arena, struct secrets *secrets,
                                 struct error *err);
-/* What the other keys sealed opens for `grace` seconds more, from when the new one begins to seal.
+/*
+ * What the other keys sealed opens for `grace` seconds more, from when the new one begins to seal.
  */
 MUST_USE bool meta_rotate_seal_key(struct db *db, struct digest key, int64_t grace,
                                    int64_t *seals_from, struct error *err);

@@ -28,8 +28,10 @@ static const struct db_column table_columns[] = {
     END_OF_COLUMNS,
 };
 
-/* One statement, so that the rules and masks are of the same moment as the stamp that stands for
- * them. */
+/*
+ * One statement, so that the rules and masks are of the same moment as the stamp that stands for
+ * them.
+ */
 #define TABLES_NAMED                                                                               \
     "SELECT t.id, t.namespace_id, t.revision, n.name || '.' || t.name AS name,"                    \
     " t.lineage_id, t.id AS relation_id, t.file_set_id, t.schema_version,"                         \

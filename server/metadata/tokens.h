@@ -1,4 +1,5 @@
-/* A principal's tokens. A change joins the session's transaction. Lengths of time are in seconds.
+/*
+ * A principal's tokens. A change joins the session's transaction. Lengths of time are in seconds.
  */
 #ifndef TARN_METADATA_TOKENS_H
 #define TARN_METADATA_TOKENS_H
