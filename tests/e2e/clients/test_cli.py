@@ -203,11 +203,11 @@ def test_a_terminal_gets_aligned_tables_a_bar_and_nothing_that_it_would_act_on(
 @pytest.mark.local_store("the link must carry the files too")
 def test_lost_replies_and_urls_that_expire_midway_change_nothing(daemon, unborn, tmp_path):
     save(tmp_path / "in.parquet", {"b": [Random(n).randbytes(MIB) for n in range(40)]})
-    with daemon.twin("--url-ttl", "1") as hasty, Relay(urlsplit(hasty.url).port) as link:
+    with daemon.twin("--url-ttl", "3") as hasty, Relay(urlsplit(hasty.url).port) as link:
         tool = Tool(daemon, tmp_path, link.url)
         for request in (b"POST /v1/tables ", b"PUT /files/", b"/append HTTP"):
             link.drop_reply(request)
-        for _ in range(6):  # their pauses outlast the URL
+        for _ in range(7):  # their pauses outlast the URL
             link.answer(b"GET /files/", 503, "SlowDown")
         link.cut_after = 30 * MIB
         tool.text(f"append {unborn.name} in.parquet --create")
