@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import re
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,7 @@ from other_builds import make_build, marking_refusals
 from traffic import Traffic
 
 from client import Client, refused, unique
-from daemon import Daemon, clean_environment, wait_until
+from daemon import ROOT, Daemon, clean_environment, wait_until
 
 pytestmark = pytest.mark.once
 
@@ -225,6 +226,8 @@ def test_any_other_release_has_them_stop_and_two_may_start_at_once(build, start,
             assert_superseded(old, "waiting to upgrade")
     assert sum(len(new.events("migrated")) for new in news) == 1
     assert all(refusal(new).endswith("(breaking)") for new in news)
+    [example] = re.findall(r"```sql(.*?)```", (ROOT / "docs/upgrading.md").read_text(), re.DOTALL)
+    assert sql.execute(example).fetchall() == [("900.0.0", "900.0.0")]
 
     before = installed(sql)
     assert "needs 900.0.0 or later" in failure(start("own"))
