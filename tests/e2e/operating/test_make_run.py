@@ -131,6 +131,14 @@ def test_the_cookbook_and_the_pages_of_the_clients_work(tmp_path):
         assert line in output.splitlines()
 
 
+def test_the_example_of_a_test_passes(make_table):
+    [code] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/testing.md").read_text(), re.DOTALL)
+    defined = {}
+    exec(code, {}, defined)
+    [example] = defined.values()
+    example(make_table)
+
+
 @pytest.mark.java
 def test_the_spark_page_takes_a_user_to_a_query(tmp_path):
     subprocess.run(["make", "spark"], cwd=ROOT, env=clean_environment(MAKEFLAGS=""), check=True)
