@@ -92,19 +92,32 @@ static bool describe_parameters(struct db_connection *connection, const PGresult
     return true;
 }
 
-/* The counts are equal and no name comes twice, so no member can be left as it was. */
+/* So that no member is left as it was. */
+static bool check_none_lacks(const PGresult *description, const struct db_column *wanted,
+                             struct error *err)
+{
+    if (!wanted->name)
+        return PQnfields(description) == 1 || fail(err, ERR_INTERNAL, "it must give one column");
+    for (size_t i = 0; i < record_column_count(wanted); i++) {
+        const char *name = record_column_name(wanted, i);
+
+        if (PQfnumber(description, name) < 0)
+            return fail(err, ERR_INTERNAL, "it lacks the column \"%s\"", name);
+    }
+    return true;
+}
+
 static bool match_columns(struct arena *arena, const PGresult *description,
                           const struct statement *statement, struct prepared *prepared,
                           struct error *err)
 {
     const struct db_column *wanted = statement->columns;
-    size_t count = record_column_count(wanted);
+    size_t count = (size_t)PQnfields(description);
 
     if (wanted->record_size != statement->row_size)
         return fail(err, ERR_INTERNAL, "its columns are those of another struct");
-    if ((size_t)PQnfields(description) != count)
-        return fail(err, ERR_INTERNAL, "it gives %d columns, and its record has %zu",
-                    PQnfields(description), count);
+    if (!check_none_lacks(description, wanted, err))
+        return false;
     prepared->columns = ARENA_ARRAY(arena, struct db_column, count);
     prepared->column_count = count;
     for (int i = 0; i < PQnfields(description); i++) {

@@ -29,3 +29,15 @@ size_t record_column_count(const struct db_column *columns)
         count += column->included ? record_column_count(column->included) : 1;
     return count;
 }
+
+const char *record_column_name(const struct db_column *columns, size_t index)
+{
+    for (const struct db_column *column = columns;; column++) {
+        size_t count = column->included ? record_column_count(column->included) : 1;
+
+        assert(column->record_size);
+        if (index < count)
+            return column->included ? record_column_name(column->included, index) : column->name;
+        index -= count;
+    }
+}

@@ -77,5 +77,7 @@ struct db_column {
 MUST_USE bool record_find_column(const struct db_column *columns, const char *name,
                                  struct db_column *found);
 size_t record_column_count(const struct db_column *columns);
+/* Counts through included lists too, from 0. */
+const char *record_column_name(const struct db_column *columns, size_t index);
 
 #endif

@@ -118,10 +118,10 @@ END_TEST
 static const struct {
     const char *sample, *more, *cause;
 } misfits[] = {
-    {"7 AS id" OPTIONAL, "", "it gives 3 columns, and its record has 4"},
-    {SOUND_SAMPLE, "1 AS extra", "it gives 5 columns"},
-    {"7 AS id, 'a' AS nmae" OPTIONAL, "", "its record has no column \"nmae\""},
-    {"7 AS id" OPTIONAL, "8 AS id", "it gives \"id\" twice"},
+    {"7 AS id" OPTIONAL, "", "it lacks the column \"name\""},
+    {SOUND_SAMPLE, "1 AS extra", "its record has no column \"extra\""},
+    {"7 AS id, 'a' AS nmae" OPTIONAL, "", "it lacks the column \"name\""},
+    {SOUND_SAMPLE, "8 AS id", "it gives \"id\" twice"},
     {"7::bigint AS id, 'a' AS name" OPTIONAL, "", "it gives \"id\" as another type"},
     {"7 AS id, NULL::text AS name" OPTIONAL, "", "the column \"name\": it is NULL"},
 };

@@ -1,9 +1,11 @@
 """The SQL of sql/functions/ and server/metadata/, checked without being run."""
 
+import json
 import re
 
 import pytest
 
+from client import Client
 from daemon import ROOT
 
 FUNCTIONS = {path.name: path.read_text() for path in (ROOT / "sql/functions").glob("*.sql")}
@@ -87,6 +89,25 @@ def test_every_plpgsql_function_fits_the_tables(scratch):
 
     scratch.execute("ALTER TABLE streams RENAME position TO place")
     assert {name for name, _ in faults_in_plpgsql(scratch)} == {"commit_appends", "record_claims"}
+
+
+def test_every_option_is_stored_and_read_back(scratch, own_daemon):
+    admin = Client(own_daemon.url, own_daemon.token)
+    admin.call("POST", "/v1/namespaces", {"name": "options"})
+    admin.create("options.t", {"n": "int64"})
+    fields = scratch.execute(
+        """SELECT attname, format_type(atttypid, NULL) FROM pg_attribute
+           WHERE attrelid = 'table_options'::regclass"""
+    )
+    unusual = {"boolean": True, "integer": 12345, "bigint": 12345, "text": "unusual"}
+    options = {name: unusual[kind] for name, kind in fields}
+
+    scratch.execute(
+        "SELECT set_options(lineage_id, json_populate_record(NULL::table_options, %s)) FROM tables",
+        [json.dumps(options)],
+    )
+    [(stored,)] = scratch.execute("SELECT to_json(tables) FROM tables")
+    assert {name: stored[name] for name in options} == options
 
 
 def test_a_tables_relation_lineage_and_file_set_have_ids_of_their_own(numbers, database):
