@@ -8,6 +8,7 @@
 struct ticker {
     tick_handler *handle;
     void *argument;
+    struct arena *scratch;
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -27,7 +28,7 @@ static void sleep_unless_stopping(struct ticker *ticker, int64_t micros)
 static void *run(void *argument)
 {
     struct ticker *ticker = argument;
-    const struct tick tick = {ticker->argument, arena_new(), &ticker->is_stopping};
+    const struct tick tick = {ticker->argument, ticker->scratch, &ticker->is_stopping};
 
     while (!ticker->is_stopping) {
         int64_t micros = ticker->handle(&tick);
@@ -35,7 +36,6 @@ static void *run(void *argument)
         arena_reset(tick.scratch);
         sleep_unless_stopping(ticker, micros);
     }
-    arena_free(tick.scratch);
     return NULL;
 }
 
@@ -55,7 +55,7 @@ void ticker_start(struct arena *arena, const char *name, tick_handler *handle, v
     struct ticker *ticker = ARENA_NEW(arena, struct ticker);
     sigset_t all, before;
 
-    *ticker = (struct ticker){handle, argument};
+    *ticker = (struct ticker){handle, argument, arena_child(arena)};
     pthread_mutex_init(&ticker->lock, NULL);
     pthread_cond_init(&ticker->changed, NULL);
     sigfillset(&all); /* a new thread inherits its maker's mask */
