@@ -6,6 +6,11 @@
 #include "base/log.h"
 
 #define RAISE_EXCEPTION "P0001"
+/*
+ * An upgrade beside this daemon may add a column to a table while a statement is between a call and
+ * the row that the call returns from that table. The next try sees the column on both sides.
+ */
+#define DATATYPE_MISMATCH "42804"
 
 enum error_code db_refusal_code(const char *reason)
 {
@@ -50,6 +55,7 @@ bool db_fail_with_result(const PGconn *pg, const PGresult *result, struct error 
         {"55P03", ERR_BUSY, "another change has held a lock for too long; try again"},
         {"23505", ERR_STALE, "another request took the same name or key; try again"},
         {"40", ERR_STALE, "the request ran into another; try again"},
+        {DATATYPE_MISMATCH, ERR_STALE, "the database's tables have just changed; try again"},
         {"53100", ERR_STORAGE_FULL, "the database's disk is full"},
         {"53", ERR_UNAVAILABLE, "the database is out of resources"},
         {"57", ERR_UNAVAILABLE, "the database stopped the request"},
@@ -63,6 +69,8 @@ bool db_fail_with_result(const PGconn *pg, const PGresult *result, struct error 
         return db_fail_unreachable(pg, err);
     if (strcmp(state, RAISE_EXCEPTION) == 0 && refusal != ERR_INTERNAL)
         return fail(err, refusal, "%s", message);
+    if (strcmp(state, DATATYPE_MISMATCH) == 0) /* in case it has another cause */
+        log_event(LOG_WARNING, "row_type_changed", log_text("cause", message));
     for (size_t i = 0; i < COUNT_OF(states); i++)
         if (bytes_start_with(bytes_of_text(state), states[i].state))
             return fail(err, states[i].code, "%s", states[i].detail);

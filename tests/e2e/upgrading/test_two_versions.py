@@ -186,6 +186,23 @@ def held_request(daemon, sql):
         assert reply.result()["name"] == "held"
 
 
+def test_a_statement_that_a_new_column_overtakes_is_tried_again(start, sql):
+    old = serving(start("own"))
+    sql.execute("""
+        CREATE SEQUENCE tries;
+        CREATE FUNCTION overtake() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            IF nextval('tries') % 7 = 0 THEN
+                RAISE datatype_mismatch USING MESSAGE = 'the rows do not match';
+            END IF;
+            RETURN NEW;
+        END $$;
+        CREATE TRIGGER overtake BEFORE INSERT ON commits FOR EACH ROW EXECUTE FUNCTION overtake()
+    """)
+    with Traffic(old) as traffic:
+        traffic.await_commits()
+    assert {event["cause"] for event in old.events("row_type_changed")} == {"the rows do not match"}
+
+
 def test_a_release_that_only_adds_upgrades_under_running_daemons(build, start, sql):
     build("adding")
     old = serving(start("own"))
