@@ -765,6 +765,7 @@ paths:
                 tag: {type: string, description: A tag in place of `version`.}
                 filter: {$ref: "#/components/schemas/AnyFilter"}
                 columns: {$ref: "#/components/schemas/PlanColumns"}
+                narrow: {$ref: "#/components/schemas/Narrow"}
                 accept: {$ref: "#/components/schemas/Accept"}
                 page_size: {$ref: "#/components/schemas/PlanPageSize"}
                 cursor: {$ref: "#/components/schemas/PlanCursor"}
@@ -800,6 +801,7 @@ paths:
                   description: In place of `to`, seconds to wait for the table to have a version above `from`.
                 filter: {$ref: "#/components/schemas/AnyFilter"}
                 columns: {$ref: "#/components/schemas/PlanColumns"}
+                narrow: {$ref: "#/components/schemas/Narrow"}
                 accept: {$ref: "#/components/schemas/Accept"}
                 page_size: {$ref: "#/components/schemas/PlanPageSize"}
                 cursor: {$ref: "#/components/schemas/PlanCursor"}
@@ -813,7 +815,7 @@ paths:
       operationId: getRows
       x-needs: [select]
       x-previews: true
-      summary: Get exactly the matching rows, or `too_large` if they take over 64 MiB. Needs `select`.
+      summary: Get exactly the matching rows. A large result is streamed, and a failure then breaks the connection. Needs `select`.
       parameters:
         - {name: filter, in: query, schema: {type: string}}
         - {name: columns, in: query, schema: {type: string}, description: "Names with commas between, or a JSON array."}
@@ -1776,12 +1778,18 @@ components:
       description: >
         Without it, the plan is whole or an error. With it, a page ends after about two seconds, and
         may be short or empty.
+    Narrow:
+      type: boolean
+      description: >
+        Every file then has only the `columns`, and those that the filter tests. So does the reply's
+        `columns`, in the table's order.
     Accept:
       type: array
-      items: {enum: [mappings, deletes, predicate]}
+      items: {enum: [mappings, deletes, narrowed, predicate]}
       description: >
         Work that the client does itself. With the first two, a caller under no row policy or mask gets every
-        Parquet file as it was written. With the last, the reply says what the filter means.
+        Parquet file as it was written. Any other caller gets `deletes`, but no `mappings`. `narrowed` is like
+        `narrow`, but only for files that are spliced anyway. With `predicate`, the reply says what the filter means.
     Predicate:
       type: object
       description: >

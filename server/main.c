@@ -132,9 +132,11 @@ static bool start_threads(struct arena *arena, const struct options *options,
                          .keys = keys,
                          .workers = workers,
                          .segments = cache_new(arena, (size_t)options->cache_size * MIB),
+                         .footers = cache_new(arena, (size_t)options->footer_cache_size * MIB),
                          .extract_bytes = quota_new(arena, "bytes of extracts",
                                                     options->extract_quota * (int64_t)MIB),
-                         .extract_life = options->extract_ttl * SECOND};
+                         .extract_life = options->extract_ttl * SECOND,
+                         .stores_splices = options->stores_splices};
     services->writer =
         (struct writer){&services->backend, committer_new(arena, services->database),
                         watcher_new(arena, services->database, LEASE_INTERVAL, leases_poll)};

@@ -23,8 +23,8 @@ struct options {
     int64_t upload_ttl, extract_ttl, client_timeout, request_timeout, upgrade_timeout,
         worker_timeout, worker_quota;
     /* In MiB. */
-    int64_t max_body, max_buffered, cache_size, worker_memory, extract_quota;
-    bool behind_proxy, new_admin_token, help, version;
+    int64_t max_body, max_buffered, cache_size, footer_cache_size, worker_memory, extract_quota;
+    bool behind_proxy, stores_splices, new_admin_token, help, version;
 };
 
 /* An argument overrides its TARN_* variable. */

@@ -12,7 +12,7 @@ SANITIZE_THREADS := -O1 -g -fsanitize=thread
 # Paths for each function. The default, three times this, spends minutes on a few loops.
 ANALYZER := -Xclang -analyzer-config -Xclang max-nodes=75000
 UNIT := $(wildcard tests/unit/*.c)
-FUZZERS := footer filter tokens rows
+FUZZERS := footer splice filter tokens rows
 C_SOURCES := $(MAINS) $(NEEDS_DUCKDB) $(SERVER) $(UNIT) \
 	$(wildcard client/c/*/*.c tests/bench/*.c tests/fuzz/*.c)
 C_FILES := $(C_SOURCES) $(wildcard server/*.h server/*/*.h client/c/*.h client/c/*/*.h tests/*/*.h)
@@ -125,7 +125,7 @@ bench-server:
 	@deploy/setup.sh bench
 	@$(MAKE) $(JOBS) -s programs build/load build/limit
 	$(MAVEN) --activate-profiles bench --projects :tarn-iceberg-bench package
-	PYTHONPATH=tests/e2e/support $(VENV)/python tests/bench/bench.py $(BENCH)
+	PYTHONPATH=tests/e2e/support:client/python $(VENV)/python tests/bench/bench.py $(BENCH)
 bench-spark:
 	@deploy/setup.sh test-all
 	@$(MAKE) $(JOBS) -s programs build/tarn-spark-4.jar

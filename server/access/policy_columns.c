@@ -5,19 +5,23 @@
 
 struct column_list {
     struct arena *arena;
-    const struct column **items;
+    struct policy_column *items;
     size_t count;
 };
 
-static void list_column(struct column_list *list, const struct operand *operand)
+static void list_column(struct column_list *list, const struct operand *operand, bool names_tenant)
 {
     if (operand->kind != OPERAND_COLUMN || !operand->column ||
         type_is_nested(operand->column->type))
         return;
-    for (size_t i = 0; i < list->count; i++)
-        if (list->items[i] == operand->column)
+    for (size_t i = 0; i < list->count; i++) {
+        if (list->items[i].column == operand->column) {
+            list->items[i].names_tenant |= names_tenant;
             return;
-    *ARENA_PUSH(list->arena, list->items, list->count) = operand->column;
+        }
+    }
+    *ARENA_PUSH(list->arena, list->items, list->count) =
+        (struct policy_column){operand->column, names_tenant};
 }
 
 /* Whether its value differs from one principal to another. */
@@ -31,19 +35,20 @@ static void list_tested(struct column_list *list, const struct filter *filter, b
     for (size_t i = 0; i < filter->term_count; i++)
         list_tested(list, &filter->terms[i], only_personal);
     if (filter->kind == FILTER_IS_NULL && !only_personal)
-        list_column(list, &filter->subject);
+        list_column(list, &filter->subject, false);
     for (size_t i = 0; i < filter->object_count; i++) {
         const struct operand *object = &filter->objects[i];
+        bool names_tenant = only_personal && filter->comparison == COMPARE_EQUAL;
 
         if (!only_personal || is_personal(object))
-            list_column(list, &filter->subject);
+            list_column(list, &filter->subject, names_tenant);
         if (!only_personal || is_personal(&filter->subject))
-            list_column(list, object);
+            list_column(list, object, names_tenant);
     }
 }
 
 bool policies_columns(struct db *db, struct arena *arena, int32_t relation_id,
-                      const struct column *schema, const struct column ***columns, size_t *count,
+                      const struct column *schema, struct policy_column **columns, size_t *count,
                       struct error *err)
 {
     struct column_list list = {arena};

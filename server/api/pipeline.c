@@ -14,6 +14,7 @@
  *   A wait for a lock or a long poll ends in a new attempt.
  * - An attempt that is repeated has changed nothing. An optimistic one is repeated after any error
  *   that the cache may have caused.
+ * - No attempt is repeated once a part of its reply has been sent. A failure then breaks it off.
  * - A request is finished once, and only when all the work that it handed out is over.
  */
 #include "api/pipeline.h"
@@ -37,7 +38,7 @@ struct pipeline {
 
 static bool should_repeat(struct request *req, enum error_code code)
 {
-    if (code == ERR_CANCELLED || code == ERR_DEADLINE)
+    if (code == ERR_CANCELLED || code == ERR_DEADLINE || req->exchange->has_sent_part)
         return false;
     if (req->caller.optimistic)
         return code != ERR_COMMIT_UNKNOWN && code != ERR_BUSY && code != ERR_UNAVAILABLE;
@@ -70,7 +71,7 @@ static bool may_go_on(struct request *req, struct error *err)
         return false;
     if (access_confirm_opened(&req->caller, err))
         return true;
-    if (err->code != ERR_STALE)
+    if (err->code != ERR_STALE || req->exchange->has_sent_part)
         return false;
     start_over(req); /* not counted: a long plan may see many changes, and keeps its extracts */
     return true;
@@ -160,7 +161,7 @@ static void finish(struct pipeline *pipeline)
     if (pipeline->error.code || !render(req, &pipeline->error))
         render_error(req->exchange, &pipeline->error);
     db_release(&req->caller.db);
-    exchange_add_header(req->exchange, "Cache-Control", "no-store");
+    reply_add_usual_headers(req);
     report(pipeline);
     registry_remove(req->services->registry, &req->entry);
     http_respond(req->exchange);

@@ -14,13 +14,14 @@ enum { MAX_WAIT_SECONDS = 100 }; /* less than a connection may be idle */
 /* The members that plans and feeds both take. */
 struct common {
     json_t *filter, *columns, *accept;
+    bool narrow;
     int64_t page_size;
     const char *cursor;
 };
 
 #define COMMON_MEMBERS(common)                                                                     \
     {"filter", .any = &(common).filter}, {"columns", .array = &(common).columns},                  \
-        {"accept", .array = &(common).accept},                                                     \
+        {"accept", .array = &(common).accept}, {"narrow", .boolean = &(common).narrow},            \
         {"page_size", .integer = &(common).page_size, .min = 1, .max = PLAN_MAX_FILES},            \
     {                                                                                              \
         "cursor", .string = &(common).cursor                                                       \
@@ -68,25 +69,35 @@ static bool open_request(struct request *req, struct plan_reply *reply, struct e
     return !cursor || resume(req, cursor, reply, err);
 }
 
-static bool parse_accept(struct arena *arena, const json_t *accept, struct plan_query *query,
-                         bool *accepts_predicate, struct error *err)
+static bool parse_terms(struct arena *arena, const struct common *common, struct file_terms *terms,
+                        bool *accepts_predicate, struct error *err)
 {
+    bool accepts_narrowed = false;
     const char **features;
 
-    if (!json_read_strings(arena, accept, "accept", &features, err))
+    if (!json_read_strings(arena, common->accept, "accept", &features, err))
         return false;
     for (; *features; features++) {
         if (strcmp(*features, "mappings") == 0)
-            query->accepts_mappings = true;
+            terms->accepts_mappings = true;
         else if (strcmp(*features, "deletes") == 0)
-            query->accepts_deletes = true;
+            terms->accepts_deletes = true;
+        else if (strcmp(*features, "narrowed") == 0)
+            accepts_narrowed = true;
         else if (strcmp(*features, "predicate") == 0)
             *accepts_predicate = true;
         else
-            return fail(err, ERR_INVALID_REQUEST,
-                        "\"accept\" takes \"mappings\", \"deletes\" and \"predicate\"");
+            return fail(
+                err, ERR_INVALID_REQUEST,
+                "\"accept\" takes \"mappings\", \"deletes\", \"narrowed\" and \"predicate\"");
     }
-    return true;
+    if (common->narrow && !common->columns)
+        return fail(err, ERR_INVALID_REQUEST,
+                    "\"narrow\" needs the \"columns\" to narrow the files to");
+    terms->must_narrow = common->narrow;
+    if (!common->columns || !(common->narrow || accepts_narrowed))
+        return true;
+    return json_read_strings(arena, common->columns, "columns", &terms->columns, err);
 }
 
 /* `wanted` is an array of names, or NULL for all. */
@@ -134,11 +145,15 @@ static bool begin(struct request *req, struct plan_reply *reply, const struct co
 
     planning->query.filter = common->filter;
     planning->query.page_size = (size_t)common->page_size;
-    if (!parse_accept(req->arena, common->accept, &planning->query, &accepts_predicate, err))
+    if (!parse_terms(req->arena, common, &planning->query.terms, &accepts_predicate, err))
         return false;
     if (!read_plan(&req->read, planning, err))
         return false;
-    if (!render_columns(req->arena, planning->schema, common->columns, &reply->columns, err))
+    if (planning->query.terms.columns)
+        reply->columns = json_keep(
+            req->arena, schema_to_json(req->arena, column_set_select(req->arena, planning->narrowed,
+                                                                     planning->schema)));
+    else if (!render_columns(req->arena, planning->schema, common->columns, &reply->columns, err))
         return false;
     if (accepts_predicate && !render_predicate(req->arena, planning, &reply->predicate, err))
         return false;

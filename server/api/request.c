@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "http/server.h"
+
 const char *request_param(const struct request *req, const char *name)
 {
     for (size_t i = 0; i < req->param_count; i++)
@@ -144,6 +146,19 @@ bool request_continue(struct request *req, struct continuation *continuation)
 {
     req->continuation = continuation;
     return request_then(req, resume);
+}
+
+void reply_add_usual_headers(struct request *req)
+{
+    if (!req->exchange->has_sent_part)
+        exchange_add_header(req->exchange, "Cache-Control", "no-store");
+}
+
+bool request_send_part(struct request *req, struct continuation *continuation)
+{
+    reply_add_usual_headers(req);
+    http_send(req->exchange, &req->latch);
+    return request_continue(req, continuation);
 }
 
 bool reply_json(struct request *req, json_t *json)

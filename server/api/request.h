@@ -79,17 +79,21 @@ const char *request_token(const struct request *req);
 const char *request_origin(const struct request *req);
 struct url_terms request_url_terms(const struct request *req);
 
-/* Each of these four is true, so that a handler can return it. */
+/* Each of these five is true, so that a handler can return it. */
 
 /* Names the next step. */
 bool request_then(struct request *req, handler *next);
 /* The same, for a step that has state. */
 bool request_continue(struct request *req, struct continuation *continuation);
+/* Sends the exchange's runs as a part of a stream, and goes on once the client has taken them. */
+bool request_send_part(struct request *req, struct continuation *continuation);
 /* Takes over the reference. */
 bool reply_json(struct request *req, json_t *json);
 /* Replies with what an earlier request stored under the same idempotency key. */
 bool reply_replay(struct request *req, json_t *replay);
 
+/* Adds the headers that every reply has. */
+void reply_add_usual_headers(struct request *req);
 /* Gives the version that was read, in a header and to the audit log. */
 void reply_version(struct request *req, const char *header, int64_t version);
 json_t *render_time(const struct request *req, int64_t time);

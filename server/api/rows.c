@@ -10,6 +10,7 @@ struct rows_reply {
     struct continuation continuation;
     struct row_reader *reader;
     const char *content_type;
+    struct rows_result result;
 };
 
 static bool parse_number(const struct request *req, const char *name, int64_t *number,
@@ -88,16 +89,21 @@ static bool parse_query(struct request *req, struct rows_query *query, struct er
 
 static bool advance(struct request *req, struct continuation *continuation, struct error *err)
 {
-    const struct rows_reply *reply = CONTAINER_OF(continuation, struct rows_reply, continuation);
-    struct rows_result result;
+    struct rows_reply *reply = CONTAINER_OF(continuation, struct rows_reply, continuation);
+    struct exchange *exchange = req->exchange;
+    struct rows_result *result = &reply->result;
 
-    if (!read_rows_advance(reply->reader, &result, err))
+    if (!read_rows_advance(reply->reader, result, err))
         return false;
-    if (!result.is_done)
+    if (result->part.size == 0 && !result->is_done)
         return request_continue(req, continuation);
-    reply_version(req, "Tarn-Version", result.version);
-    exchange_reply(req->exchange, HTTP_STATUS_OK, reply->content_type, result.file);
-    return true;
+    if (!exchange->has_sent_part) {
+        reply_version(req, "Tarn-Version", result->version);
+        exchange_reply(exchange, HTTP_STATUS_OK, reply->content_type, (struct bytes){0});
+        exchange->stream_size = result->is_done ? 0 : STREAM_SIZE_UNKNOWN;
+    }
+    exchange->reply_runs = (struct byte_runs){&result->part, result->part.size > 0};
+    return result->is_done || exchange_is_head(exchange) || request_send_part(req, continuation);
 }
 
 bool api_get_rows(struct request *req, struct error *err)

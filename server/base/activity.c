@@ -14,13 +14,14 @@ static const struct {
     [ACTIVITY_QUEUED] = {"queued", TO(RUNNING)},
     [ACTIVITY_RUNNING] = {"running", TO(QUEUED) | TO(AWAITS_BODY) | TO(AWAITS_MEMORY) |
                                          TO(AWAITS_WORKER) | TO(AWAITS_LOCK) | TO(AWAITS_CHANGE) |
-                                         TO(AWAITS_COMMIT) | TO(REPLYING)},
+                                         TO(AWAITS_COMMIT) | TO(AWAITS_CLIENT) | TO(REPLYING)},
     [ACTIVITY_AWAITS_BODY] = {"receiving", TO(QUEUED) | TO(RUNNING)},
     [ACTIVITY_AWAITS_MEMORY] = {"waiting_for_memory", TO(QUEUED) | TO(RUNNING)},
     [ACTIVITY_AWAITS_WORKER] = {"waiting_for_worker", TO(QUEUED) | TO(RUNNING)},
     [ACTIVITY_AWAITS_LOCK] = {"waiting_for_lock", TO(QUEUED) | TO(RUNNING)},
     [ACTIVITY_AWAITS_CHANGE] = {"waiting_for_change", TO(QUEUED) | TO(RUNNING)},
     [ACTIVITY_AWAITS_COMMIT] = {"committing", TO(QUEUED) | TO(RUNNING)},
+    [ACTIVITY_AWAITS_CLIENT] = {"replying", TO(QUEUED) | TO(RUNNING)},
     [ACTIVITY_REPLYING] = {"replying"},
 };
 

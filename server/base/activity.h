@@ -27,6 +27,7 @@ enum activity_state {
     ACTIVITY_AWAITS_LOCK,
     ACTIVITY_AWAITS_CHANGE, /* a long poll */
     ACTIVITY_AWAITS_COMMIT,
+    ACTIVITY_AWAITS_CLIENT, /* to take a part of the reply */
     ACTIVITY_REPLYING,
     ACTIVITY_STATES
 };

@@ -33,8 +33,19 @@ bool bytes_start_with(struct bytes bytes, const char *prefix)
 
 bool bytes_take_varint(struct bytes *bytes, uint128 *number)
 {
-    *number = 0;
-    for (size_t i = 0; i < bytes->size && 7 * i < 128; i++) {
+    uint64_t low = 0;
+    size_t i = 0;
+
+    /* Nearly every number ends within 63 bits, and those shift much faster. */
+    for (; i < MIN(bytes->size, 9); i++) {
+        low |= (uint64_t)(bytes->data[i] & 0x7f) << (7 * i);
+        if (bytes->data[i] < 0x80) {
+            *number = low;
+            *bytes = bytes_skip(*bytes, i + 1);
+            return true;
+        }
+    }
+    for (*number = low; i < bytes->size && 7 * i < 128; i++) {
         *number |= (uint128)(bytes->data[i] & 0x7f) << (7 * i);
         if (bytes->data[i] < 0x80) {
             *bytes = bytes_skip(*bytes, i + 1);
@@ -73,23 +84,12 @@ void buf_reserve(struct buf *buf, size_t size)
     buf->data = grown;
 }
 
-uint8_t *buf_extend(struct buf *buf, size_t size)
+void buf_truncate(struct buf *buf, size_t size)
 {
-    buf_reserve(buf, size);
-    buf->size += size;
-    buf->data[buf->size] = '\0';
-    return buf->data + buf->size - size;
-}
-
-void buf_add(struct buf *buf, struct bytes bytes)
-{
-    if (bytes.size)
-        memcpy(buf_extend(buf, bytes.size), bytes.data, bytes.size);
-}
-
-void buf_byte(struct buf *buf, uint8_t byte)
-{
-    *buf_extend(buf, 1) = byte;
+    if (size < buf->size) {
+        buf->size = size;
+        buf->data[size] = '\0';
+    }
 }
 
 void buf_text(struct buf *buf, const char *text)
@@ -123,9 +123,15 @@ void buf_printf(struct buf *buf, const char *format, ...)
 
 void buf_varint(struct buf *buf, uint128 number)
 {
+    size_t size = 1;
+
+    for (uint128 rest = number; rest >= 0x80; rest >>= 7)
+        size++;
+
+    uint8_t *next = buf_extend(buf, size);
     for (; number >= 0x80; number >>= 7)
-        buf_byte(buf, (uint8_t)number | 0x80);
-    buf_byte(buf, (uint8_t)number);
+        *next++ = (uint8_t)number | 0x80;
+    *next = (uint8_t)number;
 }
 
 void buf_zigzag(struct buf *buf, int128 number)

@@ -2,6 +2,8 @@
 #ifndef TARN_BASE_BYTES_H
 #define TARN_BASE_BYTES_H
 
+#include <string.h>
+
 #include "base/arena.h"
 
 struct bytes {
@@ -54,10 +56,34 @@ struct buf {
 
 /* Makes room for so many more bytes at once. */
 void buf_reserve(struct buf *buf, size_t size);
+/* Shortens the buffer, and keeps its room. */
+void buf_truncate(struct buf *buf, size_t size);
+
+/* These three are inline because footers and pages are written through them a value at a time. */
+
 /* Lengthens the buffer, and gives the new bytes for the caller to fill. */
-uint8_t *buf_extend(struct buf *buf, size_t size);
-void buf_add(struct buf *buf, struct bytes bytes);
-void buf_byte(struct buf *buf, uint8_t byte);
+static inline uint8_t *buf_extend(struct buf *buf, size_t size)
+{
+    if (!buf->data || buf->size + size >= buf->capacity)
+        buf_reserve(buf, size);
+
+    uint8_t *added = buf->data + buf->size;
+    buf->size += size;
+    added[size] = '\0';
+    return added;
+}
+
+static inline void buf_add(struct buf *buf, struct bytes bytes)
+{
+    if (bytes.size)
+        memcpy(buf_extend(buf, bytes.size), bytes.data, bytes.size);
+}
+
+static inline void buf_byte(struct buf *buf, uint8_t byte)
+{
+    *buf_extend(buf, 1) = byte;
+}
+
 void buf_text(struct buf *buf, const char *text);
 void buf_texts(struct buf *buf, const char *const *texts);
 void buf_printf(struct buf *buf, const char *format, ...) PRINTF_LIKE(2);

@@ -120,13 +120,27 @@ bool unseal(struct arena *arena, const struct seal_keys *keys, struct seal_scope
     return false;
 }
 
-bool unseal_into(struct arena *arena, const struct seal_keys *keys, struct seal_scope scope,
-                 const char *token, void *content, size_t size)
+void seal_both(const struct seal_keys *keys, struct seal_scope scope, struct bytes head,
+               struct bytes rest, struct buf *out)
 {
-    struct bytes opened;
+    if (rest.size == 0) {
+        seal(keys, scope, head, out);
+        return;
+    }
 
-    if (!unseal(arena, keys, scope, token, &opened) || opened.size != size)
+    uint8_t *both = or_abort(malloc(head.size + rest.size));
+    memcpy(mempcpy(both, head.data, head.size), rest.data, rest.size);
+    seal(keys, scope, (struct bytes){both, head.size + rest.size}, out);
+    free(both);
+}
+
+bool unseal_head(struct arena *arena, const struct seal_keys *keys, struct seal_scope scope,
+                 const char *token, void *head, size_t size, struct bytes *rest)
+{
+    struct bytes taken;
+
+    if (!unseal(arena, keys, scope, token, rest) || !bytes_take(rest, size, &taken))
         return false;
-    memcpy(content, opened.data, size);
+    memcpy(head, taken.data, size);
     return true;
 }

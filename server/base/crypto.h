@@ -46,8 +46,11 @@ void seal(const struct seal_keys *keys, struct seal_scope scope, struct bytes co
           struct buf *out);
 MUST_USE bool unseal(struct arena *arena, const struct seal_keys *keys, struct seal_scope scope,
                      const char *token, struct bytes *content);
-/* For content of a known size. */
-MUST_USE bool unseal_into(struct arena *arena, const struct seal_keys *keys,
-                          struct seal_scope scope, const char *token, void *content, size_t size);
+/* The same two for content that is a head of a known size, and then any bytes. */
+void seal_both(const struct seal_keys *keys, struct seal_scope scope, struct bytes head,
+               struct bytes rest, struct buf *out);
+MUST_USE bool unseal_head(struct arena *arena, const struct seal_keys *keys,
+                          struct seal_scope scope, const char *token, void *head, size_t size,
+                          struct bytes *rest);
 
 #endif

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
@@ -71,6 +72,38 @@ bool fd_copy(int from, int to)
     return copied == 0;
 }
 
+bool fd_write_run(int fd, struct byte_run run)
+{
+    if (run.data)
+        return fd_write_all(fd, (struct bytes){run.data, (size_t)run.size});
+    for (off_t offset = run.offset, end = run.offset + run.size; offset < end;) {
+        ssize_t copied = TEMP_FAILURE_RETRY(sendfile(fd, run.fd, &offset, (size_t)(end - offset)));
+
+        if (copied == 0)
+            errno = ENODATA;
+        if (copied <= 0)
+            return false;
+    }
+    return true;
+}
+
+int file_create(const char *path)
+{
+    return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+}
+
+int file_create_unnamed(const char *directory)
+{
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof(path), "%s/unnamed-XXXXXX", directory);
+
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0)
+        unlink(path);
+    return fd;
+}
+
 bool file_append(const char *path, struct bytes bytes, struct error *err)
 {
     int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
@@ -86,20 +119,25 @@ static void unmap(void *object)
     munmap((void *)mapped->data, mapped->size);
 }
 
-bool file_map(struct arena *arena, const char *path, struct bytes *bytes, struct error *err)
+bool fd_map(struct arena *arena, int fd, size_t size, struct bytes *bytes)
 {
-    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
-    if (fd < 0)
-        return fail_errno(err, "cannot read a scratch file");
+    void *data = size > 0 ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : NULL;
 
-    off_t size = lseek(fd, 0, SEEK_END);
-    void *data = size > 0 ? mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, fd, 0) : NULL;
-    if (!fd_done(fd, size >= 0 && data != MAP_FAILED))
-        return fail_errno(err, "cannot read a scratch file");
-    *bytes = (struct bytes){data, (size_t)size};
+    if (data == MAP_FAILED)
+        return false;
+    *bytes = (struct bytes){data, size};
     if (data)
         arena_defer(arena, unmap, arena_copy(arena, bytes, sizeof(*bytes)));
     return true;
+}
+
+bool file_map(struct arena *arena, const char *path, struct bytes *bytes, struct error *err)
+{
+    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+    off_t size = fd < 0 ? -1 : lseek(fd, 0, SEEK_END);
+
+    return fd_done(fd, size >= 0 && fd_map(arena, fd, (size_t)size, bytes)) ||
+           fail_errno(err, "cannot read a scratch file");
 }
 
 bool directory_make(const char *path, struct error *err)

@@ -10,6 +10,18 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
+/* Bytes that are in memory or, if `data` is NULL, in an open file. */
+struct byte_run {
+    const uint8_t *data;
+    int fd;
+    int64_t offset, size;
+};
+
+struct byte_runs {
+    struct byte_run *items;
+    size_t count;
+};
+
 /* Has the arena close a descriptor, and gives it back. Passes -1 through. */
 int fd_keep(struct arena *arena, int fd);
 /* Closes a descriptor unless it is -1, keeps errno, and gives `ok`: `return fd_done(fd, ok)`. */
@@ -18,6 +30,13 @@ MUST_USE bool fd_write_all(int fd, struct bytes bytes);
 MUST_USE bool fd_read_at(int fd, void *into, size_t size, int64_t offset);
 /* Appends the whole of one file to another. */
 MUST_USE bool fd_copy(int from, int to);
+MUST_USE bool fd_write_run(int fd, struct byte_run run);
+/* The first `size` bytes of an open file, for as long as the arena lasts. */
+MUST_USE bool fd_map(struct arena *arena, int fd, size_t size, struct bytes *bytes);
+
+/* These two give a descriptor or -1. The second file has no name, so it goes when it is closed. */
+int file_create(const char *path);
+int file_create_unnamed(const char *directory);
 
 /* Adds to the end of a file, which is made if need be. */
 MUST_USE bool file_append(const char *path, struct bytes bytes, struct error *err);

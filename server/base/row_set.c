@@ -88,6 +88,8 @@ struct chooser {
     int64_t offset;
     struct row_set ranks;
     struct bytes selection;
+    struct row_set members;
+    const uint32_t *list;
     roaring_bitmap_t *chosen;
 };
 
@@ -108,6 +110,85 @@ static struct row_set choose_rows(struct row_set set, roaring_iterator visit,
 static bool has_row(struct row_set set, int64_t row)
 {
     return set.bitmap ? roaring_bitmap_contains(set.bitmap, (uint32_t)row) : row < set.count;
+}
+
+int64_t row_set_count_within(struct row_set set, struct row_range range)
+{
+    if (!set.bitmap)
+        return MAX(MIN(set.count, range.end) - range.start, 0);
+    return (int64_t)roaring_bitmap_range_cardinality(set.bitmap, (uint64_t)range.start,
+                                                     (uint64_t)range.end);
+}
+
+static bool choose_shifted(uint32_t row, void *argument)
+{
+    struct chooser *chooser = argument;
+
+    choose(chooser, (uint32_t)(row + chooser->offset));
+    return true;
+}
+
+struct row_set row_set_shifted(struct arena *arena, const struct row_shift *shifts, size_t count)
+{
+    struct chooser chooser = {arena};
+
+    for (const struct row_shift *shift = shifts; shift < shifts + count; shift++) {
+        if (row_set_count_within(shift->rows, shift->from) == 0)
+            continue;
+        chooser.offset = shift->to - shift->from.start;
+        each_row(row_set_and(arena, shift->rows, row_set_of(arena, &shift->from, 1)),
+                 choose_shifted, &chooser);
+    }
+    return chooser.chosen ? finish(chooser.chosen) : (struct row_set){0};
+}
+
+void row_set_list(struct row_set set, uint32_t *rows)
+{
+    if (set.bitmap)
+        roaring_bitmap_to_uint32_array(set.bitmap, rows);
+    else
+        for (int64_t row = 0; row < set.count; row++)
+            rows[row] = (uint32_t)row;
+}
+
+struct row_set row_set_from_list(struct arena *arena, const uint32_t *rows, size_t count)
+{
+    return finish(keep(arena, roaring_bitmap_of_ptr(count, rows)));
+}
+
+static bool choose_index(uint32_t index, void *argument)
+{
+    struct chooser *chooser = argument;
+
+    if (has_row(chooser->members, chooser->list[index]))
+        choose(chooser, index);
+    return true;
+}
+
+struct row_set row_set_indexes(struct arena *arena, struct row_set set, const uint32_t *rows,
+                               struct row_set indexes)
+{
+    return choose_rows(indexes, choose_index,
+                       (struct chooser){arena, .members = set, .list = rows});
+}
+
+static bool choose_rank(uint32_t row, void *argument)
+{
+    struct chooser *chooser = argument;
+    int64_t rank = chooser->offset++;
+
+    if (has_row(chooser->members, row))
+        choose(chooser, (uint32_t)rank);
+    return true;
+}
+
+struct row_set row_set_ranks(struct arena *arena, struct row_set set, struct row_set subset)
+{
+    struct row_set both = row_set_and(arena, set, subset);
+
+    if (!set.bitmap || both.count == 0)
+        return both;
+    return choose_rows(set, choose_rank, (struct chooser){arena, .members = both});
 }
 
 static bool choose_by_rank(uint32_t row, void *argument)
@@ -158,6 +239,17 @@ static bool mark(uint32_t row, void *argument)
 void row_set_mark(struct row_set set, uint8_t *selection, int64_t offset)
 {
     each_row(set, mark, &(struct selection_target){selection, offset});
+}
+
+struct bytes row_set_selection(struct arena *arena, struct row_set set, int64_t rows)
+{
+    if (set.count == rows)
+        return (struct bytes){0};
+
+    size_t size = howmany((size_t)rows, 8);
+    uint8_t *selection = arena_alloc(arena, size);
+    row_set_mark(set, selection, 0);
+    return (struct bytes){selection, size};
 }
 
 struct bytes row_set_portable(struct arena *arena, struct row_set set)

@@ -22,9 +22,34 @@ struct row_set row_set_copy(struct arena *arena, struct row_set set);
 struct row_set row_set_and(struct arena *arena, struct row_set a, struct row_set b);
 struct row_set row_set_or(struct arena *arena, struct row_set a, struct row_set b);
 struct row_set row_set_minus(struct arena *arena, struct row_set a, struct row_set b);
+int64_t row_set_count_within(struct row_set set, struct row_range range);
+
+/* Takes the members of `rows` that are in `from`, and moves that range to begin at `to`. */
+struct row_shift {
+    struct row_set rows;
+    struct row_range from;
+    int64_t to;
+};
+
+/* All the rows that these give. */
+struct row_set row_set_shifted(struct arena *arena, const struct row_shift *shifts, size_t count);
+
+/* Writes the members to an array, in order. */
+void row_set_list(struct row_set set, uint32_t *rows);
+/* The set of the rows in an array, in any order. */
+struct row_set row_set_from_list(struct arena *arena, const uint32_t *rows, size_t count);
+/* Those of `indexes` at which an array has a member of `set`. */
+struct row_set row_set_indexes(struct arena *arena, struct row_set set, const uint32_t *rows,
+                               struct row_set indexes);
+
+/* For each member of `set` that is in `subset`, how many members come before it. */
+struct row_set row_set_ranks(struct arena *arena, struct row_set set, struct row_set subset);
 /* Numbers the members in order, from `offset`, and gives those whose numbers are in `ranks`. */
 struct row_set row_set_by_rank(struct arena *arena, struct row_set set, struct row_set ranks,
                                int64_t offset);
+
+/* As a row selection of a file with so many rows. Its data is NULL if it has them all. */
+struct bytes row_set_selection(struct arena *arena, struct row_set set, int64_t rows);
 
 /* In these two, the file's rows begin at bit `offset` of the selection. */
 

@@ -15,9 +15,12 @@ struct backend {
     const struct store *store;
     struct key_stock *keys;
     struct worker_pool *workers;
-    struct cache *segments;      /* zone maps and indexes: see stats/segment_key.h */
+    struct cache *segments; /* zone maps and indexes: see stats/segment_key.h */
+    struct cache
+        *footers; /* stored files' footers, and what is worked out from them for spliced files */
     struct quota *extract_bytes; /* what each principal may have built */
     int64_t extract_life;        /* how long an unused extract is kept */
+    bool stores_splices; /* spliced files go to the store, so no data passes through the daemon */
 };
 
 /* What one job has to work with. What it allocates lasts until the job ends. */

@@ -69,6 +69,16 @@ bool catalog_schema(struct catalog *catalog, struct db *db, struct lineage linea
     return true;
 }
 
+bool catalog_schema_at(struct catalog *catalog, struct db *db, struct lineage lineage,
+                       int64_t version, struct arena *holder, const struct schema **schema,
+                       struct error *err)
+{
+    int32_t schema_version;
+
+    return meta_schema_at(db, lineage, version, &schema_version, err) &&
+           catalog_schema(catalog, db, lineage, schema_version, holder, schema, err);
+}
+
 bool catalog_mapping(struct catalog *catalog, struct db *db, int32_t id, struct arena *holder,
                      const struct mapping **mapping, struct error *err)
 {

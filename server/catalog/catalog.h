@@ -21,6 +21,10 @@ struct catalog *catalog_new(struct arena *arena);
 MUST_USE bool catalog_schema(struct catalog *catalog, struct db *db, struct lineage lineage,
                              int32_t version, struct arena *holder, const struct schema **schema,
                              struct error *err);
+/* The schema that was in force at a version, even one that has expired. */
+MUST_USE bool catalog_schema_at(struct catalog *catalog, struct db *db, struct lineage lineage,
+                                int64_t version, struct arena *holder, const struct schema **schema,
+                                struct error *err);
 MUST_USE bool catalog_mapping(struct catalog *catalog, struct db *db, int32_t id,
                               struct arena *holder, const struct mapping **mapping,
                               struct error *err);

@@ -181,6 +181,48 @@ const struct column *schema_select(struct arena *arena, const struct column **co
     return schema_copy(arena, &root);
 }
 
+int column_id_compare(const void *a, const void *b)
+{
+    const int *left = a, *right = b;
+
+    return (*left > *right) - (*left < *right);
+}
+
+static void keep_children(struct arena *arena, struct column *parent, const int *ids, size_t count)
+{
+    size_t kept = 0;
+
+    for (struct column *child = parent->children; child < parent->children + parent->count;
+         child++) {
+        if (bsearch(&child->id, ids, count, sizeof(*ids), column_id_compare)) {
+            keep_children(arena, child, ids, count);
+            parent->children[kept++] = *child;
+        }
+    }
+    if (kept < parent->count) {
+        parent->count = kept;
+        column_sort_names(arena, parent);
+    }
+}
+
+const struct column *schema_keep(struct arena *arena, const struct column *root, const int *ids,
+                                 size_t count)
+{
+    if (column_size(root).columns == (int64_t)count)
+        return root;
+
+    struct column *copy = schema_copy(arena, root);
+    keep_children(arena, copy, ids, count);
+    return schema_copy(arena, copy); /* columns have moved, so their children need new links */
+}
+
+const struct column *column_top(const struct column *column)
+{
+    while (column->parent->parent)
+        column = column->parent;
+    return column;
+}
+
 void column_widen(struct arena *arena, struct column *column, struct type type)
 {
     struct constant *default_value = &column->default_value;

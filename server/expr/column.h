@@ -65,6 +65,10 @@ struct column *schema_copy(struct arena *arena, const struct column *root);
 /* Gives a schema of some top-level columns, in the order given. */
 const struct column *schema_select(struct arena *arena, const struct column **columns,
                                    size_t count);
+/* Gives a schema of just the columns, at any depth, whose ids a sorted list has. It has no others.
+ */
+const struct column *schema_keep(struct arena *arena, const struct column *root, const int *ids,
+                                 size_t count);
 /* Gives a column of a copy a wider type, and keeps the value of its default. */
 void column_widen(struct arena *arena, struct column *column, struct type type);
 
@@ -76,6 +80,8 @@ const struct column *column_by_id(const struct column *root, int id);
 /* Steps through a tree, parents first. Start with the root. */
 const struct column *column_next(const struct column *column);
 
+/* Gives the top-level column that is this one, or holds it. */
+const struct column *column_top(const struct column *column);
 /* Gives the column's index among its parent's children. */
 size_t column_position(const struct column *column);
 /* Whether each row has just one value of the column, because no list or map lies above it. */
@@ -84,6 +90,8 @@ bool column_is_unrepeated(const struct column *column);
 bool column_is_in_key(const struct column *column);
 /* Whether a row or a file must have it: it is not nullable, and has no default. */
 bool column_is_required(const struct column *column);
+/* For qsort and bsearch on ids. */
+int column_id_compare(const void *a, const void *b);
 /* For messages: `address.city`. */
 const char *column_path(struct arena *arena, const struct column *column);
 

@@ -97,6 +97,14 @@ bool column_is_masked(const struct column *column)
     return column != NULL;
 }
 
+bool column_holds_mask(const struct column *column)
+{
+    for (size_t i = 0; i < column->count; i++)
+        if (column_holds_mask(&column->children[i]))
+            return true;
+    return column->mask != NULL;
+}
+
 const struct column *predicate_masked_column(const struct predicate *predicate)
 {
     const struct column *found = NULL;

@@ -29,6 +29,8 @@ const struct column *schema_masked(struct arena *arena, const struct column *roo
 /* Whether a mask is on the column, or on anything that holds it. */
 bool column_is_masked(const struct column *column);
 
+/* Whether a mask is on the column, or on anything that it holds. */
+bool column_holds_mask(const struct column *column);
 /* Gives a masked column that the predicate tests, or NULL. */
 const struct column *predicate_masked_column(const struct predicate *predicate);
 /* Takes every test of a masked column as true, so the result holds for no fewer rows. */

@@ -39,23 +39,11 @@ struct body *body_new(struct arena *arena, const char *directory)
     return body;
 }
 
-static bool open_file(struct body *body)
-{
-    struct arena *arena = arena_new();
-    char *path = arena_printf(arena, "%s/body-XXXXXX", body->directory);
-
-    body->fd = mkostemp(path, O_CLOEXEC);
-    if (body->fd >= 0)
-        unlink(path);
-    arena_free(arena);
-    return body->fd >= 0;
-}
-
 static bool flush(struct body *body, struct error *err)
 {
-    bool is_open = body->fd >= 0 || open_file(body);
-
-    if (!is_open || !fd_write_all(body->fd, (struct bytes){body->buffer, body->buffered}))
+    if (body->fd < 0)
+        body->fd = file_create_unnamed(body->directory);
+    if (body->fd < 0 || !fd_write_all(body->fd, (struct bytes){body->buffer, body->buffered}))
         return fail_errno(err, "cannot write the body to a scratch file");
     body->buffered = 0;
     return true;

@@ -52,6 +52,8 @@ static bool is_finished(struct connection *connection)
 {
     if (connection->state == CONNECTION_HANDLING)
         return probe_client(connection);
+    if (connection->state == CONNECTION_STREAMING)
+        return false;
     return connection->state == CONNECTION_READING || connection_output_size(connection) == 0;
 }
 
@@ -84,6 +86,10 @@ static void on_written(struct bufferevent *stream, void *argument)
 
     if (connection_output_size(connection) > 0)
         return;
+    if (connection->state == CONNECTION_STREAMING) {
+        connection_enter(connection, CONNECTION_HANDLING);
+        transport_wake(connection->transport, NULL);
+    }
     if (connection->state == CONNECTION_WRITING)
         connection_enter(connection,
                          connection->is_last_reply ? CONNECTION_CLOSING : CONNECTION_IDLE);
@@ -137,11 +143,31 @@ void connection_receive(struct transport *transport)
     advance(connection);
 }
 
+void connection_send_part(struct transport *transport)
+{
+    if (transport->connection)
+        connection_write_part(transport->connection);
+    else
+        transport_wake_disconnected(transport);
+}
+
+/* It ends with a reset, which even a client that reads to the end of the connection can tell. */
+static void break_off(struct connection *connection)
+{
+    const struct linger not_at_all = {.l_onoff = 1};
+
+    setsockopt(bufferevent_getfd(connection->stream), SOL_SOCKET, SO_LINGER, &not_at_all,
+               sizeof(not_at_all));
+    connection_close(connection);
+}
+
 void connection_reply(struct transport *transport, bool closes)
 {
     struct connection *connection = transport->connection;
 
-    if (!connection) {
+    if (connection && transport->exchange.is_broken_off)
+        break_off(connection);
+    if (!transport->connection) {
         transport_free(transport);
         return;
     }
@@ -179,8 +205,14 @@ void connection_check(struct connection *connection, int64_t now)
             connection_close(connection);
         return;
     }
-    if (connection->state == CONNECTION_WRITING)
+    if (connection->state == CONNECTION_WRITING || connection->state == CONNECTION_STREAMING)
         count_sent_bytes(connection);
+    if (connection->state == CONNECTION_STREAMING) {
+        if (connection->deadline < now ||
+            activity_is_cancelled(&connection->transport->exchange.activity))
+            break_off(connection);
+        return;
+    }
     if (connection->deadline < now)
         connection_close(connection);
 }

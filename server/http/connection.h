@@ -15,10 +15,12 @@ void connection_close(struct connection *connection);
 /* Refuses or closes it if it is past its deadline, or if its client has left. */
 void connection_check(struct connection *connection, int64_t now);
 
-/* The handler gives a transport back with one of these two. Its connection may have closed. */
+/* The handler gives a transport back with one of these three. Its connection may have closed. */
 
 /* Reads the pending body, and then wakes the handler. */
 void connection_receive(struct transport *transport);
+/* Sends a part of a stream, and then wakes the handler. */
+void connection_send_part(struct transport *transport);
 /* Sends the reply, if the client is still there, and frees the transport. */
 void connection_reply(struct transport *transport, bool closes);
 

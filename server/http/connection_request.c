@@ -1,10 +1,12 @@
 #include "http/connection_request.h"
 
 #include <assert.h>
+#include <sys/socket.h>
 
 #include "base/log.h"
 #include "base/metrics.h"
 #include "http/problem.h"
+#include "http/reply.h"
 
 /* A body up to this size is read with its head, before the handler has checked the token. */
 #define SMALL_REQUEST (64 * KIB)
@@ -22,15 +24,31 @@ void connection_begin_request(struct connection *connection)
     connection_enter(connection, CONNECTION_READING);
 }
 
+void connection_write_part(struct connection *connection)
+{
+    reply_write_part(connection->transport, connection->sent_early,
+                     bufferevent_get_output(connection->stream));
+    connection->sent_early = MAX(connection->sent_early, 1); /* so that no probe follows */
+    connection->unsent = connection_output_size(connection);
+    connection_enter(connection, CONNECTION_STREAMING);
+}
+
 void connection_write_reply(struct connection *connection, bool closes)
 {
     struct transport *transport = connection->transport;
     bool is_partly_read = transport->parser.stage != PARSED;
 
     connection->transport = NULL;
-    connection->is_last_reply = closes || is_partly_read || !transport->parser.keeps_alive;
-    transport_write(transport, connection->is_last_reply, connection->sent_early,
-                    bufferevent_get_output(connection->stream));
+    connection->is_last_reply = closes || is_partly_read || !transport->parser.keeps_alive ||
+                                reply_ends_by_closing(transport);
+    if (!reply_write(transport, connection->is_last_reply, connection->sent_early,
+                     bufferevent_get_output(connection->stream))) {
+        /* The stream has all been sent, and only its end is left to show. */
+        transport_free(transport);
+        shutdown(bufferevent_getfd(connection->stream), SHUT_WR);
+        connection_enter(connection, CONNECTION_CLOSING);
+        return;
+    }
     connection->sent_early = 0;
     connection->unsent = connection_output_size(connection);
     if (is_partly_read) {
@@ -138,6 +156,6 @@ void connection_drop_request(struct connection *connection)
     /* The handler still has the transport. connection_reply will free it. */
     transport->connection = NULL;
     activity_cancel(&transport->exchange.activity, CANCEL_DISCONNECTED);
-    if (connection->state == CONNECTION_READING)
+    if (connection->state != CONNECTION_HANDLING)
         transport_wake_disconnected(transport);
 }

@@ -14,6 +14,8 @@ void connection_parse_input(struct connection *connection);
 void connection_refuse(struct connection *connection, const struct error *err);
 /* The same, for want of memory or of room for another connection. */
 void connection_refuse_overloaded(struct connection *connection);
+/* Queues a part of a stream. The handler is woken once it has gone. */
+void connection_write_part(struct connection *connection);
 /* Queues the exchange's reply. The output then owns the transport. */
 void connection_write_reply(struct connection *connection, bool closes);
 /* Lets go of the request, if there is one, because the connection is closing. */

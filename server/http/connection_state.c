@@ -24,7 +24,9 @@ static const struct {
 } states[CONNECTION_STATES] = {
     [CONNECTION_IDLE] = {TO(READING)},
     [CONNECTION_READING] = {TO(HANDLING) | TO(WRITING) | TO(CLOSING), .has_transport = true},
-    [CONNECTION_HANDLING] = {TO(READING) | TO(WRITING) | TO(CLOSING), .has_transport = true},
+    [CONNECTION_HANDLING] = {TO(READING) | TO(STREAMING) | TO(WRITING) | TO(CLOSING),
+                             .has_transport = true},
+    [CONNECTION_STREAMING] = {TO(HANDLING), .has_transport = true},
     [CONNECTION_WRITING] = {TO(IDLE) | TO(CLOSING)},
     [CONNECTION_CLOSING] = {0},
 };

@@ -6,7 +6,7 @@
  * limits how many connections there are. These hold throughout:
  *
  * - The state changes only through connection_enter, by the table in connection_state.c.
- * - A connection has a transport exactly while it is READING or HANDLING.
+ * - A connection has a transport exactly while it is READING, HANDLING or STREAMING.
  * - Every state but HANDLING has a deadline. Bytes that the client moves push it back, but never
  *   further than the state's timeout from now, so a client cannot save time up.
  */
@@ -19,11 +19,12 @@
 #include "http/transport.h"
 
 enum connection_state {
-    CONNECTION_IDLE,     /* between requests */
-    CONNECTION_READING,  /* a request's head or body */
-    CONNECTION_HANDLING, /* the handler has the request */
-    CONNECTION_WRITING,  /* the reply */
-    CONNECTION_CLOSING,  /* the last reply has been queued, and input is discarded */
+    CONNECTION_IDLE,      /* between requests */
+    CONNECTION_READING,   /* a request's head or body */
+    CONNECTION_HANDLING,  /* the handler has the request */
+    CONNECTION_STREAMING, /* a part of the reply, after which the handler goes on */
+    CONNECTION_WRITING,   /* the reply */
+    CONNECTION_CLOSING,   /* the last reply has been queued, and input is discarded */
     CONNECTION_STATES
 };
 
@@ -59,8 +60,8 @@ struct connection {
     struct transport *transport;
 
     bool has_input_ended; /* the client will send no more */
-    size_t sent_early;    /* HANDLING: bytes of the reply that probe_client has sent */
-    size_t unsent;        /* WRITING: bytes that were left at the last check */
+    size_t sent_early;    /* HANDLING: bytes of the reply that have been sent already */
+    size_t unsent;        /* STREAMING and WRITING: bytes that were left at the last check */
     bool is_last_reply;   /* WRITING: the connection closes afterwards */
     size_t discarded;     /* CLOSING: bytes of input that have been thrown away */
 };

@@ -12,6 +12,7 @@
 #include "base/log.h"
 #include "http/connection.h"
 #include "http/connection_set.h"
+#include "http/reply.h"
 
 enum { DRAIN_SECONDS = 30 };
 
@@ -23,7 +24,8 @@ struct server {
     size_t exchanges; /* handed over, and not yet sent */
     unsigned signals; /* from other processes */
 
-    /* Handlers' threads touch only these. They return transports for a body, or with a reply. */
+    /* Handlers' threads touch only these. They return transports for a body, or with a reply
+     * or a part of one. */
     int wakeup; /* an eventfd, written when the queue stops being empty */
     pthread_mutex_t lock;
     STAILQ_HEAD(transports, transport) returned;
@@ -68,11 +70,23 @@ void http_receive(struct exchange *exchange, struct latch *latch, struct error *
 {
     struct transport *transport = CONTAINER_OF(exchange, struct transport, exchange);
 
-    assert(exchange->is_body_pending && !transport->receiver.latch);
+    assert(exchange->is_body_pending && !transport->waiter.latch);
 
     latch_add(latch, ACTIVITY_AWAITS_BODY);
-    transport->receiver.latch = latch;
-    transport->receiver.failure = failure;
+    transport->waiter.latch = latch;
+    transport->waiter.failure = failure;
+    return_to_loop(transport);
+}
+
+void http_send(struct exchange *exchange, struct latch *latch)
+{
+    struct transport *transport = CONTAINER_OF(exchange, struct transport, exchange);
+
+    assert(!transport->waiter.latch);
+    reply_prepare_part(transport);
+    latch_add(latch, ACTIVITY_AWAITS_CLIENT);
+    transport->waiter.latch = latch;
+    transport->waiter.failure = NULL;
     return_to_loop(transport);
 }
 
@@ -80,7 +94,7 @@ void http_respond(struct exchange *exchange)
 {
     struct transport *transport = CONTAINER_OF(exchange, struct transport, exchange);
 
-    assert(!transport->receiver.latch);
+    assert(!transport->waiter.latch);
     return_to_loop(transport);
 }
 
@@ -97,10 +111,12 @@ static void on_wakeup(int fd, short events, void *argument)
     pthread_mutex_unlock(&server->lock);
     for (struct transport *each = STAILQ_FIRST(&returned), *next; each; each = next) {
         next = STAILQ_NEXT(each, link);
-        if (each->receiver.latch)
-            connection_receive(each);
-        else
+        if (!each->waiter.latch)
             connection_reply(each, !server->listener);
+        else if (each->part.runs.count > 0)
+            connection_send_part(each);
+        else
+            connection_receive(each);
     }
 }
 

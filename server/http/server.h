@@ -28,10 +28,16 @@ struct http_config {
  */
 MUST_USE bool http_serve(const struct http_config *config, struct error *err);
 
-/* The handler makes these two calls, from any thread. */
+/* The handler makes these three calls, from any thread. */
 
 /* Has a pending body read. The latch resumes once it is whole, or with the cause in `failure`. */
 void http_receive(struct exchange *exchange, struct latch *latch, struct error *failure);
+/*
+ * Sends the exchange's runs as the next part of a stream, after the head if that is still to go.
+ * The latch resumes once the socket has taken them all, or the request has been cancelled. Until
+ * then the runs must stay as they are, but the handler may go on with other work.
+ */
+void http_send(struct exchange *exchange, struct latch *latch);
 /* Hands the exchange back with its reply, exactly once. */
 void http_respond(struct exchange *exchange);
 

@@ -3,7 +3,8 @@
  *
  * It lives in its exchange's arena, and has one owner at a time: first the connection, then the
  * handler, and last the output buffer, which frees it when the reply has gone. While the handler
- * has it the loop leaves the arena alone, and the connection may close.
+ * has it the loop leaves the arena alone, and the connection may close. The handler lends it back
+ * for a body to be read, or a part of a stream to be sent, and the loop then uses only those.
  */
 #ifndef TARN_HTTP_TRANSPORT_H
 #define TARN_HTTP_TRANSPORT_H
@@ -25,22 +26,22 @@ struct transport {
     struct {
         struct latch *latch;
         struct error *failure;
-    } receiver;                   /* set while the handler waits for the body */
+    } waiter; /* set while the handler waits for the body, or for a part to be sent */
+    struct {
+        struct bytes head; /* empty after the first part */
+        struct byte_runs runs;
+        size_t charged;
+    } part;
+    bool is_chunked;
     STAILQ_ENTRY(transport) link; /* on its way back to the loop */
 };
 
 struct transport *transport_new(struct budget *budget, const char *scratch, size_t max_body);
 void transport_charge(struct transport *transport, size_t bytes);
-/* Resumes the handler that waits for the body. `failure` is NULL if that is whole. */
+/* Resumes the handler that waits. `failure` is NULL unless a body cannot be read whole. */
 void transport_wake(struct transport *transport, const struct error *failure);
 /* The same when the connection has closed. It cancels the request, and that is the failure. */
 void transport_wake_disconnected(struct transport *transport);
-/*
- * Adds the reply to `output`, but for its first `skipped` bytes. The transport is freed once
- * `output` has let go of the last one.
- */
-void transport_write(struct transport *transport, bool closes, size_t skipped,
-                     struct evbuffer *output);
 void transport_free(struct transport *transport);
 
 #endif

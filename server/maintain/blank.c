@@ -7,7 +7,11 @@
 #include "metadata/erasures.h"
 #include "metadata/files.h"
 #include "metadata/schemas.h"
+#include "objects/footer_cache.h"
+#include "parquet/shape.h"
 #include "plan/scan_task.h"
+#include "rows/output.h"
+#include "rows/scratch.h"
 
 /*
  * Gives the schema in which to write the copy. It is the one in force when the file was added,
@@ -17,12 +21,9 @@ static bool schema_for_copy(struct workspace workspace, struct lineage lineage,
                             const struct file *file, const struct column **root, struct error *err)
 {
     const struct schema *schema;
-    int32_t schema_version;
 
-    if (!meta_schema_at(workspace.db, lineage, file->added, &schema_version, err))
-        return false;
-    if (!catalog_schema(workspace.backend->catalog, workspace.db, lineage, schema_version,
-                        workspace.arena, &schema, err))
+    if (!catalog_schema_at(workspace.backend->catalog, workspace.db, lineage, file->added,
+                           workspace.arena, &schema, err))
         return false;
 
     struct column *copy = schema_copy(workspace.arena, schema->root);
@@ -66,16 +67,46 @@ static bool blank_inline(struct workspace workspace, struct lineage lineage,
                            &copy->rows, &copy->stats, err);
 }
 
+/* The copy keeps a regrouped file's row groups, so only the tenants with a blank row need a patch.
+ */
+static bool keep_row_groups(struct workspace workspace, const struct file_slice *kept,
+                            const struct column *schema, struct source *copy, struct error *err)
+{
+    const struct backend *backend = workspace.backend;
+    const struct stored_parquet object = {kept->file.key, kept->mapping->root, .is_ours = true};
+    const struct stored_footer *old;
+    struct written_file written;
+
+    if (!footer_cache_get(backend->footers, backend->store, &object, workspace.arena, &old, err))
+        return false;
+    if (!old->is_regrouped)
+        return true;
+    if (!output_read(workspace.worker, workspace.arena, copy->file, schema, &written, err))
+        return false;
+
+    const struct regroup_spec spec = {
+        {shape_all_optional(workspace.arena, &written.footer, schema)},
+        group_sizes_of(workspace.arena, &old->footer)};
+    return output_regroup(workspace.worker, workspace.arena, &written, &spec, &copy->file, err);
+}
+
 static bool blank_parquet(struct workspace workspace, struct file_slice *kept,
                           const struct input *staged, struct file *copy, struct error *err)
 {
+    struct source blanked = {scratch_name(workspace.arena, "parquet")};
     const struct copy_spec order = {
         .input = staged,
         .selection = scan_task_selection(workspace.arena, &(struct scan_task){kept, 1}),
+        .output = blanked.file,
         .blanks = true,
     };
 
-    return produce_file(workspace, order, &PREDICATE_TRUE, workspace.arena, copy, err);
+    if (!rows_copy(workspace.worker, workspace.arena, &order, &blanked.rows, err))
+        return false;
+    if (kept->file.is_compacted && !keep_row_groups(workspace, kept, staged->schema, &blanked, err))
+        return false;
+    return produce_from(workspace, &(struct input){staged->schema, &blanked, 1}, &PREDICATE_TRUE,
+                        workspace.arena, copy, err);
 }
 
 static bool write_copy(struct workspace workspace, struct lineage lineage, struct file_slice *kept,

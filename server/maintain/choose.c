@@ -110,11 +110,12 @@ static bool is_due(const struct table_layout *layout, const struct rated_file *r
 
     if (file->is_inline || surveyed_file_needs_cleaning(file))
         return true;
-    if (!layout->has_tenants || surveyed_file_has_one_value(file))
+    if (!layout->has_tenants)
         return false;
-    if (rated->lane == STRADDLES)
-        return rated->is_small || file->level < MAX_LEVEL;
-    return file->level == 0 && rated->weight >= layout->file_size / OWNED_SHARE;
+    if (surveyed_file_has_one_value(file))
+        return file->level == 0 && layout->grouping.count > 1;
+    return file->level == 0 ||
+           (rated->lane == STRADDLES && (rated->is_small || file->level < MAX_LEVEL));
 }
 
 /* The outputs take the highest level among the full inputs, or the next one if it `climbs`. */

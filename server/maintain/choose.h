@@ -7,7 +7,8 @@
  *
  * Tenants. If policies test the lead column, a value that fills an eighth of a file is a tenant,
  * and owns files that hold no other value. Each tenant is a lane, and so is each gap between two
- * tenants. Files merge only within a lane, and a file that straddles lanes is cut up.
+ * tenants. Files merge only within a lane, and a file that straddles lanes is cut up. A file
+ * that mixes values is rewritten even alone, once, so that its row groups end at them.
  *
  * Order. Four full files of one level whose ranges of the lead column overlap are sorted together
  * into the next level. So a row climbs a level each time that the data around it quadruples.

@@ -7,7 +7,15 @@ int32_t layout_mark(const struct table_layout *layout)
 {
     if (layout->sort_count == 0)
         return 0;
-    return layout->has_tenants ? -layout->sort_by[0]->id : layout->sort_by[0]->id;
+    if (!layout->has_tenants)
+        return layout->sort_by[0]->id;
+
+    /* The first release's mark was the lead column's id, negated. Its files are not regrouped. */
+    uint32_t hash = 0;
+    for (const struct grouping_key *key = layout->grouping.keys;
+         key < layout->grouping.keys + layout->grouping.count; key++)
+        hash = hash * 8191 + 2 * (uint32_t)key->column->id + (key->least_rows == 1);
+    return INT32_MIN + (int32_t)(hash % (1U << 30));
 }
 
 int64_t layout_weight(const struct table_layout *layout, int64_t size, int64_t rows)
@@ -28,12 +36,7 @@ bool surveyed_file_is_small(const struct table_layout *layout, const struct surv
 
 bool surveyed_file_has_one_value(const struct surveyed_file *file)
 {
-    const struct column_stats *lead = &file->lead;
-
-    if ((lead->flags & ~(unsigned)STATS_BYTES) != (STATS_VALUES | STATS_BOUNDED))
-        return false;
-    /* A bound that may have been cut short cannot tell one value from the next. */
-    return value_compare(lead->min, lead->max) == 0 && lead->min.bytes.size < STATS_BOUND_BYTES;
+    return file->lead.flags & STATS_VALUES && stats_have_one_value(file->lead);
 }
 
 bool surveyed_file_is_too_large(const struct table_layout *layout, const struct surveyed_file *file)

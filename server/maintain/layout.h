@@ -10,6 +10,7 @@
 #ifndef TARN_MAINTAIN_LAYOUT_H
 #define TARN_MAINTAIN_LAYOUT_H
 
+#include "parquet/grouping.h"
 #include "stats/stats.h"
 
 /* A merge keeps a position for each row that it moves, so a file is also full at this many rows. */
@@ -24,7 +25,8 @@ struct table_layout {
     int64_t file_size;
     const struct column **sort_by; /* the first is the lead column */
     size_t sort_count;
-    bool has_tenants; /* policies test the lead column */
+    bool has_tenants;         /* policies test the lead column */
+    struct grouping grouping; /* the columns that they test, at whose values row groups end */
 };
 
 /* A file with live rows. */
@@ -42,7 +44,8 @@ struct surveyed_file {
     struct column_stats lead; /* of the lead column */
 };
 
-/* What a file records of its layout: the lead column's id, negated if it has tenants, or else 0. */
+/* What a file records of its layout: the lead column's id, a negative hash of the grouping, or 0.
+ */
 int32_t layout_mark(const struct table_layout *layout);
 /* The size, or the same share of `file_size` as the rows are of FULL_FILE_ROWS if that is more. */
 int64_t layout_weight(const struct table_layout *layout, int64_t size, int64_t rows);

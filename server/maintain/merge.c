@@ -7,7 +7,9 @@
 #include "base/files.h"
 #include "catalog/moves.h"
 #include "ingest/produce.h"
+#include "parquet/shape.h"
 #include "rows/groups.h"
+#include "rows/output.h"
 
 #define SORTED "sorted.parquet"
 
@@ -22,25 +24,16 @@ struct cuts {
     int64_t full_rows; /* about what fills a file */
 };
 
-/* Each live row must come once: a file with more rows than it claims would number them wrongly. */
 static bool record_order(struct workspace workspace, const struct merge *merge,
                          const struct copy_spec *order, struct moves_writer *moves,
                          struct error *err)
 {
-    int64_t total = input_rows(order->input), count = 0, number;
-    uint8_t *seen = arena_alloc(workspace.arena, howmany((size_t)total, 8));
-    struct bytes numbers;
+    uint32_t *numbers;
 
-    if (!rows_order(workspace.worker, workspace.arena, order, &numbers, err))
+    if (!rows_order(workspace.worker, workspace.arena, order, merge->rows, &numbers, err))
         return false;
-    for (; rows_order_next(&numbers, &number) && number < total; count++) {
-        if (row_selection_take(seen, number))
-            break;
-        row_selection_set(seen, number);
-        moves_add(moves, number);
-    }
-    if (count != merge->rows || numbers.size != 0)
-        return fail(err, ERR_UNREADABLE_FILE, "it does not hold the rows that its footer counts");
+    for (int64_t i = 0; i < merge->rows; i++)
+        moves_add(moves, numbers[i]);
     return true;
 }
 
@@ -117,12 +110,32 @@ static bool find_cuts(struct workspace workspace, const struct merge *merge,
     return true;
 }
 
+/* Writes an output again, with row groups that end at the values of the policies' columns. */
+static bool regroup(struct workspace workspace, const struct grouping *grouping,
+                    const struct column *schema, struct source *output, struct error *err)
+{
+    struct arena *arena = workspace.arena;
+    struct written_file written;
+
+    if (!output_read(workspace.worker, arena, output->file, schema, &written, err))
+        return false;
+
+    const struct regroup_spec spec = {{shape_all_optional(arena, &written.footer, schema)},
+                                      grouping_apply(arena, grouping, &written, schema)};
+    return output_regroup(workspace.worker, arena, &written, &spec, &output->file, err);
+}
+
 static bool store_output(struct workspace workspace, struct merge *merge,
                          const struct input *written, struct error *err)
 {
     struct file *file = &merge->outputs[merge->output_count];
+    const struct grouping *grouping = &merge->layout->grouping;
+    struct source output = *written->sources;
 
-    if (!produce_from(workspace, written, &PREDICATE_TRUE, workspace.arena, file, err))
+    if (grouping->count > 0 && !regroup(workspace, grouping, written->schema, &output, err))
+        return false;
+    if (!produce_from(workspace, &(struct input){written->schema, &output, 1}, &PREDICATE_TRUE,
+                      workspace.arena, file, err))
         return false;
     merge->output_count++;
     if (file->rows != written->sources->rows)

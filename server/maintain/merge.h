@@ -8,6 +8,7 @@
  * - Each live row of the inputs is in exactly one output, and the moves say where. The counts come
  *   from files and from the worker, so a mismatch is an error and not an assertion.
  * - The cuts follow one another without a gap, and none crosses the edge of a group.
+ * - If the table has policies, each output is regrouped by their columns (parquet/grouping.h).
  */
 #ifndef TARN_MAINTAIN_MERGE_H
 #define TARN_MAINTAIN_MERGE_H

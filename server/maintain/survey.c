@@ -7,6 +7,10 @@
 /* How many files one pass looks at, and how many full ones it keeps in view for the next. */
 enum { WINDOW = 1 << 16, MAX_FULL_IN_VIEW = WINDOW / 2 };
 
+/* Any tenant gets row groups of its own. Other values need so many rows, or files would be crumbs.
+ */
+enum { LEAST_GROUP_ROWS = 256 };
+
 struct survey {
     struct table_layout layout;
     int64_t end;          /* the ordinal at which it stopped */
@@ -20,12 +24,21 @@ static bool find_layout(const struct pass *pass, struct workspace workspace,
                         struct table_layout *layout, struct error *err)
 {
     const struct schema *schema = pass->schema;
+    struct policy_column *columns;
+    size_t count;
 
     *layout = (struct table_layout){.file_size = pass->file_size};
     if (!policies_columns(workspace.db, workspace.arena, pass->lineage.relation_id, schema->root,
-                          &layout->sort_by, &layout->sort_count, err))
+                          &columns, &count, err))
         return false;
-    layout->has_tenants = layout->sort_count > 0;
+    layout->has_tenants = count > 0;
+    for (size_t i = 0; i < count; i++) {
+        bool is_flag = columns[i].column->type.kind == TYPE_BOOLEAN;
+
+        *ARENA_PUSH(workspace.arena, layout->sort_by, layout->sort_count) = columns[i].column;
+        grouping_add(&layout->grouping, columns[i].column,
+                     columns[i].names_tenant || is_flag ? 1 : LEAST_GROUP_ROWS);
+    }
     for (size_t i = 0; i < schema->cluster_count; i++)
         *ARENA_PUSH(workspace.arena, layout->sort_by, layout->sort_count) = schema->cluster_by[i];
     return true;

@@ -1,4 +1,4 @@
-/* The records of extracts. */
+/* The records of extracts, and of the pieces of spliced files (plan/piece.h), which are alike. */
 #ifndef TARN_METADATA_EXTRACTS_H
 #define TARN_METADATA_EXTRACTS_H
 

@@ -15,7 +15,8 @@ struct file {
     struct bytes stats;    /* a trusted footer's claims, or what a scan found */
     bool is_measured;      /* they came of a scan */
     bool awaits_measuring; /* it has none until one */
-    struct bytes erased;   /* NULL, or the stored form of the rows that have been blanked */
+    bool is_compacted;   /* a worker wrote it in a compaction, so its footer and pages are Tarn's */
+    struct bytes erased; /* NULL, or the stored form of the rows that have been blanked */
 };
 
 /* For the type new_file of sql/functions/types.sql. */

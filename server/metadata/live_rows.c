@@ -17,6 +17,7 @@ static const struct db_column file_columns[] = {
     COLUMN_AS("mapping_id", struct file, mapping, INTEGER),
     COLUMN(struct file, stats, BYTES),
     COLUMN(struct file, is_measured, BOOLEAN),
+    COLUMN(struct file, is_compacted, BOOLEAN),
     OPTIONAL_COLUMN(struct file, erased, BYTES),
     END_OF_COLUMNS,
 };
@@ -30,7 +31,7 @@ static const struct db_column slice_columns[] = {
 
 #define SELECT_FILES                                                                               \
     "SELECT f.ordinal, added, size, f.rows, object, mapping_id, stats,"                            \
-    " measured IS NOT NULL AS is_measured, erased,"
+    " measured IS NOT NULL AS is_measured, layout IS NOT NULL AS is_compacted, erased,"
 
 /* `unset` stands for a set that is not stored. */
 static bool read_set(struct arena *arena, struct bytes stored, struct row_set unset,

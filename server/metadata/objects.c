@@ -63,7 +63,7 @@ VALUE_QUERY(keep_objects, BIGINT,
             "SELECT gone FROM keep_objects($file_set_id, $objects) gone WHERE gone IS NOT NULL");
 
 bool meta_keep_objects(struct db *db, struct lineage lineage, const struct planned_object *objects,
-                       size_t count, struct error *err)
+                       size_t count, size_t *gone, struct error *err)
 {
     int64_t index;
     bool is_gone;
@@ -73,10 +73,10 @@ bool meta_keep_objects(struct db *db, struct lineage lineage, const struct plann
             ARGS(ARG_LINEAGE(lineage), ARG_RECORDS("objects", planned_columns, objects, count)),
             NULL, &index, &is_gone, err))
         return false;
-    if (is_gone)
-        return fail(err, ERR_FILE_GONE,
-                    "files[%" PRId64 "]: this file is no longer kept; plan again", index);
-    return true;
+    if (!is_gone)
+        return true;
+    *gone = (size_t)index;
+    return fail(err, ERR_FILE_GONE, "this file is no longer kept; plan again");
 }
 
 STATEMENT(declare_url_life, "INSERT INTO url_lives (seconds, until)"

@@ -24,9 +24,9 @@ struct planned_object {
     int64_t ordinal; /* unless it is one */
 };
 
-/* Keeps their bytes for longer than a URL lives. ERR_FILE_GONE if it is too late for one. */
+/* Keeps their bytes for longer than a URL lives. ERR_FILE_GONE, with its index, if one is gone. */
 MUST_USE bool meta_keep_objects(struct db *db, struct lineage lineage,
-                                const struct planned_object *objects, size_t count,
+                                const struct planned_object *objects, size_t count, size_t *gone,
                                 struct error *err);
 /* Says how long this daemon's URLs live. Until that lapses, nothing is deleted sooner. */
 MUST_USE bool meta_declare_url_life(struct db *db, int64_t seconds, struct error *err);

@@ -1,7 +1,5 @@
 #include "objects/upload.h"
 
-#include <string.h>
-
 /* Sealed as it lies in memory, so its layout is fixed. The store's id for the parts follows. */
 struct sealed_upload {
     struct object_key key;
@@ -18,11 +16,10 @@ const char *upload_id(struct arena *arena, const struct seal_keys *keys, int32_t
         .schema_version = upload.schema_version,
         .parts = upload.parts.count,
     };
-    struct buf content = {.arena = arena}, id = {.arena = arena};
+    struct buf id = {.arena = arena};
 
-    buf_add(&content, BYTES_OF(head));
-    buf_text(&content, upload.parts.count ? upload.parts.id : "");
-    seal(keys, (struct seal_scope){SEAL_UPLOAD, principal, table}, buf_bytes(&content), &id);
+    seal_both(keys, (struct seal_scope){SEAL_UPLOAD, principal, table}, BYTES_OF(head),
+              bytes_of_text(upload.parts.count ? upload.parts.id : ""), &id);
     return buf_string(&id);
 }
 
@@ -30,12 +27,11 @@ bool upload_open(struct arena *arena, const struct seal_keys *keys, int32_t prin
                  int32_t table, const char *id, struct upload *upload, struct error *err)
 {
     struct sealed_upload head;
-    struct bytes content, taken;
+    struct bytes content;
 
-    if (!unseal(arena, keys, (struct seal_scope){SEAL_UPLOAD, principal, table}, id, &content) ||
-        !bytes_take(&content, sizeof(head), &taken))
+    if (!unseal_head(arena, keys, (struct seal_scope){SEAL_UPLOAD, principal, table}, id, &head,
+                     sizeof(head), &content))
         return fail(err, ERR_NOT_FOUND, "you have no upload with this id for this table");
-    memcpy(&head, taken.data, sizeof(head));
     *upload = (struct upload){
         .key = head.key,
         .expires_at = head.expires_at,

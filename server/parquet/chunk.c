@@ -4,27 +4,16 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "parquet/bound.h"
 #include "parquet/codec.h"
 #include "parquet/format.h"
+#include "parquet/metadata.h"
 
 enum { LAST_ENCODING_BIT = 63 };
-enum { FIRST_PAGE_OFFSET = 4 }; /* after the magic number */
 
-struct statistics {
-    int64_t nulls, nans; /* negative if absent */
-    bool has_min, has_max, max_is_exact;
-    struct bytes min, max;
-};
-
-struct chunk {
-    int64_t physical, codec, values, size, data_offset, dictionary_offset;
-    uint64_t encodings; /* a bit for each; the last bit also stands for any higher number */
-    bool external, encrypted;
-    struct statistics statistics;
-};
-
-static void read_statistics(struct thrift *in, struct thrift_item item, struct statistics *stats)
+static void read_statistics(struct thrift *in, struct thrift_item item,
+                            struct chunk_statistics *stats)
 {
     for (struct thrift_item f = thrift_struct(in, item); thrift_next(in, &f);) {
         switch (f.id) {
@@ -64,27 +53,95 @@ static uint64_t read_encodings(struct thrift *in, struct thrift_item item)
     return encodings;
 }
 
+static void read_key_values(struct thrift *in, struct thrift_item item,
+                            struct chunk_statistics *stats)
+{
+    struct thrift_item element;
+
+    for (size_t count = thrift_list(in, item, &element); count; count--) {
+        struct key_value pair = key_value_read(in, element);
+
+        if (bytes_equal(pair.key, bytes_of_text(PRIVATE_MIN_KEY)))
+            stats->private_min = pair.value;
+        else if (bytes_equal(pair.key, bytes_of_text(PRIVATE_MAX_KEY)))
+            stats->private_max = pair.value;
+    }
+}
+
+static int64_t *integer_member(struct chunk *chunk, int id)
+{
+    switch (id) {
+    case METADATA_PHYSICAL_TYPE:
+        return &chunk->physical;
+    case METADATA_CODEC:
+        return &chunk->codec;
+    case METADATA_VALUES:
+        return &chunk->values;
+    case METADATA_SIZE:
+        return &chunk->decompressed_size;
+    case METADATA_STORED_SIZE:
+        return &chunk->size;
+    case METADATA_DATA_OFFSET:
+        return &chunk->data_offset;
+    case METADATA_DICTIONARY_OFFSET:
+        return &chunk->dictionary_offset;
+    default:
+        return NULL;
+    }
+}
+
 static void read_metadata(struct thrift *in, struct thrift_item item, struct chunk *chunk)
 {
-    int64_t *const integers[] = {
-        [METADATA_PHYSICAL_TYPE] = &chunk->physical,
-        [METADATA_CODEC] = &chunk->codec,
-        [METADATA_VALUES] = &chunk->values,
-        [METADATA_STORED_SIZE] = &chunk->size,
-        [METADATA_DATA_OFFSET] = &chunk->data_offset,
-        [METADATA_DICTIONARY_OFFSET] = &chunk->dictionary_offset,
-    };
-
     for (struct thrift_item f = thrift_struct(in, item); thrift_next(in, &f);) {
-        if (f.id == METADATA_ENCODINGS)
+        int64_t *integer = integer_member(chunk, f.id);
+
+        if (integer)
+            *integer = thrift_integer(in, f);
+        else if (f.id == METADATA_ENCODINGS)
             chunk->encodings = read_encodings(in, f);
         else if (f.id == METADATA_STATISTICS)
             read_statistics(in, f, &chunk->statistics);
-        else if ((size_t)f.id < COUNT_OF(integers) && integers[f.id])
-            *integers[f.id] = thrift_integer(in, f);
+        else if (f.id == METADATA_KEY_VALUES && f.type == WIRE_LIST)
+            read_key_values(in, f, &chunk->statistics);
         else
             thrift_skip(in, f);
     }
+}
+
+static struct chunk parse_chunk(struct thrift *in, struct thrift_item item)
+{
+    struct chunk chunk = {.physical = PHYSICAL_NONE, .statistics = NO_STATISTICS};
+
+    for (struct thrift_item f = thrift_struct(in, item); thrift_next(in, &f);) {
+        chunk.encrypted |= f.id == CHUNK_CRYPTO_METADATA || f.id == CHUNK_ENCRYPTED_METADATA;
+        if (f.id == CHUNK_FILE_PATH)
+            chunk.external = thrift_binary(in, f).size > 0;
+        else if (f.id == CHUNK_METADATA)
+            read_metadata(in, f, &chunk);
+        else
+            thrift_skip(in, f);
+    }
+    return chunk;
+}
+
+void chunks_of_group(const struct footer *footer, size_t group, struct chunk *chunks)
+{
+    struct thrift in = {footer->groups[group].chunks};
+
+    assert(group < footer->group_count);
+    for (size_t i = 0; i < footer->leaf_count; i++)
+        chunks[i] = parse_chunk(&in, (struct thrift_item){.type = WIRE_STRUCT});
+    assert(!in.failed);
+}
+
+bool chunk_has_dictionary(const struct chunk *chunk)
+{
+    return chunk->dictionary_offset > 0 && chunk->dictionary_offset < chunk->data_offset;
+}
+
+int64_t chunk_start(const struct chunk *chunk)
+{
+    return chunk_has_dictionary(chunk) ? chunk->dictionary_offset : chunk->data_offset;
 }
 
 /* Any encoding after BYTE_STREAM_SPLIT counts too, but such a chunk is refused anyway. */
@@ -117,17 +174,14 @@ static bool check_chunk(const struct chunk *chunk, const struct leaf *leaf, int6
                         struct error *err)
 {
     const char *feature = unsupported_feature(chunk);
-    bool has_dictionary =
-        chunk->dictionary_offset > 0 && chunk->dictionary_offset < chunk->data_offset;
-    int64_t start = has_dictionary ? chunk->dictionary_offset : chunk->data_offset;
+    int64_t start = chunk_start(chunk);
 
     if (feature)
         return fail(err, ERR_UNSUPPORTED_PARQUET, "%s is not supported", feature);
     if (chunk->physical != leaf->element->physical || chunk->values < 0 ||
         chunk->values > INT64_MAX - leaf->field->claims.values)
         return fail(err, ERR_INVALID_PARQUET, "its metadata does not match the schema");
-    if (chunk->values &&
-        (start < FIRST_PAGE_OFFSET || chunk->size <= 0 || chunk->size > data_end - start))
+    if (chunk->values && (start < MAGIC_SIZE || chunk->size <= 0 || chunk->size > data_end - start))
         return fail(err, ERR_INVALID_PARQUET,
                     "its pages lie outside the file: part of the file is missing");
     return true;
@@ -167,7 +221,7 @@ static void add_count(int64_t *total, bool *unknown, int64_t count, int64_t valu
         *total += count;
 }
 
-static bool decode_bounds(const struct statistics *stats, const struct leaf *leaf,
+static bool decode_bounds(const struct chunk_statistics *stats, const struct leaf *leaf,
                           struct value *min, struct value *max)
 {
     if (!stats->has_min || !stats->has_max)
@@ -177,10 +231,9 @@ static bool decode_bounds(const struct statistics *stats, const struct leaf *lea
     return value_compare(*min, *max) <= 0;
 }
 
-static void add_claims(const struct chunk *chunk, const struct leaf *leaf)
+static void add_claims(const struct chunk *chunk, const struct leaf *leaf, struct claims *claims)
 {
-    const struct statistics *stats = &chunk->statistics;
-    struct claims *claims = &leaf->field->claims;
+    const struct chunk_statistics *stats = &chunk->statistics;
     struct value min, max;
 
     assert(chunk->values > 0 && chunk->values <= INT64_MAX - claims->values); /* by check_chunk */
@@ -198,17 +251,8 @@ static void add_claims(const struct chunk *chunk, const struct leaf *leaf)
 bool chunk_read(struct thrift *in, struct thrift_item item, const struct leaf *leaf,
                 int64_t data_end, int64_t *values, struct error *err)
 {
-    struct chunk chunk = {.physical = PHYSICAL_NONE, .statistics = {.nulls = -1, .nans = -1}};
+    struct chunk chunk = parse_chunk(in, item);
 
-    for (struct thrift_item f = thrift_struct(in, item); thrift_next(in, &f);) {
-        chunk.encrypted |= f.id == CHUNK_CRYPTO_METADATA || f.id == CHUNK_ENCRYPTED_METADATA;
-        if (f.id == CHUNK_FILE_PATH)
-            chunk.external = thrift_binary(in, f).size > 0;
-        else if (f.id == CHUNK_METADATA)
-            read_metadata(in, f, &chunk);
-        else
-            thrift_skip(in, f);
-    }
     *values = chunk.values;
     if (in->failed)
         return true;
@@ -217,6 +261,22 @@ bool chunk_read(struct thrift *in, struct thrift_item item, const struct leaf *l
     if (is_split(&chunk) && leaf->field->form != FORM_NULL)
         leaf->field->form = FORM_SPLIT;
     if (chunk.values)
-        add_claims(&chunk, leaf);
+        add_claims(&chunk, leaf, &leaf->field->claims);
     return true;
+}
+
+struct claims chunk_claims(struct arena *arena, const struct chunk *chunk, const struct leaf *leaf)
+{
+    struct chunk revealed = *chunk;
+    struct chunk_statistics *stats = &revealed.statistics;
+    struct claims claims = {0};
+
+    if (stats->private_max.size) {
+        stats->has_min = hex_decode(arena, stats->private_min, &stats->min);
+        stats->has_max = hex_decode(arena, stats->private_max, &stats->max);
+        stats->max_is_exact = stats->max.size <= MAX_BOUND_BYTES;
+    }
+    if (chunk->values > 0)
+        add_claims(&revealed, leaf, &claims);
+    return claims;
 }

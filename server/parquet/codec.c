@@ -1,5 +1,6 @@
 #include "parquet/codec.h"
 
+#include <assert.h>
 #include <brotli/decode.h>
 #include <lz4.h>
 #include <snappy-c.h>
@@ -64,13 +65,20 @@ bool codec_decompress(struct arena *arena, int64_t codec, struct bytes stored, s
     return stored.size <= INT32_MAX && decompress(codec, stored, decompressed, size);
 }
 
-struct bytes codec_compress_zstd(struct arena *arena, struct bytes page)
+/* With the room that each asks for, only a lack of memory can fail these. */
+void codec_compress(enum codec codec, struct bytes page, struct buf *out)
 {
-    size_t room = ZSTD_compressBound(page.size);
-    uint8_t *stored = arena_alloc(arena, room);
-    size_t size = ZSTD_compress(stored, room, page.data, page.size, ZSTD_QUICK);
+    size_t room = codec == CODEC_ZSTD ? ZSTD_compressBound(page.size)
+                                      : snappy_max_compressed_length(page.size);
+    size_t start = out->size, size = room;
+    char *stored = (char *)buf_extend(out, room);
 
+    assert(codec == CODEC_SNAPPY || codec == CODEC_ZSTD);
+    if (codec == CODEC_ZSTD)
+        size = ZSTD_compress(stored, room, page.data, page.size, ZSTD_QUICK);
+    else if (snappy_compress((const char *)page.data, page.size, stored, &size) != SNAPPY_OK)
+        abort();
     if (ZSTD_isError(size))
-        abort(); /* with that much room, it can fail only for lack of memory */
-    return (struct bytes){stored, size};
+        abort();
+    buf_truncate(out, start + size);
 }

@@ -20,6 +20,7 @@ enum codec {
 /* False unless the page has exactly `size` bytes. LZO and the old LZ4 always fail. */
 MUST_USE bool codec_decompress(struct arena *arena, int64_t codec, struct bytes stored, size_t size,
                                struct bytes *page);
-struct bytes codec_compress_zstd(struct arena *arena, struct bytes page);
+/* Appends the page to `out`, in CODEC_SNAPPY or CODEC_ZSTD. */
+void codec_compress(enum codec codec, struct bytes page, struct buf *out);
 
 #endif

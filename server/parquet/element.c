@@ -113,6 +113,9 @@ struct element element_read(struct thrift *in, struct thrift_item item)
         case ELEMENT_PRECISION:
             precision = thrift_integer(in, f);
             break;
+        case ELEMENT_ID:
+            element.id = thrift_integer(in, f);
+            break;
         case ELEMENT_LOGICAL_TYPE:
             read_logical_type(in, f, &element);
             break;
@@ -278,4 +281,52 @@ bool element_type(const struct element *element, struct field *field, struct err
     default:
         return simple_type(element, field) || element_unsupported(element, err);
     }
+}
+
+static struct element decimal_element(struct type type)
+{
+    struct element element = {.physical = type.precision <= 9 ? PHYSICAL_INT32 : PHYSICAL_INT64,
+                              .precision = type.precision,
+                              .scale = type.scale,
+                              .annotation = {LOGICAL_DECIMAL}};
+
+    if (type.precision > 18) {
+        element.physical = PHYSICAL_FIXED;
+        element.length = sizeof(int128);
+    }
+    return element;
+}
+
+static struct element integer_element(struct type type)
+{
+    bool is_signed = type.kind < TYPE_UINT8;
+    int bits = 8 << (type.kind - (is_signed ? TYPE_INT8 : TYPE_UINT8));
+
+    return (struct element){.physical = bits == 64 ? PHYSICAL_INT64 : PHYSICAL_INT32,
+                            .annotation = {LOGICAL_INTEGER, .bits = bits, .is_signed = is_signed}};
+}
+
+static struct element unconverted_element(struct type type)
+{
+    for (size_t i = 0; i < COUNT_OF(simple_types); i++)
+        if (simple_types[i].kind == type.kind && simple_types[i].form == FORM_USUAL)
+            return (struct element){.physical = simple_types[i].physical,
+                                    .length = simple_types[i].length,
+                                    .annotation = {simple_types[i].logical}};
+    if (!type_has_time_of_day(type))
+        return type.kind == TYPE_DECIMAL ? decimal_element(type) : integer_element(type);
+    return (struct element){
+        .physical = PHYSICAL_INT64,
+        .annotation = {type_family(type) == FAMILY_TIME ? LOGICAL_TIME : LOGICAL_TIMESTAMP,
+                       .utc = type_family(type) == FAMILY_TIMESTAMPTZ,
+                       .unit = type_scale(type) == 9 ? UNIT_NANOS : UNIT_MICROS},
+    };
+}
+
+struct element element_for_type(struct type type)
+{
+    struct element element = unconverted_element(type);
+
+    element.converted = element_converted_type(&element);
+    return element;
 }

@@ -63,6 +63,7 @@ struct element {
     enum physical_type physical;
     enum repetition repetition;
     int64_t length, children, precision, scale;
+    int64_t id; /* 0 if it has none */
     struct annotation annotation;
     int64_t converted; /* the ConvertedType as it was written, or -1 */
 };
@@ -73,6 +74,9 @@ struct element element_read(struct thrift *in, struct thrift_item item);
 int64_t element_converted_type(const struct element *element);
 /* Whether a reader that goes by the ConvertedType, as DuckDB does, would see another type. */
 bool element_is_ambiguous(const struct element *element);
+/* The element that holds a type which is not nested, as the worker would write it. */
+struct element element_for_type(struct type type);
+
 /* Sets a leaf's type and form, or names the feature that is not supported. */
 MUST_USE bool element_type(const struct element *element, struct field *field, struct error *err);
 /* Sets an error that names the element's annotation, and gives false. */

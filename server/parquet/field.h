@@ -46,6 +46,8 @@ struct field {
     struct field *children;
     size_t count;
     struct claims claims;
+    size_t leaf;         /* in a footer, of a field without children: its index among the leaves */
+    int64_t stated_id;   /* the footer's field id, which is believed only in Tarn's own files */
     int column;          /* the id that mapping_bind gave it; 0 if the table leaves it out */
     int64_t start, step; /* of FORM_RANGE */
     bool needs_worker;   /* in a stored mapping: only the worker can read it, or a field in it */

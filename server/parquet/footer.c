@@ -31,7 +31,7 @@
 #include "parquet/metadata.h"
 #include "parquet/writers.h"
 
-enum { MAGIC_SIZE = 4, TRAILER_SIZE = 8 };
+enum { TRAILER_SIZE = 8 };
 
 /* Far above any real file, and low enough that a table's total cannot overflow. */
 #define MAX_ROWS (INT64_C(1) << 36)
@@ -44,7 +44,7 @@ struct footer_reader {
     struct metadata metadata;
     int64_t group_rows; /* of the row groups so far */
     bool has_groups, has_orders;
-    struct bytes created_by;
+    struct footer *footer;
     struct error *err;
 };
 
@@ -79,20 +79,22 @@ static bool read_schema(struct footer_reader *reader, struct thrift_item item)
 }
 
 /* Sets `rows` to the count that the chunks agree on. It stays -1 if all are in lists or maps. */
-static bool read_chunks(struct footer_reader *reader, struct thrift_item item, int64_t *rows)
+static bool read_chunks(struct footer_reader *reader, struct thrift_item item, struct bytes *chunks,
+                        int64_t *rows)
 {
     struct thrift_item element;
 
     assert(reader->layout.root);
     if (thrift_list(&reader->in, item, &element) != reader->layout.leaf_count)
         return damaged(reader, "a row group does not have the schema's columns");
+    *chunks = reader->in.rest;
     for (size_t i = 0; i < reader->layout.leaf_count; i++) {
         const struct leaf *leaf = &reader->layout.leaves[i];
         int64_t values;
 
         if (!chunk_read(&reader->in, element, leaf, reader->data_end, &values, reader->err))
             return false;
-        if (leaf->repeated)
+        if (leaf->max_repetition > 0)
             continue;
         if (*rows >= 0 && values != *rows)
             return damaged(reader, "a row group's columns differ in length");
@@ -104,12 +106,14 @@ static bool read_chunks(struct footer_reader *reader, struct thrift_item item, i
 static bool read_row_group(struct footer_reader *reader, struct thrift_item item)
 {
     int64_t rows = -1, chunk_rows = -1;
+    struct footer *footer = reader->footer;
+    struct bytes chunks = {0};
     int chunk_lists = 0;
 
     for (struct thrift_item f = thrift_struct(&reader->in, item); thrift_next(&reader->in, &f);) {
         if (f.id == ROW_GROUP_CHUNKS) {
             chunk_lists++;
-            if (!read_chunks(reader, f, &chunk_rows))
+            if (!read_chunks(reader, f, &chunks, &chunk_rows))
                 return false;
         } else if (f.id == ROW_GROUP_ROWS) {
             rows = thrift_integer(&reader->in, f);
@@ -122,6 +126,9 @@ static bool read_row_group(struct footer_reader *reader, struct thrift_item item
     bool chunks_agree = chunk_rows < 0 || chunk_rows == rows;
     if (chunk_lists != 1 || !is_in_range || !chunks_agree)
         return damaged(reader, "a row group's count of rows is not its columns'");
+    if (rows > 0)
+        *ARENA_PUSH(reader->arena, footer->groups, footer->group_count) =
+            (struct row_group){reader->group_rows, rows, chunks};
     reader->group_rows += rows;
     return true;
 }
@@ -168,7 +175,7 @@ static bool read_member(struct footer_reader *reader, struct thrift_item f, stru
         metadata_read(&reader->in, f, &reader->metadata);
         return true;
     case FILE_CREATED_BY:
-        reader->created_by = thrift_binary(&reader->in, f);
+        footer->created_by = thrift_binary(&reader->in, f);
         return true;
     case FILE_COLUMN_ORDERS:
         read_column_orders(reader, f);
@@ -185,7 +192,7 @@ static void withdraw_doubtful_claims(const struct footer_reader *reader, struct 
 {
     for (size_t i = 0; i < reader->layout.leaf_count; i++)
         reader->layout.leaves[i].field->claims.unbounded |= !reader->has_orders;
-    footer->is_trusted = writer_vet_claims(reader->created_by, &reader->layout);
+    footer->is_trusted = writer_vet_claims(footer->created_by, &reader->layout);
 }
 
 bool footer_size(struct bytes tail, int64_t file_size, size_t *size, struct error *err)
@@ -196,10 +203,10 @@ bool footer_size(struct bytes tail, int64_t file_size, size_t *size, struct erro
 
     if (bytes_start_with(magic, "PARE"))
         return encrypted(err);
-    if (is_whole_file && !bytes_start_with(tail, "PAR1"))
+    if (is_whole_file && !bytes_start_with(tail, PARQUET_MAGIC))
         return fail(err, ERR_INVALID_PARQUET, "this is not a Parquet file: it %s",
                     tail.size ? "does not begin with PAR1" : "is empty");
-    if (tail.size < MAGIC_SIZE + TRAILER_SIZE || !bytes_start_with(magic, "PAR1"))
+    if (tail.size < MAGIC_SIZE + TRAILER_SIZE || !bytes_start_with(magic, PARQUET_MAGIC))
         return fail(err, ERR_INVALID_PARQUET, "the file is cut short%s: it does not end with PAR1",
                     is_whole_file ? "" : ", or is not a Parquet file");
     memcpy(&length, tail.data + tail.size - TRAILER_SIZE, sizeof(length));
@@ -244,7 +251,7 @@ bool footer_read(struct arena *arena, struct bytes tail, int64_t file_size, stru
         return fail(err, ERR_INTERNAL, "too little of the file was read");
 
     struct footer_reader reader = {
-        .arena = arena, .data_end = file_size - (int64_t)size, .err = err};
+        .arena = arena, .data_end = file_size - (int64_t)size, .footer = footer, .err = err};
     reader.in.rest = (struct bytes){tail.data + tail.size - size, size - TRAILER_SIZE};
     *footer = (struct footer){.rows = -1};
     for (struct thrift_item f = {0}; thrift_next(&reader.in, &f);)
@@ -259,4 +266,19 @@ bool footer_read(struct arena *arena, struct bytes tail, int64_t file_size, stru
     footer->leaf_count = reader.layout.leaf_count;
     metadata_apply(arena, &reader.metadata, &reader.layout, footer->rows, footer->is_trusted);
     return true;
+}
+
+size_t footer_group_at(const struct footer *footer, int64_t row)
+{
+    size_t low = 0, high = footer->group_count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+
+        if (footer->groups[middle].first_row + footer->groups[middle].rows <= row)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }

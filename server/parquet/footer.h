@@ -9,11 +9,23 @@
 
 #define FOOTER_MAX_BYTES (32 * MIB)
 
+/* What begins and ends a file. */
+#define PARQUET_MAGIC "PAR1"
+enum { MAGIC_SIZE = 4 };
+
+struct row_group {
+    int64_t first_row, rows;
+    struct bytes chunks; /* still in Thrift's encoding: see parquet/chunk.h */
+};
+
 struct footer {
-    struct field *root;        /* its claims borrow from the bytes that were read */
-    const struct leaf *leaves; /* private to this folder: see parquet/layout.h */
+    struct field *root;  /* its claims borrow from the bytes that were read */
+    struct leaf *leaves; /* private to this folder: see parquet/layout.h */
     size_t leaf_count;
+    struct row_group *groups; /* those that have rows */
+    size_t group_count;
     int64_t rows;
+    struct bytes created_by;
     bool is_trusted;     /* its writer's claims may rule the file out: see parquet/writers.h */
     bool int96_as_bytes; /* a caller sets it to have footer_for_worker present INT96 as bytes */
 };
@@ -23,5 +35,8 @@ MUST_USE bool footer_size(struct bytes tail, int64_t file_size, size_t *size, st
 /* Refuses, with the cause, a file that is damaged or that the worker could not read. */
 MUST_USE bool footer_read(struct arena *arena, struct bytes tail, int64_t file_size,
                           struct footer *footer, struct error *err);
+
+/* The index of the row group that has a row. For the row after the last, the count of groups. */
+size_t footer_group_at(const struct footer *footer, int64_t row);
 
 #endif

@@ -7,6 +7,7 @@
 
 /* FileMetaData, which is the footer. */
 enum {
+    FILE_VERSION = 1,
     FILE_SCHEMA = 2,
     FILE_ROWS = 3,
     FILE_ROW_GROUPS = 4,
@@ -32,6 +33,7 @@ enum {
     ELEMENT_CONVERTED_TYPE = 6,
     ELEMENT_SCALE = 7,
     ELEMENT_PRECISION = 8,
+    ELEMENT_ID = 9,
     ELEMENT_LOGICAL_TYPE = 10,
 };
 
@@ -41,11 +43,12 @@ enum { INTEGER_BITS = 1, INTEGER_IS_SIGNED = 2 };
 enum { TEMPORAL_IS_UTC = 1, TEMPORAL_UNIT = 2 };
 
 /* RowGroup. */
-enum { ROW_GROUP_CHUNKS = 1, ROW_GROUP_ROWS = 3 };
+enum { ROW_GROUP_CHUNKS = 1, ROW_GROUP_SIZE = 2, ROW_GROUP_ROWS = 3 };
 
 /* ColumnChunk. */
 enum {
     CHUNK_FILE_PATH = 1,
+    CHUNK_FILE_OFFSET = 2,
     CHUNK_METADATA = 3,
     CHUNK_CRYPTO_METADATA = 8,
     CHUNK_ENCRYPTED_METADATA = 9,
@@ -58,7 +61,9 @@ enum {
     METADATA_PATH = 3,
     METADATA_CODEC = 4,
     METADATA_VALUES = 5,
+    METADATA_SIZE = 6,
     METADATA_STORED_SIZE = 7,
+    METADATA_KEY_VALUES = 8,
     METADATA_DATA_OFFSET = 9,
     METADATA_INDEX_OFFSET = 10,
     METADATA_DICTIONARY_OFFSET = 11,
@@ -74,12 +79,36 @@ enum {
     STATISTICS_NANS = 9,
 };
 
-/* PageHeader, and the DataPageHeader and DataPageHeaderV2 within it. */
-enum { PAGE_SIZE = 2, PAGE_STORED_SIZE = 3, PAGE_CRC = 4, PAGE_V1 = 5, PAGE_V2 = 8 };
-enum { V1_ENCODING = 2 };
-enum { V2_ENCODING = 4, V2_DEFINITION_SIZE = 5, V2_REPETITION_SIZE = 6, V2_IS_COMPRESSED = 7 };
+/* PageHeader, and its PageType. */
+enum {
+    PAGE_TYPE = 1,
+    PAGE_SIZE = 2,
+    PAGE_STORED_SIZE = 3,
+    PAGE_CRC = 4,
+    PAGE_V1 = 5,
+    PAGE_DICTIONARY = 7,
+    PAGE_V2 = 8,
+};
+enum { PAGE_TYPE_V1 = 0, PAGE_TYPE_DICTIONARY = 2, PAGE_TYPE_V2 = 3 };
+
+/* DataPageHeader, whose first two fields are also DictionaryPageHeader's, and DataPageHeaderV2. */
+enum { V1_VALUES = 1, V1_ENCODING = 2, V1_DEFINITION_ENCODING = 3, V1_REPETITION_ENCODING = 4 };
+enum {
+    V2_VALUES = 1,
+    V2_ENCODING = 4,
+    V2_DEFINITION_SIZE = 5,
+    V2_REPETITION_SIZE = 6,
+    V2_IS_COMPRESSED = 7,
+};
 
 /* Encoding. */
-enum { ENCODING_PLAIN = 0, ENCODING_BYTE_STREAM_SPLIT = 9, ENCODING_ALP = 10 };
+enum {
+    ENCODING_PLAIN = 0,
+    ENCODING_PLAIN_DICTIONARY = 2,
+    ENCODING_RLE = 3,
+    ENCODING_RLE_DICTIONARY = 8,
+    ENCODING_BYTE_STREAM_SPLIT = 9,
+    ENCODING_ALP = 10,
+};
 
 #endif

@@ -130,11 +130,12 @@ static bool build_value(struct builder *builder, const struct element *element, 
     if (element->children <= 0) {
         if (element->physical == PHYSICAL_NONE)
             return fail(builder->err, ERR_UNSUPPORTED_PARQUET, "an empty struct is not supported");
+        field->leaf = builder->layout->leaf_count;
         *ARENA_PUSH(builder->arena, builder->layout->leaves, builder->layout->leaf_count) =
             (struct leaf){.field = field,
                           .element = element,
-                          .repeated = builder->repeats > 0,
-                          .optional = builder->optionals > 0};
+                          .max_repetition = (uint32_t)builder->repeats,
+                          .max_definition = (uint32_t)(builder->repeats + builder->optionals)};
         return element_type(element, field, builder->err);
     }
     if (logical == LOGICAL_LIST || logical == LOGICAL_MAP)
@@ -158,6 +159,7 @@ static bool build_field(struct builder *builder, struct field *field)
         return false;
     }
     field->name = name.text;
+    field->stated_id = element->id;
     field->nullable = element->repetition == REPETITION_OPTIONAL;
     builder->optionals += field->nullable;
 

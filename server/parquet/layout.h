@@ -11,8 +11,8 @@
 struct leaf {
     struct field *field;
     const struct element *element;
-    bool repeated; /* it lies within a list or a map */
-    bool optional; /* it, or a group that holds it, may be NULL */
+    /* The highest levels. The first counts the lists and maps that it lies within. */
+    uint32_t max_repetition, max_definition;
 };
 
 struct layout {

@@ -21,23 +21,23 @@ bool mapping_review(struct field *stored, const struct field *read)
     return has_changed;
 }
 
-static struct field inline_field(struct arena *arena, const struct column *column)
+struct field field_of_column(struct arena *arena, const struct column *column, enum field_form form)
 {
     struct field field = {.name = column->name.text,
                           .type = column->type,
-                          .form = FORM_INLINE,
+                          .form = form,
                           .count = column->count,
                           .column = column->id};
 
     field.children = ARENA_ARRAY(arena, struct field, field.count);
     for (size_t i = 0; i < field.count; i++)
-        field.children[i] = inline_field(arena, &column->children[i]);
+        field.children[i] = field_of_column(arena, &column->children[i], form);
     return field;
 }
 
 const struct field *mapping_of_inline(struct arena *arena, const struct column *schema)
 {
-    struct field root = inline_field(arena, schema);
+    struct field root = field_of_column(arena, schema, FORM_INLINE);
 
     return arena_copy(arena, &root, sizeof(root));
 }
@@ -67,6 +67,13 @@ const struct field *mapping_child(const struct field *parent, const struct colum
     return NULL;
 }
 
+const struct field *mapping_find(const struct field *root, const struct column *column)
+{
+    const struct field *parent = column->parent->parent ? mapping_find(root, column->parent) : root;
+
+    return parent ? mapping_child(parent, column) : NULL;
+}
+
 const struct column *mapping_lacks(const struct field *parent, const struct column *within)
 {
     for (size_t i = 0; i < within->count; i++) {
@@ -83,6 +90,19 @@ const struct column *mapping_lacks(const struct field *parent, const struct colu
             return lacking;
     }
     return NULL;
+}
+
+bool mapping_has_pages_for(const struct field *field, const struct column *column)
+{
+    if (field->form != FORM_USUAL || !type_equal(field->type, column->type))
+        return false;
+    for (size_t i = 0; i < column->count; i++) {
+        const struct field *child = mapping_child(field, &column->children[i]);
+
+        if (!child || !mapping_has_pages_for(child, &column->children[i]))
+            return false;
+    }
+    return true;
 }
 
 bool mapping_is_exact(const struct field *field, const struct column *column)

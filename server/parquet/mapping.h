@@ -27,6 +27,9 @@
  */
 bool mapping_review(struct field *stored, const struct field *read);
 
+/* Gives a field that is just like the column, and bound to it. */
+struct field field_of_column(struct arena *arena, const struct column *column,
+                             enum field_form form);
 /* Gives the mapping of an inline file that was written in this schema. */
 const struct field *mapping_of_inline(struct arena *arena, const struct column *schema);
 bool mapping_is_inline(const struct field *root);
@@ -35,8 +38,12 @@ bool mapping_is_inline(const struct field *root);
 size_t mapping_stored_count(const struct field *root);
 /* Gives the child of `parent` that is bound to this column, or NULL if the file lacks it. */
 const struct field *mapping_child(const struct field *parent, const struct column *column);
+/* The same for a column at any depth. */
+const struct field *mapping_find(const struct field *root, const struct column *column);
 /* Gives a required column under `within` that the file lacks, or NULL. */
 const struct column *mapping_lacks(const struct field *parent, const struct column *within);
+/* Whether the field's pages hold the column's raw values, so that it needs only names. */
+bool mapping_has_pages_for(const struct field *field, const struct column *column);
 bool mapping_is_exact(const struct field *field, const struct column *column);
 /* A reader of a plain file takes NULL for the columns that it lacks. */
 bool mapping_is_plain(const struct field *root, const struct column *schema);

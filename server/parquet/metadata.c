@@ -22,32 +22,35 @@ static const char *const key_names[KEY_COUNT] = {
     [KEY_HIVE_PROLEPTIC] = "writer.date.proleptic",
 };
 
-static void read_pair(struct thrift *in, struct thrift_item item, struct metadata *metadata)
+struct key_value key_value_read(struct thrift *in, struct thrift_item item)
 {
-    struct bytes key = {0}, value = {0};
+    struct key_value pair = {0};
 
     for (struct thrift_item f = thrift_struct(in, item); thrift_next(in, &f);) {
         if (f.id == KEY_VALUE_KEY)
-            key = thrift_binary(in, f);
+            pair.key = thrift_binary(in, f);
         else if (f.id == KEY_VALUE_VALUE)
-            value = thrift_binary(in, f);
+            pair.value = thrift_binary(in, f);
         else
             thrift_skip(in, f);
     }
-    for (size_t i = 0; i < KEY_COUNT; i++) {
-        if (bytes_equal(key, bytes_of_text(key_names[i]))) {
-            metadata->has[i] = true;
-            metadata->values[i] = value;
-        }
-    }
+    return pair;
 }
 
 void metadata_read(struct thrift *in, struct thrift_item item, struct metadata *metadata)
 {
-    struct thrift_item pair;
+    struct thrift_item element;
 
-    for (size_t count = thrift_list(in, item, &pair); count; count--)
-        read_pair(in, pair, metadata);
+    for (size_t count = thrift_list(in, item, &element); count; count--) {
+        struct key_value pair = key_value_read(in, element);
+
+        for (size_t i = 0; i < KEY_COUNT; i++) {
+            if (bytes_equal(pair.key, bytes_of_text(key_names[i]))) {
+                metadata->has[i] = true;
+                metadata->values[i] = pair.value;
+            }
+        }
+    }
 }
 
 static bool says(const struct metadata *metadata, enum metadata_key key, const char *value)

@@ -30,6 +30,12 @@ struct metadata {
     struct bytes values[KEY_COUNT];
 };
 
+struct key_value {
+    struct bytes key, value;
+};
+
+struct key_value key_value_read(struct thrift *in, struct thrift_item item);
+
 void metadata_read(struct thrift *in, struct thrift_item item, struct metadata *metadata);
 /* Marks the fields, once their claims are complete. `is_trusted` is as in struct footer. */
 void metadata_apply(struct arena *arena, const struct metadata *metadata,

@@ -35,13 +35,6 @@ struct rewriter {
     bool has_cause; /* `err` says why the reader was stopped */
 };
 
-static void put_encoded(struct thrift_writer *to, int id, enum wire_type type,
-                        struct encoded_list list)
-{
-    thrift_put_list(to, id, type, list.count);
-    buf_add(to->out, list.items);
-}
-
 /* Gives the extent's member for a field of ColumnMetaData, or NULL if it has none. */
 static int64_t *extent_member(struct chunk_extent *extent, int id)
 {
@@ -94,7 +87,7 @@ static void rewrite_metadata(struct rewriter *rewriter, struct thrift_item item,
             thrift_put_integer(&to, f.id, (enum wire_type)f.type, *moved);
         } else if (f.id == METADATA_PATH) {
             thrift_skip(&rewriter->in, f);
-            put_encoded(&to, f.id, WIRE_BINARY, rewriter->schema.paths[leaf_index]);
+            encoded_list_put(&to, f.id, WIRE_BINARY, rewriter->schema.paths[leaf_index]);
         } else if (f.id == METADATA_STATISTICS && is_for_worker) {
             thrift_skip(&rewriter->in, f);
         } else {
@@ -161,7 +154,7 @@ static void rewrite_member(struct rewriter *rewriter, struct thrift_item f,
     switch (f.id) {
     case FILE_SCHEMA:
         thrift_skip(&rewriter->in, f);
-        put_encoded(to, f.id, WIRE_STRUCT, rewriter->schema.elements);
+        encoded_list_put(to, f.id, WIRE_STRUCT, rewriter->schema.elements);
         break;
     case FILE_ROWS:
         thrift_skip(&rewriter->in, f);
@@ -192,7 +185,7 @@ static bool rewrite(struct rewriter *rewriter, struct bytes *ending)
 
     uint32_t length = (uint32_t)rewriter->out.size;
     buf_add(&rewriter->out, BYTES_OF(length));
-    buf_text(&rewriter->out, "PAR1");
+    buf_text(&rewriter->out, PARQUET_MAGIC);
     *ending = buf_bytes(&rewriter->out);
     if (rewriter->in.failed && !rewriter->has_cause)
         return fail(rewriter->err, ERR_INVALID_PARQUET,

@@ -19,6 +19,13 @@ struct schema_writer {
     struct encoded_list *paths;
 };
 
+void encoded_list_put(struct thrift_writer *to, int id, enum wire_type type,
+                      struct encoded_list list)
+{
+    thrift_put_list(to, id, type, list.count);
+    buf_add(to->out, list.items);
+}
+
 static void put_unit(struct thrift_writer *temporal, enum time_unit unit)
 {
     struct thrift_writer choice = thrift_put_struct(temporal, TEMPORAL_UNIT);
@@ -66,6 +73,8 @@ static void put_element(struct schema_writer *writer, const struct element *elem
         thrift_put_integer(&to, ELEMENT_SCALE, WIRE_I32, element->scale);
         thrift_put_integer(&to, ELEMENT_PRECISION, WIRE_I32, element->precision);
     }
+    if (element->id != 0)
+        thrift_put_integer(&to, ELEMENT_ID, WIRE_I32, element->id);
     if (element->annotation.logical != LOGICAL_NONE && !element->annotation.legacy)
         put_logical_type(&to, element);
     thrift_end_struct(&to);
@@ -103,8 +112,9 @@ static struct element group_of(enum logical_type logical, size_t children)
 
 /* Writes an element, and adds it to the path of those that follow. */
 static void descend(struct schema_writer *writer, struct element element, const char *name,
-                    enum repetition repetition)
+                    enum repetition repetition, int id)
 {
+    element.id = id;
     element.name = bytes_of_text(name);
     element.repetition = repetition;
     put_element(writer, &element);
@@ -130,20 +140,22 @@ static void put_field(struct schema_writer *writer, const struct field *field, c
 {
     enum repetition repetition = field->nullable ? REPETITION_OPTIONAL : REPETITION_REQUIRED;
     bool is_list = field->type.kind == TYPE_LIST;
+    int id = names ? names->id : field->column;
 
     if (field->count == 0) {
         assert(writer->next_leaf < writer->footer->leaf_count);
 
         const struct element *leaf = writer->footer->leaves[writer->next_leaf].element;
-        descend(writer, names ? *leaf : leaf_for_worker(writer->footer, *leaf), name, repetition);
+        descend(writer, names ? *leaf : leaf_for_worker(writer->footer, *leaf), name, repetition,
+                id);
         writer->paths[writer->next_leaf++] = (struct encoded_list){
             bytes_copy(writer->path.arena, buf_bytes(&writer->path)), writer->depth};
     } else if (field->type.kind == TYPE_STRUCT) {
-        descend(writer, group_of(LOGICAL_NONE, field->count), name, repetition);
+        descend(writer, group_of(LOGICAL_NONE, field->count), name, repetition, id);
     } else {
-        descend(writer, group_of(is_list ? LOGICAL_LIST : LOGICAL_MAP, 1), name, repetition);
+        descend(writer, group_of(is_list ? LOGICAL_LIST : LOGICAL_MAP, 1), name, repetition, id);
         descend(writer, group_of(LOGICAL_NONE, field->count), is_list ? "list" : "key_value",
-                REPETITION_REPEATED);
+                REPETITION_REPEATED, 0);
     }
     put_children(writer, field, field->count, names);
 }

@@ -4,6 +4,7 @@
 
 #include "expr/column.h"
 #include "parquet/footer.h"
+#include "parquet/thrift_write.h"
 
 /* Thrift's encoding of a list's elements, without the list's header. */
 struct encoded_list {
@@ -11,15 +12,19 @@ struct encoded_list {
     size_t count;
 };
 
+void encoded_list_put(struct thrift_writer *to, int id, enum wire_type type,
+                      struct encoded_list list);
+
 struct written_schema {
     struct encoded_list elements;
     struct encoded_list *paths; /* each leaf's path_in_schema */
 };
 
 /*
- * If `names` is given, it is a schema of the same shape, and the fields take its names. If it is
- * NULL, they are named and annotated for the worker, as rewrite.h describes. Lists and maps get the
- * standard three levels, which have the same repetition and definition levels as the older forms.
+ * If `names` is given, it is a schema of the same shape, and the fields take its names and ids. If
+ * it is NULL, they are named and annotated for the worker, as rewrite.h describes, and have the ids
+ * of the columns that they are bound to. Lists and maps get the standard three levels, which have
+ * the same repetition and definition levels as the older forms.
  */
 struct written_schema schema_write(struct arena *arena, const struct footer *footer,
                                    const struct column *names);

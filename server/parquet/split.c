@@ -7,16 +7,10 @@
 #include "parquet/codec.h"
 #include "parquet/format.h"
 #include "parquet/layout.h"
+#include "parquet/page.h"
 #include "parquet/thrift_write.h"
 
 #define PAGE_MAX_BYTES (64 * MIB)
-
-struct page {
-    struct bytes header;
-    int64_t size, stored_size, encoding;
-    bool is_v1, is_uncompressed;
-    uint64_t levels_size; /* of a v2 page, whose levels are never compressed */
-};
 
 static bool damaged(struct error *err)
 {
@@ -28,41 +22,6 @@ static int encoding_field(struct thrift_item data_header)
     return data_header.id == PAGE_V1 ? V1_ENCODING : V2_ENCODING;
 }
 
-static void read_data_header(struct thrift *in, struct thrift_item item, struct page *page)
-{
-    page->is_v1 = item.id == PAGE_V1;
-    for (struct thrift_item f = thrift_struct(in, item); thrift_next(in, &f);) {
-        if (f.id == encoding_field(item))
-            page->encoding = thrift_integer(in, f);
-        else if (!page->is_v1 && (f.id == V2_DEFINITION_SIZE || f.id == V2_REPETITION_SIZE))
-            page->levels_size += (uint32_t)thrift_integer(in, f);
-        else if (!page->is_v1 && f.id == V2_IS_COMPRESSED)
-            page->is_uncompressed = !thrift_boolean(in, f);
-        else
-            thrift_skip(in, f);
-    }
-}
-
-static bool take_header(struct bytes *chunk, struct page *page)
-{
-    struct thrift in = {*chunk};
-
-    *page = (struct page){0};
-    for (struct thrift_item f = {0}; thrift_next(&in, &f);) {
-        if (f.id == PAGE_SIZE)
-            page->size = thrift_integer(&in, f);
-        else if (f.id == PAGE_STORED_SIZE)
-            page->stored_size = thrift_integer(&in, f);
-        else if (f.id == PAGE_V1 || f.id == PAGE_V2)
-            read_data_header(&in, f, page);
-        else
-            thrift_skip(&in, f);
-    }
-    if (in.failed || page->size < 0 || page->levels_size > (uint64_t)page->size)
-        return false;
-    return bytes_take(chunk, chunk->size - in.rest.size, &page->header);
-}
-
 static void write_data_header(struct thrift *in, struct thrift_item item, const struct page *page,
                               struct thrift_writer to)
 {
@@ -70,7 +29,7 @@ static void write_data_header(struct thrift *in, struct thrift_item item, const 
         if (f.id == encoding_field(item) && page->encoding == ENCODING_BYTE_STREAM_SPLIT) {
             thrift_skip(in, f);
             thrift_put_integer(&to, f.id, WIRE_I32, ENCODING_PLAIN);
-        } else if (!page->is_v1 && f.id == V2_IS_COMPRESSED) {
+        } else if (item.id == PAGE_V2 && f.id == V2_IS_COMPRESSED) {
             thrift_skip(in, f); /* without this field, a page counts as compressed */
         } else {
             thrift_copy(in, f, &to);
@@ -97,31 +56,16 @@ static void write_header(struct buf *out, const struct page *page, size_t stored
     thrift_end_struct(&to);
 }
 
-/* A v1 page starts with any repetition levels and any definition levels, each after its length. */
-static bool skip_levels(const struct leaf *leaf, struct bytes *body)
-{
-    bool has_repetition = leaf->repeated, has_definition = leaf->repeated || leaf->optional;
-    struct bytes taken;
-    uint32_t length;
-
-    for (int i = 0; i < has_repetition + has_definition; i++) {
-        if (!bytes_take(body, sizeof(length), &taken))
-            return false;
-        memcpy(&length, taken.data, sizeof(length));
-        if (!bytes_take(body, length, &taken))
-            return false;
-    }
-    return true;
-}
-
 static bool join_streams(struct arena *arena, const struct leaf *leaf, const struct page *page,
                          struct bytes *body)
 {
     size_t width = (size_t)leaf->element->length;
-    struct bytes streams = *body;
+    struct page_content content;
 
-    if (page->is_v1 && !skip_levels(leaf, &streams))
+    if (!page_open(page, *body, leaf, &content))
         return false;
+
+    struct bytes streams = content.values;
     if (width == 0 || streams.size % width != 0)
         return false;
 
@@ -137,30 +81,27 @@ static bool join_streams(struct arena *arena, const struct leaf *leaf, const str
 static bool unsplit_page(struct bytes *chunk, const struct leaf *leaf, int64_t codec,
                          struct buf *out, struct error *err)
 {
-    struct bytes stored, levels, body;
+    struct bytes body;
     struct page page;
 
-    if (!take_header(chunk, &page))
+    if (!page_take(chunk, &page))
         return damaged(err);
-    if (!bytes_take(chunk, (uint64_t)page.stored_size, &stored))
-        return damaged(err);
-    if (!bytes_take(&stored, page.levels_size, &levels))
-        return damaged(err);
-    if ((uint64_t)page.size > PAGE_MAX_BYTES)
+    if (page.size > PAGE_MAX_BYTES)
         return fail(
             err, ERR_UNSUPPORTED_PARQUET,
             "a BYTE_STREAM_SPLIT page of over %zu MiB is not supported; write smaller pages",
             PAGE_MAX_BYTES / MIB);
-    if (!codec_decompress(out->arena, page.is_uncompressed ? CODEC_NONE : codec, stored,
-                          (size_t)page.size - levels.size, &body))
+    if (!page_decompress(out->arena, &page, codec, &body))
         return damaged(err);
     if (page.encoding == ENCODING_BYTE_STREAM_SPLIT &&
         !join_streams(out->arena, leaf, &page, &body))
         return damaged(err);
-    stored = codec_compress_zstd(out->arena, body);
-    write_header(out, &page, levels.size + stored.size);
-    buf_add(out, levels);
-    buf_add(out, stored);
+
+    struct buf stored = {.arena = out->arena};
+    codec_compress(CODEC_ZSTD, body, &stored);
+    write_header(out, &page, page.levels.size + stored.size);
+    buf_add(out, page.levels);
+    buf_add(out, buf_bytes(&stored));
     return true;
 }
 

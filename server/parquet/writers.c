@@ -34,6 +34,7 @@ static const struct trusted_writer trusted_writers[] = {
     {"parquet-mr-trino version tarn ", 0, 0},
     /* 1.5 is the first to say how its bounds are ordered (duckdb/duckdb#20241). */
     {"DuckDB version v", 1, 5},
+    {"Tarn version ", 1, 0},
 };
 
 /* A pre-release of the first good version, such as 12.0.0-SNAPSHOT, may lack the fix. */
@@ -102,4 +103,19 @@ bool writer_vet_claims(struct bytes created_by, const struct layout *layout)
         if (layout->root->children[i].count)
             doubt_nested_nulls(&layout->root->children[i], false);
     return true;
+}
+
+/*
+ * Early parquet-mr left a dictionary's header out of its chunk's size (PARQUET-816), and let
+ * DELTA_BYTE_ARRAY pages depend on each other (PARQUET-246). parquet-cpp, before it was called
+ * parquet-cpp-arrow, marked compressed pages as uncompressed (ARROW-10353). A file without a name
+ * is taken for an early one.
+ */
+bool writer_needs_its_name(struct bytes created_by)
+{
+    if (created_by.size == 0 || bytes_start_with(created_by, "parquet-cpp "))
+        return true;
+    if (bytes_start_with(created_by, "parquet-mr-"))
+        return false;
+    return bytes_start_with(created_by, "parquet-mr") && !find_writer(created_by);
 }

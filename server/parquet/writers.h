@@ -13,4 +13,10 @@
  */
 bool writer_vet_claims(struct bytes created_by, const struct layout *layout);
 
+/* What Tarn's own footers say. Spliced files' bytes are fixed by their ids, so it never changes. */
+#define TARN_CREATED_BY "Tarn version 1"
+
+/* Whether readers make up for faults in the writer's pages, which they know by its name. */
+bool writer_needs_its_name(struct bytes created_by);
+
 #endif

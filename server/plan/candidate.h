@@ -1,51 +1,54 @@
 /*
- * Decides what a reader gets for one scan task: nothing, the original file, or an extract.
+ * Decides what a reader gets for one scan task: nothing, the original file, a spliced file or an
+ * extract.
  *
  * A *candidate* is a scan task that the walk could not rule out. These rules hold:
  *   1. Inline files, and files that only the worker reads rightly, are given as extracts.
  *   2. A reader who may not see every row gets an original only if the file has been measured, and
  *      its statistics prove that every row in it is visible. A footer's claims prove nothing.
- *   3. An original that needs a mapping or has deleted rows goes only to a reader that accepts
- * that.
- *   4. DECISION_MEASURE is never final. A worker measures the file, and it is then decided again.
+ *   3. An original with a mapping or with deleted rows goes only to a reader that accepts those.
+ *   4. Any other file is spliced (composition.h), if it can be.
+ *   5. DECISION_MEASURE and DECISION_COMPOSE are never final.
  */
 #ifndef TARN_PLAN_CANDIDATE_H
 #define TARN_PLAN_CANDIDATE_H
 
-#include "access/policies.h"
-#include "plan/extract.h"
-
-/* One reader's view of one table. */
-struct plan_reader {
-    const struct backend *backend;
-    struct extract_recipe recipe;
-    int32_t principal;
-    struct visibility visibility;
-    struct predicate filter; /* tests the values that the reader gets, which may be masked */
-    struct predicate wanted; /* the visible rows that may match it, going by their raw values */
-    bool accepts_mappings, accepts_deletes; /* never set for a restricted reader */
-};
+#include "plan/composition.h"
 
 enum decision {
     DECISION_SKIP,
     DECISION_ORIGINAL,
+    DECISION_SPLICE,
     DECISION_EXTRACT,
-    DECISION_MEASURE /* the original, if measuring it proves that all of its rows are visible */
+    DECISION_MEASURE, /* measuring the file may prove that all of its rows are visible */
+    DECISION_COMPOSE  /* its splice is still to be worked out */
 };
 
 struct candidate {
     struct scan_task task;
-    bool is_plain; /* the file reads in the reader's schema without a mapping */
+    bool is_plain;       /* the file reads in the reader's schema without a mapping */
+    bool is_all_visible; /* that has been proved */
     enum decision decision;
-    struct extract extract; /* for DECISION_EXTRACT */
-    struct job *job;        /* NULL until one has been started */
+    struct composed_file composed; /* for DECISION_SPLICE */
+    struct extract extract;        /* for DECISION_EXTRACT */
+    struct job *job;               /* NULL until one has been started */
 };
 
-/* Decides as far as statistics can, and sets the key of an extract. Pure. */
+/* Decides as far as statistics can. Pure. */
 void candidate_decide(const struct plan_reader *reader, struct arena *arena,
                       struct candidate *candidate);
-/* Whether a worker must measure its file or build its extract, and has not been asked to. */
+
+/*
+ * Settles those of some candidates that need no worker: it composes their splices, and finds the
+ * extracts that have been built. What it finds lives in `arena`.
+ */
+MUST_USE bool candidates_look_up(const struct plan_reader *reader, struct db *db,
+                                 struct arena *arena, struct candidate *candidates, size_t count,
+                                 bool with_sources, struct error *err);
+
+/* For one that has been looked up: whether it needs a worker, and has not been given to one. */
 bool candidate_needs_job(const struct candidate *candidate);
+
 /*
  * Starts that job. Until the latch resumes, the candidate is the job's, and `reader` must not
  * change. What the job finds lives as long as `arena`.

@@ -14,8 +14,20 @@
 /* The use of an extract is noted again only after this long, so most plans write nothing. */
 #define USE_INTERVAL (600 * SECOND)
 
-/* Raise this whenever the worker reads files differently, so that older extracts go unused. */
-enum { RECIPE_VERSION = 2 };
+struct task_writer {
+    struct extract_writer writer;
+    const struct extract_recipe *recipe;
+    const struct scan_task *task;
+    const struct input *staged;
+};
+
+void extract_describe_mask(struct buf *text, const struct column *column)
+{
+    if (!column->mask)
+        return;
+    buf_text(text, mask_kind_name(column->mask->kind));
+    buf_json_string(text, column->mask->constant.text ? column->mask->constant.text : "");
+}
 
 /* Comments and nullability are left out, so changing them keeps the extracts. */
 struct digest extract_recipe_digest(struct arena *arena, const struct extract_recipe *recipe)
@@ -29,20 +41,21 @@ struct digest extract_recipe_digest(struct arena *arena, const struct extract_re
     for (const struct column *c = recipe->schema; (c = column_next(c));) {
         buf_printf(&text, "%d %s ", c->id, type_name(arena, c->type));
         buf_json_string(&text, c->name.text);
-        if (c->mask) {
-            buf_text(&text, mask_kind_name(c->mask->kind));
-            buf_json_string(&text, c->mask->constant.text ? c->mask->constant.text : "");
-        }
+        extract_describe_mask(&text, c);
     }
     return digest_of(buf_bytes(&text));
 }
 
+void extract_add_source(struct buf *sources, int64_t ordinal, struct row_set rows)
+{
+    buf_varint(sources, (uint128)ordinal);
+    row_set_write(sources, rows);
+}
+
 static void write_sources(struct buf *out, const struct scan_task *task)
 {
-    for (size_t i = 0; i < task->count; i++) {
-        buf_varint(out, (uint128)task->slices[i].file.ordinal);
-        row_set_write(out, task->slices[i].rows);
-    }
+    for (size_t i = 0; i < task->count; i++)
+        extract_add_source(out, task->slices[i].file.ordinal, task->slices[i].rows);
 }
 
 bool extract_sources(struct arena *arena, struct bytes stored, struct position_list *sources,
@@ -123,16 +136,21 @@ static bool choose_rows(struct worker *worker, struct arena *arena, const struct
 }
 
 /* Copies the visible rows, measures the copy and stores it. Without rows there is no object. */
-static bool write_rows(const struct store *store, struct worker *worker, struct arena *arena,
-                       const struct extract_recipe *recipe, const struct scan_task *task,
-                       const struct input *staged, struct extract *extract, struct error *err)
+static bool write_rows(const struct extract_writer *generic, struct workspace workspace,
+                       struct extract *extract, struct error *err)
 {
+    const struct task_writer *writer = CONTAINER_OF(generic, const struct task_writer, writer);
+    const struct extract_recipe *recipe = writer->recipe;
+    const struct input *staged = writer->staged;
+    struct worker *worker = workspace.worker;
+    struct arena *arena = workspace.arena;
     const struct input input = {recipe->schema, staged->sources, staged->count};
     struct copy_spec order = {.input = &input, .output = scratch_name(arena, "parquet")};
     struct measurement measurement;
     int64_t written;
 
-    if (!choose_rows(worker, arena, recipe->visible, *task, staged, extract, &order.selection, err))
+    if (!choose_rows(worker, arena, recipe->visible, *writer->task, staged, extract,
+                     &order.selection, err))
         return false;
     if (extract->rows == 0)
         return true;
@@ -146,21 +164,19 @@ static bool write_rows(const struct store *store, struct worker *worker, struct 
     extract->stats = measurement.stats;
     if (!output_finish(worker, arena, order.output, recipe->schema, err))
         return false;
-    return store_put_file(store, extract->object, worker_path(worker, arena, order.output),
-                          &extract->size, err);
+    return store_put_file(workspace.backend->store, extract->object,
+                          worker_path(worker, arena, order.output), &extract->size, err);
 }
 
 /* A later erasure will find the extract, but an earlier one must not be undone by it. */
 static bool check_not_erased(struct workspace workspace, struct lineage lineage,
-                             const struct scan_task *task, const struct extract *extract,
-                             struct error *err)
+                             const struct extract *extract, struct error *err)
 {
-    struct position_list read = {0};
+    struct position_list read;
     bool is_intact;
 
-    for (size_t i = 0; i < task->count; i++)
-        position_list_add(workspace.arena, &read, task->slices[i].file.ordinal,
-                          task->slices[i].rows);
+    if (!extract_sources(workspace.arena, extract->sources, &read, err))
+        return false;
     if (!meta_hold_history(workspace.db, lineage, err))
         return false;
     if (!position_list_is_intact(workspace.db, workspace.arena, lineage, read, &is_intact, err))
@@ -173,9 +189,8 @@ static bool check_not_erased(struct workspace workspace, struct lineage lineage,
     return fail(err, ERR_STALE, "the table keeps changing; try again");
 }
 
-bool extract_build(struct workspace workspace, const struct extract_recipe *recipe,
-                   const struct scan_task *task, const struct input *staged,
-                   struct extract *extract, struct error *err)
+bool extract_build_once(struct workspace workspace, const struct extract_writer *writer,
+                        struct extract *extract, struct error *err)
 {
     int64_t timeout_ms = 1000 * workspace.worker->limits.timeout_seconds;
     struct db *db = workspace.db;
@@ -189,15 +204,22 @@ bool extract_build(struct workspace workspace, const struct extract_recipe *reci
         return false;
     if (extract->is_built)
         return true;
-    if (!write_rows(workspace.backend->store, workspace.worker, workspace.arena, recipe, task,
-                    staged, extract, err))
+    if (!writer->write(writer, workspace, extract, err) ||
+        !check_not_erased(workspace, writer->lineage, extract, err))
         return false;
-    if (!check_not_erased(workspace, recipe->lineage, task, extract, err))
-        return false;
-    if (!meta_record_extract(db, recipe->lineage, extract, err) || !db_commit_repeatable(db, err))
+    if (!meta_record_extract(db, writer->lineage, extract, err) || !db_commit_repeatable(db, err))
         return false;
     extract->is_built = true;
-    counter_add(COUNTER_EXTRACTS_BUILT, 1);
+    counter_add(COUNTER_EXTRACTS_BUILT, extract->rows > 0);
     counter_add(COUNTER_EXTRACT_BYTES, (uint64_t)extract->size);
     return true;
+}
+
+bool extract_build(struct workspace workspace, const struct extract_recipe *recipe,
+                   const struct scan_task *task, const struct input *staged,
+                   struct extract *extract, struct error *err)
+{
+    const struct task_writer writer = {{write_rows, recipe->lineage}, recipe, task, staged};
+
+    return extract_build_once(workspace, &writer.writer, extract, err);
 }

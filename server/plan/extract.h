@@ -11,7 +11,7 @@
  *   1. Equal keys mean equal content, so readers share extracts and none is ever changed.
  *   2. An extract is built under a lock on its key, and so by one thread of one daemon.
  *   3. Its statistics are measured from its own rows, and so tell nothing of hidden ones.
- *   4. It is recorded only if none of the rows that it was built from has been erased meanwhile.
+ *   4. It is recorded only if none of its sources has been erased meanwhile.
  */
 #ifndef TARN_PLAN_EXTRACT_H
 #define TARN_PLAN_EXTRACT_H
@@ -19,6 +19,9 @@
 #include "catalog/positions.h"
 #include "metadata/extracts.h"
 #include "plan/scan_task.h"
+
+/* Raise this whenever the worker reads files differently, so that older extracts go unused. */
+enum { RECIPE_VERSION = 2 };
 
 struct extract_recipe {
     struct lineage lineage;
@@ -31,18 +34,35 @@ struct extract_recipe {
 struct digest extract_recipe_digest(struct arena *arena, const struct extract_recipe *recipe);
 struct digest extract_key(struct arena *arena, const struct extract_recipe *recipe,
                           const struct scan_task *task);
+/* Adds a column's mask, if it has one, to the text of a digest. */
+void extract_describe_mask(struct buf *text, const struct column *column);
+
 /* Looks extracts up by their keys, fills in those that have been built, and notes their use. */
 MUST_USE bool extracts_find(const struct backend *backend, struct db *db, struct arena *arena,
                             struct extract **extracts, size_t count, bool with_sources,
                             struct error *err);
+/* Whatever has a record among the extracts is built by one of these. */
+struct extract_writer {
+    /* Stores the object, if there are rows, and sets all of the record but its key and its object.
+     */
+    bool (*write)(const struct extract_writer *writer, struct workspace workspace,
+                  struct extract *extract, struct error *err);
+    struct lineage lineage;
+};
+
 /*
  * Builds the extract whose key is set, or waits for whoever is building it and takes the result.
  * The workspace's session must not be in a transaction. It may be left in one, so release it next.
  */
+MUST_USE bool extract_build_once(struct workspace workspace, const struct extract_writer *writer,
+                                 struct extract *extract, struct error *err);
+/* Does that for a scan task that has been staged. */
 MUST_USE bool extract_build(struct workspace workspace, const struct extract_recipe *recipe,
                             const struct scan_task *task, const struct input *staged,
                             struct extract *extract, struct error *err);
 
+/* Adds some rows of a file to the stored form of an extract's sources. */
+void extract_add_source(struct buf *sources, int64_t ordinal, struct row_set rows);
 /* Decodes the stored form of an extract's sources. */
 MUST_USE bool extract_sources(struct arena *arena, struct bytes stored,
                               struct position_list *sources, struct error *err);

@@ -12,11 +12,11 @@ struct id_sealer {
     int32_t principal, table;
 };
 
-/* What a file's id stands for. It is sealed as it lies in memory, so its layout must not change. */
+/* What a file's id stands for. */
 struct file_id {
     struct object_key key;
-    int64_t ordinal;        /* or NOT_AN_ORIGINAL */
-    uint8_t visibility[16]; /* the start of the digest of what the reader could see */
+    int64_t ordinal;      /* or NOT_AN_ORIGINAL */
+    struct splice splice; /* in place of the key, if it has any donors */
 };
 
 /* The same file gets the same id, for as long as what the reader may see stays the same. */

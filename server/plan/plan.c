@@ -2,7 +2,6 @@
 
 #include <assert.h>
 
-#include "access/masks.h"
 #include "base/metrics.h"
 #include "expr/predicate_bind.h"
 #include "stats/verdict.h"
@@ -11,6 +10,8 @@
 #define PAGE_TIME (2 * SECOND)
 
 enum { MIN_BATCH = 64, MAX_BATCH = 4096 };
+/* Each composition holds some footers, and may have to wait for the store. */
+enum { COMPOSED_AT_ONCE = 64 };
 
 struct plan_progress {
     struct walk *walk;
@@ -21,7 +22,7 @@ struct plan_progress {
 
     struct arena *batch; /* reset for each, so memory follows the plan's size, not the table's */
     struct candidate *candidates;
-    size_t count, taken;
+    size_t count, looked_up, taken;
 };
 
 static bool find_snapshots(struct db *db, const struct plan_query *query, struct walk_spec *spec,
@@ -43,59 +44,28 @@ static bool find_snapshots(struct db *db, const struct plan_query *query, struct
     return true;
 }
 
-static bool bind_filter(struct arena *arena, const struct plan_query *query,
-                        struct plan_reader *reader, struct error *err)
+static bool describe_reader(const struct backend *backend, struct caller *caller,
+                            const struct plan_query *query, int32_t schema_version,
+                            struct plan_reader *reader, struct error *err)
 {
-    const struct column *schema = reader->recipe.schema;
+    struct arena *arena = caller->arena;
 
-    reader->filter =
-        query->bind_hints ? query->bind_hints(arena, schema, query->hints) : PREDICATE_TRUE;
-    if (!predicate_narrow(arena, schema, query->filter, true, &reader->filter, err))
+    if (!plan_reader_begin(reader, backend, caller, query->table, schema_version, err))
         return false;
 
-    const struct predicate terms[] = {reader->visibility.rows,
-                                      predicate_without_masked(arena, &reader->filter)};
-    reader->wanted = predicate_join(arena, PREDICATE_ALL, terms, COUNT_OF(terms));
-    return true;
+    struct predicate filter =
+        query->bind_hints ? query->bind_hints(arena, reader->shown, query->hints) : PREDICATE_TRUE;
+    return predicate_narrow(arena, reader->shown, query->filter, true, &filter, err) &&
+           plan_reader_ask(reader, arena, filter, query->terms, err);
 }
 
-/* The filter is bound to the schema that is read, and policies to the current one. */
-static bool describe_reader(struct caller *caller, const struct plan_query *query,
-                            int32_t schema_version, struct plan_reader *reader, struct error *err)
+static void set_predicates(struct walk_spec *spec, const struct plan_reader *reader)
 {
-    const struct table *table = query->table;
-    const struct schema *schema;
-
-    if (!catalog_schema(caller->catalog, &caller->db, table->lineage, schema_version, caller->arena,
-                        &schema, err))
-        return false;
-    if (!masks_apply(caller, table, schema, &schema, err))
-        return false;
-    if (!policies_visibility(caller, table, &reader->visibility, err))
-        return false;
-    reader->principal = caller->principal->id;
-    reader->recipe = (struct extract_recipe){
-        .lineage = table->lineage,
-        .schema = schema->root,
-        .current = table->schema->root,
-        .visible = &reader->visibility.rows,
-    };
-    reader->recipe.digest = extract_recipe_digest(caller->arena, &reader->recipe);
-    reader->accepts_mappings = query->accepts_mappings && !table->restricted;
-    reader->accepts_deletes = query->accepts_deletes && !table->restricted;
-    return bind_filter(caller->arena, query, reader, err);
-}
-
-static void set_predicates(struct walk_spec *spec, const struct plan_reader *reader,
-                           bool is_restricted)
-{
-    const struct extract_recipe *recipe = &reader->recipe;
-
-    spec->schemas[0] = recipe->schema;
-    spec->schemas[1] = recipe->current == recipe->schema ? NULL : recipe->current;
+    spec->schemas[0] = reader->shown;
+    spec->schemas[1] = reader->recipe.current == reader->shown ? NULL : reader->recipe.current;
     spec->wanted = &reader->wanted;
     /* Which inline files a restricted reader gets must not depend on the rows hidden in them. */
-    spec->any_inline = is_restricted ? &reader->visibility.rows : &reader->wanted;
+    spec->any_inline = reader->is_restricted ? &reader->visibility.rows : &reader->wanted;
     /* The filter does not choose among them, so that all filters share one extract. */
     spec->each_inline = &reader->visibility.rows;
 }
@@ -110,14 +80,14 @@ bool plan_begin(const struct backend *backend, struct caller *caller,
         .deadline = query->page_size ? clock_monotonic() + PAGE_TIME : 0,
     };
 
-    *plan = (struct plan){.reader.backend = backend, .progress = progress};
+    *plan = (struct plan){.progress = progress};
     if (!find_snapshots(&caller->db, query, &spec, err))
         return false;
     if (!access_confirm(caller, query->table, err))
         return false;
-    if (!describe_reader(caller, query, spec.to.schema_version, &plan->reader, err))
+    if (!describe_reader(backend, caller, query, spec.to.schema_version, &plan->reader, err))
         return false;
-    set_predicates(&spec, &plan->reader, query->table->restricted);
+    set_predicates(&spec, &plan->reader);
     plan->snapshot = spec.to;
     *progress = (struct plan_progress){
         .walk = walk_new(caller->arena, &spec, query->position),
@@ -133,15 +103,11 @@ struct walk *plan_walk(const struct plan *plan)
     return plan->progress->walk;
 }
 
-/* Makes the batch's candidates, and fills in those of their extracts that have been built. */
-static bool decide_batch(struct plan *plan, struct db *db, const struct scan_task *tasks,
-                         struct error *err)
+static void decide_batch(struct plan *plan, const struct scan_task *tasks)
 {
     struct plan_progress *progress = plan->progress;
     const struct mapping *mapping = NULL;
     bool is_plain = false;
-    struct extract **extracts = NULL;
-    size_t extract_count = 0;
 
     progress->candidates = ARENA_ARRAY(progress->batch, struct candidate, progress->count);
     for (size_t i = 0; i < progress->count; i++) {
@@ -151,13 +117,21 @@ static bool decide_batch(struct plan *plan, struct db *db, const struct scan_tas
             mapping = tasks[i].slices->mapping;
             is_plain = mapping_is_plain(mapping->root, plan->reader.recipe.schema);
         }
-        *candidate = (struct candidate){.task = tasks[i], .is_plain = is_plain};
+        candidate->task = tasks[i];
+        candidate->is_plain = is_plain;
         candidate_decide(&plan->reader, progress->batch, candidate);
-        if (candidate->decision == DECISION_EXTRACT)
-            *ARENA_PUSH(progress->batch, extracts, extract_count) = &candidate->extract;
     }
-    return extracts_find(plan->reader.backend, db, progress->batch, extracts, extract_count,
-                         progress->query.is_feed, err);
+}
+
+static bool look_up_more(struct plan *plan, struct db *db, struct error *err)
+{
+    struct plan_progress *progress = plan->progress;
+    size_t first = progress->looked_up;
+
+    for (size_t composed = 0; progress->looked_up < progress->count && composed < COMPOSED_AT_ONCE;)
+        composed += progress->candidates[progress->looked_up++].decision == DECISION_COMPOSE;
+    return candidates_look_up(&plan->reader, db, progress->batch, &progress->candidates[first],
+                              progress->looked_up - first, progress->query.is_feed, err);
 }
 
 static bool next_batch(struct plan *plan, struct db *db, struct error *err)
@@ -171,13 +145,14 @@ static bool next_batch(struct plan *plan, struct db *db, struct error *err)
 
     assert(progress->taken == progress->count);
     arena_reset(progress->batch);
-    progress->taken = 0;
+    progress->looked_up = progress->taken = 0;
     if (!walk_next(progress->walk, db, progress->batch, limit, &tasks, &progress->count, err))
         return false;
     if (progress->query.splits_commits && progress->count > 0)
         scan_tasks_split_by_version(progress->batch, &tasks, &progress->count);
     progress->has_advanced |= progress->count == 0;
-    return decide_batch(plan, db, tasks, err);
+    decide_batch(plan, tasks);
+    return true;
 }
 
 /* Starts only a few, so that one large plan does not keep every other request from the workers. */
@@ -186,7 +161,7 @@ static void start_jobs(struct plan *plan, struct latch *latch)
     struct plan_progress *progress = plan->progress;
     size_t room = 2 * worker_pool_size(plan->reader.backend->workers);
 
-    for (size_t i = progress->taken; i < progress->count && room > 0; i++) {
+    for (size_t i = progress->taken; i < progress->looked_up && room > 0; i++) {
         struct candidate *candidate = &progress->candidates[i];
 
         if (candidate_needs_job(candidate)) {
@@ -202,7 +177,7 @@ static bool gives_file(const struct plan *plan, const struct candidate *candidat
     const struct extract *extract = &candidate->extract;
 
     if (candidate->decision != DECISION_EXTRACT)
-        return candidate->decision == DECISION_ORIGINAL;
+        return candidate->decision != DECISION_SKIP;
     return extract->rows > 0 &&
            stats_may_match(plan->progress->batch, &plan->reader.filter, extract->stats);
 }
@@ -224,7 +199,9 @@ static bool add_file(struct plan *plan, struct arena *arena, const struct candid
     struct planned_file *file = ARENA_PUSH(arena, plan->files, plan->count);
 
     *file = planned_file_of(arena, candidate);
-    if (plan->id_recipe && candidate->decision == DECISION_EXTRACT)
+    if (candidate->decision == DECISION_SPLICE)
+        counter_add(COUNTER_FILES_SPLICED, 1);
+    if (plan->id_recipe && candidate->decision != DECISION_ORIGINAL)
         file->extract_id = extract_key(progress->batch, plan->id_recipe, &candidate->task);
     if (progress->query.enough_rows) {
         progress->rows += file->rows;
@@ -277,9 +254,12 @@ bool plan_advance(struct plan *plan, struct caller *caller, struct latch *latch,
         }
 
         const struct candidate *candidate = &progress->candidates[progress->taken];
+        bool is_looked_up = progress->taken < progress->looked_up;
+        if ((!is_looked_up || candidate_needs_job(candidate)) && is_out_of_time(progress))
+            return end_page(plan, true, candidate->task.position);
+        if (!is_looked_up && !look_up_more(plan, &caller->db, err))
+            return false;
         if (candidate_needs_job(candidate)) {
-            if (is_out_of_time(progress))
-                return end_page(plan, true, candidate->task.position);
             start_jobs(plan, latch);
             return true;
         }

@@ -1,7 +1,7 @@
 /*
  * A plan lists the files that hold a reader's rows: those of one version or, for a *feed*, those
  * that came and went between two. It takes the walk's scan tasks a batch at a time as candidates
- * (candidate.h), has workers build the extracts that are missing, and lists the results.
+ * (candidate.h), has workers build the pieces and extracts that are missing, and lists the results.
  *
  * Invariants:
  *   1. Files are listed in the walk's order, whichever job ends first.
@@ -31,7 +31,7 @@ struct plan_query {
                                    const json_t *hints);
     const json_t *hints;
     int64_t enough_rows; /* unless it is 0, the plan may end once it has so many */
-    bool accepts_mappings, accepts_deletes;
+    struct file_terms terms;
     size_t page_size;            /* 0 for the whole plan */
     struct scan_cursor position; /* zeroed, or where the last page ended */
 };

@@ -22,12 +22,26 @@ static struct planned_file describe_original(struct arena *arena, const struct c
     return original;
 }
 
+static struct planned_file describe_spliced(struct arena *arena, const struct composed_file *file)
+{
+    return (struct planned_file){
+        .key = file->stored,
+        .splice = bytes_copy(arena, file->splice),
+        .ordinal = NOT_AN_ORIGINAL,
+        .size = file->size,
+        .rows = file->rows,
+        .deleted = bytes_copy(arena, file->deleted),
+    };
+}
+
 struct planned_file planned_file_of(struct arena *arena, const struct candidate *candidate)
 {
     const struct extract *extract = &candidate->extract;
 
     if (candidate->decision == DECISION_ORIGINAL)
         return describe_original(arena, candidate);
+    if (candidate->decision == DECISION_SPLICE)
+        return describe_spliced(arena, &candidate->composed);
     assert(candidate->decision == DECISION_EXTRACT && extract->is_built);
     return (struct planned_file){
         .key = extract->object,
@@ -55,7 +69,7 @@ bool planned_file_add_change(struct arena *arena, struct arena *scratch,
     struct position_list sources;
 
     file->is_deletion = task->position.change == CHANGE_DELETED;
-    if (candidate->decision == DECISION_ORIGINAL) {
+    if (candidate->decision != DECISION_EXTRACT) {
         add_run(arena, file, scan_task_version(task, slice), file->rows);
         return true;
     }

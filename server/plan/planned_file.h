@@ -13,11 +13,13 @@ enum { NOT_AN_ORIGINAL = -1 };
 
 struct planned_file {
     struct object_key key;
-    int64_t ordinal; /* or NOT_AN_ORIGINAL */
+    struct bytes splice; /* in place of the key, for a file that the daemon splices */
+    int64_t ordinal;     /* or NOT_AN_ORIGINAL */
     int64_t size, rows;
     const struct mapping *mapping; /* NULL unless the reader must apply it */
     struct bytes deleted;          /* a portable bitmap, if the reader must leave rows out */
-    struct digest extract_id;      /* of an extract: its key under the plan's `id_recipe` */
+    struct digest extract_id; /* unless it is an original: its key as an extract, under the plan's
+                                 `id_recipe` */
 
     /* Only a feed's files have these. */
     bool is_deletion;
@@ -25,7 +27,7 @@ struct planned_file {
     size_t run_count;
 };
 
-/* Describes a candidate that gets its original or an extract. The result lives in `arena`. */
+/* Describes a candidate that gets a file. The result lives in `arena`. */
 struct planned_file planned_file_of(struct arena *arena, const struct candidate *candidate);
 /* Adds what a feed says of that file. It fails only if an extract's record is damaged. */
 MUST_USE bool planned_file_add_change(struct arena *arena, struct arena *scratch,

@@ -1,31 +1,10 @@
 #include "plan/row_scan.h"
 
-#include "rows/json_lines.h"
-#include "rows/output.h"
+#include "plan/stage_part.h"
 #include "rows/scratch.h"
 #include "rows/select.h"
 
-enum { TASKS_AT_ONCE = 64, MAX_PARTS = 256 };
-
-static bool fail_too_large(struct error *err)
-{
-    return fail(err, ERR_TOO_LARGE,
-                "the rows take over %zu MiB; give a limit or a narrower filter, or ask for a plan",
-                READ_MAX_BYTES / MIB);
-}
-
-static bool keep_part(struct row_scan *scan, struct worker *worker, const char *file,
-                      struct error *err)
-{
-    struct bytes *part = ARENA_PUSH(scan->parts_arena, scan->parts, scan->part_count);
-
-    if (!scratch_take(worker, scan->parts_arena, file, part, err))
-        return false;
-    scan->part_bytes += part->size;
-    if (scan->part_bytes > READ_MAX_BYTES)
-        return fail_too_large(err);
-    return true;
-}
+enum { TASKS_AT_ONCE = 64 };
 
 /* Removes the rows that do not match from a row selection. */
 static bool narrow_selection(struct workspace workspace, const struct input *input,
@@ -54,13 +33,19 @@ static bool copy_rows(struct row_scan *scan, struct workspace workspace,
         .output = scratch_name(workspace.arena, "parquet"),
         .within.end = scan->rows_wanted,
     };
+    struct stage_needs needs = {.rows = &reader->wanted};
     int64_t written;
 
-    if (!scan_task_stage(workspace, reader->recipe.lineage, task, &input, err))
+    column_set_add_schema(workspace.arena, &needs.columns, scan->schema);
+    column_set_add_tested(workspace.arena, &needs.columns, &scan->filter);
+    column_set_add_tested(workspace.arena, &needs.columns, &reader->visibility.rows);
+    if (!scan_task_stage_part(workspace, reader->recipe.lineage, task, needs, &input, err))
         return false;
+    if (input.count == 0)
+        return true;
     if (!narrow_selection(workspace, &input, &reader->visibility.rows, &order.selection, err))
         return false;
-    input.schema = reader->recipe.schema;
+    input.schema = reader->shown;
     if (!narrow_selection(workspace, &input, &scan->filter, &order.selection, err))
         return false;
     if (order.selection.data && order.selection.size == 0) /* no row is left */
@@ -69,7 +54,8 @@ static bool copy_rows(struct row_scan *scan, struct workspace workspace,
     if (!rows_copy(workspace.worker, workspace.arena, &order, &written, err))
         return false;
     scan->rows_wanted -= written;
-    return written == 0 || keep_part(scan, workspace.worker, order.output, err);
+    return written == 0 || row_output_add(&scan->output, workspace.worker, workspace.arena,
+                                          order.output, written, err);
 }
 
 static bool read_next_task(struct job *job, struct worker *worker, struct arena *scratch,
@@ -91,70 +77,17 @@ static bool read_next_task(struct job *job, struct worker *worker, struct arena 
     return ok;
 }
 
-/* Writes the parts as one file, and forgets them. */
-static bool write_joined(struct row_scan *scan, struct worker *worker, struct arena *scratch,
-                         const char *output, struct error *err)
+static bool has_read_all(const struct row_scan *scan)
 {
-    struct source *sources = ARENA_ARRAY(scratch, struct source, scan->part_count);
-    const struct input input = {scan->schema, sources, scan->part_count};
-    const struct copy_spec order = {.input = &input, .output = output};
-    int64_t written;
-
-    for (size_t i = 0; i < scan->part_count; i++)
-        if (!scratch_give(worker, scratch, scan->parts[i], &sources[i].file, err))
-            return false;
-    arena_reset(scan->parts_arena);
-    scan->part_count = 0;
-    scan->part_bytes = 0;
-    return rows_copy(worker, scratch, &order, &written, err);
+    return scan->rows_wanted == 0 || scan->next_task == scan->task_count;
 }
 
-static bool join_parts(struct job *job, struct worker *worker, struct arena *scratch,
+static bool write_part(struct job *job, struct worker *worker, struct arena *scratch,
                        struct error *err)
 {
     struct row_scan *scan = CONTAINER_OF(job, struct row_scan, job);
-    const char *joined = scratch_name(scratch, "parquet");
 
-    if (!write_joined(scan, worker, scratch, joined, err))
-        return false;
-    return keep_part(scan, worker, joined, err);
-}
-
-static bool keep_as_parquet(struct row_scan *scan, struct worker *worker, struct arena *scratch,
-                            const char *joined, struct error *err)
-{
-    if (!output_finish(worker, scratch, joined, scan->schema, err))
-        return false;
-    return keep_part(scan, worker, joined, err);
-}
-
-static bool keep_as_json(struct row_scan *scan, struct worker *worker, struct arena *scratch,
-                         const char *joined, struct error *err)
-{
-    const char *lines = scratch_name(scratch, "ndjson");
-
-    if (!output_check(worker, scratch, joined, scan->schema, err))
-        return false;
-    if (!rows_write_json(worker, scratch, &INPUT_OF(scan->schema, joined), lines, READ_MAX_BYTES,
-                         err))
-        return err->code == ERR_TOO_LARGE ? fail_too_large(err) : false;
-    return keep_part(scan, worker, lines, err);
-}
-
-static bool write_result(struct job *job, struct worker *worker, struct arena *scratch,
-                         struct error *err)
-{
-    struct row_scan *scan = CONTAINER_OF(job, struct row_scan, job);
-    const char *joined = scratch_name(scratch, "parquet");
-
-    if (!write_joined(scan, worker, scratch, joined, err))
-        return false;
-
-    bool ok = scan->as_json ? keep_as_json(scan, worker, scratch, joined, err)
-                            : keep_as_parquet(scan, worker, scratch, joined, err);
-    if (ok)
-        scan->result = scan->parts[0];
-    return ok;
+    return row_output_write(&scan->output, worker, scratch, has_read_all(scan), err);
 }
 
 /* Walks on until there is a scan task to read, unless no more rows are wanted or to be had. */
@@ -175,11 +108,9 @@ static void choose_next_job(struct row_scan *scan)
 {
     struct job *job = &scan->job;
 
-    job->bytes = (int64_t)scan->part_bytes;
-    if (scan->rows_wanted == 0 || scan->next_task == scan->task_count) {
-        job->run = write_result;
-    } else if (scan->part_count == MAX_PARTS) {
-        job->run = join_parts;
+    if (has_read_all(scan) || row_output_has_batch(&scan->output)) {
+        job->run = write_part;
+        job->bytes = (int64_t)scan->output.find_bytes;
     } else {
         job->run = read_next_task;
         job->bytes = scan_task_bytes(&scan->tasks[scan->next_task]);
@@ -187,19 +118,24 @@ static void choose_next_job(struct row_scan *scan)
 }
 
 bool row_scan_advance(struct row_scan *scan, struct caller *caller, struct latch *latch,
-                      struct error *err)
+                      struct byte_run *part, bool *is_done, struct error *err)
 {
     const struct plan_reader *reader = &scan->plan.reader;
+    bool has_part = scan->job.run == write_part;
 
     *err = scan->job.error;
     if (err->code)
         return false;
-    scan->is_done = scan->job.run == write_result;
-    if (scan->is_done)
+    scan->job.run = NULL;
+    *part = has_part ? scan->output.part : (struct byte_run){0};
+    *is_done = has_part && has_read_all(scan) && row_output_is_empty(&scan->output);
+    if (part->size > 0 || *is_done)
         return true;
-    if (!scan->parts_arena) {
-        scan->parts_arena = arena_child(caller->arena);
+
+    if (!scan->batch) {
         scan->batch = arena_child(caller->arena);
+        scan->output.arena = arena_child(caller->arena);
+        scan->output.schema = scan->schema;
     }
     if (!find_next_task(scan, &caller->db, err))
         return false;

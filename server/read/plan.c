@@ -25,7 +25,8 @@ bool read_plan(struct read_context *context, struct planning *planning, struct e
         stable_ids_prepare(caller->arena, plan);
     planning->context = context;
     planning->stage = PLANNING_UNDER_WAY;
-    planning->schema = plan->reader.recipe.schema;
+    planning->schema = plan->reader.shown;
+    planning->narrowed = plan->reader.narrowed;
     planning->version = plan->snapshot.version;
     planning->schema_version = plan->snapshot.schema_version;
     planning->is_head = plan->snapshot.is_head;
@@ -110,7 +111,7 @@ void planning_write_id(const struct planning *planning, size_t file, struct buf 
 void planning_write_url(const struct planning *planning, size_t file, struct buf *out)
 {
     assert(file < planning->count);
-    url_sign(&planning->signer, URL_GET, planning->files[file].key, out);
+    url_write_get(&planning->signer, planning->files[file].key, planning->files[file].splice, out);
 }
 
 size_t planning_url_size(const struct planning *planning)
@@ -150,7 +151,10 @@ bool read_fresh_urls(struct caller *caller, const struct table *table, struct ur
     for (size_t i = 0; i < count; i++) {
         if (!file_id_open(sealer_of(caller, table), arena, &visibility, ids[i], &files[i], err))
             return fail_within(err, "files[%zu]", i);
-        fresh->urls[i] = url_for_get(arena, &signer, files[i].key);
+
+        struct bytes splice = files[i].splice.donor_count ? splice_encode(arena, &files[i].splice)
+                                                          : (struct bytes){0};
+        fresh->urls[i] = url_for_get(arena, &signer, files[i].key, splice);
     }
     return file_ids_keep(&caller->db, arena, table->lineage, files, count, err);
 }

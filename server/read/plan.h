@@ -31,6 +31,7 @@ struct planning {
     /* read_plan sets these. */
     enum planning_stage stage;
     const struct column *schema; /* as the caller's masks show it */
+    struct column_set narrowed;  /* its top-level columns that every file has */
     int64_t version;
     int32_t schema_version;
     bool is_head; /* no version was asked for */
@@ -56,7 +57,7 @@ MUST_USE bool read_plan_advance(struct planning *planning, struct error *err);
 /* These take a plan that is done. Nothing that they write needs escaping in JSON. */
 void planning_write_id(const struct planning *planning, size_t file, struct buf *out);
 void planning_write_url(const struct planning *planning, size_t file, struct buf *out);
-/* The length that each URL has. */
+/* The length that the URL of a stored file has. */
 size_t planning_url_size(const struct planning *planning);
 
 /* A cursor works only for the principal and the table that it was sealed for. */

@@ -24,8 +24,8 @@ bool read_rows(struct read_context *context, const struct rows_query *query,
     if (!plan_begin(context->backend, caller, &files, &scan->plan, err))
         return false;
     scan->rows_wanted = query->limit;
-    scan->as_json = query->as_json;
-    scan->schema = scan->plan.reader.recipe.schema;
+    scan->output.as_json = query->as_json;
+    scan->schema = scan->plan.reader.shown;
     scan->filter = PREDICATE_TRUE;
     return predicate_narrow(caller->arena, scan->schema, query->filter, false, &scan->filter, err);
 }
@@ -62,13 +62,7 @@ bool read_rows_advance(struct row_reader *reader, struct rows_result *result, st
 {
     struct row_scan *scan = &reader->scan;
 
-    if (!row_scan_advance(scan, reader->context->caller, reader->context->latch, err))
-        return false;
-    /* Until it is done, a worker may be writing to the scan. */
-    *result = (struct rows_result){.is_done = scan->is_done};
-    if (result->is_done) {
-        result->version = scan->plan.snapshot.version;
-        result->file = scan->result;
-    }
-    return true;
+    result->version = scan->plan.snapshot.version;
+    return row_scan_advance(scan, reader->context->caller, reader->context->latch, &result->part,
+                            &result->is_done, err);
 }

@@ -2,12 +2,13 @@
  * The rows that match a filter, and that the caller may see, as one file. It takes `select`.
  * read/context.h has the common rules.
  *
- * Call read_rows and, for fewer columns, read_rows_select. Then call read_rows_advance, and wait on
- * the latch after each call, until the result is done.
+ * Call read_rows and, for fewer columns, read_rows_select. Then call read_rows_advance until the
+ * result is done. After each call, send the part that it gave, or else wait on the latch.
  */
 #ifndef TARN_READ_ROWS_H
 #define TARN_READ_ROWS_H
 
+#include "base/files.h"
 #include "metadata/history.h"
 #include "read/context.h"
 
@@ -20,9 +21,9 @@ struct rows_query {
 };
 
 struct rows_result {
-    bool is_done; /* the rest is set only then */
     int64_t version;
-    struct bytes file;
+    struct byte_run part; /* the file's next bytes, if any are ready; valid until the next call */
+    bool is_done;         /* no more will come */
 };
 
 struct row_reader;

@@ -16,10 +16,20 @@ bool url_signer_for(const struct caller *caller, struct url_terms terms, int64_t
     return url_signer_begin(terms.store, caller->arena, signer, err);
 }
 
-const char *url_for_get(struct arena *arena, const struct url_signer *signer, struct object_key key)
+void url_write_get(const struct url_signer *signer, struct object_key key, struct bytes splice,
+                   struct buf *out)
+{
+    if (splice.size > 0)
+        url_sign_splice(signer, splice, out);
+    else
+        url_sign(signer, URL_GET, key, out);
+}
+
+const char *url_for_get(struct arena *arena, const struct url_signer *signer, struct object_key key,
+                        struct bytes splice)
 {
     struct buf url = {.arena = arena};
 
-    url_sign(signer, URL_GET, key, &url);
+    url_write_get(signer, key, splice, &url);
     return buf_string(&url);
 }

@@ -8,7 +8,10 @@
 /* The URLs end by `limit`, and with the caller's token if that was replaced. */
 MUST_USE bool url_signer_for(const struct caller *caller, struct url_terms terms, int64_t limit,
                              struct url_signer *signer, struct error *err);
-const char *url_for_get(struct arena *arena, const struct url_signer *signer,
-                        struct object_key key);
+/* The URL is for the splice if there is one, and else for the object. */
+void url_write_get(const struct url_signer *signer, struct object_key key, struct bytes splice,
+                   struct buf *out);
+const char *url_for_get(struct arena *arena, const struct url_signer *signer, struct object_key key,
+                        struct bytes splice);
 
 #endif

@@ -69,7 +69,7 @@ bool stable_ids_make(struct caller *caller, const struct plan *plan, const char 
         struct buf id = {.arena = caller->arena};
 
         if (file.ordinal == NOT_AN_ORIGINAL)
-            file.key = *extract_names++;
+            file = (struct planned_file){.key = *extract_names++, .ordinal = NOT_AN_ORIGINAL};
         file_id_write(sealer, &plan->reader.visibility, &file, &id);
         (*ids)[i] = buf_string(&id);
     }

@@ -3,8 +3,8 @@
  * version's files by id and checkpoints a position in that order, so an id that changed would make
  * a stream skip some rows and repeat others.
  *
- * An id is therefore sealed under a key that is never rotated, and an extract's is made from what
- * it holds, not from the object that holds it today. No call takes such an id back.
+ * An id is therefore sealed under a key that is never rotated, and that of an extract or a
+ * spliced file is made from what it holds, not from today's objects. No call takes such an id back.
  */
 #ifndef TARN_READ_STABLE_IDS_H
 #define TARN_READ_STABLE_IDS_H

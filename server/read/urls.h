@@ -3,6 +3,8 @@
 #define TARN_READ_URLS_H
 
 #include "access/caller.h"
+#include "objects/spliced.h"
+#include "read/context.h"
 #include "store/store.h"
 
 /* What a door gives to an entry point that signs URLs. */
@@ -13,13 +15,24 @@ struct url_terms {
 };
 
 struct served_file {
-    struct object_key key;
-    int fd; /* open for as long as the caller's arena */
+    struct digest tag; /* no file with other bytes has the same */
     int64_t size;
+
+    /* The rest is private. */
+    const struct backend *backend;
+    const struct spliced_object *spliced; /* or NULL */
+    int fd;
+    int64_t part_size;
 };
 
-/* Opens what a URL that leads to the daemon stands for. Its token is the only credential. */
-MUST_USE bool read_signed_file(const struct caller *caller, const struct store *store,
-                               const char *token, struct served_file *file, struct error *err);
+/*
+ * Opens what a URL that leads to the daemon stands for, for as long as the caller's arena. Its
+ * token is the only credential.
+ */
+MUST_USE bool read_signed_file(const struct read_context *context, const char *token,
+                               struct served_file *file, struct error *err);
+/* Gives the next part of the bytes from `*offset` to `end`, and moves `*offset` past it. */
+MUST_USE bool read_file_part(struct served_file *file, struct arena *arena, int64_t *offset,
+                             int64_t end, struct byte_runs *runs, struct error *err);
 
 #endif

@@ -19,11 +19,9 @@ static const char *groups_query(struct arena *arena, const struct input *input,
                                 struct group_search search)
 {
     const char *value = sql_column(arena, search.column);
-    const struct column *top = search.column;
+    const struct column *top = column_top(search.column);
     struct buf sql = {.arena = arena};
 
-    while (top->parent->parent)
-        top = top->parent;
     buf_printf(&sql,
                "SELECT concat_ws(',', string_agg(start || ',' || (start + size), ',')"
                " FILTER (size >= %" PRId64 " AND %s IS NOT NULL)",

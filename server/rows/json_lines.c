@@ -94,7 +94,7 @@ static void write_json(struct buf *sql, const char *value, const struct column *
 
 /* It adds up the size first, since a small Parquet file can hold more text than the disk does. */
 bool rows_write_json(struct worker *worker, struct arena *arena, const struct input *input,
-                     const char *output, int64_t limit, struct error *err)
+                     struct row_range range, const char *output, int64_t limit, struct error *err)
 {
     struct buf lines = {.arena = arena};
     const char *cell;
@@ -104,7 +104,9 @@ bool rows_write_json(struct worker *worker, struct arena *arena, const struct in
     write_object(&lines, NULL, input->schema);
     buf_text(&lines, "::VARCHAR || chr(10)) AS line");
     sql_from_columns(&lines, input);
-    buf_byte(&lines, ')');
+    buf_printf(&lines,
+               " WHERE " SQL_ROW_NUMBER " >= %" PRId64 " AND " SQL_ROW_NUMBER " < %" PRId64 ")",
+               range.start, range.end);
 
     const char *sum = arena_printf(arena, "SELECT coalesce(sum(octet_length(line)), 0) FROM %s",
                                    buf_string(&lines));

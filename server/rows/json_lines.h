@@ -5,8 +5,9 @@
 #include "rows/sql.h"
 #include "rows/worker.h"
 
-/* ERR_TOO_LARGE, with nothing written, if they take more than `limit` bytes. */
+/* ERR_TOO_LARGE, with nothing written, if the rows in the range take more than `limit` bytes. */
 MUST_USE bool rows_write_json(struct worker *worker, struct arena *arena, const struct input *input,
-                              const char *output, int64_t limit, struct error *err);
+                              struct row_range range, const char *output, int64_t limit,
+                              struct error *err);
 
 #endif

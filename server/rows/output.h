@@ -7,11 +7,31 @@
 #define TARN_ROWS_OUTPUT_H
 
 #include "expr/column.h"
+#include "parquet/regroup.h"
 #include "rows/worker.h"
 
-/* ERR_WORKER_FAILED unless the file has exactly the schema's types, in its order. */
-MUST_USE bool output_check(const struct worker *worker, struct arena *arena, const char *file,
-                           const struct column *schema, struct error *err);
+/*
+ * Maps the file, and binds its fields to the schema's columns. ERR_WORKER_FAILED unless it has
+ * exactly the schema's types, in its order.
+ */
+MUST_USE bool output_read(const struct worker *worker, struct arena *arena, const char *file,
+                          const struct column *schema, struct written_file *written,
+                          struct error *err);
+/* The same for its bytes. */
+MUST_USE bool output_parse(struct arena *arena, struct bytes bytes, const struct column *schema,
+                           struct written_file *written, struct error *err);
+
+struct regroup_spec {
+    struct regroup_format format;
+    struct group_sizes sizes;
+};
+
+/* Writes the file again in the worker's directory, as parquet/regroup.h says, and gives its name.
+ */
+MUST_USE bool output_regroup(const struct worker *worker, struct arena *arena,
+                             const struct written_file *written, const struct regroup_spec *spec,
+                             const char **name, struct error *err);
+
 /* Checks the file, and names its columns in place. The worker must not read it afterwards. */
 MUST_USE bool output_finish(const struct worker *worker, struct arena *arena, const char *file,
                             const struct column *schema, struct error *err);

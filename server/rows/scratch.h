@@ -7,6 +7,7 @@
 #define TARN_ROWS_SCRATCH_H
 
 #include "base/bytes.h"
+#include "base/files.h"
 #include "rows/worker.h"
 
 /* A new name, like "17.parquet". */
@@ -17,5 +18,8 @@ MUST_USE bool scratch_give(const struct worker *worker, struct arena *arena, str
 /* Maps a file that the worker wrote, and removes its name. The bytes last as long as `holder`. */
 MUST_USE bool scratch_take(const struct worker *worker, struct arena *holder, const char *name,
                            struct bytes *content, struct error *err);
+/* The same, but it gives the open file. */
+MUST_USE bool scratch_take_run(const struct worker *worker, struct arena *holder, const char *name,
+                               struct byte_run *run, struct error *err);
 
 #endif

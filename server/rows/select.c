@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "base/row_selection.h"
 #include "rows/scratch.h"
 
 #define IS_SELECTED "get_bit(getvariable('selection'), input." SQL_ROW_NUMBER "::INTEGER) = 1"
@@ -128,17 +129,49 @@ bool rows_copy(struct worker *worker, struct arena *arena, const struct copy_spe
     select_output(&sql, order);
     /* A row group is built in memory, so wide rows need a limit in bytes. */
     buf_printf(&sql,
-               ") TO '%s' (FORMAT parquet, PARQUET_VERSION V1, COMPRESSION snappy,"
+               ") TO '%s' (FORMAT parquet, PARQUET_VERSION V1, COMPRESSION %s,"
                " ROW_GROUP_SIZE_BYTES '64MB')",
-               order->output);
+               order->output,
+               order->is_draft ? "uncompressed, WRITE_BLOOM_FILTER false" : "snappy");
     return run_for_count(worker, &sql, rows, err);
 }
 
+/* Takes one line off the front. False at the end, or if it is no number. */
+static bool take_number(struct bytes *lines, int64_t *number)
+{
+    size_t size = 0;
+
+    for (*number = 0; size < MIN(lines->size, 18) && isdigit(lines->data[size]); size++)
+        *number = *number * 10 + lines->data[size] - '0';
+    if (size == 0 || size == lines->size || lines->data[size] != '\n')
+        return false;
+    *lines = bytes_skip(*lines, size + 1);
+    return true;
+}
+
+/* Each row must come once: a file with more rows than it claims would number them wrongly. */
+static bool parse_order(struct arena *arena, struct bytes lines, int64_t total, int64_t count,
+                        uint32_t *numbers)
+{
+    uint8_t *seen = arena_alloc(arena, howmany((size_t)total, 8));
+    int64_t number;
+
+    for (int64_t i = 0; i < count; i++) {
+        if (!take_number(&lines, &number) || number >= MIN(total, UINT32_MAX) ||
+            row_selection_take(seen, number))
+            return false;
+        row_selection_set(seen, number);
+        numbers[i] = (uint32_t)number;
+    }
+    return lines.size == 0;
+}
+
 bool rows_order(struct worker *worker, struct arena *arena, const struct copy_spec *order,
-                struct bytes *numbers, struct error *err)
+                int64_t count, uint32_t **numbers, struct error *err)
 {
     const char *output = scratch_name(arena, "csv");
     struct buf sql = {.arena = arena};
+    struct bytes lines;
     int64_t written;
 
     if (!give_selection(worker, order->selection, &sql, err))
@@ -146,20 +179,12 @@ bool rows_order(struct worker *worker, struct arena *arena, const struct copy_sp
     buf_text(&sql, "COPY (SELECT " SQL_ROW_NUMBER);
     write_from(&sql, order);
     buf_printf(&sql, ") TO '%s' (FORMAT csv, HEADER false)", output);
-    return run_for_count(worker, &sql, &written, err) &&
-           scratch_take(worker, arena, output, numbers, err);
-}
-
-bool rows_order_next(struct bytes *numbers, int64_t *number)
-{
-    size_t size = 0;
-
-    for (*number = 0; size < MIN(numbers->size, 18) && isdigit(numbers->data[size]); size++)
-        *number = *number * 10 + numbers->data[size] - '0';
-    if (size == 0 || size == numbers->size || numbers->data[size] != '\n')
+    if (!run_for_count(worker, &sql, &written, err) ||
+        !scratch_take(worker, arena, output, &lines, err))
         return false;
-    *numbers = bytes_skip(*numbers, size + 1);
-    return true;
+    *numbers = ARENA_ARRAY(arena, uint32_t, (size_t)count);
+    return parse_order(arena, lines, input_rows(order->input), count, *numbers) ||
+           fail(err, ERR_UNREADABLE_FILE, "it does not hold the rows that its footer counts");
 }
 
 bool rows_count_repeats(struct worker *worker, struct arena *arena, const struct input *input,

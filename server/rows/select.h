@@ -25,6 +25,7 @@ struct copy_spec {
     const char *output;         /* a name in the worker's directory */
     struct row_range within;    /* unless it is empty, only this range of the sorted rows */
     bool blanks;                /* rows outside the selection are kept too, as NULLs */
+    bool is_draft;              /* it will be regrouped, so it need not be compressed */
     const struct column **sort_by;
     size_t sort_count;
 };
@@ -35,11 +36,10 @@ struct copy_spec {
  */
 MUST_USE bool rows_copy(struct worker *worker, struct arena *arena, const struct copy_spec *order,
                         int64_t *rows, struct error *err);
-/* The numbers of the rows that rows_copy would write, in its order, for rows_order_next. */
+/* Gives the numbers of the `count` rows that rows_copy would write, in its order. */
 MUST_USE bool rows_order(struct worker *worker, struct arena *arena, const struct copy_spec *order,
-                         struct bytes *numbers, struct error *err);
-/* Takes one number off the front. False at the end, or if the text is malformed. */
-bool rows_order_next(struct bytes *numbers, int64_t *number);
+                         int64_t count, uint32_t **numbers, struct error *err);
+
 /* How many rows repeat an earlier one. */
 MUST_USE bool rows_count_repeats(struct worker *worker, struct arena *arena,
                                  const struct input *input, int64_t *repeats, struct error *err);

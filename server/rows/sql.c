@@ -61,13 +61,41 @@ void sql_from_fields(struct buf *sql, const struct source *source)
     read_file(sql, source, mapping_stored_count(source->mapping));
 }
 
+/* How many rows have been left out before a staged one. `*staged` counts those of earlier ranges.
+ */
+static void write_skipped(struct buf *sql, const struct row_range *ranges, size_t count,
+                          int64_t *staged)
+{
+    size_t half = count / 2;
+
+    if (count == 1) {
+        buf_printf(sql, "%lld", (long long)(ranges->start - *staged));
+        *staged += ranges->end - ranges->start;
+        return;
+    }
+
+    int64_t middle = *staged;
+    for (size_t i = 0; i < half; i++)
+        middle += ranges[i].end - ranges[i].start;
+    buf_printf(sql, "CASE WHEN file_row_number < %lld THEN ", (long long)middle);
+    write_skipped(sql, ranges, half, staged);
+    buf_text(sql, " ELSE ");
+    write_skipped(sql, ranges + half, count - half, staged);
+    buf_text(sql, " END");
+}
+
 static void select_source(struct buf *sql, const struct column *schema, const struct source *source,
                           int64_t first_row)
 {
     const struct field *root = source->mapping;
 
-    buf_printf(sql, "SELECT %s + %lld AS " SQL_ROW_NUMBER,
-               is_inline(source) ? "line_number - 1" : "file_row_number", (long long)first_row);
+    buf_printf(sql, "SELECT %s + %lld", is_inline(source) ? "line_number - 1" : "file_row_number",
+               (long long)first_row);
+    if (source->ranges) {
+        buf_text(sql, " + ");
+        write_skipped(sql, source->ranges, source->range_count, &(int64_t){0});
+    }
+    buf_text(sql, " AS " SQL_ROW_NUMBER);
     for (size_t i = 0; i < schema->count; i++) {
         const struct column *column = &schema->children[i];
         const struct field *field = root ? mapping_child(root, column) : NULL;

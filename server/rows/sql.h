@@ -5,6 +5,7 @@
 #ifndef TARN_ROWS_SQL_H
 #define TARN_ROWS_SQL_H
 
+#include "base/row_set.h"
 #include "parquet/mapping.h"
 #include "rows/sql_names.h"
 #include "rows/sql_predicate.h"
@@ -17,6 +18,9 @@ struct source {
     const char *file;
     const struct field *mapping; /* NULL if the worker wrote it, in the schema's own form */
     int64_t rows;
+    /* NULL, or the only rows that have been staged. They keep the numbers that they had. */
+    const struct row_range *ranges;
+    size_t range_count;
 };
 
 /* Files, read one after the other as a schema's rows. */

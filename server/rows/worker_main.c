@@ -17,6 +17,8 @@
 #include "rows/protocol.h"
 #include "rows/worker_functions.h"
 
+#define SPILL_EARLY "debug_force_external"
+
 static _Noreturn void give_up(const char *what)
 {
     fprintf(stderr, WORKER_PROGRAM ": %s\n", what);
@@ -84,7 +86,8 @@ static const char *setup_script(struct arena *arena, long mebibytes)
                    "SET enable_external_file_cache = false; SET temp_directory = 'spill';"
                    "SET allowed_directories = [");
     buf_quoted(&sql, '\'', directory);
-    buf_text(&sql, "]; SET enable_external_access = false; SET lock_configuration = true");
+    buf_text(&sql, "]; SET allowed_configs = ['" SPILL_EARLY "'];"
+                   "SET enable_external_access = false; SET lock_configuration = true");
     return buf_string(&sql);
 }
 
@@ -148,10 +151,29 @@ static enum worker_status classify(duckdb_result *result)
     }
 }
 
+/*
+ * A sort that nearly fills the memory leaves none for merging its runs, and fails where a larger
+ * one would have spilled. Spilling from the start is slower, so it is only the second try.
+ */
+static bool run_query(duckdb_connection connection, const char *sql, duckdb_result *result)
+{
+    if (duckdb_query(connection, sql, result) == DuckDBSuccess)
+        return true;
+    if (classify(result) != WORKER_OUT_OF_MEMORY ||
+        duckdb_query(connection, "SET " SPILL_EARLY " = true", NULL) != DuckDBSuccess)
+        return false;
+    duckdb_destroy_result(result);
+
+    bool ok = duckdb_query(connection, sql, result) == DuckDBSuccess;
+    if (ok && duckdb_query(connection, "RESET " SPILL_EARLY, NULL) != DuckDBSuccess)
+        give_up("cannot reset a setting");
+    return ok;
+}
+
 static void answer(duckdb_connection connection, const char *sql)
 {
     duckdb_result result;
-    bool ok = duckdb_query(connection, sql, &result) == DuckDBSuccess;
+    bool ok = run_query(connection, sql, &result);
     char *cell = ok ? duckdb_value_varchar(&result, 0, 0) : NULL;
 
     printf("%c%s%c", ok ? WORKER_OK : classify(&result), cell ? cell : "", '\0');

@@ -81,6 +81,16 @@ struct bytes stats_seek(struct bytes packed, struct bytes *rest, int column)
     return (struct bytes){packed.data, 0};
 }
 
+bool stats_have_one_value(struct column_stats stats)
+{
+    unsigned flags = stats.flags & ~(unsigned)STATS_BYTES;
+
+    /* A bound that may have been cut short cannot tell one value from the next. */
+    if (flags == (STATS_VALUES | STATS_BOUNDED))
+        return value_compare(stats.min, stats.max) == 0 && stats.min.bytes.size < STATS_BOUND_BYTES;
+    return flags == STATS_NULLS;
+}
+
 struct range stats_range(struct arena *arena, struct column_stats stats)
 {
     if (!(stats.flags & STATS_BOUNDED))
@@ -156,10 +166,9 @@ static bool convert_bound(struct value *value, struct type from, struct type to)
     return more_digits >= 0;
 }
 
-static struct column_stats stats_of_claims(const struct field *field, struct type type,
-                                           bool nullable)
+struct column_stats stats_of_claims(const struct claims *claims, struct type field_type,
+                                    struct type type, bool nullable)
 {
-    const struct claims *claims = &field->claims;
     struct column_stats stats = {.min = claims->min, .max = claims->max};
 
     if (claims->nulls > 0 || (nullable && claims->nulls_unknown))
@@ -167,12 +176,11 @@ static struct column_stats stats_of_claims(const struct field *field, struct typ
     if (claims->nulls == claims->values && !claims->nulls_unknown)
         return (struct column_stats){stats.flags};
     stats.flags |= STATS_VALUES;
-    if (type_family(field->type) == FAMILY_FLOAT && (claims->nans > 0 || claims->nans_unknown))
+    if (type_family(field_type) == FAMILY_FLOAT && (claims->nans > 0 || claims->nans_unknown))
         stats.flags |= STATS_NANS;
     if (!claims->has_bounds || claims->unbounded)
         return stats;
-    if (convert_bound(&stats.min, field->type, type) &&
-        convert_bound(&stats.max, field->type, type))
+    if (convert_bound(&stats.min, field_type, type) && convert_bound(&stats.max, field_type, type))
         stats.flags |= STATS_BOUNDED | (claims->max_is_prefix ? STATS_MAX_IS_PREFIX : 0);
     return stats;
 }
@@ -193,7 +201,8 @@ static void add_claims(struct buf *packed, const struct field *parent, const str
         else if (column->type.kind == TYPE_STRUCT)
             add_claims(packed, field, column, nullable);
         else if (!type_is_nested(column->type))
-            stats_add(packed, column, stats_of_claims(field, column->type, nullable));
+            stats_add(packed, column,
+                      stats_of_claims(&field->claims, field->type, column->type, nullable));
     }
 }
 

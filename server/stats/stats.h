@@ -48,6 +48,8 @@ struct column_stats stats_find(struct bytes packed, int column);
  * columns takes linear time.
  */
 struct bytes stats_seek(struct bytes packed, struct bytes *rest, int column);
+/* Whether all rows are known to have the same value, or all to be NULL. */
+bool stats_have_one_value(struct column_stats stats);
 /* Where the column's values lie, NaN aside. */
 struct range stats_range(struct arena *arena, struct column_stats stats);
 /* Where NaN lies among the values of a float column. */
@@ -58,6 +60,9 @@ void stats_add_absent(struct buf *packed, const struct field *mapping, const str
 /* Widens statistics, which start zeroed, so that they allow a value. */
 void stats_take_in(struct column_stats *stats, struct constant constant, struct type type);
 
+/* A field's claims, in its column's type. `nullable` says whether it or a parent may be NULL. */
+struct column_stats stats_of_claims(const struct claims *claims, struct type field_type,
+                                    struct type type, bool nullable);
 /*
  * The claims of a footer that has been bound to `schema`, in the schema's types. They are empty if
  * its writer is not trusted, which has maintenance measure the file.

@@ -31,10 +31,11 @@ struct bucket_request {
     const struct payload *payload; /* or NULL */
     const char *permission;        /* what a refusal tells the operator to grant */
     enum stall_timeout timeout;
-    bool writes_once; /* it is sent with If-None-Match: * */
-    bool wants_xml;   /* a success without a whole XML document is a failure */
-    bool is_cleanup;  /* it is tried just once, even if the thread's activity is cancelled */
-    const int *into;  /* a file for a successful reply's body, or NULL */
+    bool writes_once;    /* it is sent with If-None-Match: * */
+    bool wants_xml;      /* a success without a whole XML document is a failure */
+    bool is_cleanup;     /* it is tried just once, even if the thread's activity is cancelled */
+    const int *into;     /* a file for a successful reply's body, or NULL */
+    int64_t into_offset; /* where in that file the body goes */
 
     /* bucket_call sets these. */
     bool was_repeated; /* an earlier try may have done the work */

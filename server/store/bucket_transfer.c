@@ -69,9 +69,9 @@ static size_t receive(char *data, size_t size, size_t count, void *argument)
     struct bytes bytes = {(const uint8_t *)data, size * count};
 
     curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &reply->status);
-    if (reply->status == 206 && reply->body.size == 0)
+    if (!into && reply->status == 206 && reply->body.size == 0)
         reserve_body(transfer->curl, &reply->body);
-    if (!into || reply->status != 200)
+    if (!into || (reply->status != 200 && reply->status != 206))
         buf_add(&reply->body, bytes);
     else if (!fd_write_all(*into, bytes))
         transfer->local_errno = errno;
@@ -210,9 +210,9 @@ static bool sign(const struct bucket *bucket, const struct bucket_request *reque
 }
 
 /* An earlier try may have written part of the body. */
-static bool empty_file(int fd)
+static bool rewind_file(int fd, int64_t offset)
 {
-    return ftruncate(fd, 0) == 0 && lseek(fd, 0, SEEK_SET) == 0;
+    return ftruncate(fd, offset) == 0 && lseek(fd, offset, SEEK_SET) == offset;
 }
 
 bool bucket_transfer(struct bucket *bucket, struct arena *arena, struct bucket_request *request,
@@ -224,7 +224,7 @@ bool bucket_transfer(struct bucket *bucket, struct arena *arena, struct bucket_r
     request->reply = (struct bucket_reply){.body.arena = arena};
     if (!activity_check(activity, err) || !sign(bucket, request, &url, err))
         return false;
-    if (request->into && !empty_file(*request->into))
+    if (request->into && !rewind_file(*request->into, request->into_offset))
         return fail_errno(err, "cannot write a scratch file");
 
     struct transfer transfer = {.request = request,

@@ -85,6 +85,12 @@ struct store_driver {
                      size_t limit, struct bytes *tail, int64_t *size, struct error *err);
     /* Copies the object into an empty file, which the caller closes. */
     bool (*get_into)(const struct store *store, struct object_key key, int fd, struct error *err);
+    /*
+     * Appends a range of the object to a file, or as much of it as the object has. A store that
+     * sets serve_get needs none.
+     */
+    bool (*get_range)(const struct store *store, struct object_range range, int fd,
+                      struct error *err);
     /* Calls listing_add for every entry below the store's location, in any order. */
     bool (*list)(const struct store *store, const struct listing *listing, struct error *err);
 

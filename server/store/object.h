@@ -11,6 +11,11 @@ struct object_key {
     uint8_t bytes[16];
 };
 
+struct object_range {
+    struct object_key key;
+    int64_t offset, size;
+};
+
 /* A multipart upload. Its parts are numbered from 1. */
 struct parts {
     int32_t count;  /* 0 for an object that is written in one PUT */

@@ -101,6 +101,7 @@ const struct store_driver s3_driver = {
     .join = s3_join,
     .get_tail = s3_get_tail,
     .get_into = s3_get_into,
+    .get_range = s3_get_range,
     .list = s3_list,
     .remove = s3_delete,
     .read_marker = s3_read_marker,

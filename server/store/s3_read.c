@@ -1,6 +1,9 @@
 #include "store/s3_read.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "store/bucket_call.h"
@@ -41,6 +44,20 @@ bool s3_get_into(const struct store *store, struct object_key key, int fd, struc
 
     request.into = &fd;
     return bucket_call_for_status(bucket_of(store), &request, err);
+}
+
+bool s3_get_range(const struct store *store, struct object_range range, int fd, struct error *err)
+{
+    struct key_text name = key_text(range.key);
+    struct bucket_request request = read_request(name.hex);
+    char header[64];
+
+    snprintf(header, sizeof(header), "Range: bytes=%" PRId64 "-%" PRId64, range.offset,
+             range.offset + range.size - 1);
+    request.header = header;
+    request.into = &fd;
+    request.into_offset = lseek(fd, 0, SEEK_END);
+    return bucket_call_for_status(bucket_of(store), &request, err) || err->code == ERR_BAD_RANGE;
 }
 
 bool s3_read_marker(const struct store *store, struct arena *arena, struct bytes *text,

@@ -89,7 +89,7 @@ bool store_get_tail(const struct store *store, struct arena *arena, struct objec
 bool store_get_file(const struct store *store, struct object_key key, const char *path,
                     struct error *err)
 {
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int fd = file_create(path);
 
     if (fd < 0)
         return fail_errno(err, "cannot write a scratch file");

@@ -38,6 +38,14 @@ void url_sign(const struct url_signer *signer, enum url_method method, struct ob
         presigner->sign_put(presigner, key, out);
 }
 
+void url_sign_splice(const struct url_signer *signer, struct bytes splice, struct buf *out)
+{
+    const struct url_grant grant = {.expires_at = signer->expires_at, .method = URL_GET};
+
+    buf_texts(out, TEXTS(signer->origin, URL_PATH));
+    seal_both(signer->keys, scope, BYTES_OF(grant), splice, out);
+}
+
 void url_sign_part(const struct url_signer *signer, struct object_key key, struct parts parts,
                    int part, struct buf *out)
 {
@@ -63,9 +71,10 @@ bool url_writes_once(const struct url_signer *signer, struct parts parts)
 }
 
 bool url_open(struct arena *arena, const struct seal_keys *keys, const char *token,
-              enum url_method method, struct url_grant *grant, struct error *err)
+              enum url_method method, struct url_grant *grant, struct bytes *splice,
+              struct error *err)
 {
-    if (!unseal_into(arena, keys, scope, token, grant, sizeof(*grant)))
+    if (!unseal_head(arena, keys, scope, token, grant, sizeof(*grant), splice))
         return fail(err, ERR_INVALID_URL, "the URL's signature is not valid");
     if (grant->method != method)
         return fail(err, ERR_INVALID_URL, "the URL is signed only for %s",

@@ -27,10 +27,12 @@ MUST_USE bool url_signer_begin(const struct store *store, struct arena *arena,
                                struct url_signer *signer, struct error *err);
 void url_sign(const struct url_signer *signer, enum url_method method, struct object_key key,
               struct buf *out);
+/* A spliced file's URL always leads to the daemon, and carries the splice. */
+void url_sign_splice(const struct url_signer *signer, struct bytes splice, struct buf *out);
 /* The URL is for a PUT. */
 void url_sign_part(const struct url_signer *signer, struct object_key key, struct parts parts,
                    int part, struct buf *out);
-/* The length that all of its GET URLs have. */
+/* The length that all of its GET URLs for stored objects have. */
 size_t url_size(const struct url_signer *signer, struct arena *arena);
 /* Whether a PUT must carry If-None-Match: *. S3 takes no such header for a part. */
 bool url_writes_once(const struct url_signer *signer, struct parts parts);
@@ -43,8 +45,9 @@ struct url_grant {
     enum url_method method;
 };
 
-/* `token` is what follows URL_PATH. */
+/* `token` is what follows URL_PATH. `splice` is empty unless the URL is a spliced file's. */
 MUST_USE bool url_open(struct arena *arena, const struct seal_keys *keys, const char *token,
-                       enum url_method method, struct url_grant *grant, struct error *err);
+                       enum url_method method, struct url_grant *grant, struct bytes *splice,
+                       struct error *err);
 
 #endif

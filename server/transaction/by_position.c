@@ -6,6 +6,7 @@
 #include "metadata/edits.h"
 #include "metadata/files.h"
 #include "plan/ids.h"
+#include "plan/origins.h"
 #include "transaction/follow.h"
 
 /* The rows that a request names in one file. */
@@ -143,6 +144,21 @@ static bool select_in_extract(struct step *step, struct object_key object,
     return true;
 }
 
+static bool select_in_splice(struct step *step, const struct splice *splice,
+                             struct positions positions, struct position_list *rows,
+                             struct error *err)
+{
+    struct row_set traced;
+
+    if (!check_within(positions, splice_rows(splice), err))
+        return false;
+    if (!splice_trace(step->tx->draft->writer->backend, &step->caller->db, step->arena, splice,
+                      positions.set, &traced, err))
+        return false;
+    position_list_add(step->arena, rows, splice->ordinal, traced);
+    return true;
+}
+
 static bool select_in_file(struct step *step, json_t *json, const struct visibility *visibility,
                            struct position_list *rows, struct error *err)
 {
@@ -169,6 +185,8 @@ static bool select_in_file(struct step *step, json_t *json, const struct visibil
         return false;
     if (!file_id_open(sealer, step->arena, visibility, id, &file_id, err))
         return false;
+    if (file_id.splice.donor_count > 0)
+        return select_in_splice(step, &file_id.splice, positions, rows, err);
     if (file_id.ordinal == NOT_AN_ORIGINAL)
         return select_in_extract(step, file_id.key, positions, rows, err);
     position_list_add(step->arena, rows, file_id.ordinal, positions.set);

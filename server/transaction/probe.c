@@ -21,16 +21,25 @@ static bool stage_held(struct workspace workspace, const struct held_rows *held,
     return scratch_give(workspace.worker, workspace.arena, held->bytes, &source->file, err);
 }
 
-/* The file is staged anyway, and once it is measured the next erase need not read it. */
-static bool measure_for_erase(const struct search_job *job, struct workspace workspace,
-                              const struct input *input, struct error *err)
+/* An erase must read the file anyway, and once it is measured the next need not. */
+static bool should_measure(const struct search *search, const struct scan_task *task)
 {
-    const struct file *file = &job->task->slices->file;
+    const struct file *file = &task->slices->file;
 
-    if (!search_needs_proof(job->search) || file->is_measured || !file->added)
-        return true;
-    return scan_task_measure(workspace, job->search->working->table.lineage, job->task, input, NULL,
-                             err);
+    return search_needs_proof(search) && !file->is_measured && file->added;
+}
+
+static const struct stage_needs *needs_of(struct arena *arena, const struct search *search)
+{
+    struct stage_needs *needs = ARENA_NEW(arena, struct stage_needs);
+
+    needs->rows = &search->rows;
+    column_set_add_tested(arena, &needs->columns, &search->rows);
+    if (search->keys)
+        column_set_add_schema(arena, &needs->columns, search->keys->schema);
+    if (search->values)
+        column_set_add_schema(arena, &needs->columns, search->working->table.schema->root);
+    return needs;
 }
 
 static bool find_rows(struct search_job *job, struct workspace workspace, struct input *input,
@@ -42,7 +51,12 @@ static bool find_rows(struct search_job *job, struct workspace workspace, struct
     const struct input *keys;
     struct bytes selection;
 
-    if (!measure_for_erase(job, workspace, input, err))
+    if (input->count == 0) {
+        probe->found.count = 0;
+        return true;
+    }
+    if (!job->needs &&
+        !scan_task_measure(workspace, search->working->table.lineage, job->task, input, NULL, err))
         return false;
     if (!stage_held(workspace, search->keys, &keys, err))
         return false;
@@ -81,6 +95,7 @@ bool probe_tasks(const struct search *search, struct arena *arena, const struct 
                  size_t count, struct probe **probes, struct error *err)
 {
     size_t round_size = 2 * worker_pool_size(search->tx->draft->writer->backend->workers);
+    const struct stage_needs *needs = needs_of(arena, search);
     size_t done = 0, next = 0;
 
     *probes = ARENA_ARRAY(arena, struct probe, count);
@@ -90,6 +105,7 @@ bool probe_tasks(const struct search *search, struct arena *arena, const struct 
 
             probe->job =
                 (struct search_job){.work = find_rows, .search = search, .task = &tasks[next]};
+            probe->job.needs = should_measure(search, &tasks[next]) ? NULL : needs;
             probe->found = tasks[next];
             if (probe_needs_scan(search, arena, &tasks[next])) {
                 search_job_start(&probe->job, arena);

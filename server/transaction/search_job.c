@@ -11,8 +11,10 @@ static bool run(struct job *generic, struct worker *worker, struct arena *scratc
     const struct workspace workspace = {
         .backend = backend, .worker = worker, .db = &db, .arena = scratch};
 
-    bool ok = scan_task_stage(workspace, table->lineage, job->task, &input, err) &&
-              job->work(job, workspace, &input, err);
+    bool ok = job->needs ? scan_task_stage_part(workspace, table->lineage, job->task, *job->needs,
+                                                &input, err)
+                         : scan_task_stage(workspace, table->lineage, job->task, &input, err);
+    ok = ok && job->work(job, workspace, &input, err);
     if (!ok)
         scan_task_report(&db, table->lineage, job->task, err);
     db_release(&db);

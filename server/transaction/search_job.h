@@ -2,6 +2,7 @@
 #ifndef TARN_TRANSACTION_SEARCH_JOB_H
 #define TARN_TRANSACTION_SEARCH_JOB_H
 
+#include "plan/stage_part.h"
 #include "transaction/search.h"
 
 /* Embed it in a struct that has room for the job's results. */
@@ -11,6 +12,8 @@ struct search_job {
                  struct error *err);
     const struct search *search;
     const struct scan_task *task;
+
+    const struct stage_needs *needs; /* NULL, or all that `work` reads: see plan/stage_part.h */
 
     struct arena *results; /* for what must outlast the job */
     struct job job;

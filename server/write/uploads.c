@@ -199,7 +199,8 @@ bool write_reread_uploads(struct caller *caller, const struct table *table, stru
     readable->sizes = ARENA_ARRAY(caller->arena, int64_t, count);
     readable->expires_at = signer.expires_at;
     for (size_t i = 0; i < count; i++) {
-        readable->urls[i] = url_for_get(caller->arena, &signer, calls[i].upload.key);
+        readable->urls[i] =
+            url_for_get(caller->arena, &signer, calls[i].upload.key, (struct bytes){0});
         readable->sizes[i] = calls[i].size;
     }
     return true;
@@ -208,16 +209,18 @@ bool write_reread_uploads(struct caller *caller, const struct table *table, stru
 bool write_check_upload_url(const struct caller *caller, const char *token, struct error *err)
 {
     struct url_grant grant;
+    struct bytes splice;
 
-    return url_open(caller->arena, &caller->secrets.seal, token, URL_PUT, &grant, err);
+    return url_open(caller->arena, &caller->secrets.seal, token, URL_PUT, &grant, &splice, err);
 }
 
 bool write_put_upload(const struct caller *caller, const struct store *store, const char *token,
                       struct bytes content, struct error *err)
 {
     struct url_grant grant;
+    struct bytes splice;
 
-    if (!url_open(caller->arena, &caller->secrets.seal, token, URL_PUT, &grant, err))
+    if (!url_open(caller->arena, &caller->secrets.seal, token, URL_PUT, &grant, &splice, err))
         return false;
     if (content.size == 0) /* it would use the URL up */
         return fail(err, ERR_INVALID_REQUEST, "the PUT has no body");

@@ -2,12 +2,15 @@
 -- is a relation, a namespace, or 0 for the catalog, and its privileges are bits.
 
 -- What a principal holds on a relation, on a namespace (relation 0) or on the catalog (both 0). Its
--- one row is a set, as is current_stamp's, so that the planner inlines it.
+-- one row is a set, as is current_stamp's, so that the planner inlines it. Each role is a probe of the
+-- key: given `= ANY`, the planner would go through the grants of all of a table's tenants.
 CREATE FUNCTION granted(p principals, on_namespace integer, on_relation integer)
 RETURNS SETOF integer STABLE LANGUAGE sql AS $$
-    SELECT coalesce(bit_or(privileges), 0) FROM grants
-    WHERE p.dropped_at IS NULL AND scope_id IN (0, on_namespace, on_relation)
-      AND role_key = ANY (p.role_keys)
+    SELECT coalesce(bit_or(privileges), 0)
+    FROM (SELECT unnest(p.role_keys)) own (key), LATERAL (
+        SELECT privileges FROM grants
+        WHERE scope_id IN (0, on_namespace, on_relation) AND role_key = own.key OFFSET 0) found
+    WHERE p.dropped_at IS NULL
 $$;
 
 -- What `granted` gives, for a principal with hundreds of roles. That looks each role up, and a

@@ -17,6 +17,7 @@ import edges
 import listing
 import overheads
 import plans
+import tenants
 import uploads
 from client import unique
 from daemon import ROOT
@@ -30,6 +31,9 @@ PARTS = {
     "listing": listing.on_both_stores,
     "tables": overheads.many_tables,
     "restricted": plans.restricted,
+    "tenants": tenants.fresh_files,
+    "settled": tenants.settled_table,
+    "masks": tenants.masks_and_downloads,
     "filters": edges.long_filters,
     "columns": edges.many_columns,
     "crowd": crowds.delete_among_plans,

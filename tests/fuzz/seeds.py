@@ -57,6 +57,25 @@ def footers():
         yield parquet({"d": flat["d"]}, compression=codec, data_page_version=page, **split)
 
 
+def pages():
+    """Uncompressed, so that a change of a byte reaches the levels and the values."""
+    data = {
+        "k": [n // 9 for n in range(30)],
+        "b": [n % 3 == 0 or None for n in range(30)],
+        "s": [["a" * 70, "b", None][n % 3] for n in range(30)],
+        "f": [float("nan"), -0.0, 1.5] * 10,
+        "d": pa.array(range(30), pa.decimal128(9, 2)),
+        "l": [[{"a": n}] * (n % 3) for n in range(30)],
+    }
+    for version in ("1.0", "2.0"):
+        for has_dictionary in (False, True):
+            options = {"data_page_version": version, "use_dictionary": has_dictionary}
+            yield parquet(
+                data, compression="none", store_schema=False, row_group_size=20, **options
+            )
+    yield from footers()
+
+
 def tokens():
     for algorithm in ("RS256", "ES256"):
         key = SigningKey(algorithm)
@@ -67,6 +86,7 @@ def tokens():
 
 def main(root):
     seeds = {"footer": footers(), "filter": FILTERS, "tokens": tokens(), "rows": ROWS + BITMAPS}
+    seeds["splice"] = pages()
     for target, inputs in seeds.items():
         (root / target).mkdir(parents=True, exist_ok=True)
         for n, seed in enumerate(inputs):

@@ -19,6 +19,9 @@ from tarn._writers import has_right_bounds
 
 _TAIL_BYTES = 64 * 1024  # what Arrow reads first
 _GAP_BYTES = 8 * 1024  # cheaper to fetch than to ask again
+# Row groups are read together up to either limit, since each tenant may have a tiny one.
+_RUN_ROWS, _RUN_BYTES = 32 * 1024, 8 * 2**20
+_RUN_GAP_BYTES = 128 * 1024
 
 
 def _leaf_count(kind: pa.DataType) -> int:
@@ -113,38 +116,52 @@ class PlannedFile:
         except (pa.ArrowException, ValueError, TypeError):  # a bound that was cut short, say
             return None
 
-    def groups(self, predicate: Json) -> Iterator[tuple[int, int]]:
-        """The row groups that may match, each with the position of its first row."""
-        first, is_trusted = 0, has_right_bounds(self.metadata.created_by or "")
-        for group in range(self.metadata.num_row_groups):
-            rows = self.metadata.row_group(group).num_rows
-            bounds_of = functools.partial(self._bounds, group)
-            if rows and (not is_trusted or may_match(predicate, bounds_of)):
-                yield group, first
-            first += rows
+    def groups(self, predicate: Json) -> Iterator[tuple[range, int]]:
+        """Runs of row groups that may match, each with the position of its first row."""
+        is_trusted = has_right_bounds(self.metadata.created_by or "")
+        run, run_first, run_bytes, first = range(0), 0, 0, 0
+        for number in range(self.metadata.num_row_groups):
+            group = self.metadata.row_group(number)
+            bounds_of = functools.partial(self._bounds, number)
+            end, size = first + group.num_rows, group.total_byte_size
+            if end > first and (not is_trusted or may_match(predicate, bounds_of)):
+                has_room = end - run_first <= _RUN_ROWS and run_bytes + size <= _RUN_BYTES
+                if run and not (run.stop == number and has_room):
+                    yield run, run_first
+                    run = range(0)
+                if not run:
+                    run, run_first, run_bytes = range(number, number), first, 0
+                run, run_bytes = range(run.start, number + 1), run_bytes + size
+            first = end
+        if run:
+            yield run, run_first
 
-    def _fetch_chunks(self, group: int, names: list[str]) -> dict[int, bytes]:
+    def _fetch_chunks(self, groups: range, names: list[str]) -> dict[int, bytes]:
         spans: list[list[int]] = []
         [tail_start] = self.tail
-        for leaf in sorted(leaf for name in names for leaf in self.leaves[name]):
-            chunk = self.metadata.row_group(group).column(leaf)
+        leaves = sorted(leaf for name in names for leaf in self.leaves[name])
+        gap = _GAP_BYTES if len(groups) == 1 else _RUN_GAP_BYTES
+        for group, leaf in itertools.product(map(self.metadata.row_group, groups), leaves):
+            chunk = group.column(leaf)
             start = min(chunk.dictionary_page_offset or self.size, chunk.data_page_offset)
             end = start + chunk.total_compressed_size
-            if spans and 0 <= start - spans[-1][1] <= _GAP_BYTES:
+            if spans and 0 <= start - spans[-1][1] <= gap:
                 spans[-1][1] = end
             elif start < tail_start:
                 spans.append([start, end])
         return self.tail | {start: self.fetch(start, end) for start, end in spans}
 
-    def _batches(self, group: int, columns: list[Json]) -> Iterator[pa.RecordBatch]:
+    def _batches(self, groups: range, columns: list[Json]) -> Iterator[pa.RecordBatch]:
         """What the file has of these columns, under its own names."""
         fields = (field_for(column, self.fields) for column in columns)
         names = [field["name"] for field in fields if field and field["name"] in self.leaves]
-        blocks = self._fetch_chunks(group, names)
+        blocks = self._fetch_chunks(groups, names)
 
         def decode(int96_unit: str) -> Iterator[pa.RecordBatch]:
             opened = self._open(blocks, self.metadata, int96_unit)
-            yield from opened.iter_batches(row_groups=[group], columns=names, use_threads=False)
+            yield from opened.iter_batches(
+                row_groups=list(groups), columns=names, use_threads=False
+            )
 
         units = units_of(self.fields, columns)
         if len(units) < 2:
@@ -153,10 +170,10 @@ class PlannedFile:
         return (merged(micros, nanos, self.fields, columns) for micros, nanos in pairs)
 
     def read(
-        self, group: int, first: int, columns: list[Json]
+        self, groups: range, first: int, columns: list[Json]
     ) -> Iterator[tuple[pa.RecordBatch, list[pa.Array]]]:
-        """The group's live rows, each batch with its rows' changes and versions if in a feed."""
-        for found in self._batches(group, columns):
+        """The groups' live rows, each batch with its rows' changes and versions if in a feed."""
+        for found in self._batches(groups, columns):
             arrays = conform_members(found, columns, self.fields)
             batch = pa.RecordBatch.from_arrays(arrays, schema=arrow_schema(columns))
             live = BitMap(range(first, first + len(found))) - self.deleted

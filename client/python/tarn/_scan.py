@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 import pyarrow as pa
 
 from tarn._file import PlannedFile
-from tarn._http import Connection, Json
+from tarn._http import Connection, Json, TarnError
 from tarn._predicate import columns_named, matches
 from tarn._types import arrow_schema, fold
 
@@ -22,9 +22,10 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_ACCEPT = ["mappings", "deletes", "predicate"]
 _PAGE_SIZE = 256
 _FEED_COLUMNS = {"_change": pa.string(), "_version": pa.int64()}
-_AHEAD = 4  # row groups in memory, and files that have been opened
+_AHEAD = 4  # runs of row groups in memory, and files that have been opened
 
 
 def ahead(
@@ -63,14 +64,25 @@ class Scan:
         if isinstance(columns, str) or (columns is not None and not columns):
             raise ValueError("columns is a list of one or more names")
         self._connection, self._path, self._verb, self._limit = connection, path, verb, limit
-        request |= {"accept": ["mappings", "deletes", "predicate"], "page_size": _PAGE_SIZE}
-        self._first_page = connection.call("POST", f"{path}/{verb}", request)
+        self._first_page = self._plan(request | {"page_size": _PAGE_SIZE}, columns)
         self._names = [self._column(name)["name"] for name in columns or self._all_names()]
         self._extras = [self._unused(name) for name in _FEED_COLUMNS] if verb == "changes" else []
         self.version: int = self._first_page["version"]
         self.schema: pa.Schema = arrow_schema([self._column(name) for name in self._names])
         for name, kind in zip(self._extras, _FEED_COLUMNS.values(), strict=False):
             self.schema = self.schema.append(pa.field(name, kind))
+
+    def _plan(self, request: Json, columns: Sequence[str] | None) -> Json:
+        """Naming the columns spares the server the masks of the others."""
+        path = f"{self._path}/{self._verb}"
+        if columns:
+            narrowed = {"accept": [*_ACCEPT, "narrowed"], "columns": list(columns)}
+            try:
+                return self._connection.call("POST", path, request | narrowed)
+            except TarnError as error:
+                if error.code != "invalid_request":  # the whole plan shows which name is wrong
+                    raise
+        return self._connection.call("POST", path, request | {"accept": _ACCEPT})
 
     def _unused(self, name: str) -> str:
         return self._unused(f"_{name}") if name in self._names else name
@@ -108,7 +120,7 @@ class Scan:
             chosen = pa.RecordBatch.from_arrays([arrays[name] for name in names], schema=schema)
             return chosen if predicate == {"all": []} else chosen.filter(matches(predicate, batch))
 
-        def read(work: tuple[PlannedFile, int, int]) -> list[pa.RecordBatch]:
+        def read(work: tuple[PlannedFile, range, int]) -> list[pa.RecordBatch]:
             batches = itertools.starmap(select, work[0].read(work[1], work[2], columns))
             return [batch for batch in batches if len(batch)]
 

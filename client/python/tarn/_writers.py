@@ -8,6 +8,7 @@ _TRUSTED = {
     "parquet-mr version ": (1, 10),
     "parquet-mr-trino version ": (430, 0),
     "DuckDB version v": (1, 5),
+    "Tarn version ": (1, 0),
 }
 _OUR_TRINO_PLUGIN = "parquet-mr-trino version tarn "
 _RELEASE = re.compile(r"(\D+)(\d{1,9})(?:\.(\d{1,9}))?(\.0-)?")

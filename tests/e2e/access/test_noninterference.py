@@ -164,7 +164,7 @@ def test_hidden_rows_and_masked_values_change_nothing_that_a_principal_gets(prog
                 assert one == other
         assert "content" not in str(blind)
         assert {status for _, status, _ in seeing[0]} >= {200, 400, 403, 409}
-        assert len([row for file in seeing[0][0][2]["files"] for row in file["content"]]) == 11
+        assert sum(file["rows"] for file in seeing[0][0][2]["files"]) == 11
 
         for catalog in catalogs:
             audit = catalog.admin.send("GET", "/v1/audit?page_size=10000").text

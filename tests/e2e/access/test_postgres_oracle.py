@@ -11,6 +11,7 @@ import pyarrow as pa
 import pytest
 
 from client import Client, unique
+from maintenance import EAGER, Site, compact
 from model import COMPARISONS, quote
 
 # Each column's type in Tarn, in PostgreSQL and in Arrow, and its values.
@@ -135,6 +136,7 @@ class Both:
         )
         seen = sorted(id for (id,) in execute(f"SELECT id FROM {self.name}"))
         assert sorted(table.values("id")) == seen
+        assert sorted(row["id"] for row in table.rows(accept=["deletes"])) == seen
 
         rows = self.new_rows(2)
         response = self.send(table, rows)
@@ -152,20 +154,35 @@ class Both:
         return len(seen), response.ok
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("TARN_TEST_SEEDS", "3"))))
-def test_policies_admit_the_rows_that_postgresqls_do(seed, admin, make_table, database):
+TYPES = {"id": "int64"} | {name: column[0] for name, column in COLUMNS.items()}
+SEEDS = range(int(os.environ.get("TARN_TEST_SEEDS", "3")))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_policies_admit_the_rows_that_postgresqls_do(seed, make_table, database):
+    hold_against_postgresql(seed, make_table(TYPES), database, lambda _: None)
+
+
+def test_so_they_do_in_files_that_were_compacted_for_these_or_earlier_policies(program, tmp_path):
+    with Site(program, tmp_path, *EAGER) as site, site.daemon.connect() as database:
+        for seed in SEEDS:
+            hold_against_postgresql(seed, site.paused_table(TYPES), database, compact)
+
+
+def hold_against_postgresql(seed, table, database, maintain):
     database.execute("SET search_path = public")
-    table = make_table({"id": "int64"} | {name: column[0] for name, column in COLUMNS.items()})
-    both = Both(Random(seed), admin, table, database)
+    both = Both(Random(seed), table.client, table, database)
     for _ in range(8):
         rows = both.new_rows(5)
         both.insert(rows)
         assert both.send(table, rows).ok
 
     outcomes = []
-    for _ in range(7):
+    for turn in range(7):
         for number in both.random.sample(range(4), 3):
             both.put_policy(f"p{number}")
+        if turn % 2:
+            maintain(table)
         outcomes += [both.compare(*user) for user in both.users]
     assert sorted(table.values("id")) == sorted(
         id for (id,) in database.execute(f"SELECT id FROM {both.name}")

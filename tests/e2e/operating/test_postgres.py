@@ -58,7 +58,7 @@ def test_a_slow_extract_outlasts_the_databases_timeouts(program, postgres, name,
     with Site(program, tmp_path, *options, maintains=False) as site:
         table = site.table()
         table.append({"n": [1, 2]})
-        table.policy("n = attr('n')")
+        table.policy("n >= attr('n') AND n <= attr('n') OR n > 5000")
         first, second = (site.admin.principal(table.name, n=n) for n in (1, 2))
         assert values(table.by(first)) == [1]
         workers = site.daemon.children("tarn-worker")

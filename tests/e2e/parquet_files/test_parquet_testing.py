@@ -16,7 +16,7 @@ def all_rows(table, **options):
 
 
 @pytest.mark.parametrize("name", [name for name in FILES if name not in UNSUPPORTED])
-def test_a_file_reads_back_equal_directly_and_through_an_extract(admin, unborn, name):
+def test_a_file_reads_back_equal_as_it_is_spliced_and_patched(admin, unborn, name):
     data = (FOLDER / name).read_bytes()
     expected = rows(pq.read_table(FOLDER / name))
 
@@ -25,17 +25,22 @@ def test_a_file_reads_back_equal_directly_and_through_an_extract(admin, unborn, 
     originals = [admin.download(file) for file in unborn.plan(accept=["mappings"])["files"]]
     assert (originals == [data]) == bool(expected and name not in ALWAYS_EXTRACTED)
 
-    # A table that spells one name in another case can serve the file only through an extract.
+    # A table that spells one name in another case cannot serve the file as it is.
     columns = unborn.describe()["columns"]
     old = columns[0]["name"]
     new = columns[0]["name"] = old.swapcase()
     twin = admin.create(f"{unborn.name}_twin", columns, verify="full")
     twin.append(data)
     twin.policy(f'"{new}" IS NULL OR "{new}" IS NOT NULL')
-    built = admin.metric("tarn_extracts_built_total")
-    found = all_rows(twin.by(admin.principal(twin.name)))
-    assert found == [{new if k == old else k: v for k, v in row.items()} for row in expected]
-    assert admin.metric("tarn_extracts_built_total") == built + bool(expected)
+    reader = twin.by(admin.principal(twin.name))
+    expected = [{new if k == old else k: v for k, v in row.items()} for row in expected]
+    assert all_rows(reader) == expected
+    assert data not in [admin.download(file) for file in reader.plan()["files"]]
+
+    if expected:
+        [file] = twin.plan()["files"]
+        twin.do("delete", files=[{"id": file["id"], "positions": [0]}])
+        assert all_rows(reader) == expected[1:]
 
 
 @pytest.mark.parametrize("name", [name for name in FILES if name in UNSUPPORTED])

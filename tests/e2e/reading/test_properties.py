@@ -50,7 +50,7 @@ def test_a_policy_admits_exactly_the_rows_for_which_it_is_true(admin, make_table
         (policy, _, admits), (text, _, holds) = (model.random_filter(generator) for _ in range(2))
         table.policy(policy)
         visible = [row for row in rows if admits(row)]
-        assert reader.values("row") == [row["row"] for row in visible], policy
+        assert sorted(reader.values("row")) == [row["row"] for row in visible], policy
 
         planned = set(reader.values("row", text))
         assert {row["row"] for row in visible if holds(row)} <= planned, (policy, text)

@@ -1,13 +1,19 @@
 """GET T/rows gives exactly the matching rows, as Parquet or as NDJSON."""
 
+import io
 from random import Random
 
+import pyarrow.parquet as pq
 import pytest
+import requests
 
 import model
 from client import refused
+from daemon import wait_until
+from maintenance import Site
 from row_reads import get, lines, read
 from tables import every_type, parquet, rows
+from usage import memory_cap
 
 
 def test_a_filter_gives_just_the_rows_that_sql_says(make_table):
@@ -80,14 +86,77 @@ def test_many_files_come_as_one(admin, numbers):
     assert read(numbers)["n"].to_pylist() == list(range(300))
 
 
-@pytest.mark.once
-def test_past_its_size_it_is_an_error_and_never_short(make_table):
-    table = make_table({"b": "binary"})
-    table.append(parquet({"b": [Random(n).randbytes(2**20) for n in range(70)]}))
-    refused(get(table), 413, "too_large", "64 MiB", "limit")
-    assert read(table, limit=40).num_rows == 40
+@pytest.fixture
+def large(make_table):
+    """Five files of 20 MiB. The last has a NULL, so a worker gives it another shape."""
+    table = make_table({"n": "int64", "b": "binary"})
+    for first in range(0, 100, 20):
+        numbers = range(first, first + 20)
+        table.append({"n": numbers, "b": [blob(n) for n in numbers]})
+    return table
 
-    table = make_table({"s": "string"})
-    table.append({"s": ["x" * 1000] * 70_000})
-    assert read(table).num_rows == 70_000
-    refused(get(table, format="ndjson"), 413, "too_large", "64 MiB")
+
+def blob(n):
+    return None if n == 99 else Random(n).randbytes(2**20)
+
+
+def stream(table, **query):
+    headers = {"Authorization": f"Bearer {table.client.token}"}
+    url = f"{table.client.url}{table.path}/rows"
+    return table.client.session.get(url, params=query, headers=headers, stream=True)
+
+
+def test_a_large_result_is_streamed_as_one_file(large):
+    response = get(large)
+    assert response.headers["Transfer-Encoding"] == "chunked"
+    found = pq.read_table(io.BytesIO(response.content))
+    assert found.to_pydict() == {"n": list(range(100)), "b": [blob(n) for n in range(100)]}
+    assert read(large, limit=40)["n"].to_pylist() == list(range(40))
+    assert "Content-Length" in get(large, limit=2).headers, "on the same connection"
+
+
+def test_a_stream_to_a_client_of_http_1_0_ends_with_the_connection(daemon, connect, large):
+    head = f"GET {large.path}/rows HTTP/1.0\r\nAuthorization: Bearer {daemon.token}\r\n\r\n"
+    head, _, body = connect(daemon, head.encode()).makefile("rb").read().partition(b"\r\n\r\n")
+    assert b"chunked" not in head
+    assert pq.read_table(io.BytesIO(body), columns=["n"]).num_rows == 100
+
+
+@pytest.mark.once
+def test_text_far_larger_than_its_file_is_streamed_in_bounded_memory(program, tmp_path):
+    with Site(program, tmp_path, maintains=False) as site:
+        table = site.table({"n": "int64", "s": "string"})
+        table.append({"n": range(300_000), "s": ["x" * 1000] * 300_000})
+        assert read(table, limit=1).num_rows == 1
+        with memory_cap(site.daemon, 100):
+            lines = stream(table, format="ndjson").iter_lines(2**20)
+            assert [int(line[5 : line.index(b",")]) for line in lines] == list(range(300_000))
+
+
+def test_a_stream_waits_for_its_client_and_breaks_off_with_its_access(admin, large):
+    reader = admin.principal(large.name)
+    before = admin.metric("tarn_worker_input_bytes_total")
+    response = stream(large.by(reader))
+    wait_until(lambda: admin.requests(principal=reader.name, state="replying"), "the client's turn")
+    assert admin.metric("tarn_worker_input_bytes_total") - before < 25 * 2**20
+
+    admin.revoke(reader.name, large.name, "select")
+    with pytest.raises(requests.RequestException):
+        assert not response.content, "it must not look whole"
+
+
+def test_a_worker_gets_only_the_columns_and_row_groups_that_it_needs(admin, make_table):
+    table = make_table({"n": "int64", "b": "binary"})
+    data = {"n": range(40), "b": [Random(n).randbytes(10_000) for n in range(40)]}
+    table.append(parquet(data, row_group_size=4))
+
+    def given(work):
+        before = admin.metric("tarn_worker_input_bytes_total")
+        return work(), admin.metric("tarn_worker_input_bytes_total") - before
+
+    found, size = given(lambda: read(table, columns="n", filter="n > 37")["n"].to_pylist())
+    assert (found, size < 5000) == ([38, 39], True)
+    found, size = given(lambda: table.do("delete", filter="n < 8 OR n BETWEEN 12 AND 35"))
+    assert (found["rows_deleted"], size < 5000) == (32, True)
+    found, size = given(lambda: read(table, filter="n <> 9")["n"].to_pylist())
+    assert (found, 80_000 < size < 90_000) == ([8, 10, 11, 36, 37, 38, 39], True)

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.once
 
 @pytest.fixture
 def table(own_daemon):
-    """Two originals, and extracts of a file with a deleted row and of inline rows."""
+    """Two originals, a file spliced without a deleted row, and an extract of inline rows."""
     admin = Client(own_daemon.url, own_daemon.token)
     space = admin.call("POST", "/v1/namespaces", {"name": unique("space")})["name"]
     table = admin.create(f"{space}.t", {"n": "int64"})
@@ -85,9 +85,11 @@ def test_ids_are_alike_and_each_readers_own(table):
 
 
 def test_the_first_releases_ids_are_kept(own_daemon, table):
-    """They were those of a plan, and its extracts had these keys."""
+    """They were those of a plan, and its extracts had these keys. A stored splice is like one."""
     rotate(table)
-    released = planned_ids(table)
+    with own_daemon.twin("--store-spliced-files") as storing:
+        planned = table.by(table.client.at(storing)).plan()["files"]
+    released, sizes = [file["id"] for file in planned], [file["size"] for file in planned]
     with own_daemon.connect() as database:
         [(relation, file_set)] = database.execute(
             "SELECT id, file_set_id FROM tables ORDER BY id DESC LIMIT 1"
@@ -95,8 +97,9 @@ def test_the_first_releases_ids_are_kept(own_daemon, table):
         every_row = sha256(b"0 0 0 0 0 0 0 0;").digest()
         recipe = sha256(relation.to_bytes(4, sys.byteorder) + every_row + b"1 int64 n\n").digest()
         rekeyed = database.execute(
-            "UPDATE extracts SET key = sha256(%s || sources) WHERE file_set_id = %s",
-            [recipe, file_set],
+            "UPDATE extracts SET key = sha256(%s || sources)"
+            " WHERE file_set_id = %s AND size = ANY (%s)",
+            [recipe, file_set, sizes],
         )
         assert rekeyed.rowcount == 2
         migrate_sharing_again(database)

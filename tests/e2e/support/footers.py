@@ -42,6 +42,10 @@ def _read(source, kind):
     return folded >> 1 ^ -(folded & 1)
 
 
+def read_struct(source):
+    return _read(source, STRUCT)
+
+
 def _varint(number):
     return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
 

@@ -233,14 +233,14 @@ def test_a_lost_reply_is_recovered_by_its_key(admin, daemon, numbers, database):
     assert numbers.values("n") == [1]
 
 
-def test_an_extract_is_built_once_however_many_ask(admin, either, numbers, threads):
+def test_a_piece_is_built_once_however_many_ask(admin, either, numbers, threads):
     numbers.append({"n": list(range(200_000))})
     numbers.policy("n < 100000")
     reader = admin.principal(numbers.name)
 
     def built():
-        """By the scan that ends each build, since one that lost a race would not be recorded."""
-        return sum(either(n).metric("tarn_files_scanned_total") for n in range(2))
+        """By the bytes that each build reads, since one that lost a race would not be recorded."""
+        return sum(either(n).metric("tarn_worker_input_bytes_total") for n in range(2))
 
     def plan(n):
         client = either(n)
@@ -249,4 +249,4 @@ def test_an_extract_is_built_once_however_many_ask(admin, either, numbers, threa
 
     before = built()
     assert len(set(threads.map(plan, range(12)))) == 1
-    assert built() == before + 1
+    assert (built() - before) / numbers.describe()["bytes"] == pytest.approx(1, abs=0.01)

@@ -12,6 +12,9 @@ public final class RemoteFile {
   /** A smaller read fetches this much, since footers and indexes are read in crumbs. */
   private static final int BLOCK_BYTES = 64 * 1024;
 
+  /** Blocks grow to this while reads follow each other, as they do through small row groups. */
+  private static final int MAX_BLOCK_BYTES = 2 << 20;
+
   private final Tarn tarn;
   private final long size;
   private final Supplier<JsonNode> signed;
@@ -53,13 +56,18 @@ public final class RemoteFile {
         fetch(position, target, offset, length);
         return;
       }
-      byte[] fresh = new byte[(int) Math.min(BLOCK_BYTES, size())];
+      byte[] fresh = new byte[(int) Math.min(nextBlockBytes(position), size())];
       long start = Math.min(position, size() - fresh.length);
       fetch(start, fresh, 0, fresh.length);
       block = fresh;
       blockStart = start;
     }
     System.arraycopy(block, (int) (position - blockStart), target, offset, length);
+  }
+
+  private int nextBlockBytes(long position) {
+    boolean follows = position > blockStart && position < blockStart + block.length + BLOCK_BYTES;
+    return Math.max(follows ? Math.min(2 * block.length, MAX_BLOCK_BYTES) : 0, BLOCK_BYTES);
   }
 
   private void fetch(long position, byte[] target, int offset, int length) {

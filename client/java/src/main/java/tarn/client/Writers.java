@@ -17,7 +17,8 @@ public final class Writers {
           new Writer("parquet-cpp-arrow version ", 12, 0),
           new Writer("parquet-mr version ", 1, 10),
           new Writer("parquet-mr-trino version ", 430, 0),
-          new Writer("DuckDB version v", 1, 5));
+          new Writer("DuckDB version v", 1, 5),
+          new Writer("Tarn version ", 1, 0));
   private static final String OUR_PLUGIN = "parquet-mr-trino version tarn ";
   private static final Pattern VERSION = Pattern.compile("(\\d{1,9})(?:\\.(\\d{1,9})(\\.0-)?)?");
 

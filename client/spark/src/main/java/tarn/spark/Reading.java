@@ -33,7 +33,7 @@ record Reading(Tarn tarn, String table, Column columns, StructType schema, int b
         SQLConf.get().parquetVectorizedReaderBatchSize());
   }
 
-  /** Files as they were written if Spark can read them so, and otherwise the server's extracts. */
+  /** Files as they were written if Spark can read them so, and otherwise spliced by the server. */
   Plan plan(String verb, ObjectNode request) {
     Plan plan = fetch(verb, request, "deletes", "predicate", "mappings");
     try {

@@ -1,0 +1,332 @@
+#include "plan/composition.h"
+
+#include <assert.h>
+
+#include "parquet/grouping.h"
+#include "parquet/mapping.h"
+#include "plan/splice_prune.h"
+#include "stats/stats.h"
+
+/* A sorted copy's positions are kept in memory. A larger file is patched for each reader. */
+enum { MAX_SORTED_ROWS = 1 << 24 };
+
+typedef bool composition_stepper(struct composition *composition, struct db *db, struct error *err);
+static composition_stepper choose_rows, want_pieces, assemble, take_stored;
+
+static void want(struct composition *composition, struct piece *piece)
+{
+    *ARENA_PUSH(composition->arena, composition->wanted, composition->wanted_count) = piece;
+}
+
+/* Completes a piece that is made from the base, in `place`, and wants it. */
+static struct piece *want_new(struct composition *composition, struct piece *place,
+                              struct piece piece)
+{
+    place = place ? place : ARENA_NEW(composition->arena, struct piece);
+    *place = piece;
+    place->slice = composition->source.slice;
+    place->base = composition->base;
+    piece_set_key(place, composition->arena, composition->reader);
+    want(composition, place);
+    return place;
+}
+
+/* These two are true, so that a step can return them. */
+static bool then(struct composition *composition, composition_stepper *step)
+{
+    composition->step = step;
+    return true;
+}
+
+static bool end(struct composition *composition, enum composition_outcome outcome)
+{
+    composition->outcome = outcome;
+    return true;
+}
+
+/* Whether the rows may differ in a key, so that sorting could set some of them apart. */
+static bool is_mixed(struct column_set keys, struct bytes packed)
+{
+    for (size_t i = 0; i < keys.count; i++)
+        if (!stats_have_one_value(stats_find(packed, keys.items[i]->id)))
+            return true;
+    return false;
+}
+
+/* Makes a sorted copy the base, unless the base is one already or one would not help. */
+static bool sort_base(struct composition *composition)
+{
+    const struct file_slice *slice = composition->source.slice;
+    struct column_set all = composition->reader->sort_keys, keys = {0};
+
+    if (composition->is_all_visible || composition->base->kind != PIECE_FILE ||
+        slice->file.rows > MAX_SORTED_ROWS)
+        return false;
+    for (size_t i = 0; i < all.count; i++)
+        if (mapping_find(slice->mapping->root, all.items[i]))
+            column_set_add(composition->arena, &keys, all.items[i]);
+    if (!is_mixed(keys, slice->file.stats))
+        return false;
+    composition->base =
+        want_new(composition, NULL, (struct piece){PIECE_SORTED_COPY, .keys = keys});
+    return true;
+}
+
+void composition_begin(struct composition *composition, struct arena *arena,
+                       const struct plan_reader *reader, const struct file_slice *slice,
+                       bool is_all_visible)
+{
+    *composition = (struct composition){
+        .step = choose_rows,
+        .arena = arena,
+        .reader = reader,
+        .is_all_visible = is_all_visible,
+        .source = piece_of_file(slice),
+        .base = &composition->source,
+        .dead = row_set_minus(arena, (struct row_set){slice->file.rows}, slice->rows),
+    };
+    if (slice->file.is_compacted || !sort_base(composition))
+        want(composition, &composition->source);
+}
+
+/* Gives the base's groups that may have a visible row. False if the base should be sorted first. */
+static bool match_groups(struct composition *composition, struct group_matches *groups)
+{
+    const struct plan_reader *reader = composition->reader;
+    const struct piece *base = composition->base;
+    const struct footer *footer = &base->stored->footer;
+    int64_t mixed_rows = 0;
+
+    if (composition->is_all_visible || !base->stored->is_regrouped) {
+        *groups = (struct group_matches){
+            ARENA_ARRAY(composition->arena, struct group_match, footer->group_count),
+            footer->group_count};
+        for (size_t i = 0; i < groups->count; i++)
+            groups->items[i] = (struct group_match){i, composition->is_all_visible};
+        return !sort_base(composition);
+    }
+
+    const struct group_index *index =
+        group_index_get(reader->backend->footers, base->record.object, footer,
+                        reader->policy_columns, composition->arena);
+    *groups = group_index_search(index, composition->arena, &reader->visibility.rows);
+    for (const struct group_match *match = groups->items; match < groups->items + groups->count;
+         match++)
+        if (!match->is_proved &&
+            is_mixed(reader->sort_keys, group_index_stats(index, match->group)))
+            mixed_rows += footer->groups[match->group].rows;
+
+    /* A pool or two are cheap to patch. More mean that the file was sorted for other policies. */
+    bool is_sorted_otherwise = mixed_rows > MIN(2 * (int64_t)POOL_ROWS, footer->rows / 2);
+    return !is_sorted_otherwise || !sort_base(composition);
+}
+
+/* Whether any of the groups may have a matching row. It also sets `may_match`. */
+static bool prune(struct composition *composition, struct group_matches groups)
+{
+    bool may_any = composition->may_match = composition->is_all_visible; /* as the walk has found */
+
+    for (size_t i = 0; i < groups.count && !composition->may_match; i++) {
+        if (base_group_may_match(composition->reader, composition->base, groups.items[i].group)) {
+            composition->may_match = groups.items[i].is_proved;
+            may_any = true;
+        }
+    }
+    return may_any;
+}
+
+static bool find_runs(struct composition *composition, struct db *db, struct group_matches groups,
+                      struct error *err)
+{
+    const struct plan_reader *reader = composition->reader;
+    const struct piece *base = composition->base;
+    const struct footer *footer = &base->stored->footer;
+    struct arena *arena = composition->arena;
+    struct row_set dead = composition->dead, erased = {0};
+    struct origins origins;
+
+    if (base->kind == PIECE_FILE) {
+        if (!file_erased_rows(arena, &base->slice->file, &erased, err))
+            return false;
+    } else if (dead.count > 0) {
+        const struct splice_donor donor = piece_as_donor(base, reader);
+
+        if (!origins_load(reader->backend, db, arena, &donor, &origins, err))
+            return false;
+        dead = origins_find(arena, &origins, rows_of_groups(arena, footer, groups), dead);
+    }
+    composition->runs =
+        choose_runs(arena, footer, groups, dead, reader->terms.accepts_deletes ? erased : dead);
+    return true;
+}
+
+static bool uses_base(const struct composition *composition)
+{
+    for (size_t i = 0; i < composition->runs.count; i++)
+        if (!composition->runs.items[i].needs_patch)
+            return true;
+    return false;
+}
+
+static bool choose_rows(struct composition *composition, struct db *db, struct error *err)
+{
+    const struct piece *base = composition->base;
+    struct group_matches groups;
+
+    if (base->stored->footer.rows != base->record.rows)
+        return fail(err, ERR_UNREADABLE_FILE, "it does not hold the rows that were committed");
+    if (!match_groups(composition, &groups))
+        return then(composition, choose_rows);
+    if (!base->stored->can_be_spliced)
+        return end(composition, COMPOSED_EXTRACT);
+    if (!prune(composition, groups))
+        return end(composition, COMPOSED_NOTHING);
+    if (!find_runs(composition, db, groups, err))
+        return false;
+    if (composition->runs.count == 0)
+        return end(composition, COMPOSED_NOTHING);
+    composition->may_match &= uses_base(composition);
+    if (composition->reader->is_restricted && !piece_object(base).is_ours && uses_base(composition))
+        composition->vetting = want_new(composition, NULL, (struct piece){PIECE_VETTING});
+    return then(composition, want_pieces);
+}
+
+static void want_overlays(struct composition *composition)
+{
+    const struct column **schemas;
+
+    composition->overlay_count = schemas_of_overlays(composition->arena, composition->reader,
+                                                     &composition->columns, &schemas);
+    composition->overlays =
+        ARENA_ARRAY(composition->arena, struct piece, composition->overlay_count);
+    for (size_t i = 0; i < composition->overlay_count; i++)
+        want_new(composition, &composition->overlays[i],
+                 (struct piece){PIECE_OVERLAY, .schema = schemas[i]});
+}
+
+static bool want_pieces(struct composition *composition, struct db *db, struct error *err)
+{
+    const struct piece *vetting = composition->vetting;
+    struct group_runs runs = composition->runs;
+    struct piece patch = {PIECE_PATCH};
+
+    (void)db, (void)err;
+    composition->columns =
+        choose_columns(composition->arena, composition->reader, &composition->base->stored->footer,
+                       vetting ? vetting->record.stats : (struct bytes){0});
+    if (uses_base(composition)) {
+        want_overlays(composition);
+        patch.borrowed = composition->columns.borrowed;
+    }
+    for (size_t i = 0, count = 0; i < runs.count; i++) {
+        if (!runs.items[i].needs_patch)
+            continue;
+        if (count == 0) {
+            composition->patches = ARENA_ARRAY(composition->arena, struct piece, MAX_PATCHES);
+            patch.schema =
+                schema_of_patch(composition->arena, composition->reader, &composition->columns);
+        }
+        patch.rows = runs.items[i].rows;
+        patch.tests_visibility = runs.items[i].has_unproved;
+        want_new(composition, &composition->patches[count++], patch);
+    }
+    return then(composition, assemble);
+}
+
+static size_t add_donor(const struct composition *composition, struct splice *splice,
+                        const struct piece *piece)
+{
+    *ARENA_PUSH(composition->arena, splice->donors, splice->donor_count) =
+        piece_as_donor(piece, composition->reader);
+    return splice->donor_count - 1;
+}
+
+/* Also looks for a matching row in the patches. */
+static void add_sections(struct composition *composition, struct splice *splice)
+{
+    const struct piece *patch = composition->patches;
+
+    for (const struct group_run *run = composition->runs.items;
+         run < composition->runs.items + composition->runs.count; run++) {
+        struct section section = {0, run->range.start, run->range.end - run->range.start};
+
+        if (run->needs_patch) {
+            const struct piece *own = patch++;
+
+            if (own->record.rows == 0)
+                continue;
+            section = (struct section){add_donor(composition, splice, own), 0, own->record.rows};
+            composition->may_match =
+                composition->may_match || patch_may_match(composition->reader, own);
+        }
+        *ARENA_PUSH(composition->arena, splice->sections, splice->section_count) = section;
+    }
+}
+
+static struct splice splice_of(struct composition *composition)
+{
+    const struct plan_reader *reader = composition->reader;
+    struct splice splice = {.lineage = reader->recipe.lineage,
+                            .schema_version = reader->schema_version,
+                            .ordinal = composition->source.slice->file.ordinal,
+                            .overlay_count = composition->overlay_count};
+
+    if (uses_base(composition))
+        add_donor(composition, &splice, composition->base);
+    for (size_t i = 0; i < composition->overlay_count; i++) {
+        const struct piece *overlay = &composition->overlays[i];
+
+        add_donor(composition, &splice, overlay);
+        composition->may_match &=
+            overlay_may_match(composition->arena, reader, overlay, composition->runs);
+    }
+    add_sections(composition, &splice);
+    splice.column_count = served_column_ids(composition->arena, reader, &splice.columns);
+    return splice;
+}
+
+static bool assemble(struct composition *composition, struct db *db, struct error *err)
+{
+    const struct plan_reader *reader = composition->reader;
+    const struct splice splice = splice_of(composition);
+    struct composed_file *file = &composition->file;
+    struct arena *arena = composition->arena;
+    const struct spliced_object *object;
+    struct row_set dead = {0};
+
+    if (reader->terms.accepts_deletes && composition->dead.count > 0 &&
+        !splice_find(reader->backend, db, arena, &splice, composition->dead, &dead, err))
+        return false;
+    file->rows = splice_rows(&splice) - dead.count;
+    if (file->rows == 0 || !composition->may_match)
+        return end(composition, COMPOSED_NOTHING);
+    if (dead.count > 0)
+        file->deleted = row_set_portable(arena, dead);
+
+    struct bytes encoded = splice_encode(arena, &splice);
+    if (reader->backend->stores_splices || encoded.size > SPLICE_MAX_BYTES) {
+        composition->stored =
+            want_new(composition, NULL, (struct piece){PIECE_STORED_SPLICE, .splice = encoded});
+        return then(composition, take_stored);
+    }
+    if (!splice_open(reader->backend, db, encoded, arena, &object, err))
+        return false;
+    file->splice = encoded;
+    file->size = object->file.size;
+    return end(composition, COMPOSED_SPLICE);
+}
+
+static bool take_stored(struct composition *composition, struct db *db, struct error *err)
+{
+    (void)db, (void)err;
+    composition->file.stored = composition->stored->record.object;
+    composition->file.size = composition->stored->record.size;
+    return end(composition, COMPOSED_SPLICE);
+}
+
+bool composition_step(struct composition *composition, struct db *db, struct error *err)
+{
+    assert(composition->outcome == COMPOSING);
+    composition->wanted_count = 0;
+    return composition->step(composition, db, err);
+}

@@ -1,0 +1,49 @@
+/* One reader's view of one table: what it may see, what it asks for, and what it can cope with. */
+#ifndef TARN_PLAN_READER_H
+#define TARN_PLAN_READER_H
+
+#include "access/policies.h"
+#include "expr/column_set.h"
+#include "plan/extract.h"
+
+/* What a request says of the files that it wants. */
+struct file_terms {
+    bool accepts_mappings, accepts_deletes;
+    /* NULL, or the names of the only columns that it will read, besides those of its filter. */
+    const char **columns;
+    bool must_narrow; /* every file has just those; otherwise only spliced files are narrowed */
+};
+
+struct plan_reader {
+    const struct backend *backend;
+    int32_t principal;
+    bool is_restricted;
+    struct file_terms terms; /* a restricted reader gets no mappings */
+
+    int32_t schema_version;
+    const struct column *shown; /* the schema that is read, with the reader's masks */
+    struct column_set narrowed; /* its top-level columns that are wanted, or all */
+    struct extract_recipe recipe;
+
+    struct visibility visibility;
+    struct column_set policy_columns; /* those that the visible rows are chosen by */
+    struct column_set sort_keys;      /* those of them that are compared with single values */
+
+    struct predicate filter;     /* tests the values that the reader gets, which may be masked */
+    struct predicate raw_filter; /* the same, but true of anything that is masked */
+    struct predicate wanted;     /* the visible rows that may match it */
+    struct column_set filter_columns;
+};
+
+/*
+ * Sets all but the filter, which is bound to `shown` next. The reader points into itself, so it
+ * must not be moved.
+ */
+MUST_USE bool plan_reader_begin(struct plan_reader *reader, const struct backend *backend,
+                                struct caller *caller, const struct table *table,
+                                int32_t schema_version, struct error *err);
+/* Completes it. */
+MUST_USE bool plan_reader_ask(struct plan_reader *reader, struct arena *arena,
+                              struct predicate filter, struct file_terms terms, struct error *err);
+
+#endif
