@@ -165,9 +165,9 @@ void connection_reply(struct transport *transport, bool closes)
 {
     struct connection *connection = transport->connection;
 
-    if (connection && transport->exchange.is_broken_off)
-        break_off(connection);
-    if (!transport->connection) {
+    if (!connection || transport->exchange.is_broken_off) {
+        if (connection)
+            break_off(connection);
         transport_free(transport);
         return;
     }

@@ -20,7 +20,8 @@ static void make_room(struct connection_set *set)
     for (struct connection *each = TAILQ_FIRST(&set->list), *next; each && !has_room(set);
          each = next) {
         next = TAILQ_NEXT(each, link);
-        if (each->state != CONNECTION_HANDLING && each->state != CONNECTION_WRITING) {
+        if (each->state != CONNECTION_HANDLING && each->state != CONNECTION_STREAMING &&
+            each->state != CONNECTION_WRITING) {
             counter_add(COUNTER_CONNECTIONS_REFUSED, 1);
             connection_close(each);
         }

@@ -84,9 +84,9 @@ static bool keep_row_groups(struct workspace workspace, const struct file_slice 
     if (!output_read(workspace.worker, workspace.arena, copy->file, schema, &written, err))
         return false;
 
-    const struct regroup_spec spec = {
-        {shape_all_optional(workspace.arena, &written.footer, schema)},
-        group_sizes_of(workspace.arena, &old->footer)};
+    const struct regroup_spec spec = {{shape_all_optional(workspace.arena, &written.footer, schema),
+                                       .grouped_by = old->footer.grouped_by},
+                                      group_sizes_of(workspace.arena, &old->footer)};
     return output_regroup(workspace.worker, workspace.arena, &written, &spec, &copy->file, err);
 }
 

@@ -120,7 +120,8 @@ static bool regroup(struct workspace workspace, const struct grouping *grouping,
     if (!output_read(workspace.worker, arena, output->file, schema, &written, err))
         return false;
 
-    const struct regroup_spec spec = {{shape_all_optional(arena, &written.footer, schema)},
+    const struct regroup_spec spec = {{shape_all_optional(arena, &written.footer, schema),
+                                       .grouped_by = grouping_note(arena, grouping)},
                                       grouping_apply(arena, grouping, &written, schema)};
     return output_regroup(workspace.worker, arena, &written, &spec, &output->file, err);
 }

@@ -76,6 +76,7 @@ bool footer_cache_get(struct cache *cache, const struct store *store,
         arena_free(home);
         return false;
     }
+    loaded->memory = arena_size(home);
     cache_put(cache, BYTES_OF(key), loaded, home, holder);
     *footer = loaded;
     return true;

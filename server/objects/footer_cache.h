@@ -18,7 +18,8 @@ struct stored_parquet {
 
 struct stored_footer {
     struct footer footer;
-    int64_t size; /* of the file */
+    int64_t size;  /* of the file */
+    size_t memory; /* that all this takes */
     bool can_be_spliced;
     bool is_regrouped; /* see parquet/regroup.h */
 };

@@ -11,6 +11,7 @@
 #include "parquet/metadata.h"
 
 enum { LAST_ENCODING_BIT = 63 };
+enum { FIRST_PAGE_OFFSET = 4 }; /* after the magic number */
 
 static void read_statistics(struct thrift *in, struct thrift_item item,
                             struct chunk_statistics *stats)
@@ -108,7 +109,7 @@ static void read_metadata(struct thrift *in, struct thrift_item item, struct chu
     }
 }
 
-static struct chunk parse_chunk(struct thrift *in, struct thrift_item item)
+struct chunk chunk_parse(struct thrift *in, struct thrift_item item)
 {
     struct chunk chunk = {.physical = PHYSICAL_NONE, .statistics = NO_STATISTICS};
 
@@ -122,16 +123,6 @@ static struct chunk parse_chunk(struct thrift *in, struct thrift_item item)
             thrift_skip(in, f);
     }
     return chunk;
-}
-
-void chunks_of_group(const struct footer *footer, size_t group, struct chunk *chunks)
-{
-    struct thrift in = {footer->groups[group].chunks};
-
-    assert(group < footer->group_count);
-    for (size_t i = 0; i < footer->leaf_count; i++)
-        chunks[i] = parse_chunk(&in, (struct thrift_item){.type = WIRE_STRUCT});
-    assert(!in.failed);
 }
 
 bool chunk_has_dictionary(const struct chunk *chunk)
@@ -181,7 +172,8 @@ static bool check_chunk(const struct chunk *chunk, const struct leaf *leaf, int6
     if (chunk->physical != leaf->element->physical || chunk->values < 0 ||
         chunk->values > INT64_MAX - leaf->field->claims.values)
         return fail(err, ERR_INVALID_PARQUET, "its metadata does not match the schema");
-    if (chunk->values && (start < MAGIC_SIZE || chunk->size <= 0 || chunk->size > data_end - start))
+    if (chunk->values &&
+        (start < FIRST_PAGE_OFFSET || chunk->size <= 0 || chunk->size > data_end - start))
         return fail(err, ERR_INVALID_PARQUET,
                     "its pages lie outside the file: part of the file is missing");
     return true;
@@ -251,7 +243,7 @@ static void add_claims(const struct chunk *chunk, const struct leaf *leaf, struc
 bool chunk_read(struct thrift *in, struct thrift_item item, const struct leaf *leaf,
                 int64_t data_end, int64_t *values, struct error *err)
 {
-    struct chunk chunk = parse_chunk(in, item);
+    struct chunk chunk = chunk_parse(in, item);
 
     *values = chunk.values;
     if (in->failed)

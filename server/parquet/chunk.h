@@ -2,7 +2,6 @@
 #ifndef TARN_PARQUET_CHUNK_H
 #define TARN_PARQUET_CHUNK_H
 
-#include "parquet/footer.h"
 #include "parquet/layout.h"
 #include "parquet/thrift.h"
 
@@ -42,8 +41,8 @@ struct chunk {
 MUST_USE bool chunk_read(struct thrift *in, struct thrift_item item, const struct leaf *leaf,
                          int64_t data_end, int64_t *values, struct error *err);
 
-/* Fills in a chunk for each leaf, from one row group of a footer that footer_read accepted. */
-void chunks_of_group(const struct footer *footer, size_t group, struct chunk *chunks);
+/* Only reads it. */
+struct chunk chunk_parse(struct thrift *in, struct thrift_item item);
 
 bool chunk_has_dictionary(const struct chunk *chunk);
 /* The offset of its first page. */

@@ -261,11 +261,22 @@ bool footer_read(struct arena *arena, struct bytes tail, int64_t file_size, stru
         return false;
     assert(footer->rows >= 0 && footer->rows <= MAX_ROWS);
     withdraw_doubtful_claims(&reader, footer);
+    footer->grouped_by = reader.metadata.values[KEY_GROUPED_BY];
     footer->root = reader.layout.root;
     footer->leaves = reader.layout.leaves;
     footer->leaf_count = reader.layout.leaf_count;
     metadata_apply(arena, &reader.metadata, &reader.layout, footer->rows, footer->is_trusted);
     return true;
+}
+
+void chunks_of_group(const struct footer *footer, size_t group, struct chunk *chunks)
+{
+    struct thrift in = {footer->groups[group].chunks};
+
+    assert(group < footer->group_count);
+    for (size_t i = 0; i < footer->leaf_count; i++)
+        chunks[i] = chunk_parse(&in, (struct thrift_item){.type = WIRE_STRUCT});
+    assert(!in.failed);
 }
 
 size_t footer_group_at(const struct footer *footer, int64_t row)

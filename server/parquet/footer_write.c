@@ -1,6 +1,7 @@
 #include "parquet/footer_write.h"
 
 #include "parquet/format.h"
+#include "parquet/metadata.h"
 #include "parquet/writers.h"
 
 struct footer_writer footer_writer_begin(struct arena *arena, const struct footer *shape,
@@ -115,6 +116,10 @@ struct bytes footer_writer_end(const struct footer_writer *writer)
     encoded_list_put(&to, FILE_SCHEMA, WIRE_STRUCT, writer->schema.elements);
     thrift_put_integer(&to, FILE_ROWS, WIRE_I64, writer->rows);
     encoded_list_put(&to, FILE_ROW_GROUPS, WIRE_STRUCT, groups);
+    if (writer->grouped_by.size > 0) {
+        thrift_put_list(&to, FILE_KEY_VALUES, WIRE_STRUCT, 1);
+        put_key_value(&out, GROUPED_BY_KEY, writer->grouped_by);
+    }
     thrift_put_binary(&to, FILE_CREATED_BY, bytes_of_text(TARN_CREATED_BY));
     put_column_orders(&to, writer->leaf_count);
     thrift_end_struct(&to);

@@ -1,5 +1,5 @@
 /*
- * Writes a footer from nothing but a shape and its chunks' records. So it has no key-value
+ * Writes a footer from nothing but a shape and its chunks' records. So it has no writer's key-value
  * metadata, bloom filter or page index, and only the statistics that it is given. Pure, and private
  * to this folder.
  */
@@ -15,6 +15,7 @@ struct footer_writer {
     struct buf groups; /* `group_count` of them, encoded */
     size_t group_count;
     int64_t rows;
+    struct bytes grouped_by; /* the caller may set this one note */
 };
 
 /* `names` is as for schema_write. */

@@ -1,14 +1,16 @@
 #include "parquet/grouping.h"
 
+#include <stdlib.h>
+
 #include "parquet/leaf_reader.h"
 #include "parquet/mapping.h"
 
 /* These two limit a row group as the worker's own writer does. */
 enum { MAX_GROUP_ROWS = 122880 };
-#define MAX_GROUP_BYTES (64 * (int64_t)MIB)
+#define MAX_GROUP_BYTES (64 * (int128)MIB)
 
-/* At most what a chunk's record takes in a footer, besides its path. */
-enum { NUMBER_CHUNK_BYTES = 100, TEXT_CHUNK_BYTES = 350 };
+/* At most what a row group's record takes in a footer, and a chunk's besides its path. */
+enum { GROUP_BYTES = 20, NUMBER_CHUNK_BYTES = 100, TEXT_CHUNK_BYTES = 350 };
 #define FOOTER_BUDGET (FOOTER_MAX_BYTES * 3 / 4)
 
 struct row_run {
@@ -30,7 +32,28 @@ void grouping_add(struct grouping *grouping, const struct column *column, int64_
         grouping->keys[grouping->count++] = (struct grouping_key){column, least_rows};
 }
 
-static size_t footer_bytes_per_group(const struct column *column, size_t path_size)
+struct bytes grouping_note(struct arena *arena, const struct grouping *grouping)
+{
+    struct buf note = {.arena = arena};
+
+    for (size_t i = 0; i < grouping->count; i++)
+        buf_printf(&note, "%d,", grouping->keys[i].column->id);
+    return buf_bytes(&note);
+}
+
+size_t grouping_note_ids(struct arena *arena, struct bytes note, int ids[GROUPING_MAX_KEYS])
+{
+    char *rest = arena_copy(arena, note.data, note.size);
+    size_t count = 0;
+
+    while (*rest && count < GROUPING_MAX_KEYS) {
+        ids[count++] = (int)strtol(rest, &rest, 10);
+        rest += *rest == ',';
+    }
+    return count;
+}
+
+static size_t bytes_of_chunks(const struct column *column, size_t path_size)
 {
     size_t size = 0;
 
@@ -38,8 +61,13 @@ static size_t footer_bytes_per_group(const struct column *column, size_t path_si
         return path_size + (type_is_bytes(column->type) ? TEXT_CHUNK_BYTES : NUMBER_CHUNK_BYTES);
     for (const struct column *child = column->children; child < column->children + column->count;
          child++)
-        size += footer_bytes_per_group(child, path_size + strlen(child->name.text) + 8);
+        size += bytes_of_chunks(child, path_size + strlen(child->name.text) + 8);
     return size;
+}
+
+size_t footer_bytes_per_group(const struct column *schema)
+{
+    return GROUP_BYTES + bytes_of_chunks(schema, 0);
 }
 
 /* Flags each row whose value is not that of the row before. Damage is left to the regrouper. */
@@ -126,7 +154,7 @@ struct group_sizes grouping_apply(struct arena *arena, const struct grouping *gr
     const struct footer *footer = &file->footer;
     struct arena *scratch = arena_new();
     struct leaf_reader *readers = leaf_readers_new(scratch, file->bytes, footer);
-    size_t limit = MAX(FOOTER_BUDGET / footer_bytes_per_group(schema, 0), 1);
+    size_t limit = MAX(FOOTER_BUDGET / footer_bytes_per_group(schema), 1);
     int64_t max_rows = max_group_rows(scratch, footer);
     struct row_runs runs = {&(struct row_run){.end = footer->rows}, 1};
     struct group_sizes sizes = {0};

@@ -29,6 +29,13 @@ struct grouping {
 /* Adds a key, unless it is there already or there is no room. */
 void grouping_add(struct grouping *grouping, const struct column *column, int64_t least_rows);
 
+/* The note of parquet/regroup.h, and the ids in one. Gives their number. */
+struct bytes grouping_note(struct arena *arena, const struct grouping *grouping);
+size_t grouping_note_ids(struct arena *arena, struct bytes note, int ids[GROUPING_MAX_KEYS]);
+
+/* At most what each row group of such a file takes in a footer that Tarn writes. */
+size_t footer_bytes_per_group(const struct column *schema);
+
 /* The file has exactly the schema's columns. Without keys, its row groups are of the usual size. */
 struct group_sizes grouping_apply(struct arena *arena, const struct grouping *grouping,
                                   const struct written_file *file, const struct column *schema);

@@ -7,6 +7,7 @@
 #define TARN_PARQUET_LEAF_READER_H
 
 #include "parquet/chunk.h"
+#include "parquet/footer.h"
 #include "parquet/page.h"
 
 struct entry {

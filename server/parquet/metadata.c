@@ -20,6 +20,7 @@ static const char *const key_names[KEY_COUNT] = {
     [KEY_SPARK_LEGACY_DATETIME] = "org.apache.spark.legacyDateTime",
     [KEY_SPARK_LEGACY_INT96] = "org.apache.spark.legacyINT96",
     [KEY_HIVE_PROLEPTIC] = "writer.date.proleptic",
+    [KEY_GROUPED_BY] = GROUPED_BY_KEY,
 };
 
 struct key_value key_value_read(struct thrift *in, struct thrift_item item)

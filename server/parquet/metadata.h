@@ -13,6 +13,9 @@
 #include "parquet/layout.h"
 #include "parquet/thrift.h"
 
+/* Tarn's own note: see parquet/regroup.h. */
+#define GROUPED_BY_KEY "tarn.grouped_by"
+
 enum metadata_key {
     KEY_ARROW_SCHEMA,
     KEY_PANDAS,
@@ -22,6 +25,7 @@ enum metadata_key {
     KEY_SPARK_LEGACY_DATETIME,
     KEY_SPARK_LEGACY_INT96,
     KEY_HIVE_PROLEPTIC,
+    KEY_GROUPED_BY,
     KEY_COUNT
 };
 

@@ -11,6 +11,9 @@
 /* Each level of nesting can add two definition levels. */
 enum { MAX_LEVELS = 2 * SCHEMA_MAX_DEPTH + 2, NO_LEVEL = UINT8_MAX };
 
+/* No writer has a wider decimal than 256 bits. */
+enum { MAX_DECIMAL_BYTES = 32 };
+
 struct regrouper {
     const struct footer *shape;
     struct footer_writer footer;
@@ -40,6 +43,7 @@ struct regrouper *regrouper_new(struct arena *arena, struct regroup_format forma
 
     regrouper->shape = format.shape;
     regrouper->footer = footer_writer_begin(arena, format.shape, format.names);
+    regrouper->footer.grouped_by = format.grouped_by;
     regrouper->out.arena = arena;
     regrouper->writer =
         chunk_writer_new(arena, format.is_dense ? CODEC_ZSTD : CODEC_SNAPPY, &regrouper->out);
@@ -75,10 +79,10 @@ static bool convert_decimal(const struct leaf *from, const struct leaf *to, uint
     size_t width = plain_width(to->element), size = width ? width : sizeof(int128);
     struct value decimal;
 
-    if (size > sizeof(int128) || !bound_decode(from, *value, &decimal))
+    if (size > MAX_DECIMAL_BYTES || !bound_decode(from, *value, &decimal))
         return false;
     for (size_t i = 0; i < size; i++)
-        room[is_big_endian ? size - 1 - i : i] = (uint8_t)((uint128)decimal.ordinal >> 8 * i);
+        room[is_big_endian ? size - 1 - i : i] = (uint8_t)(decimal.ordinal >> MIN(8 * i, 127));
     *value = (struct bytes){room, size};
     return true;
 }
@@ -104,7 +108,7 @@ static bool copy_entries(struct regrouper *regrouper, struct leaf_reader *reader
     bool converts =
         leaf->field->type.kind == TYPE_DECIMAL &&
         (leaf->element->physical != reader->leaf->element->physical || width != reader->width);
-    uint8_t room[sizeof(int128)];
+    uint8_t room[MAX_DECIMAL_BYTES];
 
     for (; reader->has_entry && (rows > 0 || reader->entry.repetition > 0);
          leaf_reader_next(reader)) {

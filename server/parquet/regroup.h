@@ -7,6 +7,8 @@
  *   1. A chunk's pages and dictionary hold the values of its own rows, and nothing else.
  *   2. Each chunk's statistics were measured from those values, so they can prove a policy.
  *   3. Its fields carry the ids of their columns.
+ *   4. If its row groups end at some columns' values, the edges tell of those values. A note in its
+ *      footer then has the columns' ids, with a comma after each.
  */
 #ifndef TARN_PARQUET_REGROUP_H
 #define TARN_PARQUET_REGROUP_H
@@ -35,6 +37,7 @@ struct regroup_format {
     const struct footer *shape;
     const struct column *names; /* NULL for a file that only Tarn will read as it is */
     struct bytes preamble;      /* goes before the first chunk */
+    struct bytes grouped_by;    /* that note, for a file of a table */
     bool is_dense;              /* zstd in place of Snappy, which cannot shorten a hash in hex */
 };
 

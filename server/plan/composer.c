@@ -3,11 +3,15 @@
 #include "base/parallel.h"
 #include "plan/piece_build.h"
 
+/* Footers that are held cannot be evicted. Past so much memory, the rest are left to jobs. */
+#define MAX_LOADED (64 * MIB)
+
 /* A footer that is not in the cache. It gets an arena, since another thread may load it. */
 struct footer_load {
     const struct backend *backend;
     struct piece *piece;
     struct arena *holder;
+    atomic_size_t *loaded; /* the memory of those that have been so far */
 };
 
 static bool needs_footer(const struct piece *piece)
@@ -60,14 +64,19 @@ static bool load_one(void *loads, size_t index, struct error *err)
 {
     const struct footer_load *load = &((const struct footer_load *)loads)[index];
 
-    return load_footer(load->backend, load->piece, load->holder, err) ||
-           scan_task_is_at_fault(err->code);
+    if (*load->loaded > MAX_LOADED)
+        return true;
+    if (!load_footer(load->backend, load->piece, load->holder, err))
+        return scan_task_is_at_fault(err->code);
+    *load->loaded += load->piece->stored->memory;
+    return true;
 }
 
 static bool load_footers(const struct backend *backend, struct db *db, struct arena *arena,
                          struct piece **pieces, size_t count, struct error *err)
 {
     struct footer_load *loads = NULL;
+    atomic_size_t loaded = 0;
     size_t load_count = 0;
 
     for (size_t i = 0; i < count; i++) {
@@ -76,7 +85,7 @@ static bool load_footers(const struct backend *backend, struct db *db, struct ar
         if (needs_footer(pieces[i]) &&
             !(pieces[i]->stored = footer_cache_peek(backend->footers, &object, arena)))
             *ARENA_PUSH(arena, loads, load_count) =
-                (struct footer_load){backend, pieces[i], arena_child(arena)};
+                (struct footer_load){backend, pieces[i], arena_child(arena), &loaded};
     }
     if (load_count == 0)
         return true;
@@ -147,9 +156,14 @@ bool composer_finish(struct composition *composition, struct workspace workspace
 
         if (!look_up(composition, 1, workspace.db, &pieces, &count, err))
             return false;
-        for (size_t i = 0; i < count; i++)
-            if (!provide(composition, workspace, pieces[i], err))
+        for (size_t i = 0; i < count; i++) {
+            if (provide(composition, workspace, pieces[i], err))
+                continue;
+            if (pieces[i]->kind != PIECE_SORTED_COPY || err->code != ERR_UNREADABLE_FILE)
                 return false;
+            composition->outcome = COMPOSED_EXTRACT; /* the damage may be in a hidden column */
+            return true;
+        }
         if (!composition_step(composition, workspace.db, err))
             return blame(composition->base, workspace.db, err);
     }

@@ -3,12 +3,8 @@
 #include <assert.h>
 
 #include "parquet/grouping.h"
-#include "parquet/mapping.h"
+#include "plan/base_choice.h"
 #include "plan/splice_prune.h"
-#include "stats/stats.h"
-
-/* A sorted copy's positions are kept in memory. A larger file is patched for each reader. */
-enum { MAX_SORTED_ROWS = 1 << 24 };
 
 typedef bool composition_stepper(struct composition *composition, struct db *db, struct error *err);
 static composition_stepper choose_rows, want_pieces, assemble, take_stored;
@@ -41,31 +37,19 @@ static bool then(struct composition *composition, composition_stepper *step)
 static bool end(struct composition *composition, enum composition_outcome outcome)
 {
     composition->outcome = outcome;
+    composition->wanted_count = 0;
     return true;
-}
-
-/* Whether the rows may differ in a key, so that sorting could set some of them apart. */
-static bool is_mixed(struct column_set keys, struct bytes packed)
-{
-    for (size_t i = 0; i < keys.count; i++)
-        if (!stats_have_one_value(stats_find(packed, keys.items[i]->id)))
-            return true;
-    return false;
 }
 
 /* Makes a sorted copy the base, unless the base is one already or one would not help. */
 static bool sort_base(struct composition *composition)
 {
-    const struct file_slice *slice = composition->source.slice;
-    struct column_set all = composition->reader->sort_keys, keys = {0};
-
-    if (composition->is_all_visible || composition->base->kind != PIECE_FILE ||
-        slice->file.rows > MAX_SORTED_ROWS)
+    if (composition->is_all_visible || composition->base->kind != PIECE_FILE)
         return false;
-    for (size_t i = 0; i < all.count; i++)
-        if (mapping_find(slice->mapping->root, all.items[i]))
-            column_set_add(composition->arena, &keys, all.items[i]);
-    if (!is_mixed(keys, slice->file.stats))
+
+    struct column_set keys =
+        keys_for_sorted_copy(composition->arena, composition->reader, composition->source.slice);
+    if (keys.count == 0)
         return false;
     composition->base =
         want_new(composition, NULL, (struct piece){PIECE_SORTED_COPY, .keys = keys});
@@ -89,50 +73,28 @@ void composition_begin(struct composition *composition, struct arena *arena,
         want(composition, &composition->source);
 }
 
-/* Gives the base's groups that may have a visible row. False if the base should be sorted first. */
-static bool match_groups(struct composition *composition, struct group_matches *groups)
-{
-    const struct plan_reader *reader = composition->reader;
-    const struct piece *base = composition->base;
-    const struct footer *footer = &base->stored->footer;
-    int64_t mixed_rows = 0;
-
-    if (composition->is_all_visible || !base->stored->is_regrouped) {
-        *groups = (struct group_matches){
-            ARENA_ARRAY(composition->arena, struct group_match, footer->group_count),
-            footer->group_count};
-        for (size_t i = 0; i < groups->count; i++)
-            groups->items[i] = (struct group_match){i, composition->is_all_visible};
-        return !sort_base(composition);
-    }
-
-    const struct group_index *index =
-        group_index_get(reader->backend->footers, base->record.object, footer,
-                        reader->policy_columns, composition->arena);
-    *groups = group_index_search(index, composition->arena, &reader->visibility.rows);
-    for (const struct group_match *match = groups->items; match < groups->items + groups->count;
-         match++)
-        if (!match->is_proved &&
-            is_mixed(reader->sort_keys, group_index_stats(index, match->group)))
-            mixed_rows += footer->groups[match->group].rows;
-
-    /* A pool or two are cheap to patch. More mean that the file was sorted for other policies. */
-    bool is_sorted_otherwise = mixed_rows > MIN(2 * (int64_t)POOL_ROWS, footer->rows / 2);
-    return !is_sorted_otherwise || !sort_base(composition);
-}
-
-/* Whether any of the groups may have a matching row. It also sets `may_match`. */
+/*
+ * Sets `may_match` by the groups that are proved, and gives whether to go on. The others'
+ * statistics count hidden rows, so they may decide only what their patch would: that is so for a
+ * lone group.
+ */
 static bool prune(struct composition *composition, struct group_matches groups)
 {
-    bool may_any = composition->may_match = composition->is_all_visible; /* as the walk has found */
+    bool needs_patches = false;
 
+    composition->may_match = composition->is_all_visible; /* as the walk has found */
     for (size_t i = 0; i < groups.count && !composition->may_match; i++) {
-        if (base_group_may_match(composition->reader, composition->base, groups.items[i].group)) {
-            composition->may_match = groups.items[i].is_proved;
-            may_any = true;
-        }
+        struct group_match match = groups.items[i];
+
+        if (match.is_proved)
+            composition->may_match =
+                base_group_may_match(composition->reader, composition->base, match.group);
+        else
+            needs_patches |=
+                groups.count > 1 ||
+                base_group_may_match(composition->reader, composition->base, match.group);
     }
-    return may_any;
+    return composition->may_match || needs_patches;
 }
 
 static bool find_runs(struct composition *composition, struct db *db, struct group_matches groups,
@@ -143,7 +105,6 @@ static bool find_runs(struct composition *composition, struct db *db, struct gro
     const struct footer *footer = &base->stored->footer;
     struct arena *arena = composition->arena;
     struct row_set dead = composition->dead, erased = {0};
-    struct origins origins;
 
     if (base->kind == PIECE_FILE) {
         if (!file_erased_rows(arena, &base->slice->file, &erased, err))
@@ -151,9 +112,9 @@ static bool find_runs(struct composition *composition, struct db *db, struct gro
     } else if (dead.count > 0) {
         const struct splice_donor donor = piece_as_donor(base, reader);
 
-        if (!origins_load(reader->backend, db, arena, &donor, &origins, err))
+        if (!donor_find(reader->backend, db, arena, &donor, rows_of_groups(arena, footer, groups),
+                        composition->dead, &dead, err))
             return false;
-        dead = origins_find(arena, &origins, rows_of_groups(arena, footer, groups), dead);
     }
     composition->runs =
         choose_runs(arena, footer, groups, dead, reader->terms.accepts_deletes ? erased : dead);
@@ -171,17 +132,19 @@ static bool uses_base(const struct composition *composition)
 static bool choose_rows(struct composition *composition, struct db *db, struct error *err)
 {
     const struct piece *base = composition->base;
-    struct group_matches groups;
 
     if (base->stored->footer.rows != base->record.rows)
         return fail(err, ERR_UNREADABLE_FILE, "it does not hold the rows that were committed");
-    if (!match_groups(composition, &groups))
+
+    struct base_match match =
+        match_base(composition->arena, composition->reader, base, composition->is_all_visible);
+    if (match.needs_sorting && sort_base(composition))
         return then(composition, choose_rows);
-    if (!base->stored->can_be_spliced)
+    if (!match.is_usable)
         return end(composition, COMPOSED_EXTRACT);
-    if (!prune(composition, groups))
+    if (!prune(composition, match.groups))
         return end(composition, COMPOSED_NOTHING);
-    if (!find_runs(composition, db, groups, err))
+    if (!find_runs(composition, db, match.groups, err))
         return false;
     if (composition->runs.count == 0)
         return end(composition, COMPOSED_NOTHING);
@@ -191,17 +154,23 @@ static bool choose_rows(struct composition *composition, struct db *db, struct e
     return then(composition, want_pieces);
 }
 
-static void want_overlays(struct composition *composition)
+/* False if the base has too many row groups for an overlay's footer. */
+static bool want_overlays(struct composition *composition)
 {
+    size_t groups = composition->base->stored->footer.group_count;
     const struct column **schemas;
 
     composition->overlay_count = schemas_of_overlays(composition->arena, composition->reader,
                                                      &composition->columns, &schemas);
     composition->overlays =
         ARENA_ARRAY(composition->arena, struct piece, composition->overlay_count);
-    for (size_t i = 0; i < composition->overlay_count; i++)
+    for (size_t i = 0; i < composition->overlay_count; i++) {
+        if (groups * footer_bytes_per_group(schemas[i]) > FOOTER_MAX_BYTES - MIB)
+            return false;
         want_new(composition, &composition->overlays[i],
                  (struct piece){PIECE_OVERLAY, .schema = schemas[i]});
+    }
+    return true;
 }
 
 static bool want_pieces(struct composition *composition, struct db *db, struct error *err)
@@ -215,7 +184,8 @@ static bool want_pieces(struct composition *composition, struct db *db, struct e
         choose_columns(composition->arena, composition->reader, &composition->base->stored->footer,
                        vetting ? vetting->record.stats : (struct bytes){0});
     if (uses_base(composition)) {
-        want_overlays(composition);
+        if (!want_overlays(composition))
+            return end(composition, COMPOSED_EXTRACT);
         patch.borrowed = composition->columns.borrowed;
     }
     for (size_t i = 0, count = 0; i < runs.count; i++) {

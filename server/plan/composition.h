@@ -5,13 +5,14 @@
  *
  * These keep hidden bytes out of the file:
  *   1. A row group is served as it is only if measured statistics prove that the reader sees all
- * its rows: the whole file's, or the group's own in a file that Tarn regrouped. So a reader that
- *      sees only some rows of a client's file gets none of that file's bytes.
+ *      its rows: the whole file's, or the group's own in a file that Tarn regrouped. So a reader
+ *      that sees only some rows of a client's file gets none of that file's bytes.
  *   2. A restricted reader gets a client's chunk only if that has been vetted, and without its
  *      statistics.
  *   3. A column with a mask is never borrowed.
- *   4. No erased row is served. A deleted one is only to a reader that accepts deletes, and may see
- * it.
+ *   4. No erased row is served. A deleted one is served only to a reader that accepts deletes
+ *      and may see it.
+ *   5. No row group ends at the values of a column that a mask keeps from the reader.
  *
  * And this keeps hidden values out of the plan: a file is left out unless the statistics of the
  * rows that it serves allow a match. They are never wider than those by which the walk kept it.
@@ -59,8 +60,7 @@ struct composition {
     size_t overlay_count;
 };
 
-/* It lives in `arena`, and must not be moved. `is_all_visible` must have been proved of the file.
- */
+/* It lives in `arena`, and must not move. `is_all_visible` must have been proved of the file. */
 void composition_begin(struct composition *composition, struct arena *arena,
                        const struct plan_reader *reader, const struct file_slice *slice,
                        bool is_all_visible);

@@ -92,14 +92,28 @@ struct row_set origins_trace(struct arena *arena, const struct origins *origins,
     return origins->ascending.count ? row_set_by_rank(arena, origins->ascending, rows, 0) : rows;
 }
 
-struct row_set origins_find(struct arena *arena, const struct origins *origins,
-                            struct row_set among, struct row_set positions)
+static struct row_set origins_find(struct arena *arena, const struct origins *origins,
+                                   struct row_set among, struct row_set positions)
 {
     if (origins->listed)
         return row_set_indexes(arena, positions, origins->listed, among);
     if (origins->ascending.count)
         positions = row_set_ranks(arena, origins->ascending, positions);
     return row_set_and(arena, among, positions);
+}
+
+bool donor_find(const struct backend *backend, struct db *db, struct arena *arena,
+                const struct splice_donor *donor, struct row_set among, struct row_set positions,
+                struct row_set *rows, struct error *err)
+{
+    struct arena *holder = arena_new();
+    struct origins origins;
+
+    bool ok = origins_load(backend, db, holder, donor, &origins, err);
+    if (ok)
+        *rows = origins_find(arena, &origins, among, positions);
+    arena_free(holder);
+    return ok;
 }
 
 int64_t splice_rows(const struct splice *splice)
@@ -164,17 +178,15 @@ bool splice_find(const struct backend *backend, struct db *db, struct arena *are
     for (size_t donor = 0; donor < splice->donor_count; donor++) {
         struct donor_shifts shifts = shifts_of(arena, splice, donor);
         struct row_range *ranges = ARENA_ARRAY(arena, struct row_range, shifts.count);
-        struct origins origins;
+        struct row_set found;
 
         if (shifts.count == 0)
             continue;
-        if (!origins_load(backend, db, arena, &splice->donors[donor], &origins, err))
-            return false;
         for (size_t i = 0; i < shifts.count; i++)
             ranges[i] = shifts.items[i].from;
-
-        struct row_set found =
-            origins_find(arena, &origins, row_set_of(arena, ranges, shifts.count), positions);
+        if (!donor_find(backend, db, arena, &splice->donors[donor],
+                        row_set_of(arena, ranges, shifts.count), positions, &found, err))
+            return false;
         for (size_t i = 0; i < shifts.count; i++)
             shifts.items[i].rows = found;
         *rows = row_set_or(arena, *rows, row_set_shifted(arena, shifts.items, shifts.count));

@@ -27,9 +27,11 @@ struct row_set origins_trace(struct arena *arena, const struct origins *origins,
                              struct row_set rows);
 /* The same in the order of the rows, for origins that are listed. */
 uint32_t *origins_list(struct arena *arena, const struct origins *origins, struct row_set rows);
-/* Those of the donor's rows `among` that have one of the positions. */
-struct row_set origins_find(struct arena *arena, const struct origins *origins,
-                            struct row_set among, struct row_set positions);
+
+/* Gives those of the donor's rows `among` that have one of the positions. It keeps no origins. */
+MUST_USE bool donor_find(const struct backend *backend, struct db *db, struct arena *arena,
+                         const struct splice_donor *donor, struct row_set among,
+                         struct row_set positions, struct row_set *rows, struct error *err);
 
 int64_t splice_rows(const struct splice *splice);
 /* Tracing and finding, for the rows of a spliced file. */

@@ -3,6 +3,7 @@
 #include "access/masks.h"
 #include "base/text.h"
 #include "expr/mask.h"
+#include "parquet/grouping.h"
 
 /* Neighbouring integers in a list make one range. One that is wider is taken for a real range. */
 enum { MAX_LISTED_RANGE = 4096 };
@@ -24,14 +25,49 @@ static bool lists_values(const struct predicate *test)
     return !type_is_nested(type);
 }
 
-/* The keys come from the predicate's form and not its values, so that all tenants have the same. */
-static void find_sort_keys(struct arena *arena, const struct predicate *visible,
-                           struct column_set *keys)
+/* Whether every row that passes has the same value in the column. */
+static bool pins_column(const struct predicate *predicate, int column)
 {
-    if (visible->kind == PREDICATE_WITHIN && lists_values(visible))
-        column_set_add(arena, keys, visible->column);
+    if (predicate->kind == PREDICATE_WITHIN && predicate->column->id == column) {
+        struct range_set values = predicate->values;
+
+        return predicate->nulls ? values.count == 0
+                                : values.count == 1 && range_is_one(*values.ranges);
+    }
+    for (size_t i = 0; predicate->kind == PREDICATE_ALL && i < predicate->count; i++)
+        if (pins_column(&predicate->terms[i], column))
+            return true;
+    return false;
+}
+
+/* Whether the reader may not know the order of its rows' values in the column. */
+static bool is_concealed(const struct plan_reader *reader, int id)
+{
+    const struct column *column = reader->has_masks ? column_by_id(reader->shown, id) : NULL;
+
+    return reader->has_masks && (!column || column_is_masked(column)) &&
+           !pins_column(&reader->visibility.rows, id);
+}
+
+bool plan_reader_must_not_see_groups(const struct plan_reader *reader, int id)
+{
+    if (!is_concealed(reader, id))
+        return false;
+
+    const struct column *column = column_by_id(reader->shown, id);
+    return !column || !column->mask || column->mask->kind != MASK_HASH ||
+           column_is_masked(column->parent);
+}
+
+/* The keys come from the predicate's form and not its values, so that all tenants have the same. */
+static void find_sort_keys(struct arena *arena, struct plan_reader *reader,
+                           const struct predicate *visible)
+{
+    if (visible->kind == PREDICATE_WITHIN && lists_values(visible) &&
+        !is_concealed(reader, visible->column->id))
+        column_set_add(arena, &reader->sort_keys, visible->column);
     for (size_t i = 0; i < visible->count; i++)
-        find_sort_keys(arena, &visible->terms[i], keys);
+        find_sort_keys(arena, reader, &visible->terms[i]);
 }
 
 /* The filter is bound to the schema that is read, and policies to the current one. */
@@ -50,8 +86,10 @@ bool plan_reader_begin(struct plan_reader *reader, const struct backend *backend
         .backend = backend,
         .principal = caller->principal->id,
         .is_restricted = table->restricted,
+        .has_masks = table->masks != NULL,
         .schema_version = schema_version,
         .shown = schema->root,
+        .group_footer_bytes = footer_bytes_per_group(schema->root),
         .recipe = {.lineage = table->lineage,
                    .schema = schema->root,
                    .current = table->schema->root,
@@ -60,7 +98,7 @@ bool plan_reader_begin(struct plan_reader *reader, const struct backend *backend
     if (!policies_visibility(caller, table, &reader->visibility, err))
         return false;
     column_set_add_tested(caller->arena, &reader->policy_columns, &reader->visibility.rows);
-    find_sort_keys(caller->arena, &reader->visibility.rows, &reader->sort_keys);
+    find_sort_keys(caller->arena, reader, &reader->visibility.rows);
     return true;
 }
 

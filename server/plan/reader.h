@@ -17,12 +17,13 @@ struct file_terms {
 struct plan_reader {
     const struct backend *backend;
     int32_t principal;
-    bool is_restricted;
+    bool is_restricted, has_masks;
     struct file_terms terms; /* a restricted reader gets no mappings */
 
     int32_t schema_version;
     const struct column *shown; /* the schema that is read, with the reader's masks */
     struct column_set narrowed; /* its top-level columns that are wanted, or all */
+    size_t group_footer_bytes;  /* what a row group of all its columns takes in a footer */
     struct extract_recipe recipe;
 
     struct visibility visibility;
@@ -45,5 +46,11 @@ MUST_USE bool plan_reader_begin(struct plan_reader *reader, const struct backend
 /* Completes it. */
 MUST_USE bool plan_reader_ask(struct plan_reader *reader, struct arena *arena,
                               struct predicate filter, struct file_terms terms, struct error *err);
+
+/*
+ * Whether the reader would learn something from row groups that end at a column's values. It would
+ * if a mask keeps from it which rows have the same value, and its policies leave more than one.
+ */
+bool plan_reader_must_not_see_groups(const struct plan_reader *reader, int id);
 
 #endif

@@ -155,18 +155,18 @@ def three_figures(result):
     return " / ".join(f"{x:,.{int(x < 100) + int(x < 10)}f}" for x in figures)
 
 
-def with_policy(catalog, data):
+def with_policy(catalog, data, policy="tenant = attr('tenant')"):
     table = catalog.client.table(f"bench.{unique('t')}")
     table.append(data, create=True)
     table.call("maintenance/pause")
-    table.policy("tenant = attr('tenant')")
+    table.policy(policy)
     return table
 
 
 def restricted(site):
     site.table("A plan of ten files", "p50 ms", "p99 ms", "Unrestricted p50 ms")
     with Catalog(site) as catalog:
-        for label, tenants in ("Settled files", [1, 1]), ("Cached extracts", [1, 2]):
+        for label, tenants in ("Settled files", [1, 1]), ("Spliced files", [1, 2]):
             table = with_policy(catalog, {"tenant": tenants, "n": [0, 0]})
             for n in range(1, 100):
                 table.append({"tenant": tenants, "n": [n, n]})
@@ -181,24 +181,26 @@ def restricted(site):
             ours, free = times["ours"], times["free"]["p50_ms"]
             site.row(label, ours["p50_ms"], ours["p99_ms"], free)
             site.target(f"{label}: times an unrestricted plan", ours["p50_ms"] / free, most=2)
-        new_extracts(site, catalog)
+        new_patches(site, catalog)
 
 
-def new_extracts(site, catalog):
+def new_patches(site, catalog):
     """A tenth of a million rows of twenty columns. DuckDB alone has a worker's one thread."""
     random, count = np.random.default_rng(3), site.scaled(1_000_000)
-    data = {"tenant": random.integers(0, 10, count)}
+    data = {"tenant": random.integers(0, 10, count).astype(float)}
     data |= {f"n{i}": random.integers(0, 10**5, count) for i in range(10)}
     data |= {f"x{i}": random.integers(0, 10**4, count) / 100 for i in range(5)}
     data |= {f"s{i}": random.integers(0, 10**3, count).astype(str) for i in range(4)}
     source, copy = catalog.folder / "source.parquet", catalog.folder / "copy.parquet"
     source.write_bytes(parquet(data))
-    table, tenants = with_policy(catalog, source.read_bytes()), iter(range(10))
+    # A range, so that no sorted copy serves it.
+    policy = "tenant >= attr('tenant') AND tenant < attr('next')"
+    table, tenants = with_policy(catalog, source.read_bytes(), policy), iter(range(10))
     database = duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
 
     def through_tarn():
         tenant = next(tenants)
-        reader = table.by(catalog.client.principal(table.name, tenant=tenant))
+        reader = table.by(catalog.client.principal(table.name, tenant=tenant, next=tenant + 1))
         result = catalog.plan([(table, "true")], 1, reader.client.token)
         assert reader.plan()["files"][0]["rows"] == (data["tenant"] == tenant).sum()
         return result
@@ -213,7 +215,5 @@ def new_extracts(site, catalog):
         return {"p50_ms": 1000 * taken}
 
     times = {name: r["p50_ms"] for name, r in alternate(9, tarn=through_tarn, alone=alone).items()}
-    print(
-        f"\nA new extract takes {times['tarn']:.0f} ms, and DuckDB alone {times['alone']:.0f} ms."
-    )
-    site.target("A new extract: times DuckDB alone", times["tarn"] / times["alone"], most=1.3)
+    print(f"\nA new patch takes {times['tarn']:.0f} ms, and DuckDB alone {times['alone']:.0f} ms.")
+    site.target("A new patch: times DuckDB alone", times["tarn"] / times["alone"], most=1.3)

@@ -21,7 +21,7 @@ static void open_forgeries(struct arena *arena, const char *text)
     struct upload upload;
     struct error err;
 
-    REQUIRE(!url_open(arena, &keys, text, URL_GET, &grant, &err));
+    REQUIRE(!url_open(arena, &keys, text, URL_GET, &grant, &(struct bytes){0}, &err));
     REQUIRE(!upload_open(arena, &keys, 1, 1, text, &upload, &err));
     REQUIRE(!cursor_open(sealer, arena, text, &cursor, &err));
     REQUIRE(

@@ -211,15 +211,15 @@ def test_one_column_of_twenty_fetches_under_15_percent_and_a_filter_skips_groups
 
 
 def test_a_scan_outlives_urls_that_last_two_seconds(daemon, unborn):
-    for start in (0, 100_000):
-        data = parquet({"n": range(start, start + 100_000)}, row_group_size=10_000)
+    for start in (0, 200_000):  # in row groups that are too large to be fetched together
+        data = parquet({"n": range(start, start + 200_000)}, row_group_size=20_000)
         unborn.append(data, create=True)
     with daemon.twin("--url-ttl", "2") as hasty, tarn.Client(hasty.url, daemon.token) as client:
         found = []
         for batch in client.table(unborn.name).scan():
             found += batch["n"].to_pylist()
             time.sleep(0.5)
-        assert found == list(range(200_000))
+        assert found == list(range(400_000))
         assert [event for event in hasty.events("request") if event["route"].endswith("/sign")]
 
 

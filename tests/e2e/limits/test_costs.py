@@ -2,12 +2,14 @@
 
 import io
 import json
+import re
 from random import Random
 
 import pyarrow.parquet as pq
 import pytest
 
 from client import refused
+from ids import ids_of
 from maintenance import EAGER, Site, compact
 from row_reads import get, lines, read
 from tables import parquet, rows
@@ -180,3 +182,24 @@ def test_a_long_policy_is_bound_once_for_a_commit_and_again_for_a_new_schema(sit
         reply = writer.commit(*pair * 200, *moves, *pair)
     assert sum(result["rows_deleted"] for result in reply["results"]) == 202
     refused(table.by(writer).send("append", {"n": 2}), 403, "policy_violation")
+
+
+def test_checking_a_grant_does_not_go_through_the_other_tenants(admin, numbers, database):
+    relation = ids_of(database, numbers).relation_id
+    reader = admin.principal(numbers.name)
+    with database.transaction(force_rollback=True):
+        database.execute(
+            "INSERT INTO grants (scope_id, role_key, role, privileges)"
+            " SELECT %s, 'tenant' || n, 'tenant' || n, 1 FROM generate_series(1, 300) n",
+            [relation],
+        )
+        database.execute("SET LOCAL enable_seqscan = off")  # as the daemon's sessions have it
+        [(principal,)] = database.execute(
+            "SELECT id FROM principals WHERE name = %s", [reader.name]
+        )
+        plan = database.execute(
+            f"EXPLAIN ANALYZE SELECT * FROM current_stamp({principal}, {relation})"
+        )
+        text = "\n".join(line for (line,) in plan)
+    assert re.search(r"Index Cond: .*scope_id.* AND .*role_key", text), text
+    assert not re.search(r"Rows Removed by Filter: \d\d\d", text), text

@@ -7,11 +7,14 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 import requests
 
 from client import Client, refused, unique
 from daemon import Daemon, clean_environment, is_running, thread_states, wait_until
+from maintenance import Site
 from tables import parquet
 
 pytestmark = pytest.mark.concurrent
@@ -222,6 +225,17 @@ def test_an_extract_of_fat_rows_fits_in_less_memory_than_they_take(admin, daemon
         table.append(parquet({"N": range(len(blobs)), "blob": blobs}, row_group_size=1000))
         [file] = table.by(admin.at(small)).plan()["files"]
         assert file["rows"] == len(blobs)
+
+
+def test_a_sort_that_nearly_fills_a_workers_memory_spills(program, tmp_path):
+    with Site(program, tmp_path, "--worker-memory", "256", maintains=False) as site:
+        table = site.table({"tenant": "int64"} | {f"c{n}": "int64" for n in range(10)})
+        numbers = pa.array(range(2**21))
+        tenants = pc.bit_wise_and(numbers, 63)
+        table.append({"tenant": tenants} | {f"c{n}": numbers for n in range(10)})
+        table.policy("tenant = 5")
+        [file] = table.by(site.admin.principal(table.name)).plan()["files"]
+        assert file["rows"] == 2**21 // 64
 
 
 def test_a_worker_that_outgrows_its_memory_fails_one_request(admin, daemon, make_table):

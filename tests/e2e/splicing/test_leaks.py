@@ -9,7 +9,7 @@ import pytest
 
 import footers
 from footers import BINARY, MAX, MIN, Footer
-from inside import STORED_SIZE, chunks, every_byte
+from inside import STORED_SIZE, chunks, cost, every_byte
 from maintenance import EAGER, Site, compact
 from tables import parquet
 
@@ -184,3 +184,44 @@ def test_bounds_that_readers_would_misuse_are_left_out_and_still_prune(admin, ma
 
     assert [matches(f) for f in ("x < 0", "x BETWEEN 2 AND 99", "s < 'b'", "s > 'n'")] == [0] * 4
     assert [matches(f) for f in ("x = 1", "x > 99", f"s = '{'m' * 99}n'")] == [1] * 3
+
+
+def test_a_listing_does_not_depend_on_hidden_rows_beside_those_that_are_patched(admin, make_table):
+    def listed(hidden):
+        table = make_table({"tenant": "string", "x": "int64", "score": "int64"})
+        table.append({"tenant": [*"aabb"], "x": [1, hidden, 10, 10], "score": [0, 10**7] * 2})
+        table.policy("tenant IN ('a', 'b') AND score < 1000000")
+        reader = table.by(admin.principal(table.name))
+        return [len(reader.plan(f"x = {x}")["files"]) for x in range(13)]
+
+    assert listed(2) == listed(7) == listed(12) == [0, *[1] * 10, 0, 0]
+
+
+@pytest.mark.parametrize("settles", [False, True])
+def test_row_groups_do_not_end_at_values_that_a_mask_keeps_from_the_reader(
+    program, tmp_path, settles
+):
+    with Site(program, tmp_path, *EAGER) as site:
+        table = site.paused_table({"mail": "string", "n": "int64"})
+        table.append({"mail": [*"cabacabb"], "n": range(8)})
+        table.policy("mail = attr('mail')")
+        table.policy("attr('sees_all')", "analysts")
+        if settles:
+            compact(table)
+        table.do("erase", filter="n = 7")
+        if settles:
+            compact(table)
+
+        def groups(**attributes):
+            [file] = table.by(site.admin.principal(table.name, **attributes)).plan()["files"]
+            found = pq.ParquetFile(io.BytesIO(site.admin.download(file)))
+            return [found.read_row_group(n)["n"].to_pylist() for n in range(found.num_row_groups)]
+
+        assert groups(mail=["a", "c"]) == [[1, 3, 5], [0, 4]]
+        for mask in "null", "hidden":
+            table.mask("mail", mask)
+            assert groups(mail=["a", "c"]) == [[1, 3, 5, 0, 4] if settles else [0, 1, 3, 4, 5]]
+            assert len(groups(sees_all=True)) == 1
+            with cost(site.admin) as spent:
+                assert groups(mail="a") == [[1, 3, 5]]
+            assert spent.pieces == (mask == "null"), "one value tells nothing, so it is spliced"

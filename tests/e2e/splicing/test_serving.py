@@ -195,6 +195,22 @@ def test_deletes_all_over_a_file_take_few_patches(admin, unborn):
     assert spent.pieces == 1
 
 
+def test_a_file_whose_spliced_footer_would_be_huge_is_written_again(admin, make_table):
+    table = make_table({"n": "int64"} | {f"absent{n}": "string" for n in range(200)})
+    table.append(parquet({"N": range(2000)}, row_group_size=1))
+    [file] = table.plan()["files"]
+    assert (file["rows"], opened(admin, file).num_row_groups) == (2000, 1)
+
+
+def test_damage_in_a_hidden_column_fails_no_tenant(admin, make_table):
+    table = make_table({"tenant": "int64", "s": "string"})
+    data = parquet({"tenant": [1, 2], "s": ["a", "bad-x"]}, compression="none")
+    table.append(data.replace(b"bad-x", b"bad-\xff"))
+    table.policy("tenant = 2")
+    table.mask("s", "hidden")
+    assert table.by(admin.principal(table.name)).values("tenant") == [2]
+
+
 def test_a_plan_is_narrowed_only_if_it_asks(admin, table):
     table.insert({"n": -1, "mail": "m"})
     assert [f.num_columns for f in table.files(columns=["n"])] == [4, 4]
@@ -258,6 +274,18 @@ def test_slow_clients_hold_little_memory_and_no_thread(large, connect):
     for wire in wires:
         wire.close()
     wait_until(lambda: not site.admin.requests(action="getFile"), "the downloads to end")
+
+
+def test_a_download_keeps_its_connection_when_there_are_too_many(large, connect):
+    site, table, _ = large
+    with site.daemon.twin("--max-connections", "4") as small:
+        [file] = table.plan()["files"]
+        wire = connect(small, f"GET {urlsplit(file['url']).path} HTTP/1.0\r\n\r\n".encode())
+        reply = wire.makefile("rb")
+        assert b"200" in reply.readline()
+        oldest, *_ = (connect(small) for _ in range(8))
+        oldest.recv(1)  # it ends once the newer ones have been accepted
+        assert len(reply.read().partition(b"\r\n\r\n")[2]) == file["size"]
 
 
 def test_a_client_that_shuts_its_sending_side_gets_the_whole_file(large, connect):

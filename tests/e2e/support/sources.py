@@ -33,7 +33,7 @@ def row(n):
         "tenant": "abc"[n % 3],
         "card": f"4000-{n:06}",
         "secret": "SECRET",
-        "price": None if n % 7 == 0 else Decimal(n - 1500) / 4,
+        "price": None if n % 7 == 0 else Decimal(25 * (n - 1500)).scaleb(-2),
         "day": dt.date(2026, 1, 1 + n % 28),
         "paid": n % 5 > 0,
         "tags": [None, [], ["x", None, "y"], ["z"]][n % 4],
