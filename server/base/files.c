@@ -46,6 +46,19 @@ bool fd_write_all(int fd, struct bytes bytes)
     return true;
 }
 
+bool fd_write_at(int fd, struct bytes bytes, int64_t offset)
+{
+    while (bytes.size) {
+        ssize_t written = TEMP_FAILURE_RETRY(pwrite(fd, bytes.data, bytes.size, offset));
+
+        if (written < 0)
+            return false;
+        bytes = bytes_skip(bytes, (size_t)written);
+        offset += written;
+    }
+    return true;
+}
+
 bool fd_read_at(int fd, void *into, size_t size, int64_t offset)
 {
     for (size_t done = 0; done < size;) {

@@ -27,6 +27,7 @@ int fd_keep(struct arena *arena, int fd);
 /* Closes a descriptor unless it is -1, keeps errno, and gives `ok`: `return fd_done(fd, ok)`. */
 bool fd_done(int fd, bool ok);
 MUST_USE bool fd_write_all(int fd, struct bytes bytes);
+MUST_USE bool fd_write_at(int fd, struct bytes bytes, int64_t offset);
 MUST_USE bool fd_read_at(int fd, void *into, size_t size, int64_t offset);
 /* Appends the whole of one file to another. */
 MUST_USE bool fd_copy(int from, int to);

@@ -17,6 +17,7 @@ enum stall_timeout {
 struct bucket_reply {
     long status; /* 0 if there was no whole reply */
     struct buf body;
+    int64_t bytes_in_file;     /* of the body, if the request has a file for it */
     struct xml xml;            /* of a refusal, or if the request wants XML */
     int64_t object_size;       /* from a Content-Range, or -1 */
     const char *etag, *region; /* from headers; "" if absent */
@@ -35,7 +36,7 @@ struct bucket_request {
     bool wants_xml;      /* a success without a whole XML document is a failure */
     bool is_cleanup;     /* it is tried just once, even if the thread's activity is cancelled */
     const int *into;     /* a file for a successful reply's body, or NULL */
-    int64_t into_offset; /* where in that file the body goes */
+    int64_t into_offset; /* where in that file the body goes; each try writes over the last */
 
     /* bucket_call sets these. */
     bool was_repeated; /* an earlier try may have done the work */

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/activity.h"
 #include "base/clock.h"
@@ -12,6 +11,7 @@
 #include "store/sigv4.h"
 
 #define MAX_BODY (64 * MIB)
+#define DOWNLOAD_BUFFER (256 * (long)KIB)
 
 /* AWS advises repeating a small request after 2 seconds, and again after 4 more. */
 #define SHORT_STALL (2 * SECOND)
@@ -73,7 +73,9 @@ static size_t receive(char *data, size_t size, size_t count, void *argument)
         reserve_body(transfer->curl, &reply->body);
     if (!into || (reply->status != 200 && reply->status != 206))
         buf_add(&reply->body, bytes);
-    else if (!fd_write_all(*into, bytes))
+    else if (fd_write_at(*into, bytes, transfer->request->into_offset + reply->bytes_in_file))
+        reply->bytes_in_file += (int64_t)bytes.size;
+    else
         transfer->local_errno = errno;
     return transfer->local_errno || reply->body.size > MAX_BODY ? 0 : bytes.size;
 }
@@ -150,6 +152,8 @@ static CURLcode perform(struct transfer *transfer, const char *url)
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transfer);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
+    if (request->into)
+        curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, DOWNLOAD_BUFFER);
     if (transfer->tries > 1) { /* another of the store's hosts may do better */
         curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, 1L);
         curl_easy_setopt(curl, CURLOPT_DNS_CACHE_TIMEOUT, 0L);
@@ -209,12 +213,6 @@ static bool sign(const struct bucket *bucket, const struct bucket_request *reque
     return true;
 }
 
-/* An earlier try may have written part of the body. */
-static bool rewind_file(int fd, int64_t offset)
-{
-    return ftruncate(fd, offset) == 0 && lseek(fd, offset, SEEK_SET) == offset;
-}
-
 bool bucket_transfer(struct bucket *bucket, struct arena *arena, struct bucket_request *request,
                      int tries, bool *is_transient, struct error *err)
 {
@@ -224,8 +222,6 @@ bool bucket_transfer(struct bucket *bucket, struct arena *arena, struct bucket_r
     request->reply = (struct bucket_reply){.body.arena = arena};
     if (!activity_check(activity, err) || !sign(bucket, request, &url, err))
         return false;
-    if (request->into && !rewind_file(*request->into, request->into_offset))
-        return fail_errno(err, "cannot write a scratch file");
 
     struct transfer transfer = {.request = request,
                                 .activity = activity,

@@ -20,6 +20,7 @@
 #define TARN_STORE_DRIVER_H
 
 #include "base/bytes.h"
+#include "base/files.h"
 #include "store/object.h"
 
 /* The store's own entries, beside the objects. Every name that begins with MARKER_NAME is one. */
@@ -86,10 +87,10 @@ struct store_driver {
     /* Copies the object into an empty file, which the caller closes. */
     bool (*get_into)(const struct store *store, struct object_key key, int fd, struct error *err);
     /*
-     * Appends a range of the object to a file, or as much of it as the object has. A store that
-     * sets serve_get needs none.
+     * Writes a range of the object, or as much of it as the object has, into the file of `run` at
+     * its offset, and sets its size. A store that sets serve_get needs none.
      */
-    bool (*get_range)(const struct store *store, struct object_range range, int fd,
+    bool (*get_range)(const struct store *store, struct object_range range, struct byte_run *run,
                       struct error *err);
     /* Calls listing_add for every entry below the store's location, in any order. */
     bool (*list)(const struct store *store, const struct listing *listing, struct error *err);

@@ -2,12 +2,27 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/parallel.h"
 #include "store/driver.h"
 
 /* Reading through a gap of this size takes less time than another call. */
 #define MAX_GAP (128 * (int64_t)KIB)
+/* One connection to S3 is slow, so a longer range is fetched over several. */
+#define MAX_FETCH (4 * (int64_t)MIB)
+enum { FETCHES_AT_ONCE = 8 };
+
+/* The file that takes a bucket's bytes, and the calls that are to fill it. */
+struct spool {
+    const struct store *store;
+    int fd;
+    int64_t size;
+    struct fetch {
+        struct object_range range;
+        int64_t offset; /* in the spool */
+    } * fetches;
+    size_t fetch_count;
+};
 
 struct wanted_range {
     struct object_range range;
@@ -34,13 +49,28 @@ static bool cut_short(struct error *err)
     return fail(err, ERR_INVALID_PARQUET, "the stored file is shorter than its footer says");
 }
 
-static bool fetch(const struct store *store, struct object_range range, int fd, struct error *err)
+/* Makes room for a range in the spool, and gives its place there. */
+static struct byte_run spool_add(struct spool *spool, struct arena *arena,
+                                 struct object_range range)
 {
-    off_t start = lseek(fd, 0, SEEK_END);
+    const struct byte_run run = {.fd = spool->fd, .offset = spool->size, .size = range.size};
 
-    if (!store->driver->get_range(store, range, fd, err))
+    for (int64_t done = 0; done < range.size; done += MAX_FETCH)
+        *ARENA_PUSH(arena, spool->fetches, spool->fetch_count) = (struct fetch){
+            {range.key, range.offset + done, MIN(range.size - done, MAX_FETCH)}, run.offset + done};
+    spool->size += range.size;
+    return run;
+}
+
+static bool spool_fetch(void *argument, size_t index, struct error *err)
+{
+    const struct spool *spool = argument;
+    const struct fetch *fetch = &spool->fetches[index];
+    struct byte_run run = {.fd = spool->fd, .offset = fetch->offset};
+
+    if (!spool->store->driver->get_range(spool->store, fetch->range, &run, err))
         return false;
-    return lseek(fd, 0, SEEK_END) - start == range.size || cut_short(err);
+    return run.size == fetch->range.size || cut_short(err);
 }
 
 /* Gives how many of the sorted ranges, from the first, are read together, and what covers them. */
@@ -61,16 +91,11 @@ static size_t cover(const struct wanted_range *wanted, size_t count, int64_t max
     return taken;
 }
 
-/* `spool` is the file that a bucket's bytes are added to. */
-static bool open_range(const struct store *store, struct arena *arena, struct object_range range,
-                       int spool, struct byte_run *run, struct error *err)
+static bool open_in_place(const struct store *store, struct arena *arena, struct object_range range,
+                          struct byte_run *run, struct error *err)
 {
     int64_t size;
 
-    if (spool >= 0) {
-        *run = (struct byte_run){.fd = spool, .offset = lseek(spool, 0, SEEK_END)};
-        return fetch(store, range, spool, err);
-    }
     *run = (struct byte_run){.offset = range.offset};
     if (!store->driver->serve_get(store, arena, range.key, &run->fd, &size, err))
         return false;
@@ -83,9 +108,11 @@ bool store_open_ranges(const struct store *store, struct arena *arena, const cha
 {
     struct wanted_range *wanted = ARENA_ARRAY(arena, struct wanted_range, count);
     bool is_remote = store->driver->get_range != NULL;
-    int spool = is_remote && count > 0 ? fd_keep(arena, file_create_unnamed(scratch)) : -1;
+    struct spool spool = {store};
 
-    if (is_remote && count > 0 && spool < 0)
+    if (count == 0)
+        return true;
+    if (is_remote && (spool.fd = fd_keep(arena, file_create_unnamed(scratch))) < 0)
         return fail_errno(err, "cannot write a scratch file");
     for (size_t i = 0; i < count; i++)
         wanted[i] = (struct wanted_range){ranges[i], &runs[i]};
@@ -95,7 +122,9 @@ bool store_open_ranges(const struct store *store, struct arena *arena, const cha
         struct byte_run run;
 
         taken = cover(wanted + first, count - first, is_remote ? MAX_GAP : INT64_MAX, &all);
-        if (!open_range(store, arena, all, spool, &run, err))
+        if (is_remote)
+            run = spool_add(&spool, arena, all);
+        else if (!open_in_place(store, arena, all, &run, err))
             return false;
         for (const struct wanted_range *each = wanted + first; each < wanted + first + taken;
              each++)
@@ -103,5 +132,5 @@ bool store_open_ranges(const struct store *store, struct arena *arena, const cha
                                            .offset = run.offset + each->range.offset - all.offset,
                                            .size = each->range.size};
     }
-    return true;
+    return parallel_for(spool.fetch_count, FETCHES_AT_ONCE, spool_fetch, &spool, err);
 }

@@ -1,7 +1,8 @@
 /*
  * Reads ranges of objects. A directory's objects are read where they lie. A bucket's ranges are
- * fetched to an unnamed file in a scratch directory, and those that lie close together in one call.
- * So neither takes memory. An object that ends before a range does is ERR_INVALID_PARQUET.
+ * fetched to an unnamed file in a scratch directory: those that lie close together in one call, and
+ * several calls at a time. So neither takes memory. An object that ends before a range does is
+ * ERR_INVALID_PARQUET.
  */
 #ifndef TARN_STORE_RANGES_H
 #define TARN_STORE_RANGES_H

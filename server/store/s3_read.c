@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/text.h"
 #include "store/bucket_call.h"
@@ -46,7 +45,8 @@ bool s3_get_into(const struct store *store, struct object_key key, int fd, struc
     return bucket_call_for_status(bucket_of(store), &request, err);
 }
 
-bool s3_get_range(const struct store *store, struct object_range range, int fd, struct error *err)
+bool s3_get_range(const struct store *store, struct object_range range, struct byte_run *run,
+                  struct error *err)
 {
     struct key_text name = key_text(range.key);
     struct bucket_request request = read_request(name.hex);
@@ -55,9 +55,12 @@ bool s3_get_range(const struct store *store, struct object_range range, int fd, 
     snprintf(header, sizeof(header), "Range: bytes=%" PRId64 "-%" PRId64, range.offset,
              range.offset + range.size - 1);
     request.header = header;
-    request.into = &fd;
-    request.into_offset = lseek(fd, 0, SEEK_END);
-    return bucket_call_for_status(bucket_of(store), &request, err) || err->code == ERR_BAD_RANGE;
+    request.into = &run->fd;
+    request.into_offset = run->offset;
+
+    bool ok = bucket_call_for_status(bucket_of(store), &request, err);
+    run->size = request.reply.bytes_in_file;
+    return ok || err->code == ERR_BAD_RANGE;
 }
 
 bool s3_read_marker(const struct store *store, struct arena *arena, struct bytes *text,

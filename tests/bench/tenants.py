@@ -15,11 +15,13 @@ import pyarrow as pa
 import tarn
 from catalog import Catalog, alternate, memory_mb
 from maintenance import await_idle
+from relay import Relay
 from stores import Minio
 from tables import parquet
 from usage import cpu_seconds
 
 FILE_ROWS = 50_000
+FAR_STORE = {"delay": 0.03, "rate": 90e6}
 POLICY = "tenant = attr('tenant')"
 
 
@@ -273,5 +275,11 @@ def masks_and_downloads(site):
         table = create(catalog, "masked", files)
         storage(site, catalog, table, sum(map(len, files)))
         serving(site, catalog, table, "a directory")
-    with tempfile.TemporaryDirectory() as folder, Minio(folder) as s3, Catalog(site, s3) as catalog:
-        serving(site, catalog, create(catalog, "masked", files), "MinIO")
+    with tempfile.TemporaryDirectory() as folder, Minio(folder) as server:
+        with Catalog(site, server) as catalog:
+            serving(site, catalog, create(catalog, "masked", files), "MinIO")
+        with Relay(server.port, **FAR_STORE) as link:
+            catalog = Catalog(site, server)
+            catalog.store.env |= {"TARN_S3_ENDPOINT": link.url}
+            with catalog:
+                serving(site, catalog, create(catalog, "masked", files), "MinIO over a slow link")

@@ -1,6 +1,7 @@
 """What only an S3 store does. With `--store s3`, all the other tests run on it too."""
 
 import datetime as dt
+import io
 import json
 import random
 import socket
@@ -8,6 +9,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qs, urlsplit
 
+import pyarrow.parquet as pq
 import pytest
 
 from client import refused
@@ -214,3 +216,21 @@ def test_check_reads_a_listing_of_several_pages(program, minio, tmp_path, thread
         list(threads.map(lambda name: daemon.store.write(name, b"x"), names))
         status, [*findings, summary] = daemon.command("check")
     assert (status, summary["orphans"], [f["object"] for f in findings]) == (0, 1100, names)
+
+
+def test_a_spliced_file_takes_only_its_chunks_from_the_store_and_outlasts_faults(site, link):
+    table, noise = site.table({"kept": "binary", "hidden": "binary"}), random.Random(1)
+    rows = {name: [noise.randbytes(MIB) for _ in range(20)] for name in ("kept", "hidden")}
+    table.append(parquet(rows, row_group_size=10))
+    table.mask("hidden", "hidden")
+    [file] = table.by(site.admin.principal(table.name)).plan()["files"]
+
+    before = link.sent
+    whole = site.admin.download(file)
+    assert 20 * MIB < link.sent - before < 21 * MIB
+    assert pq.read_table(io.BytesIO(whole)).to_pydict() == {"kept": rows["kept"]}
+
+    link.cut_after = 2 * MIB
+    link.answer(b"Range: bytes", 503, "SlowDown")
+    assert site.admin.download(file) == whole
+    assert (link.cut_after, link.faults) == (None, [])

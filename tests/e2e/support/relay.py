@@ -21,14 +21,14 @@ class InBackground:
 
 
 class Relay(InBackground, socketserver.ThreadingTCPServer):
-    """`target` is a port, or the path of a socket."""
+    """`target` is a port, or the path of a socket. `rate` is a connection's bytes a second."""
 
     daemon_threads, request_queue_size = True, 128
 
-    def __init__(self, target, delay=0):
+    def __init__(self, target, delay=0, rate=None):
         super().__init__(("127.0.0.1", 0), None)
         self.target, self.delay, self.port = target, delay, self.server_address[1]
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url, self.rate = f"http://127.0.0.1:{self.port}", rate
         self.is_down, self.faults, self.lock = False, [], threading.Lock()
         self.cut_after = None  # bytes, of the next connection that has been sent as many
         self.sent = 0  # bytes, to all clients
@@ -63,7 +63,7 @@ class Relay(InBackground, socketserver.ThreadingTCPServer):
             self.carry(client, server)
 
     def carry(self, client, server):
-        fault, sent = None, 0
+        fault, sent, due = None, 0, 0
         with selectors.DefaultSelector() as ready:
             ready.register(client, selectors.EVENT_READ)
             ready.register(server, selectors.EVENT_READ)
@@ -76,6 +76,9 @@ class Relay(InBackground, socketserver.ThreadingTCPServer):
                         return
                     with self.lock:
                         self.sent += len(data)
+                    if self.rate:
+                        due += len(data) / self.rate
+                        time.sleep(max(due - time.monotonic(), 0))
                     client.sendall(data)
                 elif (fault := fault or self.take_fault(data)) and fault[1]:
                     client.sendall(fault[1])
@@ -84,3 +87,4 @@ class Relay(InBackground, socketserver.ThreadingTCPServer):
                     held = [self.held.pop(to, 0) for to in list(self.held) if to in data]
                     time.sleep(self.delay + sum(held))
                     server.sendall(data)
+                    due = time.monotonic()
