@@ -16,7 +16,7 @@ def timed_delete(table, n):
 
 
 def delete_among_plans(site):
-    """Files of 50,000 rows mix all tenants, each of whom needs extracts of the first 20."""
+    """Files of 50,000 rows mix all tenants, who need sorted copies of the first 20."""
     random, count = np.random.default_rng(5), site.scaled(200)
     with Catalog(site) as catalog, ThreadPoolExecutor(count) as threads:
         table = catalog.client.create("bench.shared", {"tenant": "int64", "n": "int64"})
