@@ -227,7 +227,7 @@ def test_an_extract_of_fat_rows_fits_in_less_memory_than_they_take(admin, daemon
         assert file["rows"] == len(blobs)
 
 
-def test_a_sort_that_nearly_fills_a_workers_memory_spills(program, tmp_path):
+def test_a_sorted_copy_is_made_of_rows_that_fill_most_of_a_workers_memory(program, tmp_path):
     with Site(program, tmp_path, "--worker-memory", "256", maintains=False) as site:
         table = site.table({"tenant": "int64"} | {f"c{n}": "int64" for n in range(10)})
         numbers = pa.array(range(2**21))
