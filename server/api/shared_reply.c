@@ -16,6 +16,12 @@ static bool is_capable(const struct request *req, const char *key, const char *v
     return values && strcasestr(arena_copy(req->arena, values, strcspn(values, ";")), value);
 }
 
+static bool wants_delta_format(const struct request *req)
+{
+    return is_capable(req, "responseformat=", "delta") &&
+           !is_capable(req, "responseformat=", "parquet");
+}
+
 /* The protocol names a feed by its first version. */
 static int64_t version_of(const struct planning *planning)
 {
@@ -24,11 +30,7 @@ static int64_t version_of(const struct planning *planning)
 
 static struct lines begin_lines(const struct request *req, const struct planning *planning)
 {
-    struct lines lines = {
-        .text.arena = req->arena,
-        .is_delta = is_capable(req, "responseformat=", "delta") &&
-                    !is_capable(req, "responseformat=", "parquet"),
-    };
+    struct lines lines = {.text.arena = req->arena, .is_delta = wants_delta_format(req)};
 
     lines_begin(&lines, planning->query.table, planning->schema, version_of(planning));
     return lines;
@@ -155,5 +157,7 @@ struct shared_reply *shared_reply_new(struct request *req)
     reply->continuation.resume = advance;
     reply->planning.urls = request_url_terms(req);
     reply->planning.wants_stable_ids = true;
+    /* Delta's kernel takes a URL that is not a cloud's for a local path. */
+    reply->planning.query.terms.must_store = wants_delta_format(req);
     return reply;
 }

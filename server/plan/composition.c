@@ -274,7 +274,8 @@ static bool assemble(struct composition *composition, struct db *db, struct erro
         file->deleted = row_set_portable(arena, dead);
 
     struct bytes encoded = splice_encode(arena, &splice);
-    if (reader->backend->stores_splices || encoded.size > SPLICE_MAX_BYTES) {
+    bool must_store = reader->backend->stores_splices || reader->terms.must_store;
+    if (must_store || encoded.size > SPLICE_MAX_BYTES) {
         composition->stored =
             want_new(composition, NULL, (struct piece){PIECE_STORED_SPLICE, .splice = encoded});
         return then(composition, take_stored);

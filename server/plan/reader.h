@@ -12,6 +12,7 @@ struct file_terms {
     /* NULL, or the names of the only columns that it will read, besides those of its filter. */
     const char **columns;
     bool must_narrow; /* every file has just those; otherwise only spliced files are narrowed */
+    bool must_store;  /* it can fetch only from the store, so its spliced files are put there */
 };
 
 struct plan_reader {

@@ -195,6 +195,13 @@ def test_the_delta_format_is_given_to_a_client_that_takes_no_other(
             ("insert", 2),
         ]
 
+        table.append(parquet({"n": [3, 4], "s": ["c", "d"]}))
+        table.policy("n = 3")
+        table.mask("s", "null")
+        tenant = table.by(site.admin.principal(table.name))
+        found = delta_sharing.load_as_pandas(url_of(tenant), use_delta_format=True)
+        assert (list(found["n"]), found["s"].count()) == ([3], 0)
+
 
 @pytest.mark.parametrize("edits", [0, 2])
 def test_a_feed_that_ends_at_a_time_before_its_start_is_empty(numbers, edits):
