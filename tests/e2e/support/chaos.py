@@ -94,8 +94,12 @@ class World(contextlib.ExitStack):
         assert reply["results"] == [counts] * len(operations), (operations, reply)
 
     def download(self, file):
-        response = Client("").send("GET", file["url"])
-        if response.status_code == 403:
+        """A spliced file comes through a daemon, so a fault can break its download off."""
+        try:
+            response = Client("").send("GET", file["url"])
+        except (requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
+            raise Retry from None
+        if response.status_code in (403, 503):
             raise Retry
         assert response.ok, f"a planned file is missing: {response.status_code}"
         return pq.read_table(io.BytesIO(response.content))["n"].to_pylist()
