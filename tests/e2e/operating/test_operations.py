@@ -238,6 +238,18 @@ def test_a_sorted_copy_is_made_of_rows_that_fill_most_of_a_workers_memory(progra
         assert file["rows"] == 2**21 // 64
 
 
+@pytest.mark.parametrize("count", [310_000, 360_000])
+def test_a_sort_that_nearly_fills_a_workers_memory_spills(program, tmp_path, count):
+    """Left to itself, DuckDB sorts fewer of these rows in 64 MiB, and more, but not these."""
+    rows = f"SELECT hash(i) % 1000, md5(i::text), md5((-i)::text), i FROM range({count}) r(i)"
+    request = f"COPY ({rows} ORDER BY 1) TO 'sorted.parquet'\0".encode()
+    worker = Path(program).resolve().with_name("tarn-worker")
+    output = subprocess.run(
+        [worker, "64"], input=request, cwd=tmp_path, capture_output=True, check=True
+    )
+    assert output.stdout == b"+%d\0" % count
+
+
 def test_a_worker_that_outgrows_its_memory_fails_one_request(admin, daemon, make_table):
     with daemon.twin("--worker-memory", "64") as small:
         table = make_table({"s": "string"}, verify="full").by(admin.at(small))
