@@ -38,6 +38,15 @@ class Retry(Exception):
     """The attempt came to nothing, in a way that the docs allow."""
 
 
+def try_send(client, *request):
+    """Gives None if a fault kept the daemon from answering."""
+    try:
+        response = client.send(*request)
+    except (requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
+        return None
+    return None if response.status_code == 503 else response
+
+
 class World(contextlib.ExitStack):
     def __init__(self, program, folder, postgres, minio):
         super().__init__()
@@ -71,12 +80,10 @@ class World(contextlib.ExitStack):
 
     def try_call(self, random, method, path, body=None, key=None):
         client = Client(random.choice(self.to_daemons).url, self.admin.token)
-        try:
-            response = client.send(method, path, body, key)
-        except (requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
+        if (response := try_send(client, method, path, body, key)) is None:
             return None
         reply = response.json()
-        if response.status_code == 503 or reply.get("code") == "worker_failed":
+        if reply.get("code") == "worker_failed":
             return None
         if response.status_code == 410 or reply.get("code") == "upload_gone":
             raise Retry
@@ -95,11 +102,11 @@ class World(contextlib.ExitStack):
 
     def download(self, file):
         """A spliced file comes through a daemon, so a fault can break its download off."""
-        try:
-            response = Client("").send("GET", file["url"])
-        except (requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
-            raise Retry from None
-        if response.status_code in (403, 503):
+        deadline = time.monotonic() + 120
+        while (response := try_send(Client(""), "GET", file["url"])) is None:
+            assert time.monotonic() < deadline, "gave up waiting for a download"
+            time.sleep(0.01)
+        if response.status_code == 403:
             raise Retry
         assert response.ok, f"a planned file is missing: {response.status_code}"
         return pq.read_table(io.BytesIO(response.content))["n"].to_pylist()
