@@ -238,16 +238,19 @@ def test_a_sorted_copy_is_made_of_rows_that_fill_most_of_a_workers_memory(progra
         assert file["rows"] == 2**21 // 64
 
 
+def ask_worker(program, directory, requests):
+    """Gives the answers of a worker that has 64 MiB."""
+    command = [Path(program).resolve().with_name("tarn-worker"), "64"]
+    done = subprocess.run(command, input=requests, cwd=directory, capture_output=True, check=True)
+    return done.stdout
+
+
 @pytest.mark.parametrize("count", [310_000, 360_000])
 def test_a_sort_that_nearly_fills_a_workers_memory_spills(program, tmp_path, count):
     """Left to itself, DuckDB sorts fewer of these rows in 64 MiB, and more, but not these."""
     rows = f"SELECT hash(i) % 1000, md5(i::text), md5((-i)::text), i FROM range({count}) r(i)"
     request = f"COPY ({rows} ORDER BY 1) TO 'sorted.parquet'\0".encode()
-    worker = Path(program).resolve().with_name("tarn-worker")
-    output = subprocess.run(
-        [worker, "64"], input=request, cwd=tmp_path, capture_output=True, check=True
-    )
-    assert output.stdout == b"+%d\0" % count
+    assert ask_worker(program, tmp_path, request) == b"+%d\0" % count
 
 
 def test_a_worker_that_outgrows_its_memory_fails_one_request(admin, daemon, make_table):
@@ -265,11 +268,7 @@ def test_a_worker_can_read_nothing_outside_its_directory(program, tmp_path):
     requests = (
         b"FROM 'inside.csv'\0FROM read_csv('../outside.csv')\0SET enable_external_access = true\0"
     )
-    worker = Path(program).resolve().with_name("tarn-worker")
-    output = subprocess.run(
-        [worker, "64"], input=requests, cwd=tmp_path / "own", capture_output=True, check=True
-    )
-    assert output.stdout == b"+7\0f\0f\0"
+    assert ask_worker(program, tmp_path / "own", requests) == b"+7\0f\0f\0"
 
 
 @pytest.mark.parametrize(
