@@ -8,22 +8,16 @@ import pyarrow.parquet as pq
 import pytest
 
 import footers
-from inside import cost, every_byte
-from sources import READERS, WRITERS, expected, restrict
+from inside import cost
+from sources import WRITERS, check_readers, restrict
 from tables import every_type, parquet, rows
 
 
 @pytest.mark.parametrize("writer", WRITERS)
-def test_each_reader_gets_each_writers_rows(admin, unborn, tmp_path, writer):
+def test_each_reader_gets_each_writers_rows(unborn, tmp_path, writer):
     unborn.append(WRITERS[writer](tmp_path), create=True)
     for tenant, reader in restrict(unborn).items():
-        [file] = unborn.by(reader).plan()["files"]
-        path = tmp_path / f"{tenant}.parquet"
-        path.write_bytes(admin.download(file))
-        assert b"SECRET" not in every_byte(path.read_bytes())
-        assert pq.read_metadata(path).created_by == "Tarn version 1"
-        for name, read in READERS.items():
-            assert read(path).to_pylist() == expected(tenant), (name, tenant)
+        check_readers(unborn.by(reader), tenant, tmp_path)
 
 
 def test_every_type_survives_sorting_patching_and_being_absent(admin, unborn):

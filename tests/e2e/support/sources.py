@@ -9,6 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from inside import every_byte
 from tables import parquet
 
 SCHEMA = pa.schema(
@@ -101,8 +102,19 @@ def expected(tenant):
     ]
 
 
+def check_readers(table, tenant, folder):
+    """Has each of READERS read the spliced file of one of `restrict`'s readers."""
+    [file] = table.plan()["files"]
+    path = folder / f"{table.name}-{tenant}.parquet"
+    path.write_bytes(table.client.download(file))
+    assert b"SECRET" not in every_byte(path.read_bytes())
+    assert pq.read_metadata(path).created_by == "Tarn version 1"
+    for name, read in READERS.items():
+        assert read(path).to_pylist() == expected(tenant), (name, tenant)
+
+
 def check_engine(sql, folder):
-    """Has an engine read spliced files of each writer's file, and of a copy that it writes."""
+    """Has an engine read spliced files of each writer's file, and all readers those of its own."""
     tables = []
     for name, write in WRITERS.items():
         tables.append(sql.table(name.replace("-", "_")))
@@ -119,3 +131,5 @@ def check_engine(sql, folder):
             assert [list(map(str, each)) for each in found] == [
                 list(map(str, each)) for each in wanted
             ], (table.name, tenant)
+            if table not in tables:
+                check_readers(table.by(reader), tenant, folder)
