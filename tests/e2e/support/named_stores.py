@@ -5,7 +5,7 @@ import json
 from client import unique
 from csv_loads import load
 from daemon import Directory
-from maintenance import await_erasure, compact, fetch, upload
+from maintenance import Site, await_erasure, compact, fetch, upload
 from tables import parquet
 
 COLUMNS = {"n": "int64", "owner": "string"}
@@ -21,6 +21,23 @@ def stores_option(folder, **stores):
     path = folder / f"{unique('stores')}.json"
     path.write_text(json.dumps(stores))
     return "--stores", str(path)
+
+
+def site_with_stores(program, folder, *options, **more):
+    """It has the stores `eu` and `us`."""
+    (eu, eu_settings), (us, us_settings) = (folder_store(folder, name) for name in ("eu", "us"))
+    option = stores_option(folder, eu=eu_settings, us=us_settings)
+    site = Site(program, folder, *options, *option, **more)
+    site.eu, site.us, site.option = eu, us, option
+    return site
+
+
+def objects(site, store, table, sql_table="files"):
+    keys = site.query(
+        f"SELECT object FROM {sql_table} WHERE file_set_id = %s AND object IS NOT NULL",
+        site.ids_of(table).file_set_id,
+    )
+    return {store.name_of(key) for (key,) in keys}
 
 
 def namespace_in(admin, store):
