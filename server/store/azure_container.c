@@ -190,6 +190,36 @@ static bool read_endpoints(struct arena *arena, const struct store_settings *set
                               &bucket->public_origin, err);
 }
 
+/* Fills in all that says where the store is. */
+static bool read_place(struct arena *arena, const struct store_settings *settings,
+                       struct container *container, struct error *err)
+{
+    struct bucket *bucket = &container->bucket;
+    struct address address;
+
+    if (!read_address(arena, settings->location, &address, err) ||
+        !read_endpoints(arena, settings, address, container, err))
+        return false;
+    bucket->prefix = address.prefix;
+    bucket->path = arena_printf(arena, "%s%s", container->account_path, address.container);
+    bucket->objects_path =
+        arena_printf(arena, "%s/%s", bucket->path, sigv4_escape(arena, bucket->prefix, "/"));
+    container->account = address.account;
+    container->folder =
+        arena_printf(arena, "%s/%s/%s", address.account, address.container, address.prefix);
+    return true;
+}
+
+const char *container_url(struct arena *arena, const struct store_settings *settings)
+{
+    struct container container = {0};
+    struct error ignored;
+
+    if (!read_place(arena, settings, &container, &ignored))
+        return NULL;
+    return arena_printf(arena, "%s%s", container.bucket.origin, container.bucket.objects_path);
+}
+
 /* The key in the environment is for the account that is named beside it, if one is. */
 static bool read_credentials(struct arena *arena, const struct store_settings *settings,
                              struct container *container, struct error *err)
@@ -212,24 +242,14 @@ bool container_open(struct arena *arena, const struct store_settings *settings,
                     struct container **opened, struct error *err)
 {
     struct container *container = *opened = ARENA_NEW(arena, struct container);
-    struct bucket *bucket = &container->bucket;
-    struct address address;
 
-    if (!read_address(arena, settings->location, &address, err) ||
-        !read_endpoints(arena, settings, address, container, err))
+    bucket_init(&container->bucket, arena, &dialect);
+    if (!read_place(arena, settings, container, err))
         return false;
     if (settings->encryption_key && !is_name(settings->encryption_key, SCOPE_CHARACTERS, 63))
         return fail(err, ERR_INVALID_REQUEST,
                     "on Azure, the store's key is the name of an encryption scope: 3 to 63 "
                     "letters, digits and dashes");
-    bucket_init(bucket, arena, &dialect);
-    bucket->prefix = address.prefix;
-    bucket->path = arena_printf(arena, "%s%s", container->account_path, address.container);
-    bucket->objects_path =
-        arena_printf(arena, "%s/%s", bucket->path, sigv4_escape(arena, bucket->prefix, "/"));
-    container->account = address.account;
-    container->folder =
-        arena_printf(arena, "%s/%s/%s", address.account, address.container, address.prefix);
     container->encryption_scope = settings->encryption_key;
     container->key_arena = arena_child(arena);
     pthread_mutex_init(&container->lock, NULL);

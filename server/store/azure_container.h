@@ -28,6 +28,11 @@ struct container {
 /* Reads the settings. It sends nothing to the container. */
 MUST_USE bool container_open(struct arena *arena, const struct store_settings *settings,
                              struct container **container, struct error *err);
+/*
+ * The URL of the store's folder, which is the same for az:// and abfss://. NULL for settings that
+ * container_open would refuse. The location must have one of those schemes.
+ */
+const char *container_url(struct arena *arena, const struct store_settings *settings);
 struct container *container_of(const struct store *store);
 
 #endif

@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "store/azure_container.h"
 
 enum { MAX_NAME = 63 };
 
@@ -49,6 +50,12 @@ static bool check_name(const char *name, struct error *err)
 static bool is_directory(const char *location)
 {
     return !strstr(location, "://");
+}
+
+static bool is_on_azure(const char *location)
+{
+    return bytes_start_with(bytes_of_text(location), "az://") ||
+           bytes_start_with(bytes_of_text(location), "abfss://");
 }
 
 /* A member that did nothing would leave the store in another place, or with other credentials. */
@@ -122,6 +129,10 @@ static struct place place_of(struct arena *arena, const struct store_settings *s
 {
     if (is_directory(settings->location))
         return (struct place){.location = resolve(arena, settings->location)};
+
+    const char *url = is_on_azure(settings->location) ? container_url(arena, settings) : NULL;
+    if (url)
+        return (struct place){.location = url};
     return (struct place){settings->endpoint, settings->location};
 }
 

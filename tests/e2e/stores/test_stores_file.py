@@ -11,10 +11,15 @@ from named_stores import (
 )
 
 
-def complaint_of(program, *options, cwd=None):
+def read_options(program, *options, cwd=None):
+    """It opens no store."""
     command = [program, *options, "--version"]
-    env = clean_environment()
-    result = subprocess.run(command, env=env, cwd=cwd, capture_output=True, text=True)
+    env = clean_environment(AZURE_STORAGE_ACCOUNT="ours")
+    return subprocess.run(command, env=env, cwd=cwd, capture_output=True, text=True)
+
+
+def complaint_of(program, *options, cwd=None):
+    result = read_options(program, *options, cwd=cwd)
     assert (result.returncode, "--stores: " in result.stderr) == (2, True)
     return result.stderr
 
@@ -58,3 +63,27 @@ def test_directories_overlap_however_they_are_reached(program, tmp_path):
         ["--store", tmp_path / "main", "--store-endpoint", "http://127.0.0.1"],
     ]:
         assert "overlaps that of --store" in complaint_of(program, *main, *option, cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("other", "overlaps"),
+    [
+        ({"location": "abfss://lake@ours.dfs.core.windows.net/a"}, True),
+        ({"location": "abfss://lake@ours.dfs.core.windows.net/a/b"}, True),
+        ({"location": "abfss://lake@ours.dfs.core.windows.net"}, True),
+        ({"location": "az://lake/a/b", "endpoint": "https://ours.blob.core.windows.net/"}, True),
+        ({"location": "abfss://lake@ours.dfs.core.windows.net/ab"}, False),
+        ({"location": "abfss://pond@ours.dfs.core.windows.net/a"}, False),
+        ({"location": "abfss://lake@theirs.dfs.core.windows.net/a"}, False),
+        ({"location": "abfss://lake@ours.dfs.core.chinacloudapi.cn/a"}, False),
+        ({"location": "az://lake/a", "endpoint": "http://127.0.0.1/ours"}, False),
+    ],
+)
+def test_containers_overlap_however_they_are_spelled(program, tmp_path, other, overlaps):
+    for options in [
+        stores_option(tmp_path, eu={"location": "az://lake/a"}, us=other),
+        ("--store", "az://lake/a", *stores_option(tmp_path, us=other)),
+    ]:
+        result = read_options(program, *options)
+        assert ("its location overlaps" in result.stderr) == overlaps
+        assert result.returncode == (2 if overlaps else 0)
