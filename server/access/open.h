@@ -67,6 +67,12 @@ MUST_USE bool access_lock_table(struct caller *caller, const struct table_name *
  */
 MUST_USE bool access_open_lineage(struct caller *caller, int32_t lineage, unsigned needed,
                                   const struct table **table, struct error *err);
+/*
+ * Gives a stand-in for a table that an append is to make, which takes `create` and `append` on the
+ * namespace. It has only the id TABLE_TO_COME and a store, and is the caller's to fill in.
+ */
+MUST_USE bool access_open_table_to_come(struct caller *caller, const struct table_name *name,
+                                        struct table **stand_in, struct error *err);
 /* Opens a table that the caller's own transaction has just made with this schema. */
 MUST_USE bool access_open_new_table(struct caller *caller, const struct table_name *name,
                                     const struct schema *schema, const struct table **table,

@@ -27,6 +27,19 @@ bool access_open_namespace(struct caller *caller, struct name name, unsigned nee
                               err);
 }
 
+bool access_open_table_to_come(struct caller *caller, const struct table_name *name,
+                               struct table **stand_in, struct error *err)
+{
+    struct namespace_info namespace;
+
+    if (!access_open_namespace(caller, name->space, PRIVILEGE_CREATE | PRIVILEGE_APPEND, &namespace,
+                               err))
+        return false;
+    *stand_in = ARENA_NEW(caller->arena, struct table);
+    **stand_in = (struct table){.id = TABLE_TO_COME, .lineage.store_id = namespace.store_id};
+    return true;
+}
+
 bool access_lock_namespace(struct caller *caller, struct name name,
                            struct namespace_info *namespace, struct error *err)
 {

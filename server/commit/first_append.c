@@ -11,17 +11,14 @@
 bool draft_create_table(struct draft *draft, struct table_spec *spec, const struct table **table,
                         struct error *err)
 {
-    struct table *stand_in = ARENA_NEW(draft->caller->arena, struct table);
-    struct namespace_info namespace;
+    struct table *stand_in;
 
     assert(draft->commit.count == 0);
     draft->creation = spec;
-    *stand_in = (struct table){.id = TABLE_TO_COME, .schema = &spec->schema};
-    *table = stand_in;
-    if (!access_open_namespace(draft->caller, spec->name.space, PRIVILEGE_CREATE | PRIVILEGE_APPEND,
-                               &namespace, err))
+    if (!access_open_table_to_come(draft->caller, &spec->name, &stand_in, err))
         return false;
-    stand_in->lineage.store_id = namespace.store_id;
+    stand_in->schema = &spec->schema;
+    *table = stand_in;
     return true;
 }
 

@@ -31,23 +31,18 @@ static struct store_call *store_calls_new(struct arena *arena, const struct stor
 bool write_open_target(struct caller *caller, const struct table_name *name, bool may_create,
                        const struct table **table, struct error *err)
 {
-    struct namespace_info namespace;
+    struct table *stand_in;
 
     if (access_open_table(caller, name, PRIVILEGE_APPEND, table, err))
         return true;
     if (!may_create || err->code != ERR_NOT_FOUND)
         return false;
-
-    struct table *stand_in = ARENA_NEW(caller->arena, struct table);
-    *stand_in = (struct table){.id = TABLE_TO_COME,
-                               .name = name->text,
-                               .options = default_table_options,
-                               .privileges = PRIVILEGE_APPEND};
-    *table = stand_in;
-    if (!access_open_namespace(caller, name->space, PRIVILEGE_CREATE | PRIVILEGE_APPEND, &namespace,
-                               err))
+    if (!access_open_table_to_come(caller, name, &stand_in, err))
         return false;
-    stand_in->lineage.store_id = namespace.store_id;
+    stand_in->name = name->text;
+    stand_in->options = default_table_options;
+    stand_in->privileges = PRIVILEGE_APPEND;
+    *table = stand_in;
     return true;
 }
 
