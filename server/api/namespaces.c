@@ -38,7 +38,7 @@ static bool describe(struct request *req, struct name name, struct error *err)
 
 bool api_create_namespace(struct request *req, struct error *err)
 {
-    struct namespace_spec spec = {0};
+    struct namespace_spec spec = {.router = req->services->backend.store};
     const char *name;
 
     if (!request_read(

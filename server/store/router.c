@@ -103,6 +103,14 @@ const char *router_name(const struct store *router, int32_t id)
     return slot_of(router, id)->name;
 }
 
+bool router_expects(const struct store *router, const char *name)
+{
+    for (int32_t id = MAIN_STORE; id <= MAX_STORES; id++)
+        if (router_name(router, id) && strcmp(router_name(router, id), name) == 0)
+            return true;
+    return false;
+}
+
 const struct store *router_main(const struct store *router)
 {
     return slot_of(router, MAIN_STORE)->store;

@@ -37,6 +37,8 @@ void router_set_responsive(struct store *router, int32_t id, bool is_responsive)
 int32_t *router_responsive(const struct store *router, struct arena *arena, size_t *count);
 /* NULL for the main store. */
 const char *router_name(const struct store *router, int32_t id);
+/* Whether this daemon has the settings of a store with this name. */
+bool router_expects(const struct store *router, const char *name);
 const struct store *router_main(const struct store *router);
 MUST_USE bool router_pick(const struct store *router, int32_t id, const struct store **store,
                           struct error *err);

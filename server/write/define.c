@@ -1,6 +1,20 @@
 #include "write/define.h"
 
 #include "catalog/properties.h"
+#include "store/router.h"
+
+/* The catalog never forgets a name, so only the daemon's settings show that a store is retired. */
+static bool check_choice(struct caller *caller, struct namespace_spec spec, struct error *err)
+{
+    if (!access_open_catalog(caller, PRIVILEGE_ADMIN, err))
+        return fail_within(err, "choosing a store");
+    if (!router_expects(spec.router, spec.store))
+        return fail(err, ERR_INVALID_REQUEST,
+                    "there is no store \"%s\" in the daemon's --stores; it has been retired, or "
+                    "not yet added",
+                    spec.store);
+    return true;
+}
 
 bool write_create_namespace(struct caller *caller, struct namespace_spec spec, struct error *err)
 {
@@ -9,8 +23,8 @@ bool write_create_namespace(struct caller *caller, struct namespace_spec spec, s
 
     if (!access_open_catalog(caller, PRIVILEGE_CREATE, err))
         return false;
-    if (spec.store && !spec.is_for_clones && !access_open_catalog(caller, PRIVILEGE_ADMIN, err))
-        return fail_within(err, "choosing a store");
+    if (spec.store && !spec.is_for_clones && !check_choice(caller, spec, err))
+        return false;
     if (!meta_create_namespace(&caller->db, spec.name, spec.store, err))
         return false;
     /* Only now, so that a client which makes sure of its namespace hears that it exists. */

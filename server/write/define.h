@@ -9,6 +9,7 @@ struct namespace_spec {
     json_t *properties; /* or NULL */
     const char *store;  /* NULL for the main one */
     bool is_for_clones; /* its store is that of their sources, and not the caller's choice */
+    const struct store *router; /* has the stores to choose from; needed only for a choice */
 };
 
 /* Takes `create` on the catalog, or `admin` to choose a store. */

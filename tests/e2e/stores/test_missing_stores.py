@@ -53,6 +53,18 @@ def test_a_daemon_without_the_settings_writes_nowhere(site):
         assert (status, "is in use; give it in --stores" in lines[-1]["cause"]) == (1, True)
 
 
+@pytest.mark.once
+def test_no_namespace_is_made_in_a_store_that_has_been_retired(program, tmp_path):
+    with site_with_stores(program, tmp_path, maintains=False) as site:
+        only_us = stores_option(tmp_path, us={"location": str(site.us.root)})
+        with site.daemon.twin(*only_us) as later:
+            admin = site.admin.at(later)
+            reply = admin.send("POST", "/v1/namespaces", {"name": "late", "store": "eu"})
+            refused(reply, 400, "invalid_request", '"eu"', "retired")
+            assert namespace_in(admin, "us")
+        assert site.daemon.command("check", *only_us)[0] == 0
+
+
 def test_a_store_is_not_taken_for_another(site, tmp_path):
     moved = stores_option(tmp_path, eu={"location": str(tmp_path / "elsewhere")})
     assert f"the catalog has it at {site.eu.root}" in failure_of(site.daemon.twin(*moved))
