@@ -13,7 +13,7 @@
 
   <properties>
     <!-- The version of all of Tarn. The Makefile and the Python package read it from this line. -->
-    <revision>0.1.0</revision>
+    <revision>0.2.0</revision>
 
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>

@@ -38,6 +38,11 @@ def test_the_programs_have_it(name):
     assert output_of(ROOT / "build" / name, "--version") == f"{name} {VERSION}\n"
 
 
+def test_the_manual_unpacks_the_tarball_of_this_version():
+    page = (ROOT / "docs/installing.md").read_text()
+    assert set(re.findall(r"tarn-(\d+\.\d+\.\d+)", page)) == {VERSION}
+
+
 def test_every_pom_takes_it_from_the_parent():
     assert len(POMS) > 1
     for path in POMS:

@@ -18,6 +18,7 @@ from traffic import Traffic
 
 FIRST_RELEASE = "b2a9c34"
 FIRST_TO_MAKE_WAY = "4f7375e"
+LAST_OF_FIRST_VERSION = "b2bd95c"  # it still calls itself 0.1.0, and has 31 migrations
 # One whose daemons this checkout should be able to run beside.
 BESIDE = os.environ.get("TARN_TEST_BESIDE", "HEAD")
 
@@ -74,12 +75,12 @@ def test_a_release_that_claims_only_to_add_fails_no_request(start, program, tmp_
     assert not any(old.events("superseded") for old in olds)
 
 
-def test_any_other_release_takes_over_by_itself(start, program, tmp_path):
-    next_release = make_build(program, tmp_path, version="900.0.0")
-    old = start(build_commit(FIRST_TO_MAKE_WAY)).__enter__()
+@pytest.mark.parametrize("commit", [FIRST_TO_MAKE_WAY, LAST_OF_FIRST_VERSION])
+def test_any_other_release_takes_over_by_itself(start, program, commit):
+    old = start(build_commit(commit)).__enter__()
     with Traffic(old) as traffic:
         await_compaction(old)
-        new = start(next_release).__enter__()
+        new = start(program).__enter__()
         traffic.daemons = [new]
         assert old.process.wait(60) == 0
         await_compaction(new)
