@@ -16,7 +16,7 @@ test-postgres:
 		pooled-upgrades
 
 pooled-upgrades:
-	$(PYTEST) tests/e2e/upgrading/test_two_versions.py --pooler
+	$(PYTEST) tests/e2e/upgrading -n $(WORKERS) --pooler
 postgres-%:
 	@deploy/postgres-versions.sh $*
 	$(PYTEST) $(POSTGRES_SAMPLE) -n $(WORKERS) --postgres $(CURDIR)/.deps/postgres-$*/bin
