@@ -6,12 +6,15 @@
 #include "db/cluster.h"
 #include "doctor/address.h"
 #include "doctor/database.h"
+#include "doctor/named_stores.h"
+#include "doctor/standbys.h"
 #include "doctor/store.h"
 
 /* The committer's lanes, maintenance, the watchers and the like. */
 enum { BACKGROUND_CONNECTIONS = 14 };
 
-static void check_database(struct report *report, const struct options *options)
+/* Gives its URI, or NULL if it is not up. */
+static const char *check_database(struct report *report, const struct options *options)
 {
     struct database_needs needs = {options->database, .is_private = !options->database,
                                    .connections = options->threads + howmany(options->threads, 2) +
@@ -19,9 +22,9 @@ static void check_database(struct report *report, const struct options *options)
 
     report->subject = "database";
     if (needs.uri || cluster_find(report->arena, options->data_dir, &needs.uri))
-        doctor_check_database(report, needs);
-    else
-        report_ok(report, "the daemon runs its own, which can be checked only while it is up");
+        return doctor_check_database(report, needs) ? needs.uri : NULL;
+    report_ok(report, "the daemon runs its own, which can be checked only while it is up");
+    return NULL;
 }
 
 /* As a browser gives it: without the path. */
@@ -33,16 +36,13 @@ static const char *origin_of(struct arena *arena, const char *url)
                       (size_t)(strchrnul(strstr(url, "://") + strlen("://"), '/') - url));
 }
 
-static void check_stores(struct report *report, const struct options *options)
+static void check_stores(struct report *report, const struct options *options, const char *database)
 {
     const char *origin = origin_of(report->arena, options->public_url);
 
     report->subject = "store";
     doctor_check_store(report, &options->store, origin);
-    for (size_t i = 0; i < options->stores.count; i++) {
-        report->subject = arena_printf(report->arena, "store %s", options->stores.items[i].name);
-        doctor_check_store(report, &options->stores.items[i].settings, origin);
-    }
+    doctor_check_named_stores(report, database, options->stores, origin);
 }
 
 static void check_address(struct report *report, const struct options *options)
@@ -64,8 +64,11 @@ bool doctor_run(struct arena *arena, const struct options *options)
     struct report report = {arena, stdout};
 
     signal(SIGPIPE, SIG_IGN);
-    check_database(&report, options);
-    check_stores(&report, options);
+
+    const char *database = check_database(&report, options);
+    if (options->standbys)
+        doctor_check_standbys(&report, database, options->standbys);
+    check_stores(&report, options, database);
     check_address(&report, options);
     report_summary(&report);
     return report.counts[SEVERITY_PROBLEM] == 0;

@@ -5,15 +5,12 @@
 #include <unistd.h>
 
 #include "base/bytes.h"
-#include "base/clock.h"
 #include "base/log.h"
 #include "base/metrics.h"
 #include "base/ticker.h"
 #include "db/uri.h"
 #include "metadata/replication.h"
 
-/* Beside a stream of commits a standby is always a little behind, so a read waits this long. */
-#define CATCH_UP_TIME (25 * MILLISECOND)
 #define CATCH_UP_PAUSE MILLISECOND
 
 enum { MAX_STANDBYS = 16 };
@@ -31,7 +28,7 @@ struct standbys {
     atomic_size_t turn;
 };
 
-static size_t split_uris(struct arena *arena, const char *uris, const char ***items)
+size_t standbys_split_uris(struct arena *arena, const char *uris, const char ***items)
 {
     char *rest = arena_printf(arena, "%s", uris);
     size_t count = 0;
@@ -53,7 +50,7 @@ static bool is_uri(const char *text)
 bool standbys_check_uris(struct arena *arena, const char *uris, struct error *err)
 {
     const char **items;
-    size_t count = split_uris(arena, uris, &items);
+    size_t count = standbys_split_uris(arena, uris, &items);
 
     if (count > MAX_STANDBYS)
         return fail(err, ERR_INVALID_REQUEST, "there can be at most %d", MAX_STANDBYS);
@@ -102,7 +99,7 @@ static bool await_fence(struct db *db, struct arena *scratch, const struct wal_p
         if (has_replayed && state.position.block == fence->block)
             return true;
         if (!deadline)
-            deadline = clock_monotonic() + CATCH_UP_TIME;
+            deadline = clock_monotonic() + STANDBY_CATCH_UP_TIME;
         else if (clock_monotonic() > deadline)
             return fail(err, ERR_UNAVAILABLE, "%s",
                         has_replayed ? "it follows another primary" : "its replay is behind");
@@ -156,7 +153,7 @@ static int64_t probe(const struct tick *tick)
 struct standbys *standbys_start(struct arena *arena, struct db_pool *primary, const char *uris)
 {
     const char **items;
-    size_t count = uris ? split_uris(arena, uris, &items) : 0;
+    size_t count = uris ? standbys_split_uris(arena, uris, &items) : 0;
 
     if (count == 0)
         return NULL;

@@ -16,12 +16,18 @@
 #ifndef TARN_CATALOG_STANDBYS_H
 #define TARN_CATALOG_STANDBYS_H
 
+#include "base/clock.h"
 #include "db/db.h"
+
+/* Beside a stream of commits a standby is always a little behind, so a read waits this long. */
+#define STANDBY_CATCH_UP_TIME (25 * MILLISECOND)
 
 /* Safe on any thread. */
 struct standbys;
 
-/* `uris` has spaces between them. It fails without quoting one, which may hold a password. */
+/* `uris` has spaces between them. Gives their count. */
+size_t standbys_split_uris(struct arena *arena, const char *uris, const char ***items);
+/* It fails without quoting one, which may hold a password. */
 MUST_USE bool standbys_check_uris(struct arena *arena, const char *uris, struct error *err);
 /* Gives NULL if `uris` is NULL. The threads run until `arena` is freed. */
 struct standbys *standbys_start(struct arena *arena, struct db_pool *primary, const char *uris);

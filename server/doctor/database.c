@@ -143,7 +143,7 @@ static void report_unreachable(struct report *report, const char *uri, const str
         OLDEST_VERSION);
 }
 
-void doctor_check_database(struct report *report, struct database_needs needs)
+bool doctor_check_database(struct report *report, struct database_needs needs)
 {
     struct db db = {db_pool_new(report->arena, needs.uri)};
     int64_t asked_at = clock_now();
@@ -155,7 +155,7 @@ void doctor_check_database(struct report *report, struct database_needs needs)
     db_disconnect(&db);
     if (!is_read) {
         report_unreachable(report, needs.uri, &err);
-        return;
+        return false;
     }
     if (facts.is_read_only) {
         report_problem(report, "it is a standby, or read-only");
@@ -171,4 +171,5 @@ void doctor_check_database(struct report *report, struct database_needs needs)
         check_pooler(report, db.pool);
     else
         check_connections(report, &facts, needs.connections);
+    return true;
 }

@@ -10,6 +10,7 @@ struct database_needs {
     int64_t connections; /* the most that one daemon opens */
 };
 
-void doctor_check_database(struct report *report, struct database_needs needs);
+/* False if it cannot be reached. */
+bool doctor_check_database(struct report *report, struct database_needs needs);
 
 #endif

@@ -34,6 +34,17 @@ struct replay_state {
 MUST_USE bool meta_replay_state(struct db *standby, struct arena *arena, struct replay_state *state,
                                 struct error *err);
 
+struct log_state {
+    /* It has no block. A primary's position is what it has flushed. */
+    struct replay_state replay;
+    int64_t started_at; /* tells a server from its copies */
+    const char *role;   /* quoted for SQL */
+};
+
+/* Works on a primary and on a standby, and needs no catalog. */
+MUST_USE bool meta_log_state(struct db *db, struct arena *arena, struct log_state *state,
+                             struct error *err);
+
 /*
  * Returns once the synchronous standbys, if there are any, have every commit that has been visible
  * so far. A commit can be visible without them, if its session was ended while it waited or its

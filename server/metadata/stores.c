@@ -2,16 +2,24 @@
 
 #include "db/query.h"
 
+VALUE_QUERY(has_store_records, BOOLEAN, "SELECT to_regclass('stores') IS NOT NULL");
+
+bool meta_has_store_records(struct db *db, bool *has_records, struct error *err)
+{
+    return DB_ONE(db, has_store_records, NO_ARGS, NULL, has_records, err);
+}
+
 static const struct db_column store_columns[] = {
     COLUMN(struct known_store, id, INTEGER),
     OPTIONAL_COLUMN(struct known_store, name, TEXT),
+    OPTIONAL_COLUMN(struct known_store, location, TEXT),
     OPTIONAL_COLUMN(struct known_store, encryption_key, TEXT),
     COLUMN(struct known_store, is_used, BOOLEAN),
     END_OF_COLUMNS,
 };
 
 QUERY(list_stores, struct known_store, store_columns,
-      "SELECT id, name, encryption_key, id IN (SELECT used_stores()) AS is_used"
+      "SELECT id, name, location, encryption_key, id IN (SELECT used_stores()) AS is_used"
       " FROM stores ORDER BY id");
 
 bool meta_list_stores(struct db *db, struct arena *arena, struct known_store **stores,

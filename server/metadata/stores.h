@@ -8,10 +8,12 @@
 struct known_store {
     int32_t id;
     const char *name; /* NULL if the id stands for the main store */
-    const char *encryption_key;
+    const char *location, *encryption_key;
     bool is_used; /* it has a namespace, or objects of a table */
 };
 
+/* False for a database without a catalog, or with one from before there were named stores. */
+MUST_USE bool meta_has_store_records(struct db *db, bool *has_records, struct error *err);
 MUST_USE bool meta_list_stores(struct db *db, struct arena *arena, struct known_store **stores,
                                size_t *count, struct error *err);
 /*

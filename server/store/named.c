@@ -200,3 +200,11 @@ bool named_stores_read(struct arena *arena, const char *path, const struct store
     }
     return true;
 }
+
+bool named_stores_have(struct named_stores stores, const char *name)
+{
+    for (size_t i = 0; i < stores.count; i++)
+        if (text_is(stores.items[i].name, name))
+            return true;
+    return false;
+}

@@ -19,6 +19,7 @@ struct named_stores {
 MUST_USE bool named_stores_read(struct arena *arena, const char *path,
                                 const struct store_settings *main, struct named_stores *stores,
                                 struct error *err);
+bool named_stores_have(struct named_stores stores, const char *name);
 /* Whether one of two locations is, or lies within, the other. */
 bool locations_overlap(const char *one, const char *other);
 /* Whether they are the same, or both NULL. */

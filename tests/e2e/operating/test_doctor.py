@@ -2,16 +2,17 @@
 
 import json
 import os
-import subprocess
 import time
 from email.utils import formatdate
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from certificates import make_certificate
 from client import unique
-from daemon import clean_environment, wait_until
+from daemon import wait_until
+from doctors import cure_of, run_doctor
 from pooler import Pooler
 from postgres import Postgres
 from relay import InBackground
@@ -20,32 +21,7 @@ from stores import BUCKET, Prefix, free_port
 
 @pytest.fixture
 def doctor(program, tmp_path):
-    """Gives what it printed, which must have a cure for each fault and agree with its status."""
-
-    def run(*options, env=None, under=()):
-        result = subprocess.run(
-            [*under, program, "doctor", "--data-dir", tmp_path / "absent", *map(str, options)],
-            env=clean_environment(**env or {}),
-            capture_output=True,
-            text=True,
-            timeout=120,
-        )
-        *lines, _, summary = result.stdout.splitlines()
-        kinds = [line.split()[0] for line in lines]
-        cured = [kinds[i - 1] for i, kind in enumerate(kinds) if kind == "cure:"]
-        assert cured == [kind for kind in kinds if kind in ("warning", "problem")], result.stdout
-        assert summary.startswith(f"{kinds.count('problem')} problem")
-        assert result.returncode == ("problem" in kinds), result.stderr
-        return result.stdout
-
-    return run
-
-
-def cure_of(report, severity, words):
-    lines = report.splitlines()
-    found = [i for i, line in enumerate(lines) if line.startswith(severity) and words in line]
-    assert len(found) == 1, report
-    return lines[found[0] + 1]
+    return partial(run_doctor, program, "--data-dir", tmp_path / "absent")
 
 
 class Site(InBackground, ThreadingHTTPServer):
@@ -166,6 +142,7 @@ def test_each_named_store_is_checked(doctor, tmp_path):
     (tmp_path / "stores.json").write_text(json.dumps(stores))
     report = doctor("--stores", tmp_path / "stores.json")
     assert "store eu: the daemon can write once" in report
+    assert "store eu: its marker can be checked only while" in report
     assert "directory" in cure_of(report, "problem", "store us:")
 
 
