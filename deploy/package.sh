@@ -63,6 +63,8 @@ pack_tarball() {
     for library in $(libraries "$prefix/bin/tarn" "$prefix/lib/libtarn.so.0" "$prefix"/lib/tarn/*); do
         bundle "$library" "$prefix"
     done
+    # Debian's notices refer to these texts, which another machine may lack.
+    cp -r /usr/share/common-licenses "$prefix/share/"
     relink "$prefix"
     # shellcheck disable=SC2016 # for pkg-config
     sed -i 's|^prefix=.*|prefix=${pcfiledir}/../..|' "$prefix/lib/pkgconfig/tarn.pc"

@@ -1,8 +1,12 @@
 # The packages, and their tests: see docs/installing.md. The Makefile includes this.
 
 STAGE = $(abspath $(BUILD))/stage-$@
+LLHTTP_NOTICE ?= /usr/share/doc/node-llhttp/copyright
 
-.PHONY: deb tarball wheel test-packages
+.PHONY: notices deb tarball wheel test-packages
+
+notices:
+	@deploy/notices.sh "$(DUCKDB)" "$(NANOARROW)" "$(LLHTTP_NOTICE)"
 
 deb: INSIDE = /usr
 deb: PACKAGE = tarn_$(VERSION)_$(shell dpkg --print-architecture).deb
@@ -12,6 +16,8 @@ deb tarball: build
 	@deploy/setup.sh package
 	@rm -rf "$(STAGE)"
 	@umask 022 && $(MAKE) -s install DESTDIR="$(STAGE)" PREFIX=$(INSIDE)
+	@umask 022 && mkdir -p "$(STAGE)$(INSIDE)/share/doc/tarn" && \
+		$(MAKE) -s notices >"$(STAGE)$(INSIDE)/share/doc/tarn/copyright"
 	@deploy/package.sh $@ "$(STAGE)" $(VERSION) $(BUILD)/$(PACKAGE)
 
 wheel:

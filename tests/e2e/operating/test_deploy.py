@@ -14,6 +14,7 @@ from maintenance import Site, values
 pytestmark = pytest.mark.once
 
 DOCKERFILE = (ROOT / "deploy" / "Dockerfile").read_text()
+NOTICES = "make", "--silent", "-C", ROOT, "notices"
 
 
 def output_of(*command):
@@ -44,6 +45,23 @@ def test_the_images_context_has_all_that_the_build_reads(tmp_path):
         subprocess.run(["cp", "--recursive", "--parents", *names, tmp_path], cwd=ROOT, check=True)
     (tmp_path / ".deps").symlink_to(ROOT / ".deps")
     assert "-o build/tarnd " in output_of("make", "-C", tmp_path, "--dry-run", "programs")
+
+
+def test_the_notices_cover_all_that_is_built_in():
+    parts = re.split(r"^======== (.*) ========$", output_of(*NOTICES), flags=re.MULTILINE)
+    notices = dict(zip(parts[1::2], parts[2::2], strict=True))
+    assert "Stichting DuckDB Foundation" in notices["DuckDB, in libduckdb.so"]
+    assert "Apache Software Foundation" in notices["nanoarrow, in tarn-worker"]
+    assert "#include" not in notices["nanoarrow, in tarn-worker"]
+    assert "END OF TERMS AND CONDITIONS" in notices["The Apache License, for nanoarrow"]
+    assert "dvide.com" in notices["flatcc, in tarn-worker"]
+    assert "Fedor Indutny" in notices["llhttp, in tarnd"]
+
+
+def test_a_missing_notice_fails_the_build(tmp_path):
+    with pytest.raises(subprocess.CalledProcessError) as failure:
+        output_of(*NOTICES, f"DUCKDB_DIR={tmp_path}")
+    assert f"{tmp_path}/LICENSE, which is missing" in failure.value.stderr
 
 
 def test_the_deployments_set_only_options_that_exist(program):

@@ -1,5 +1,6 @@
 """Each package, installed in a minimal Debian that has no checkout and no compiler."""
 
+import re
 import shlex
 
 import pytest
@@ -63,6 +64,22 @@ def test_a_program_builds_against_the_tarballs_libtarn_wherever_that_is(program,
     source = "#include <tarn.h>\nint main(void) { return 0; }\n"
     output_of("cc", "-xc", "-", *flags, cwd=tmp_path, input=source)
     assert f"{tmp_path}/lib/tarn/libcurl.so" in output_of("ldd", tmp_path / "a.out")
+
+
+def test_each_package_carries_the_notices(program, tmp_path):
+    version = output_of(program, "--version").split()[1]
+    [tarball] = program.parent.glob(f"tarn-{version}-linux-*.tar.gz")
+    [package] = program.parent.glob(f"tarn_{version}_*.deb")
+    output_of("tar", "--extract", "--strip-components=1", "--file", tarball, cwd=tmp_path)
+    output_of("dpkg-deb", "--extract", package, tmp_path)
+    notices = output_of("make", "--silent", "-C", ROOT, "notices")
+    for prefix in tmp_path, tmp_path / "usr":
+        assert (prefix / "share/doc/tarn/copyright").read_text().strip() == notices
+
+    texts = "".join(path.read_text() for path in tmp_path.glob("share/doc/tarn/*.copyright"))
+    referred = set(re.findall(r"share/common-licenses/[\w.-]*\w", texts))
+    assert referred
+    assert [name for name in referred if not (tmp_path / name).is_file()] == []
 
 
 def test_the_service_runs_under_systemd_and_its_data_outlives_the_package():
