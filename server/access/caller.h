@@ -2,11 +2,12 @@
  * Who is asking, and the session on which everything is looked up for them. A caller belongs to
  * one request, and so to one thread at a time.
  *
- * The optimistic cache. So that the usual append makes no query of its own, a daemon remembers
- * principals and opened tables as appends last saw them. An optimistic caller takes them from
- * there, although they may be out of date. These invariants make that safe:
- * - Only an append is optimistic. The committer compares its stamp (access/open.h) with the
- *   database under the table's lock, so nothing is committed on access that has changed.
+ * The optimistic cache. So that the usual append or plan makes no query to learn its access, a
+ * daemon remembers principals and opened tables as those last saw them. An optimistic caller takes
+ * them from there, although they may be out of date. These invariants make that safe:
+ * - Only an append or a plan is optimistic, and each has its stamp (access/open.h) compared with
+ *   the database's. The committer does so under the table's lock. A plan does so as it finds its
+ *   version, and is then optimistic no more.
  * - Nothing that an optimistic caller learns reaches the client. After any error the request
  *   starts over with `optimistic` off, which reads the database and corrects the cache.
  * - A refusal is never cached, and a cached token is not taken once it has expired.
@@ -50,7 +51,7 @@ struct caller {
 
     bool is_admin_throughout; /* checked once, for a change of many steps that may end its rights */
 
-    const struct recent_access *recent; /* NULL unless the request is an append */
+    const struct recent_access *recent; /* NULL unless the request may be optimistic */
     bool optimistic;                    /* it may take from `recent`, and not only correct it */
 };
 

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "access/confirm.h"
 #include "access/filter_summary.h"
 #include "access/mask_report.h"
 #include "access/principals.h"

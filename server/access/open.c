@@ -314,27 +314,3 @@ bool access_is_view(struct caller *caller, const struct table_name *name, bool *
     *is_view = strcmp(kind, "view") == 0;
     return true;
 }
-
-static bool confirm_stamp(struct caller *caller, struct opened_table table, struct error *err)
-{
-    int64_t stamp;
-
-    if (!meta_current_stamp(&caller->db, caller->principal->id, table.id, &stamp, err))
-        return false;
-    if (stamp != table.stamp)
-        return fail(err, ERR_STALE, "the table or its access keeps changing; try again");
-    return true;
-}
-
-bool access_confirm(struct caller *caller, const struct table *table, struct error *err)
-{
-    return confirm_stamp(caller, (struct opened_table){table->id, table->stamp}, err);
-}
-
-bool access_confirm_opened(struct caller *caller, struct error *err)
-{
-    for (size_t i = 0; i < caller->opened_count; i++)
-        if (!confirm_stamp(caller, caller->opened[i], err))
-            return false;
-    return true;
-}

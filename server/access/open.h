@@ -13,7 +13,7 @@
  *   other requests, so nobody changes it.
  * - Only the privilege bypass_policies takes away its policies and masks.
  * - Opening takes no lock, so access can change at any time after it. Whoever acts on an opened
- *   table compares its stamp again: a commit under the table's lock, a read with access_confirm.
+ *   table compares its stamp again: a commit under the table's lock, a read by access/confirm.h.
  * - A caller on a branch opens the tables of the branch's namespace there. It gets any other from
  *   main, and cannot write to it.
  * - Only an optimistic caller (access/caller.h) is given a table from the cache.
@@ -100,12 +100,4 @@ MUST_USE bool access_is_view(struct caller *caller, const struct table_name *nam
 /* Checks more privileges on a table that is open already. */
 MUST_USE bool access_require(struct caller *caller, const struct table *table, unsigned needed,
                              struct error *err);
-/*
- * Fails with ERR_STALE if the table's stamp has changed since it was opened. Call it after reading
- * the table's state: rows that came after a new policy must not be judged by the old one.
- */
-MUST_USE bool access_confirm(struct caller *caller, const struct table *table, struct error *err);
-/* Does the same for every table that the caller has opened. Call it after a wait. */
-MUST_USE bool access_confirm_opened(struct caller *caller, struct error *err);
-
 #endif

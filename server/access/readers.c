@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "access/confirm.h"
 #include "access/masks.h"
 #include "expr/column_json.h"
 #include "metadata/explain.h"

@@ -54,11 +54,17 @@ static bool run_append(struct request *req, struct error *err)
     return req->route->handle(req, err);
 }
 
-/* Only the first attempt may. The committer checks the principal again, but not who acts as it. */
+/*
+ * Only the first attempt may. A stamp covers the principal, but not who acts as it. Nor does it
+ * cover a branch's choice of fork, which the committer checks and a plan does not.
+ */
 static bool may_be_optimistic(const struct request *req)
 {
-    return req->route->kind == ROUTE_APPEND && !req->caller.recent &&
-           !exchange_header(req->exchange, ACT_AS_HEADER);
+    if (req->caller.recent || exchange_header(req->exchange, ACT_AS_HEADER))
+        return false;
+    if (req->route->kind == ROUTE_PLAN)
+        return !exchange_header(req->exchange, BRANCH_HEADER);
+    return req->route->kind == ROUTE_APPEND;
 }
 
 bool request_attempt(struct request *req, struct error *err)

@@ -3,7 +3,7 @@
  * step. A step may also hand work to other threads through the request's latch, or move the latch
  * to another pool. A *run* is the steps that one thread takes in a row, until the request must wait
  * or move. An *attempt* is the steps from request_attempt on. It is *optimistic* if it takes the
- * caller's access from a cache, which only the committer checks.
+ * caller's access from a cache, which is checked later (access/caller.h).
  *
  * These invariants hold:
  *
@@ -21,6 +21,7 @@
 
 #include <assert.h>
 
+#include "access/confirm.h"
 #include "api/admission.h"
 #include "api/attempt.h"
 #include "api/audit_events.h"
@@ -137,6 +138,7 @@ static bool render(struct request *req, struct error *err)
 {
     struct buf body = {.arena = req->arena};
 
+    assert(!req->caller.optimistic || req->route->kind == ROUTE_APPEND);
     if (!req->reply)
         return true; /* the handler has written something other than a tree of JSON */
     if (req->route->finish && !req->route->finish(req, err))

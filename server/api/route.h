@@ -14,6 +14,7 @@ enum route_kind {
     ROUTE_SIGNED,  /* its URL is the credential */
     ROUTE_GATEWAY, /* it is signed as a request to S3 is, with keys that stand for a token */
     ROUTE_READ,
+    ROUTE_PLAN,   /* a read that begins with read_plan, and is tried optimistically first */
     ROUTE_CHANGE, /* runs in one transaction with its idempotency key, and replies without a wait */
     ROUTE_QUEUE,  /* may wait for its turn, and makes its own use of the key */
     ROUTE_APPEND  /* makes a commit, and is tried optimistically first */

@@ -26,17 +26,21 @@ bool history_point(struct db *db, struct arena *arena, struct lineage lineage,
     return true;
 }
 
-bool history_snapshot(struct db *db, struct lineage lineage, struct point at,
-                      struct snapshot *snapshot, struct error *err)
+bool history_check_exists(struct point at, const struct snapshot *snapshot, struct error *err)
 {
-    if (!meta_read_snapshot(db, lineage, at, snapshot, err))
-        return false;
     if (snapshot->exists)
         return true;
     if (snapshot->is_head)
         return fail(err, ERR_STALE, "the table has just been dropped");
     return fail(err, ERR_VERSION_NOT_FOUND, "the table did not exist at that %s",
                 at.has_version ? "version" : "time");
+}
+
+bool history_snapshot(struct db *db, struct lineage lineage, struct point at,
+                      struct snapshot *snapshot, struct error *err)
+{
+    return meta_read_snapshot(db, lineage, at, snapshot, err) &&
+           history_check_exists(at, snapshot, err);
 }
 
 bool history_changes_start(struct db *db, struct lineage lineage, int64_t version,

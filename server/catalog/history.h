@@ -23,6 +23,9 @@ struct point_spec {
 /* Checks the spec, and looks up its tag or parses its time. */
 MUST_USE bool history_point(struct db *db, struct arena *arena, struct lineage lineage,
                             struct point_spec spec, struct point *point, struct error *err);
+/* Fails unless the table existed in the snapshot that was read at a point. */
+MUST_USE bool history_check_exists(struct point at, const struct snapshot *snapshot,
+                                   struct error *err);
 /* Like meta_read_snapshot, but the table must exist then. */
 MUST_USE bool history_snapshot(struct db *db, struct lineage lineage, struct point at,
                                struct snapshot *snapshot, struct error *err);

@@ -17,21 +17,55 @@ const struct db_column snapshot_columns[] = {
     END_OF_COLUMNS,
 };
 
+#define STATE_COLUMNS                                                                              \
+    "exists_after(operation) AS exists, schema_version, next_ordinal, edits, total_files,"         \
+    " total_rows, total_bytes, inline_bytes, horizon, last_revival"
+#define JOIN_MAINTENANCE " LEFT JOIN maintenance_state m ON m.lineage_id = $lineage_id"
+
 QUERY(read_snapshot, struct snapshot, snapshot_columns,
-      "SELECT coalesce($version, version) AS version, exists_after(operation) AS exists,"
-      " schema_version, next_ordinal, edits, total_files, total_rows, total_bytes, inline_bytes,"
-      " horizon, last_revival FROM snapshot($lineage_id, $version, $time)"
-      " LEFT JOIN maintenance_state m ON m.lineage_id = $lineage_id");
+      "SELECT coalesce($version, version) AS version, " STATE_COLUMNS
+      " FROM snapshot($lineage_id, $version, $time)" JOIN_MAINTENANCE);
 
 bool meta_read_snapshot(struct db *db, struct lineage lineage, struct point at,
                         struct snapshot *snapshot, struct error *err)
 {
-    snapshot->is_head = !at.has_version && !at.has_time;
+    snapshot->is_head = point_is_head(at);
     return DB_ONE(db, read_snapshot,
                   ARGS(ARG_LINEAGE(lineage),
                        arg_if(at.has_version, arg_integer("version", at.version)),
                        arg_if(at.has_time, arg_time("time", at.time))),
                   NULL, snapshot, err);
+}
+
+struct stamped_head {
+    struct snapshot head;
+    int64_t stamp;
+};
+
+static const struct db_column stamped_head_columns[] = {
+    COLUMNS_OF(struct stamped_head, head, snapshot_columns),
+    OPTIONAL_COLUMN(struct stamped_head, stamp, BIGINT),
+    END_OF_COLUMNS,
+};
+
+QUERY(read_head, struct stamped_head, stamped_head_columns,
+      "SELECT version, " STATE_COLUMNS
+      ", (SELECT * FROM current_stamp($principal, $relation_id)) AS stamp"
+      " FROM head($lineage_id)" JOIN_MAINTENANCE);
+
+bool meta_read_head(struct db *db, struct lineage lineage, int32_t principal, struct snapshot *head,
+                    int64_t *stamp, struct error *err)
+{
+    struct stamped_head row = {0};
+    bool found; /* if not, the table has been forgotten, and the zeroes say that it is absent */
+
+    if (!DB_FIND(db, read_head, ARGS(ARG_LINEAGE(lineage), arg_integer("principal", principal)),
+                 NULL, &row, &found, err))
+        return false;
+    *head = row.head;
+    head->is_head = true;
+    *stamp = row.stamp;
+    return true;
 }
 
 STATEMENT(keep_version, "SELECT keep_version($lineage_id, $version, $with_later)");

@@ -14,6 +14,11 @@ struct point {
 #define POINT_HEAD ((struct point){0})
 #define POINT_VERSION(number) ((struct point){.has_version = true, .version = (number)})
 
+static inline bool point_is_head(struct point point)
+{
+    return !point.has_version && !point.has_time;
+}
+
 /* Before the table was made, all of its numbers are 0. */
 struct snapshot {
     int64_t version; /* the one asked for, or else the commit's own */
@@ -37,6 +42,9 @@ extern const struct db_column snapshot_columns[];
  */
 MUST_USE bool meta_read_snapshot(struct db *db, struct lineage lineage, struct point at,
                                  struct snapshot *snapshot, struct error *err);
+/* The head, and a principal's stamp on the table as of the same moment. */
+MUST_USE bool meta_read_head(struct db *db, struct lineage lineage, int32_t principal,
+                             struct snapshot *head, int64_t *stamp, struct error *err);
 /* Keeps a version for as long again and, `with_later` ones, all the history since. */
 MUST_USE bool meta_keep_version(struct db *db, struct lineage lineage, int64_t version,
                                 bool with_later, struct error *err);

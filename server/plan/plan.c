@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "access/confirm.h"
 #include "base/metrics.h"
 #include "expr/predicate_bind.h"
 #include "plan/pairing.h"
@@ -32,15 +33,15 @@ struct plan_progress {
     int64_t paired_edit;     /* the last for which one was begun */
 };
 
-static bool find_snapshots(struct db *db, const struct plan_query *query, struct walk_spec *spec,
-                           struct error *err)
+static bool find_snapshots(struct caller *caller, const struct plan_query *query,
+                           struct walk_spec *spec, struct error *err)
 {
     if (query->is_net)
         spec->from = walk_fork_point(spec->lineage);
     else if (query->is_feed &&
-             !history_changes_start(db, spec->lineage, query->from, &spec->from, err))
+             !history_changes_start(&caller->db, spec->lineage, query->from, &spec->from, err))
         return false;
-    if (!history_snapshot(db, spec->lineage, query->at, &spec->to, err))
+    if (!access_confirmed_snapshot(caller, query->table, query->at, &spec->to, err))
         return false;
     if (!query->is_feed)
         spec->from = walk_origin(&spec->to);
@@ -93,9 +94,7 @@ bool plan_begin(const struct backend *backend, struct caller *caller,
     };
 
     *plan = (struct plan){.progress = progress};
-    if (!find_snapshots(&caller->db, query, &spec, err))
-        return false;
-    if (!access_confirm(caller, query->table, err))
+    if (!find_snapshots(caller, query, &spec, err))
         return false;
     if (!describe_reader(backend, caller, query, spec.to.schema_version, &plan->reader, err))
         return false;

@@ -1,6 +1,7 @@
 #include "read/diff.h"
 
 #include "access/branches.h"
+#include "access/confirm.h"
 #include "access/masks.h"
 #include "catalog/options.h"
 #include "catalog/schema_changes.h"
@@ -132,9 +133,7 @@ static bool compare(struct diff_progress *progress, const struct table *table, b
     struct table_diff *diff = &progress->current;
     struct snapshot head;
 
-    if (!history_snapshot(&caller->db, table->lineage, POINT_HEAD, &head, err))
-        return false;
-    if (!access_confirm(caller, table, err))
+    if (!access_confirmed_snapshot(caller, table, POINT_HEAD, &head, err))
         return false;
     if (!compare_schemas(caller, table, diff, err) || !compare_settings(progress, table, err))
         return false;

@@ -1,5 +1,7 @@
 #include "read/erasures.h"
 
+#include "access/confirm.h"
+
 enum { NEEDED = PRIVILEGE_SELECT | PRIVILEGE_ALTER };
 
 struct erasure_scope {

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "access/confirm.h"
 #include "base/clock.h"
 #include "catalog/history.h"
 #include "metadata/edits.h"

@@ -1,5 +1,7 @@
 #include "read/history.h"
 
+#include "access/confirm.h"
+
 bool read_latest_version(struct caller *caller, int64_t *version, struct error *err)
 {
     return meta_latest_version(&caller->db, version, err);

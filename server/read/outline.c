@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "access/confirm.h"
 #include "access/masks.h"
 #include "catalog/history.h"
 

@@ -1,15 +1,8 @@
 #include "read/table.h"
 
+#include "access/confirm.h"
 #include "access/masks.h"
 #include "catalog/history.h"
-
-static bool find_head(struct caller *caller, const struct table *table, struct snapshot *head,
-                      struct error *err)
-{
-    if (!history_snapshot(&caller->db, table->lineage, POINT_HEAD, head, err))
-        return false;
-    return access_confirm(caller, table, err);
-}
 
 bool read_table(struct caller *caller, const struct table *table,
                 struct table_description *description, struct error *err)
@@ -22,7 +15,7 @@ bool read_table(struct caller *caller, const struct table *table,
     if (!(table->privileges & PRIVILEGE_SELECT))
         return true;
 
-    if (!find_head(caller, table, &head, err))
+    if (!access_confirmed_snapshot(caller, table, POINT_HEAD, &head, err))
         return false;
     description->has_versions = true;
     description->version = head.version;
@@ -48,7 +41,7 @@ bool read_maintenance(struct caller *caller, const struct table *table,
         return false;
     if (!meta_read_maintenance(&caller->db, caller->arena, table->lineage, &status, err))
         return false;
-    if (!find_head(caller, table, &head, err))
+    if (!access_confirmed_snapshot(caller, table, POINT_HEAD, &head, err))
         return false;
     *report = (struct maintenance_report){.is_paused = status.is_paused};
     if (table->restricted || !(table->privileges & PRIVILEGE_SELECT))

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <inttypes.h>
 
+#include "access/confirm.h"
 #include "access/masks.h"
 #include "access/policies.h"
 #include "transaction/probe.h"

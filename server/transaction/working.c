@@ -1,5 +1,7 @@
 #include "transaction/working.h"
 
+#include "access/confirm.h"
+
 #include <string.h>
 
 enum { FILES_AT_ONCE = 4096 };

@@ -1,5 +1,6 @@
 #include "write/clones.h"
 
+#include "access/confirm.h"
 #include "access/governors.h"
 #include "metadata/clones.h"
 #include "metadata/recount.h"
