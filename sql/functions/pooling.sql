@@ -18,8 +18,9 @@ END $$;
 -- Opens a transaction. It takes the settings and the locks that a session takes when it joins the
 -- daemons (server/db/presence.h), and fails unless the database is as the caller last found it.
 --
--- It starts under anybody's settings, and runs before most statements. Hence the assignments to
--- `ignored`, which unlike PERFORM need no executor.
+-- It starts under anybody's settings, and runs before most statements, so it is written for speed.
+-- Unlike PERFORM, an assignment to `ignored` needs no executor. search_path is set before the loop,
+-- whose body would otherwise be planned twice in each call: under the old path, and under the new.
 CREATE FUNCTION enter_transaction(settings text[], own_rank integer, known_state text,
                                   wanted text, sql text, doubts_notes boolean) RETURNS void
 LANGUAGE plpgsql AS $$
@@ -30,6 +31,7 @@ DECLARE
     ignored text;
     state text;
 BEGIN
+    ignored := set_config('search_path', 'tarn', true);
     FOR i IN 1 .. array_length(settings, 1) LOOP
         ignored := set_config(settings[i][1], settings[i][2], true);
     END LOOP;

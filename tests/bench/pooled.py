@@ -4,7 +4,6 @@ import workload
 from catalog import Catalog, alternate
 from plans import as_filter, large_table
 from pooler import Pooler
-from workload import MATCHES
 
 FILES = 10_000
 
@@ -23,21 +22,24 @@ def commits_of_rows(writers, count):
     return f"Commits of a row, {writers} at once", measure
 
 
-def plans(readers, count):
+def plans(files, readers, count):
     def measure(catalog, table):
-        filters = workload.filters("seq", FILES, catalog.site.scaled(count))
+        filters = workload.filters("seq", FILES, catalog.site.scaled(count), files)
         requests = [(table, as_filter("seq", *ends)) for ends in filters]
-        return catalog.plan(requests, MATCHES, readers=readers)
+        return catalog.plan(requests, files, readers=readers)
 
-    return f"Plans, {readers} at once", measure
+    return f"Plans of {files:,} files, {readers} at once", measure
 
 
 LOADS = [
     commits_of_files(1, 1500),
     commits_of_files(64, 8000),
     commits_of_rows(256, 15_000),
-    plans(1, 2500),
-    plans(16, 5000),
+    plans(10, 1, 2500),
+    plans(10, 16, 5000),
+    plans(100, 1, 1000),
+    plans(100, 16, 2000),
+    plans(1000, 16, 400),
 ]
 
 

@@ -104,14 +104,14 @@ def bounds(count, step=250_000):
         }
 
 
-def filters(column, count, number):
-    """Ranges of the column, with both ends, each of which meets ten files."""
+def filters(column, count, number, matches=MATCHES):
+    """Ranges of the column, with both ends, each of which meets `matches` files."""
     random = Random(2)
     for _ in range(number):
-        first = random.randrange(count - MATCHES)
-        low, high = first * 1000, (first + MATCHES) * 1000 - 1
+        first = random.randrange(count - matches)
+        low, high = first * 1000, (first + matches) * 1000 - 1
         yield {
-            "at": (START + first * 10**7, START + (first + MATCHES) * 10**7 - 1),
+            "at": (START + first * 10**7, START + (first + matches) * 10**7 - 1),
             "customer": (f"customer-{low:010}", f"customer-{high:010}"),
             "status": ("refunded", "refunded"),
         }.get(column, (low, high))

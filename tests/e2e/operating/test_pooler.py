@@ -6,7 +6,7 @@ import psycopg
 import pytest
 from test_postgres import work_through
 
-from client import refused, unique
+from client import refused
 from daemon import Daemon, wait_until
 from maintenance import HASTY, Site, values
 from pooler import Pooler
@@ -35,13 +35,6 @@ WATCH_COMMITS = """
 def postgres():
     with Postgres("fsync=off") as server:
         yield server
-
-
-@pytest.fixture
-def name(postgres):
-    name = unique("db")
-    postgres.execute(f"CREATE DATABASE {name} OWNER tarn")
-    return name
 
 
 @pytest.fixture

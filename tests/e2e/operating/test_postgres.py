@@ -23,14 +23,6 @@ def postgres():
         yield server
 
 
-@pytest.fixture
-def name(postgres):
-    """An empty database."""
-    name = unique("db")
-    postgres.execute(f"CREATE DATABASE {name} OWNER tarn")
-    return name
-
-
 def work_through(site):
     """Uses each kind of statement, and ends with a file's deletion."""
     table = site.paused_table({"n": "int64", "s": "string", "at": "timestamptz"}, retention=0)
