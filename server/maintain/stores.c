@@ -53,17 +53,9 @@ static bool has_new_key(const struct known_store *known, const struct named_stor
     return known && key && !(known->encryption_key && text_is(known->encryption_key, key));
 }
 
-static bool is_named(struct named_stores named, const char *name)
-{
-    for (size_t i = 0; i < named.count; i++)
-        if (text_is(named.items[i].name, name))
-            return true;
-    return false;
-}
-
 static bool is_lacking(const struct known_store *known, struct named_stores named)
 {
-    return known->is_used && !is_named(named, known->name);
+    return known->is_used && !named_stores_have(named, known->name);
 }
 
 static bool read_catalog(struct db *db, struct arena *arena, const struct store *main,
