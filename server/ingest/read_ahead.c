@@ -88,8 +88,8 @@ static bool read_start(void *argument, size_t index, struct error *err)
     entry->arena = arena_new();
     if (!join_parts(run->store, &entry->upload, err))
         return keep_error(entry, err);
-    if (!object_peek_tail(run->store, entry->arena, entry->upload.key, &entry->tail, &entry->size,
-                          &entry->needed, err))
+    if (!object_peek_upload(run->store, entry->arena, entry->upload.key, &entry->tail, &entry->size,
+                            &entry->needed, err))
         return keep_error(entry, err);
     return true;
 }
@@ -145,13 +145,12 @@ static void read_from(const struct read_ahead *ahead, size_t first)
 bool read_ahead_take(struct read_ahead *ahead, const struct upload *upload, struct arena *arena,
                      struct bytes *tail, int64_t *size, struct error *err)
 {
-    const json_t *found = find_index(ahead, upload);
+    if (!find_index(ahead, upload)) {
+        ahead = read_ahead_new(arena, ahead->store);
+        read_ahead_expect(ahead, upload);
+    }
 
-    if (!found)
-        return join_parts(ahead->store, upload, err) &&
-               object_read_tail(ahead->store, arena, upload->key, tail, size, err);
-
-    size_t index = (size_t)json_integer_value(found);
+    size_t index = (size_t)json_integer_value(find_index(ahead, upload));
     struct entry *entry = &ahead->entries[index];
     read_from(ahead, index);
     if (entry->error) {

@@ -5,10 +5,10 @@
 /* Most footers come whole with the first read. */
 #define FIRST_READ (16 * KIB)
 
-bool object_peek_tail(const struct store *store, struct arena *arena, struct object_key key,
-                      struct bytes *tail, int64_t *size, size_t *needed, struct error *err)
+bool object_peek_upload(const struct store *store, struct arena *arena, struct object_key key,
+                        struct bytes *tail, int64_t *size, size_t *needed, struct error *err)
 {
-    return store_get_tail(store, arena, key, FIRST_READ, tail, size, err) &&
+    return store_get_upload_tail(store, arena, key, FIRST_READ, tail, size, err) &&
            footer_size(*tail, *size, needed, err);
 }
 
@@ -17,7 +17,8 @@ bool object_read_tail(const struct store *store, struct arena *arena, struct obj
 {
     size_t needed;
 
-    if (!object_peek_tail(store, arena, key, tail, size, &needed, err))
+    if (!store_get_tail(store, arena, key, FIRST_READ, tail, size, err) ||
+        !footer_size(*tail, *size, &needed, err))
         return false;
     if (needed <= tail->size)
         return true;

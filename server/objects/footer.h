@@ -8,9 +8,10 @@
 MUST_USE bool object_read_tail(const struct store *store, struct arena *arena,
                                struct object_key key, struct bytes *tail, int64_t *size,
                                struct error *err);
-/* Makes only the first, short read. `tail` has the whole footer unless `*needed` is larger. */
-MUST_USE bool object_peek_tail(const struct store *store, struct arena *arena,
-                               struct object_key key, struct bytes *tail, int64_t *size,
-                               size_t *needed, struct error *err);
+/* Makes only the first, short read, with store_get_upload_tail. `tail` has the whole footer unless
+ * `*needed` is larger. */
+MUST_USE bool object_peek_upload(const struct store *store, struct arena *arena,
+                                 struct object_key key, struct bytes *tail, int64_t *size,
+                                 size_t *needed, struct error *err);
 
 #endif

@@ -22,7 +22,7 @@ static bool check_is_final(const struct bucket_reply *reply, struct error *err)
                     "the file is not a block blob; send the upload's headers with its PUT");
     if (text_is(bucket_reply_header(reply, "x-ms-copy-status"), "pending"))
         return fail(err, ERR_UPLOAD_INCOMPLETE, "the store is still copying the file");
-    return true;
+    return bucket_check_not_encoded(reply, err);
 }
 
 /*

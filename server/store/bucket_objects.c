@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/text.h"
 #include "store/bucket_call.h"
 
 #define QUICK_PUT_MAX (512 * KIB)
@@ -85,8 +86,21 @@ struct bucket_request bucket_read_request(const struct store *store, const char 
                                    .timeout = TIMEOUT_SHORT};
 }
 
-bool bucket_get_tail(const struct store *store, struct arena *arena, struct object_key key,
-                     size_t limit, struct bytes *tail, int64_t *size, struct error *err)
+/* No signature can forbid the header. aws-chunked tells only how the PUT was sent. */
+bool bucket_check_not_encoded(const struct bucket_reply *reply, struct error *err)
+{
+    const char *encoding = bucket_reply_header(reply, "Content-Encoding");
+
+    if (!*encoding || text_is(encoding, "identity") || text_is(encoding, "aws-chunked"))
+        return true;
+    return fail(err, ERR_INVALID_REQUEST,
+                "the file has a Content-Encoding, which its readers would undo; upload it without");
+}
+
+/* `reply` gets the store's, unless the object is empty. */
+static bool read_tail(const struct store *store, struct arena *arena, struct object_key key,
+                      size_t limit, struct bucket_reply *reply, struct bytes *tail, int64_t *size,
+                      struct error *err)
 {
     struct key_text name = key_text(key);
     struct bucket_request request = bucket_read_request(store, name.hex);
@@ -97,9 +111,25 @@ bool bucket_get_tail(const struct store *store, struct arena *arena, struct obje
         *size = 0;
         return err->code == ERR_BAD_RANGE; /* an empty object has no last bytes */
     }
-    *tail = buf_bytes(&request.reply.body);
-    *size = request.reply.object_size >= 0 ? request.reply.object_size : (int64_t)tail->size;
+    *reply = request.reply;
+    *tail = buf_bytes(&reply->body);
+    *size = reply->object_size >= 0 ? reply->object_size : (int64_t)tail->size;
     return true;
+}
+
+bool bucket_get_tail(const struct store *store, struct arena *arena, struct object_key key,
+                     size_t limit, struct bytes *tail, int64_t *size, struct error *err)
+{
+    return read_tail(store, arena, key, limit, &(struct bucket_reply){0}, tail, size, err);
+}
+
+bool bucket_get_upload_tail(const struct store *store, struct arena *arena, struct object_key key,
+                            size_t limit, struct bytes *tail, int64_t *size, struct error *err)
+{
+    struct bucket_reply reply = {0};
+
+    return read_tail(store, arena, key, limit, &reply, tail, size, err) &&
+           bucket_check_not_encoded(&reply, err);
 }
 
 bool bucket_get_into(const struct store *store, struct object_key key, int fd, struct error *err)

@@ -97,6 +97,12 @@ struct store_driver {
     /* Reads the last `limit` bytes, or all if there are fewer, and gives the object's size. */
     bool (*get_tail)(const struct store *store, struct arena *arena, struct object_key key,
                      size_t limit, struct bytes *tail, int64_t *size, struct error *err);
+    /*
+     * The same, but refuses an object whose writer has had the store tell readers to decode it.
+     * NULL if get_tail does that, or no writer can.
+     */
+    bool (*get_upload_tail)(const struct store *store, struct arena *arena, struct object_key key,
+                            size_t limit, struct bytes *tail, int64_t *size, struct error *err);
     /* Copies the object into an empty file, which the caller closes. */
     bool (*get_into)(const struct store *store, struct object_key key, int fd, struct error *err);
     /* Gives the object a local path without a copy, if it can. NULL if it never can. */

@@ -44,6 +44,7 @@ const struct store_driver gcs_driver = {
     .begin_parts = gcs_begin_parts,
     .join = gcs_join,
     .get_tail = bucket_get_tail,
+    .get_upload_tail = bucket_get_upload_tail,
     .get_into = bucket_get_into,
     .get_range = bucket_get_range,
     .list = s3_list, /* the XML API lists as S3 does */

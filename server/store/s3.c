@@ -37,6 +37,7 @@ const struct store_driver s3_driver = {
     .begin_parts = s3_begin_parts,
     .join = s3_join,
     .get_tail = bucket_get_tail,
+    .get_upload_tail = bucket_get_upload_tail,
     .get_into = bucket_get_into,
     .get_range = bucket_get_range,
     .list = s3_list,

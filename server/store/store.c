@@ -102,6 +102,16 @@ bool store_get_tail(const struct store *store, struct arena *arena, struct objec
            store->driver->get_tail(store, arena, key, limit, tail, size, err);
 }
 
+bool store_get_upload_tail(const struct store *store, struct arena *arena, struct object_key key,
+                           size_t limit, struct bytes *tail, int64_t *size, struct error *err)
+{
+    if (!store_route(&store, key, err))
+        return false;
+    if (!store->driver->get_upload_tail)
+        return store->driver->get_tail(store, arena, key, limit, tail, size, err);
+    return store->driver->get_upload_tail(store, arena, key, limit, tail, size, err);
+}
+
 bool store_get_file(const struct store *store, struct object_key key, const char *path,
                     struct error *err)
 {

@@ -37,11 +37,15 @@ MUST_USE bool store_begin_parts(const struct store *store, struct arena *arena,
 MUST_USE bool store_join(const struct store *store, struct object_key key, struct parts parts,
                          struct error *err);
 
-/* These two give ERR_NOT_FOUND for an object that has not been written. */
+/* These give ERR_NOT_FOUND for an object that has not been written. */
 
 /* The last `limit` bytes, or all if there are fewer. */
 MUST_USE bool store_get_tail(const struct store *store, struct arena *arena, struct object_key key,
                              size_t limit, struct bytes *tail, int64_t *size, struct error *err);
+/* The same for a client's upload, which it refuses unless readers would get just these bytes. */
+MUST_USE bool store_get_upload_tail(const struct store *store, struct arena *arena,
+                                    struct object_key key, size_t limit, struct bytes *tail,
+                                    int64_t *size, struct error *err);
 /* Copies the object to a new local file. */
 MUST_USE bool store_get_file(const struct store *store, struct object_key key, const char *path,
                              struct error *err);

@@ -115,6 +115,27 @@ def test_no_url_that_was_handed_out_can_swap_a_checked_file(site, part):
     assert admin.download(file) == DATA
 
 
+def test_no_file_is_committed_that_readers_would_decode(site, server):
+    """HTTP clients undo a Content-Encoding, and so would not get the bytes that were checked."""
+    table, admin = site.table(), site.admin
+
+    def put(encoding):
+        [reserved] = table.call("uploads")["uploads"]
+        names = "Content-Encoding", "x-ms-blob-content-encoding"  # Azurite keeps only the second
+        reserved["headers"] |= dict.fromkeys(names, encoding)
+        return admin.try_put(reserved, DATA), {"uploads": [reserved["id"]]}
+
+    reply, body = put("gzip")
+    replies = [reply]
+    if server:
+        replies = [table.send("append", body), table.attempt("overwrite", **body)]
+        assert reply.ok
+    for each in replies:
+        refused(each, 400, "invalid_request", "Content-Encoding")
+    table.call("append", put("identity")[1])
+    assert [admin.download(file) for file in table.plan()["files"]] == [DATA]
+
+
 def test_a_url_reaches_one_object_in_one_way(site):
     table, admin = site.table(), site.admin
     table.append(DATA)

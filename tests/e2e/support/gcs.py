@@ -25,6 +25,7 @@ from gcs_access import HMAC_ID, HMAC_SECRET, Access, RefusedError, require
 BUCKET, OWN_NAMES = "the_lake", ("tarn-marker", "tarn-write-once")
 CONDITION, KMS_KEY = "x-goog-if-generation-match", "x-goog-encryption-kms-key-name"
 MIN_PART, PARTS_IN_PAGE = 5 * 2**20, 2
+ENCODING = "Content-Encoding"
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Generation:
     number: int
     data: bytes
     kms_key: str | None
+    encoding: str | None
     is_live: bool = True
 
 
@@ -160,16 +162,20 @@ class Gcs(Front):
             if not self.is_versioned:
                 self.remove(name, found)
 
-    def create(self, name: str, data: bytes, kms_key: str | None = None) -> Reply:
+    def create(
+        self, name: str, data: bytes, kms_key: str | None = None, encoding: str | None = None
+    ) -> Reply:
         with self.lock:
             self.retire(name)
-            self.objects.setdefault(name, []).append(Generation(next(self.numbers), data, kms_key))
+            generation = Generation(next(self.numbers), data, kms_key, encoding)
+            self.objects.setdefault(name, []).append(generation)
         return Reply(200)
 
     def put(self, call: Call, name: str, data: bytes | None = None) -> Reply:
         current = found.number if (found := self.live(name)) else 0
         require(int(call.headers.get(CONDITION, current)) == current, 412, "PreconditionFailed")
-        return self.create(name, call.body if data is None else data, call.headers[KMS_KEY])
+        data = call.body if data is None else data
+        return self.create(name, data, call.headers[KMS_KEY], call.headers[ENCODING])
 
     def compose(self, call: Call, name: str) -> Reply:
         require((request := ElementTree.fromstring(call.body)).tag == "ComposeRequest", 400, "")
@@ -178,16 +184,18 @@ class Gcs(Front):
         return self.put(call, name, b"".join(source.data for source in sources))
 
     def get(self, call: Call, name: str) -> Reply:
-        data = self.existing(name).data
+        found = self.existing(name)
+        data, headers = found.data, {ENCODING: found.encoding} if found.encoding else {}
         if not (wanted := re.fullmatch(r"bytes=(\d*)-(\d*)", call.headers.get("Range", ""))):
-            return Reply(200, data)
+            return Reply(200, data, headers)
         first, last = wanted.groups()
         span = (
             slice(int(first), int(last) + 1 if last else None) if first else slice(-int(last), None)
         )
         start, stop, _ = span.indices(len(data))
         require(start < stop, 416, "InvalidRange")
-        return Reply(206, data[span], {"Content-Range": f"bytes {start}-{stop - 1}/{len(data)}"})
+        headers["Content-Range"] = f"bytes {start}-{stop - 1}/{len(data)}"
+        return Reply(206, data[span], headers)
 
     def delete(self, call: Call, name: str) -> Reply:
         if number := parameter(call, "generation"):
