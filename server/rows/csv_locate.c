@@ -75,67 +75,81 @@ struct bytes csv_head(struct bytes text, int64_t count)
     return (struct bytes){text.data, (size_t)(cursor.at - cursor.start)};
 }
 
+/* What it takes to hold DuckDB's cells against the file. */
+struct match {
+    struct arena *arena;
+    struct csv_cursor *cursor;
+    const struct csv_dialect *dialect;
+};
+
 /* Steps over the text, in which a quote, an escape or a delimiter may have an escape before it. */
-static bool pass_escaped(struct csv_cursor *cursor, const struct csv_dialect *dialect,
-                         struct bytes text)
+static bool pass_escaped(const struct match *match, struct bytes text, struct bytes *kept)
 {
+    const struct csv_dialect *dialect = match->dialect;
+    struct csv_cursor cursor = *match->cursor;
+
     for (size_t i = 0; i < text.size; i++) {
         char byte = (char)text.data[i];
         bool is_special = byte == dialect->quote || byte == dialect->escape;
 
-        if (is_next(cursor, dialect->escape) && (is_special || byte == dialect->delimiter))
-            cursor->at++;
+        if (is_next(&cursor, dialect->escape) && (is_special || byte == dialect->delimiter))
+            cursor.at++;
         else if (is_special)
             return false;
-        if (!is_next(cursor, byte))
+        if (!is_next(&cursor, byte))
             return false;
-        step(cursor);
+        step(&cursor);
     }
+    *kept = (struct bytes){match->cursor->at, text.size};
+    if (cursor.at != kept->data + text.size)
+        *kept = bytes_copy(match->arena, text);
+    *match->cursor = cursor;
     return true;
 }
 
 /* DuckDB allows one space before the quotes, and any number after them. */
-static bool pass_quoted(struct csv_cursor *cursor, const struct csv_dialect *dialect,
-                        struct bytes text)
+static bool pass_quoted(const struct match *match, struct bytes text, struct bytes *kept)
 {
+    struct csv_cursor *cursor = match->cursor;
+
     cursor->at += is_next(cursor, ' ') ? 2 : 1;
-    if (!pass_escaped(cursor, dialect, text) || !is_next(cursor, dialect->quote))
+    if (!pass_escaped(match, text, kept) || !is_next(cursor, match->dialect->quote))
         return false;
     do
         cursor->at++;
-    while (dialect->delimiter != ' ' && is_next(cursor, ' '));
+    while (match->dialect->delimiter != ' ' && is_next(cursor, ' '));
     return true;
 }
 
-static inline bool pass_verbatim(struct csv_cursor *cursor, struct bytes text)
+static inline bool pass_verbatim(struct csv_cursor *cursor, struct bytes text, struct bytes *kept)
 {
     if ((size_t)(cursor->end - cursor->at) < text.size)
         return false;
     if (memcmp(cursor->at, text.data, text.size) != 0)
         return false;
+    *kept = (struct bytes){cursor->at, text.size};
     cursor->at += text.size;
     return true;
 }
 
-static inline bool pass_cell(struct csv_cursor *cursor, const struct csv_dialect *dialect,
-                             struct csv_cell *cell)
+static inline bool pass_cell(const struct match *match, struct bytes text, struct csv_cell *cell)
 {
+    const struct csv_dialect *dialect = match->dialect;
+    struct csv_cursor *cursor = match->cursor;
     const uint8_t *first = cursor->at + (dialect->delimiter != ' ' && is_next(cursor, ' '));
 
     cell->is_quoted = dialect->quote && first < cursor->end && *first == (uint8_t)dialect->quote;
     if (cell->is_quoted)
-        return pass_quoted(cursor, dialect, cell->text);
+        return pass_quoted(match, text, &cell->text);
     if (dialect->escape == dialect->quote)
-        return pass_verbatim(cursor, cell->text);
+        return pass_verbatim(cursor, text, &cell->text);
 
     /* DuckDB takes the escape out of MySQL's \N. */
     struct bytes null = bytes_of_text(dialect->null);
-    if (*dialect->null == dialect->escape && bytes_equal(cell->text, bytes_skip(null, 1)) &&
-        pass_verbatim(cursor, null)) {
-        cell->text = (struct bytes){cursor->at - null.size, null.size};
+    if (*dialect->null == dialect->escape && bytes_equal(text, bytes_skip(null, 1)) &&
+        pass_verbatim(cursor, null, &cell->text))
         return true;
-    }
-    return pass_verbatim(cursor, cell->text) || pass_escaped(cursor, dialect, cell->text);
+    return pass_verbatim(cursor, text, &cell->text) || pass_escaped(match, text, &cell->text);
 }
 
 /* Puts the whole rest of the line in the last cell, since DuckDB was asked for no more. */
@@ -148,17 +162,21 @@ static bool pass_surplus(struct csv_cursor *cursor, const struct csv_dialect *di
     return !dialect->quote || count_of(rest, dialect->quote) % 2 == 0;
 }
 
-static bool pass_record(struct csv_cursor *cursor, const struct csv_dialect *dialect, size_t width,
+static bool pass_record(const struct match *match, struct csv_texts texts, size_t width,
                         struct csv_record *record)
 {
-    for (size_t i = 0; i < record->count; i++) {
+    const struct csv_dialect *dialect = match->dialect;
+    struct csv_cursor *cursor = match->cursor;
+
+    record->count = texts.count;
+    for (size_t i = 0; i < texts.count; i++) {
         const uint8_t *start = cursor->at;
 
         record->field = i;
-        if (!pass_cell(cursor, dialect, &record->cells[i]))
+        if (!pass_cell(match, texts.items[i], &record->cells[i]))
             return false;
         if (!is_next(cursor, dialect->delimiter))
-            return i + 1 == record->count && is_at_line_end(cursor);
+            return i + 1 == texts.count && is_at_line_end(cursor);
         if (i == width)
             return pass_surplus(cursor, dialect, start, &record->cells[i]);
         cursor->at++;
@@ -166,10 +184,10 @@ static bool pass_record(struct csv_cursor *cursor, const struct csv_dialect *dia
     return false;
 }
 
-static bool spans_lines(const struct csv_record *record)
+static bool spans_lines(struct csv_texts texts)
 {
-    for (size_t i = 0; i < record->count; i++)
-        if (count_of(record->cells[i].text, '\n') || count_of(record->cells[i].text, '\r'))
+    for (size_t i = 0; i < texts.count; i++)
+        if (count_of(texts.items[i], '\n') || count_of(texts.items[i], '\r'))
             return true;
     return false;
 }
@@ -190,20 +208,22 @@ static void blame_line(struct bytes line, enum csv_fault fault, struct csv_recor
     record->count = 1;
 }
 
-void csv_locate(struct csv_cursor *cursor, const struct csv_dialect *dialect, size_t width,
-                struct csv_record *record)
+void csv_locate(struct arena *arena, struct csv_cursor *cursor, const struct csv_job *job,
+                struct csv_texts texts, struct csv_record *record)
 {
+    const struct csv_dialect *dialect = &job->dialect;
+
     begin(cursor, record);
 
     struct csv_cursor start = *cursor;
-    if (pass_record(cursor, dialect, width, record))
+    if (pass_record(&(struct match){arena, cursor, dialect}, texts, job->width, record))
         return;
     *cursor = start;
 
     struct bytes line = take_rest_of_line(cursor);
     if (!dialect->quote || !count_of(line, dialect->quote) || line.size >= CSV_MAX_ROW_BYTES)
         blame_line(line, FAULT_UNREADABLE, record);
-    else if (record->field == width || spans_lines(record))
+    else if (record->field == job->width || spans_lines(texts))
         blame_line(line, FAULT_OPEN_QUOTE, record);
     else
         blame_line(line, FAULT_STRAY_QUOTE, record);

@@ -16,13 +16,19 @@ struct csv_cursor {
     int64_t line;
 };
 
+/* A record's cells as DuckDB gives them. There is at most one more than the job has fields. */
+struct csv_texts {
+    const struct bytes *items;
+    size_t count;
+};
+
 struct csv_cursor csv_cursor_new(struct bytes file, int64_t first_line);
 /*
- * Moves past the next record, which comes with the text of at most `width` + 1 cells. Fills in the
- * rest of it, with any fault in its quotes.
+ * Moves past the next record, and fills it in, with any fault in its quotes. Its cells borrow from
+ * the file. Only one that has an escape is copied to the arena.
  */
-void csv_locate(struct csv_cursor *cursor, const struct csv_dialect *dialect, size_t width,
-                struct csv_record *record);
+void csv_locate(struct arena *arena, struct csv_cursor *cursor, const struct csv_job *job,
+                struct csv_texts texts, struct csv_record *record);
 /*
  * Makes a record of one empty cell if the line after `last_line`, on which the cursor's last record
  * ended, is empty. DuckDB passes over those.

@@ -9,7 +9,7 @@
 
 /* The one file that stays open from statement to statement. */
 struct session {
-    struct csv_splitter splitter;
+    struct csv_splitter *splitter;
     struct arena *arena;
     struct chunk_queue *chunks; /* NULL if no file is open */
     int64_t offset;             /* up to which they have been taken */
@@ -35,10 +35,7 @@ static void close_file(struct session *session)
 static void open_file(struct session *session, const struct csv_job *job)
 {
     close_file(session);
-
-    struct csv_reader *reader = csv_reader_open(session->arena, &session->splitter, job);
-    if (reader)
-        session->chunks = chunk_queue_start(session->arena, reader);
+    session->chunks = chunk_queue_start(session->arena, session->splitter, job);
     session->offset = session->next_batch = 0;
 }
 
@@ -218,7 +215,7 @@ bool worker_add_csv(duckdb_connection connection, long mebibytes)
     duckdb_table_function function = duckdb_create_table_function();
     duckdb_logical_type text = duckdb_create_logical_type(DUCKDB_TYPE_VARCHAR);
 
-    session = (struct session){{.mebibytes = mebibytes}, arena_new()};
+    session = (struct session){csv_splitter_new(arena_new(), mebibytes), arena_new()};
     duckdb_table_function_set_name(function, "csv_rows");
     duckdb_table_function_add_parameter(function, text);
     duckdb_table_function_set_extra_info(function, &session, NULL);
