@@ -64,6 +64,8 @@ static void advance(struct connection *connection)
         connection_begin_request(connection);
     while (connection->state == CONNECTION_READING && connection_input_size(connection) > 0)
         connection_parse_input(connection);
+    if (connection->state == CONNECTION_READING)
+        connection_read_body(connection);
     if (connection->state == CONNECTION_CLOSING)
         discard_input(connection);
     if (connection_input_size(connection) > MAX_READ_AHEAD)

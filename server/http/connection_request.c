@@ -1,6 +1,7 @@
 #include "http/connection_request.h"
 
 #include <assert.h>
+#include <event2/bufferevent_ssl.h>
 #include <sys/socket.h>
 
 #include "base/log.h"
@@ -10,6 +11,7 @@
 
 /* A body up to this size is read with its head, before the handler has checked the token. */
 #define SMALL_REQUEST (64 * KIB)
+#define BODY_BLOCK (256 * KIB)
 
 void connection_begin_request(struct connection *connection)
 {
@@ -123,26 +125,54 @@ static void hand_over(struct connection *connection)
     config->handle(config->server, transport);
 }
 
-void connection_parse_input(struct connection *connection)
+/* Gives the number of bytes that it has taken. */
+static size_t parse(struct connection *connection, struct bytes piece)
 {
     struct transport *transport = connection->transport;
-    struct evbuffer *input = bufferevent_get_input(connection->stream);
-    size_t size = MAX(evbuffer_get_contiguous_space(input), 1), taken;
-    struct bytes piece = {evbuffer_pullup(input, (ssize_t)size), size};
+    size_t taken;
     struct error err;
 
     assert(connection->state == CONNECTION_READING);
     if (!parser_feed(&transport->parser, piece, &taken, &err)) {
         connection_refuse(connection, &err);
-        return;
+        return 0;
     }
-    evbuffer_drain(input, taken);
     transport_charge(transport, taken);
     connection_extend_deadline(connection, taken);
     if (is_over_budget(transport))
         connection_refuse_overloaded(connection);
     else if (should_hand_over(transport))
         hand_over(connection);
+    return taken;
+}
+
+void connection_parse_input(struct connection *connection)
+{
+    struct evbuffer *input = bufferevent_get_input(connection->stream);
+    size_t size = MAX(evbuffer_get_contiguous_space(input), 1);
+    struct bytes piece = {evbuffer_pullup(input, (ssize_t)size), size};
+
+    evbuffer_drain(input, parse(connection, piece));
+}
+
+/* It stops short of the next request, and leaves the stream's end or failure to libevent. */
+void connection_read_body(struct connection *connection)
+{
+    const struct transport *transport = connection->transport;
+    size_t announced = transport->parser.announced_size;
+    uint8_t block[BODY_BLOCK];
+
+    assert(connection->state == CONNECTION_READING && connection_input_size(connection) == 0);
+    if (!transport->is_handed_over || announced == SIZE_MAX ||
+        bufferevent_openssl_get_ssl(connection->stream))
+        return;
+
+    size_t wanted = MIN(announced - body_size(transport->exchange.body), sizeof(block));
+    ssize_t got = recv(bufferevent_getfd(connection->stream), block, wanted, MSG_DONTWAIT);
+    struct bytes rest = {block, (size_t)MAX(got, 0)};
+
+    while (rest.size && connection->state == CONNECTION_READING)
+        rest = bytes_skip(rest, parse(connection, rest));
 }
 
 void connection_drop_request(struct connection *connection)

@@ -10,6 +10,11 @@
 void connection_begin_request(struct connection *connection);
 /* Parses the first piece of the waiting input. It may hand the request over, or refuse it. */
 void connection_parse_input(struct connection *connection);
+/*
+ * The same for a block of a large body, straight from the socket, once no input is waiting.
+ * libevent 2.1 reads only 4 KiB on each turn of its loop.
+ */
+void connection_read_body(struct connection *connection);
 /* Ends a request that is being read, and the connection after the reply. */
 void connection_refuse(struct connection *connection, const struct error *err);
 /* The same, for want of memory or of room for another connection. */
