@@ -11,7 +11,7 @@
 #include "base/activity.h"
 #include "base/files.h"
 
-enum { BLOCK_SIZE = 64 * KIB, GZIP_ONLY = 16 + MAX_WBITS };
+enum { BLOCK_SIZE = 64 * KIB, ASCII_RUN = 64, GZIP_ONLY = 16 + MAX_WBITS };
 
 bool is_gzip(struct bytes bytes)
 {
@@ -128,12 +128,13 @@ bool unpack_text(struct bytes text, const char *encoding, int fd, struct error *
     return ok;
 }
 
-static bool is_ascii_word(const char *text)
+static bool is_ascii_run(const char *text)
 {
-    uint64_t word;
+    uint8_t bits = 0;
 
-    memcpy(&word, text, sizeof(word));
-    return (word & 0x8080808080808080) == 0;
+    for (size_t i = 0; i < ASCII_RUN; i++)
+        bits |= (uint8_t)text[i];
+    return bits < 0x80;
 }
 
 /* How many bytes at the start are whole characters. */
@@ -142,23 +143,45 @@ static size_t utf8_span(const char *text, size_t size)
     size_t span = 0;
     int32_t character;
 
-    for (ssize_t step; span < size; span += (size_t)step) {
-        if (size - span >= sizeof(uint64_t) && is_ascii_word(text + span))
-            step = sizeof(uint64_t);
-        else
-            step =
-                utf8proc_iterate((const uint8_t *)text + span, (ssize_t)(size - span), &character);
-        if (step < 0)
-            break;
+    while (span < size) {
+        while (size - span >= ASCII_RUN && is_ascii_run(text + span))
+            span += ASCII_RUN;
+        for (size_t end = MIN(span + ASCII_RUN, size); span < end;) {
+            const uint8_t *next = (const uint8_t *)text + span;
+            ssize_t step =
+                *next < 0x80 ? 1 : utf8proc_iterate(next, (ssize_t)(size - span), &character);
+
+            if (step < 0)
+                return span;
+            span += (size_t)step;
+        }
     }
     return span;
+}
+
+/* Only a fault needs its line, so the lines before it are counted only then. */
+static bool refuse_text_at(int fd, off_t end, struct error *err)
+{
+    char block[BLOCK_SIZE];
+    int64_t line = 1;
+
+    for (off_t offset = 0; offset < end; offset += BLOCK_SIZE) {
+        size_t size = (size_t)MIN(end - offset, BLOCK_SIZE);
+
+        if (!fd_read_at(fd, block, size, offset))
+            return fail_errno(err, "cannot read a scratch file");
+        line += count_lines(block, size);
+    }
+    return fail(err, ERR_INVALID_ROW,
+                "line %" PRId64 ": the text is not in UTF-8; name its encoding with the option"
+                " encoding, as in encoding=windows-1252 or encoding=utf-16",
+                line);
 }
 
 /* A character that a block's end cuts in two is read again, at the start of the next. */
 static bool check_utf8(int fd, struct error *err)
 {
     char block[BLOCK_SIZE];
-    int64_t line = 1;
 
     for (off_t offset = 0;;) {
         ssize_t size = TEMP_FAILURE_RETRY(pread(fd, block, sizeof(block), offset));
@@ -168,12 +191,7 @@ static bool check_utf8(int fd, struct error *err)
 
         size_t span = utf8_span(block, (size_t)size);
         if (span == 0)
-            return fail(err, ERR_INVALID_ROW,
-                        "line %" PRId64
-                        ": the text is not in UTF-8; name its encoding with the option"
-                        " encoding, as in encoding=windows-1252 or encoding=utf-16",
-                        line);
-        line += count_lines(block, span);
+            return refuse_text_at(fd, offset, err);
         offset += (off_t)span;
     }
 }
