@@ -39,6 +39,9 @@ static bool download(struct staging *staging, const struct upload *upload, struc
     struct bytes tail;
     int64_t size;
 
+    if (upload->parts.count && store_copy_parts(staging->store, upload->key, upload->parts,
+                                                staging->room, path_of(staging)))
+        return true;
     if (upload->parts.count && !store_join(staging->store, upload->key, upload->parts, err))
         return false;
     if (!store_get_tail(staging->store, staging->arena, upload->key, 1, &tail, &size, err))

@@ -108,6 +108,12 @@ struct store_driver {
     /* Gives the object a local path without a copy, if it can. NULL if it never can. */
     bool (*lend)(const struct store *store, struct object_key key, const char *path);
     /*
+     * Copies parts that have not been joined into an empty file, if it can, and they are within
+     * `limit` bytes. NULL if it never can.
+     */
+    bool (*copy_parts)(const struct store *store, struct object_key key, int count, int64_t limit,
+                       int fd);
+    /*
      * Writes a range of the object, or as much of it as the object has, into the file of `run` at
      * its offset, and sets its size. A store that sets serve_get needs none.
      */

@@ -63,13 +63,32 @@ static bool serve_put(const struct store *store, struct object_key key, int part
     return write_once(store, key, part, payload_of_bytes(bytes), err);
 }
 
+/* Nobody will read the part again, so its pages in the cache can take the next one's copy. */
+static bool append_part(const char *path, int64_t limit, int to)
+{
+    int from = open(path, O_RDONLY | O_CLOEXEC);
+    bool ok = from >= 0 && lseek(from, 0, SEEK_END) <= limit - lseek(to, 0, SEEK_CUR) &&
+              fd_copy(from, to);
+
+    if (ok)
+        posix_fadvise(from, 0, 0, POSIX_FADV_DONTNEED);
+    return fd_done(from, ok);
+}
+
+static bool copy_parts(const struct store *store, struct object_key key, int count, int64_t limit,
+                       int fd)
+{
+    for (int part = 1; part <= count; part++)
+        if (!append_part(local_path_of(store, key, part).text, limit, fd))
+            return false;
+    return true;
+}
+
 static bool join_parts(const struct store *store, struct object_key key, int count)
 {
     int fd = local_open_unnamed(local_directory_of(store, key));
-    bool ok = fd >= 0;
+    bool ok = fd >= 0 && copy_parts(store, key, count, INT64_MAX, fd);
 
-    for (int part = 1; ok && part <= count; part++)
-        ok = append_file(local_path_of(store, key, part).text, fd);
     return fd_done(fd, ok && publish(store, key, WHOLE, fd));
 }
 
@@ -262,6 +281,7 @@ const struct store_driver local_driver = {
     .get_tail = get_tail,
     .get_into = get_into,
     .lend = lend,
+    .copy_parts = copy_parts,
     .list = list,
     .remove = remove_all,
     .read_marker = read_marker,

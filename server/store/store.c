@@ -95,6 +95,19 @@ bool store_join(const struct store *store, struct object_key key, struct parts p
     return store_route(&store, key, err) && store->driver->join(store, key, parts, err);
 }
 
+bool store_copy_parts(const struct store *store, struct object_key key, struct parts parts,
+                      int64_t limit, const char *path)
+{
+    if (!store_route(&store, key, &(struct error){0}) || !store->driver->copy_parts)
+        return false;
+
+    int fd = file_create(path);
+    bool ok = fd >= 0 && store->driver->copy_parts(store, key, parts.count, limit, fd);
+    if (!ok && fd >= 0)
+        unlink(path);
+    return fd_done(fd, ok);
+}
+
 bool store_get_tail(const struct store *store, struct arena *arena, struct object_key key,
                     size_t limit, struct bytes *tail, int64_t *size, struct error *err)
 {

@@ -36,6 +36,13 @@ MUST_USE bool store_begin_parts(const struct store *store, struct arena *arena,
 /* Joins the parts into the object, unless that has been done. */
 MUST_USE bool store_join(const struct store *store, struct object_key key, struct parts parts,
                          struct error *err);
+/*
+ * Copies the parts to a new local file, for an upload that is only to be read once. That spares a
+ * durable write of the whole. False, with no file left, if the store cannot do it or they come to
+ * more than `limit` bytes. Joining them then works, or says what is wrong.
+ */
+MUST_USE bool store_copy_parts(const struct store *store, struct object_key key, struct parts parts,
+                               int64_t limit, const char *path);
 
 /* These give ERR_NOT_FOUND for an object that has not been written. */
 
