@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/parallel.h"
 #include "csv/infer.h"
 #include "csv/rejects.h"
 #include "rows/scratch.h"
@@ -27,6 +28,14 @@ struct run {
     enum pass pass;
     int64_t batch_bytes;
     struct arena *source_arena, *batch_arena;
+    const char *unstored; /* NULL, or the file of the batch before */
+};
+
+struct batch {
+    struct run *run;
+    struct csv_job *job;
+    const char *file;     /* NULL if it writes none */
+    struct bytes listing; /* of its faults, in a pass that writes */
 };
 
 static bool is_writing(const struct run *run)
@@ -52,12 +61,14 @@ static struct csv_job *job_for(const struct run *run, size_t index)
 }
 
 /* The job carries the columns' profiles to the worker and back. */
-static bool run_job(struct run *run, struct csv_job *job, const char *file, struct bytes *listing,
-                    struct error *err)
+static bool run_job(struct batch *batch, struct error *err)
 {
+    struct run *run = batch->run;
+    struct csv_job *job = batch->job;
+    struct bytes *listing = is_writing(run) ? &batch->listing : NULL;
     const int *columns = run->plan.sources[job->source].columns;
     const struct csv_output output = {csv_plan_select(run->batch_arena, &run->plan, job->source),
-                                      file};
+                                      batch->file};
 
     job->bytes = run->pass == PASS_SAMPLE ? SAMPLE_BYTES : run->batch_bytes;
     job->stops_at_fault = is_writing(run) && !run->conversion->keeps_rejects;
@@ -116,24 +127,40 @@ static bool keep_rows(struct run *run, const struct csv_job *job, const char *fi
     if (!is_wanted)
         return unlink(path) == 0 || fail_errno(err, "cannot remove a scratch file");
     aim_at_file_size(run, path, job->progress.bytes);
-    return conversion_add_written(run->conversion, file, err);
+    run->unstored = arena_strdup(run->conversion->workspace.arena, file);
+    return true;
+}
+
+static bool store_file(struct run *run, struct error *err)
+{
+    const char *file = run->unstored;
+
+    run->unstored = NULL;
+    return !file || conversion_add_written(run->conversion, file, err);
+}
+
+/* The worker reads a batch while the last one's file is stored. The two share no arena. */
+static bool read_or_store(void *argument, size_t step, struct error *err)
+{
+    struct batch *batch = argument;
+
+    return step == 0 ? run_job(batch, err) : store_file(batch->run, err);
 }
 
 static bool read_batch(struct run *run, struct csv_job *job, struct error *err)
 {
     bool has_file = is_writing(run) && !run->conversion->is_dry_run;
-    struct bytes listing = {0};
+    struct batch batch = {run, job};
 
     arena_reset(run->batch_arena);
-
-    const char *file = has_file ? scratch_name(run->batch_arena, "parquet") : NULL;
-    if (!run_job(run, job, file, is_writing(run) ? &listing : NULL, err))
+    batch.file = has_file ? scratch_name(run->batch_arena, "parquet") : NULL;
+    if (!parallel_for(run->unstored ? 2 : 1, 2, read_or_store, &batch, err))
         return false;
     if (run->pass != PASS_FINAL && csv_infer(&run->plan) && run->pass == PASS_TRIAL)
         run->pass = PASS_SURVEY;
-    if (is_writing(run) && listing.size && !judge_faults(run, job->source, listing, err))
+    if (is_writing(run) && batch.listing.size && !judge_faults(run, job->source, batch.listing, err))
         return false;
-    return keep_rows(run, job, file, err);
+    return keep_rows(run, job, batch.file, err);
 }
 
 static bool read_source(struct run *run, size_t index, int64_t *bytes, struct error *err)
@@ -169,7 +196,7 @@ static bool make_pass(struct run *run, enum pass pass, struct error *err)
         if (pass == PASS_SAMPLE && (bytes >= SAMPLE_BYTES || i + 1 == SAMPLE_SOURCES))
             break;
     }
-    return true;
+    return store_file(run, err);
 }
 
 static bool convert(struct run *run, struct error *err)

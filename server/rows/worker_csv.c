@@ -1,5 +1,6 @@
 #include "rows/worker_csv.h"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -32,9 +33,17 @@ static void close_file(struct session *session)
     session->chunks = NULL;
 }
 
+/* Or malloc would give back each row group's memory, and fault it in again for the next. */
+static void keep_freed_memory(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 32 * MIB);
+    mallopt(M_TRIM_THRESHOLD, 64 * MIB);
+}
+
 static void open_file(struct session *session, const struct csv_job *job)
 {
     close_file(session);
+    keep_freed_memory();
     session->chunks = chunk_queue_start(session->arena, session->splitter, job);
     session->offset = session->next_batch = 0;
 }
