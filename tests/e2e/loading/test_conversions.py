@@ -147,6 +147,17 @@ def test_converted_uploads_suit_any_operation(make_table):
     assert sorted(table.values("s")) == ["b", "new"]
 
 
+def test_a_source_in_parts_is_read_in_their_order_and_can_be_read_again(numbers):
+    head = b"n\n1" + b"\n" * (5 * MIB) + b"2"  # a bucket takes no smaller part but the last
+    [upload] = numbers.call("uploads", {"parts": 2})["uploads"]
+    numbers.client.put(upload, head, 0)
+    refused(convert(numbers, upload["id"]), 409, "upload_incomplete")
+    numbers.client.put(upload, b"3\n4\n", 1)
+    assert convert(numbers, upload["id"], dry_run=True).json()["rows"] == 3
+    numbers.call("append", {"uploads": convert(numbers, upload["id"]).json()["uploads"]})
+    assert numbers.values("n") == [1, 23, 4]
+
+
 def test_a_table_appears_with_its_first_rows_or_not_at_all(admin, unborn):
     refused(unborn.send("uploads"), 404, "not_found")
     source = sent(unborn, b"zip,n\n007,1\n", "?create=true")
