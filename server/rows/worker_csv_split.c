@@ -3,7 +3,7 @@
 #include "rows/worker_database.h"
 
 /* Room for a few of DuckDB's buffers, which it then uses again and again. */
-enum { USUAL_MIB = 64 };
+enum { USUAL_MIB = 64, GROWTH = 4 };
 
 struct column_texts {
     const duckdb_string_t *data;
@@ -131,22 +131,28 @@ static const char *query(struct arena *arena, const struct csv_job *job, size_t 
     return buf_string(&sql);
 }
 
-static bool try_within(const struct csv_splitter *splitter, struct arena *arena, long mebibytes,
-                       const char *sql)
+/* Long rows need more memory than is usual. Each try passes over what the earlier ones have lent.
+ */
+static bool run_in_least_memory(const struct csv_splitter *splitter, struct arena *arena,
+                                const char *sql)
 {
-    const char *script = arena_printf(arena, "SET memory_limit = '%ldMiB'; %s", mebibytes, sql);
+    for (long mebibytes = USUAL_MIB;; mebibytes *= GROWTH) {
+        const char *script = arena_printf(arena, "SET memory_limit = '%ldMiB'; %s",
+                                          MIN(mebibytes, splitter->mebibytes), sql);
 
-    splitter->split->found = 0;
-    return duckdb_query(splitter->connection, script, NULL) == DuckDBSuccess ||
-           splitter->split->is_stopped;
+        splitter->split->found = 0;
+        if (duckdb_query(splitter->connection, script, NULL) == DuckDBSuccess ||
+            splitter->split->is_stopped)
+            return true;
+        if (mebibytes >= splitter->mebibytes)
+            return false;
+    }
 }
 
-/* Long rows need more memory than is usual. The second try passes over what the first has lent. */
 bool csv_split(struct csv_splitter *splitter, const struct csv_job *job, size_t file_size,
                struct csv_reader *reader)
 {
     struct arena *arena = arena_new();
-    const char *sql = query(arena, job, file_size);
     size_t width = job->width + 1;
     struct split split = {reader, ARENA_ARRAY(arena, struct column_texts, width),
                           ARENA_ARRAY(arena, struct bytes, width), width};
@@ -155,8 +161,7 @@ bool csv_split(struct csv_splitter *splitter, const struct csv_job *job, size_t 
         connect_with_lend(splitter);
     splitter->split = &split;
 
-    bool ok = try_within(splitter, arena, MIN(USUAL_MIB, splitter->mebibytes), sql) ||
-              try_within(splitter, arena, splitter->mebibytes, sql);
+    bool ok = run_in_least_memory(splitter, arena, query(arena, job, file_size));
     splitter->split = NULL;
     arena_free(arena);
     return ok;

@@ -231,6 +231,16 @@ def test_a_long_file_becomes_many_and_its_lines_are_counted_across_them(make_tab
     assert sorted(table.values("n")) == list(range(30_000))
 
 
+@pytest.mark.once
+def test_long_rows_after_short_ones_are_each_loaded_once(make_table):
+    """DuckDB runs out of its usual memory there, so it splits the file again."""
+    table = make_table({"n": "int32", "s": "string"})
+    lengths = [1] * 5000 + [50_000] * 2000 + [1] * 100
+    text = "n,s\n" + "".join(f"{n},{'x' * length}\n" for n, length in enumerate(lengths))
+    load(table, text)
+    assert sorted(table.values("n")) == list(range(len(lengths)))
+
+
 def test_evolve_adds_columns_and_widens_only_as_needed(make_table):
     before = {"a": "int8", "b": "int8", "c": "decimal(4,2)", "d": "float", "e": "int64"}
     table = make_table(before)
