@@ -158,7 +158,8 @@ static bool read_batch(struct run *run, struct csv_job *job, struct error *err)
         return false;
     if (run->pass != PASS_FINAL && csv_infer(&run->plan) && run->pass == PASS_TRIAL)
         run->pass = PASS_SURVEY;
-    if (is_writing(run) && batch.listing.size && !judge_faults(run, job->source, batch.listing, err))
+    if (is_writing(run) && batch.listing.size &&
+        !judge_faults(run, job->source, batch.listing, err))
         return false;
     return keep_rows(run, job, batch.file, err);
 }

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A long double holds each of these exactly, and a double does too. */
+/* A double holds each of these exactly. */
 static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                 1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
@@ -42,16 +42,32 @@ static enum fit nearest_by_text(const struct spelled_number *number, enum type_k
 
 /*
  * Programs write doubles with 16 or 17 digits, and text is too slow a way for a file full of them.
- * A long double has bits to spare. False where its rounding might mislead, or the fit is in doubt.
+ * Division rounds such a number twice, so integers then show how far off the quotient is. False
+ * where the nearest double or the fit is in doubt.
  */
-static bool nearest_by_long_double(uint64_t digits, long double power, double *nearest)
+static bool nearest_by_remainder(uint64_t digits, int places, double *nearest)
 {
-    long double wide = (long double)digits / power;
-    *nearest = (double)wide;
+    enum { FRACTION_BITS = DBL_MANT_DIG - 1, BIAS = DBL_MAX_EXP - 1 + FRACTION_BITS };
+    const uint64_t one = UINT64_C(1) << FRACTION_BITS;
+    union {
+        double real;
+        uint64_t bits;
+    } quotient = {(double)(int64_t)digits / powers[places]};
+    uint64_t fraction = quotient.bits % one;
+    int shift = BIAS - (int)(quotient.bits / one) - places;
 
-    long double beyond = wide + (wide - *nearest);
-    bool is_halfway = wide != *nearest && (double)beyond == beyond;
-    return !is_halfway && fabsl(*nearest * power - (long double)digits) < 0.49L;
+    if (shift < 0 || fraction < 2 || fraction > one - 2) /* doubles are unevenly spaced there */
+        return false;
+
+    /* In these units, doubles are five to the `places` apart, and spellings two to the `shift`. */
+    int64_t spacing = (int64_t)(powers[places] / (double)(1 << places));
+    int64_t error = (int64_t)(((int128)digits << shift) - (int128)(one + fraction) * spacing);
+    int step = (2 * error > spacing) - (2 * error < -spacing);
+
+    quotient.bits += (uint64_t)step;
+    *nearest = quotient.real;
+    error = llabs(error - step * spacing);
+    return 2 * error < spacing && 2 * error < (int128)1 << shift;
 }
 
 static enum fit nearest_magnitude(const struct spelled_number *number, enum type_kind kind,
@@ -70,8 +86,8 @@ static enum fit nearest_magnitude(const struct spelled_number *number, enum type
         *nearest = (double)digits / powers[places];
         return FIT_EXACT;
     }
-    if (kind == TYPE_DOUBLE && number->count <= DBL_DECIMAL_DIG && LDBL_MANT_DIG >= 64 &&
-        nearest_by_long_double(digits, powers[places], nearest))
+    if (kind == TYPE_DOUBLE && number->count <= DBL_DECIMAL_DIG &&
+        nearest_by_remainder(digits, places, nearest))
         return FIT_EXACT;
     return nearest_by_text(number, kind, nearest);
 }

@@ -96,7 +96,7 @@ static char take_between(struct cursor *text)
     return mark;
 }
 
-static bool count_days(int year, int month, int day, int64_t *days)
+bool spelled_date_days(int year, int month, int day, int64_t *days)
 {
     static const int before[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
     enum { DAYS_BEFORE_1970 = 719162 };
@@ -143,7 +143,7 @@ static inline bool take_iso_date(struct cursor *text, struct spelled_moment *mom
     rest.at++;
     struct part day = take_number(&rest, 2);
     if (year.digits + month.digits + day.digits != (int)strlen("20130131") ||
-        !count_days(year.value, month.value, day.value, &days))
+        !spelled_date_days(year.value, month.value, day.value, &days))
         return false;
     *text = rest;
     moment->has_date = true;
@@ -180,7 +180,7 @@ static bool take_date(struct cursor *text, enum date_order order, int earliest_y
         return false; /* 1.2.30 is a version */
     if (moment->has_short_year)
         year.value = earliest_year + (year.value + 100 - earliest_year % 100) % 100;
-    if (!count_days(year.value, month.value, day.value, &days))
+    if (!spelled_date_days(year.value, month.value, day.value, &days))
         return false;
     moment->seconds = days * DAY_SECONDS;
     return true;

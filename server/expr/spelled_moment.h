@@ -23,5 +23,7 @@ struct spelled_moment {
  */
 MUST_USE bool spelled_moment_read(struct bytes text, enum date_order order, int earliest_year,
                                   struct spelled_moment *moment);
+/* The days since 1970 of a date from the year 1 on. False if the calendar has no such date. */
+MUST_USE bool spelled_date_days(int year, int month, int day, int64_t *days);
 
 #endif

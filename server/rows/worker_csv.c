@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "rows/csv_plain.h"
 #include "rows/worker_csv_ahead.h"
 #include "rows/worker_csv_vector.h"
 
@@ -22,8 +23,9 @@ struct batch {
     struct session *session;
     struct csv_job *job;
     int64_t start, deadline;
-    struct csv_vector *vectors; /* by field */
-    struct buf listing;         /* of the chunk */
+    csv_plain_reader **plain_readers; /* by field; or NULL */
+    struct csv_vector *vectors;       /* by field */
+    struct buf listing;               /* of the chunk */
     bool has_replied;
 };
 
@@ -78,11 +80,15 @@ static void bind_batch(duckdb_bind_info info)
         return;
     }
     batch->vectors = ARENA_ARRAY(arena, struct csv_vector, batch->job->width);
+    batch->plain_readers = ARENA_ARRAY(arena, csv_plain_reader *, batch->job->width);
     for (size_t i = 0; i < batch->job->width; i++) {
-        if (batch->job->fields[i].role != ROLE_READ)
-            continue;
+        const struct csv_field *field = &batch->job->fields[i];
 
-        duckdb_logical_type type = csv_vector_type(batch->job->fields[i].type);
+        if (field->role != ROLE_READ)
+            continue;
+        batch->plain_readers[i] = csv_plain_reader_for(field, &batch->job->dialect);
+
+        duckdb_logical_type type = csv_vector_type(field->type);
         duckdb_bind_add_result_column(info, arena_printf(arena, "f%zu", i), type);
         duckdb_destroy_logical_type(&type);
     }
@@ -106,30 +112,46 @@ static void start_batch(duckdb_init_info info)
     batch->deadline = clock_monotonic() + batch->job->microseconds;
 }
 
+static enum csv_fault read_cell(struct batch *batch, const struct csv_record *record, size_t index,
+                                idx_t row)
+{
+    struct csv_job *job = batch->job;
+    struct csv_field *field = &job->fields[index];
+    const struct csv_place place = {&job->dialect, job->source, record->line};
+    const struct csv_cell *cell = index < record->count ? &record->cells[index] : NULL;
+    struct csv_value value = {.is_null = true};
+    enum csv_fault fault = field->is_nullable ? FAULT_NONE : FAULT_NULL;
+
+    if (field->role == ROLE_VACANT && cell && csv_trim(cell->text).size)
+        return FAULT_UNNAMED;
+    if (field->role != ROLE_READ)
+        return FAULT_NONE;
+    if (cell)
+        fault = csv_value_read(batch->chunk_arena, field, &place, *cell, &value);
+    if (!fault)
+        csv_vector_set(&batch->vectors[index], row, &value);
+    return fault;
+}
+
 /* Reads on after a cell's fault, so that the profiles miss nothing. */
 static void read_cells(struct batch *batch, struct csv_record *record, idx_t row)
 {
     struct csv_job *job = batch->job;
-    const struct csv_place place = {&job->dialect, job->source, record->line};
+    struct csv_value value = {0};
 
     for (size_t i = 0; i < job->width; i++) {
-        struct csv_field *field = &job->fields[i];
-        struct csv_value value = {.is_null = true};
-        enum csv_fault fault = FAULT_NONE;
+        csv_plain_reader *read_plain = i < record->count ? batch->plain_readers[i] : NULL;
 
-        if (field->role == ROLE_READ && i < record->count)
-            fault = csv_value_read(batch->chunk_arena, field, &place, record->cells[i], &value);
-        else if (field->role == ROLE_READ && !field->is_nullable)
-            fault = FAULT_NULL;
-        else if (field->role == ROLE_VACANT && i < record->count)
-            fault = csv_trim(record->cells[i].text).size ? FAULT_UNNAMED : FAULT_NONE;
+        if (read_plain && read_plain(&job->fields[i], record->cells[i].text, &value)) {
+            csv_vector_set(&batch->vectors[i], row, &value);
+            continue;
+        }
 
+        enum csv_fault fault = read_cell(batch, record, i, row);
         if (fault && !record->fault) {
             record->fault = fault;
             record->field = i;
         }
-        if (!fault && field->role == ROLE_READ)
-            csv_vector_set(&batch->vectors[i], row, &value);
     }
 }
 

@@ -68,6 +68,7 @@ int main(void)
                  {"sas", add_sas_tests},
                  {"gcs", add_gcs_tests},
                  {"rows", add_rows_tests},
+                 {"csv", add_csv_tests},
                  {"stats", add_stats_tests},
                  {"store", add_store_tests},
                  {"value", add_value_tests},

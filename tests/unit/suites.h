@@ -21,6 +21,7 @@ uint64_t random_below(uint64_t limit);
 void add_avro_tests(TCase *tcase);
 void add_base_tests(TCase *tcase);
 void add_compaction_tests(TCase *tcase);
+void add_csv_tests(TCase *tcase);
 void add_delete_file_tests(TCase *tcase);
 void add_filter_tests(TCase *tcase);
 void add_footer_tests(TCase *tcase);
