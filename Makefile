@@ -173,7 +173,7 @@ $(SCRIPTS) $(SCRIPTS:.o=.tidy): private C_OPTIONS += $(SCRIPT_OPTIONS)
 
 # These are built in with .incbin, which the compiler's dependency lists leave out.
 $(SCRIPTS): $(wildcard sql/* sql/*/*.sql)
-$(BUILD)/server/db/install.o: $(wildcard sql/*.sql)
+$(BUILD)/server/db/install.o $(BUILD)/server/db/gated_install.o: $(wildcard sql/*.sql)
 $(BUILD)/client/c/mirror/definition.o: client/c/mirror/definition.sql
 $(BUILD)/server/api/status.o: proto/openapi.yaml
 

@@ -24,6 +24,7 @@ struct db_pool {
     const struct db_greeter *greeter; /* or NULL */
     struct participant self;          /* its version is NULL until the pool is tied to a build */
     atomic_bool is_shut_out;          /* a connection has found a build that does not admit it */
+    atomic_bool is_upgrade_near;      /* as of the last poll */
 };
 
 static const char shut_out_cause[] =
@@ -224,10 +225,20 @@ static bool replace_if_turned_back(struct db *db, int tries, struct error *err)
     return tries < MAX_REPLACEMENTS && connect_anew(db, err);
 }
 
+/* The gate costs a round trip, so a new transaction passes it only while it might close. */
+static bool connect_past_gate(struct db *db, struct error *err)
+{
+    if (!db_connect(db, err))
+        return false;
+    if (!db_is_upgrade_near(db->pool) || db_is_in_transaction(db))
+        return true;
+    return presence_pass_gate(db->connection, err);
+}
+
 bool db_execute(struct db *db, const struct statement *statement, const struct db_arg *args,
                 struct destination *into, struct error *err)
 {
-    if (!db_connect(db, err))
+    if (!connect_past_gate(db, err))
         return false;
     for (int tries = 0; !execute_statement(db->connection, statement, args, into, err); tries++)
         if (!replace_if_turned_back(db, tries, err))
@@ -244,7 +255,7 @@ bool db_ping(struct db *db, struct error *err)
 
 static bool begin(struct db *db, const char *sql, struct error *err)
 {
-    if (!db_connect(db, err))
+    if (!connect_past_gate(db, err))
         return false;
     for (int tries = 0; !exchange_begin(db->connection, sql, err); tries++) {
         db_rollback(db);
@@ -321,12 +332,18 @@ bool db_exclude_daemons(struct db *db, struct error *err)
 const char *db_reason_to_stop(struct db *db)
 {
     struct error ignored;
-    bool is_asked = false;
+    struct upgrade_notice notice;
 
     assert(db->pool->self.build.version);
     if (!db_connect(db, &ignored))
         return db->pool->is_shut_out ? shut_out_cause : NULL;
-    if (!presence_is_asked_to_stop(db->connection, &db->pool->self, &is_asked, &ignored))
+    if (!presence_poll(db->connection, &db->pool->self, &notice, &ignored))
         return NULL;
-    return is_asked ? "a newer tarnd is waiting to upgrade the database" : NULL;
+    db->pool->is_upgrade_near = notice.is_near;
+    return notice.asks_to_stop ? "a newer tarnd is waiting to upgrade the database" : NULL;
+}
+
+bool db_is_upgrade_near(const struct db_pool *pool)
+{
+    return pool->is_upgrade_near;
 }

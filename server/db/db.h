@@ -85,6 +85,8 @@ MUST_USE bool db_exclude_daemons(struct db *db, struct error *err);
  * a pooler, others know that this daemon runs only as long as it keeps asking.
  */
 const char *db_reason_to_stop(struct db *db);
+/* Whether that last found another process starting, which may need locks for an upgrade. */
+bool db_is_upgrade_near(const struct db_pool *pool);
 
 struct destination;
 

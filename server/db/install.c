@@ -31,12 +31,15 @@ STATEMENT(record_migration, "INSERT INTO migrations (number, digest) VALUES ($nu
 STATEMENT(record_build, "WITH old AS (DELETE FROM installed_build)"
                         " INSERT INTO installed_build (version, oldest_beside, digest)"
                         " VALUES ($version, $oldest_beside, $digest)");
-/* A function that this transaction has left alone, though it has written one of the same name. */
+/*
+ * A function that this installation has left alone, though it has written one of the same name. Its
+ * rows have the id of a subtransaction, which only they can tell.
+ */
 VALUE_QUERY(find_changed_signature, TEXT,
             "SELECT old.oid::regprocedure::text"
             " FROM pg_proc old JOIN pg_proc new USING (proname, pronamespace)"
             " WHERE pronamespace = 'tarn'::regnamespace"
-            " AND new.xmin = pg_current_xact_id()::xid AND old.xmin <> new.xmin");
+            " AND new.xmin = (SELECT xmin FROM installed_build) AND old.xmin <> new.xmin");
 
 typedef bool script_runner(struct db *db, const char *sql, struct error *err);
 

@@ -1,8 +1,10 @@
 #include "db/presence.h"
 
+#include "db/exchange.h"
 #include "db/execute.h"
 
 /* Other releases take these too, as does enter_transaction, so the numbers can never change. */
+#define TURN_LOCK "x'7461726e'::bigint"
 #define PRESENCE_LOCK "x'7461726f'::bigint"
 #define GATE_LOCK "x'74617270'::bigint"
 /* Two classes of locks, whose numbers are the ranks of versions. */
@@ -15,16 +17,27 @@ STATEMENT(take_locks, "SELECT pg_advisory_lock_shared(" VERSION_LOCKS ", $rank),
                       " pg_advisory_xact_lock_shared(" GATE_LOCK ")");
 QUERY(read_installed_build, struct build, build_columns,
       "SELECT version, oldest_beside, digest FROM installed_build");
-VALUE_QUERY(poll_stop_lock, BOOLEAN,
-            "SELECT NOT pg_try_advisory_xact_lock_shared(" STOP_LOCKS ", $rank)");
+VALUE_QUERY(is_in_recovery, BOOLEAN, "SELECT pg_is_in_recovery()");
+STATEMENT(take_turn, "SELECT pg_advisory_xact_lock(" TURN_LOCK ")");
 VALUE_QUERY(exclude_daemons, BOOLEAN, "SELECT pg_try_advisory_xact_lock(" PRESENCE_LOCK ")");
 STATEMENT(close_gate, "SELECT pg_advisory_xact_lock(" GATE_LOCK ")");
+STATEMENT(pass_gate, "SELECT pg_advisory_xact_lock_shared(" GATE_LOCK ")");
 VALUE_QUERY(take_stop_locks, BOOLEAN,
             "SELECT count(pg_try_advisory_xact_lock(" STOP_LOCKS
             ", objid::integer)) > 0 FROM pg_locks"
             " WHERE locktype = 'advisory' AND objsubid = 2 AND classid::integer = " VERSION_LOCKS
             " AND objid::integer < $rank"
             " AND database = (SELECT oid FROM pg_database WHERE datname = current_database())");
+
+static const struct db_column notice_columns[] = {
+    COLUMN(struct upgrade_notice, is_near, BOOLEAN),
+    COLUMN(struct upgrade_notice, asks_to_stop, BOOLEAN),
+    END_OF_COLUMNS,
+};
+
+QUERY(poll_locks, struct upgrade_notice, notice_columns,
+      "SELECT NOT pg_try_advisory_xact_lock_shared(" TURN_LOCK ") AS is_near,"
+      " NOT pg_try_advisory_xact_lock_shared(" STOP_LOCKS ", $rank) AS asks_to_stop");
 
 static const struct db_column admission_columns[] = {
     COLUMN(struct admission, installation, TEXT),
@@ -75,16 +88,32 @@ static bool ask_of_pooled(struct db_connection *connection, const struct stateme
     return !*answer || ask(connection, query, args, answer, err);
 }
 
-/* The state is read first. If the build changes before that is read too, every opening fails. */
+bool presence_require_primary(struct db_connection *connection, struct error *err)
+{
+    bool is_standby;
+
+    if (!ask(connection, &is_in_recovery, NO_ARGS, &is_standby, err))
+        return false;
+    return !is_standby || fail(err, ERR_UNAVAILABLE, "the database is read-only: it is a standby");
+}
+
+/*
+ * One transaction keeps to one server. The state is read first, so if the build changes before that
+ * is read too, every opening fails.
+ */
 static bool join_through_pooler(struct db_connection *connection, const struct participant *own,
                                 struct arena *arena, struct build *installed, struct error *err)
 {
     struct admission *admission = ARENA_NEW(connection->arena, struct admission);
 
+    if (!exchange_begin(connection, "BEGIN ISOLATION LEVEL READ COMMITTED", err) ||
+        !presence_require_primary(connection, err))
+        return false;
     if (!execute_statement(connection, &read_admission, ARGS(arg_rank(own->build.version)),
                            &(struct destination){connection->arena, admission}, err))
         return false;
-    if (!presence_read_installed(connection, arena, installed, err))
+    if (!presence_read_installed(connection, arena, installed, err) ||
+        !exchange_script(connection, "COMMIT", err))
         return false;
     connection->admission = admission;
     return true;
@@ -95,6 +124,8 @@ bool presence_join(struct db_connection *connection, const struct participant *o
 {
     if (connection->pooler != POOLER_NONE)
         return join_through_pooler(connection, own, arena, installed, err);
+    if (!presence_require_primary(connection, err))
+        return false;
     if (!run(connection, &take_locks, ARGS(arg_rank(own->build.version)), err))
         return false;
     return presence_read_installed(connection, arena, installed, err);
@@ -129,11 +160,23 @@ bool presence_read_installed(struct db_connection *connection, struct arena *are
     return true;
 }
 
-bool presence_is_asked_to_stop(struct db_connection *connection, const struct participant *own,
-                               bool *is_asked, struct error *err)
+bool presence_poll(struct db_connection *connection, const struct participant *own,
+                   struct upgrade_notice *notice, struct error *err)
 {
     return presence_renew(connection, own, err) &&
-           ask(connection, &poll_stop_lock, ARGS(arg_rank(own->build.version)), is_asked, err);
+           execute_statement(connection, &poll_locks, ARGS(arg_rank(own->build.version)),
+                             &(struct destination){.rows = notice}, err);
+}
+
+bool presence_pass_gate(struct db_connection *connection, struct error *err)
+{
+    /* Behind a pooler, the opening of each transaction does it. */
+    return connection->pooler != POOLER_NONE || run(connection, &pass_gate, NO_ARGS, err);
+}
+
+bool presence_take_turn(struct db_connection *connection, struct error *err)
+{
+    return run(connection, &take_turn, NO_ARGS, err);
 }
 
 /* The rows come first, because the lock would hold up the daemons that they stand for. */

@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "db/install.h"
+#include "db/gated_install.h"
 #include "db/presence.h"
 #include "db/query.h"
 #include "db/scripts.h"
@@ -15,24 +15,16 @@
 #define LINGER_TIME (2 * SECOND)
 
 /*
- * The lock is "tarn" in ASCII, and whoever loses the race for it finds the work done. If the daemon
- * dies in a long statement, the server should notice, and free the locks. Some systems cannot.
+ * If the daemon dies in a long statement, the server should notice, and free the locks. Some
+ * systems cannot. Whoever has to wait for the turn finds the work done.
  */
-static const char take_turn[] =
+static const char prepare_to_wait[] =
     "DO $$ BEGIN SET LOCAL client_connection_check_interval = '1s';"
     " EXCEPTION WHEN invalid_parameter_value THEN NULL; END $$;"
-    "SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock(x'7461726e'::bigint)";
-/*
- * Requests queue behind an upgrade that waits for a lock. This is far below deadlock_timeout, so
- * that in a deadlock it is the upgrade that gives way.
- */
-static const char yield_to_requests[] = "SET LOCAL lock_timeout = '100ms'";
+    "SET LOCAL lock_timeout = 0";
 
 VALUE_QUERY(find_catalog, BOOLEAN, "SELECT to_regclass('tarn.migrations') IS NOT NULL");
 VALUE_QUERY(read_encoding, TEXT, "SELECT current_setting('server_encoding')");
-
-/* What an attempt ran into. */
-enum obstacle { OBSTACLE_NONE, OBSTACLE_OLDER_DAEMONS, OBSTACLE_OTHER_DAEMONS, OBSTACLE_LOCKS };
 
 static const struct {
     const char *cause, *cure;
@@ -108,35 +100,6 @@ static bool stop_older_daemons(const struct upgrade *upgrade, enum obstacle *obs
     return true;
 }
 
-static bool install_behind_gate(const struct upgrade *upgrade, enum obstacle *obstacle,
-                                struct error *err)
-{
-    struct db *db = upgrade->db;
-
-    if (!db_script(db, yield_to_requests, err) || !presence_close_gate(db->connection, err))
-        return false;
-    /* One that is too old may have connected just before the gate closed. */
-    if (!stop_older_daemons(upgrade, obstacle, err))
-        return false;
-    if (*obstacle == OBSTACLE_NONE)
-        return install_in_place(db, &upgrade->own, err);
-    db_rollback(db); /* it cannot finish its requests until the gate opens */
-    return true;
-}
-
-static bool attempt_beside_daemons(const struct upgrade *upgrade, enum obstacle *obstacle,
-                                   struct error *err)
-{
-    if (install_behind_gate(upgrade, obstacle, err))
-        return true;
-    if (err->code != ERR_BUSY && err->code != ERR_STALE) /* a lock timeout, or a deadlock */
-        return fail_within(err, "the upgrade beside running daemons has failed");
-    db_rollback(upgrade->db);
-    *obstacle = OBSTACLE_LOCKS;
-    return true;
-}
-
-/* Runs in a transaction. If it meets an obstacle behind the gate, it rolls that back. */
 static bool attempt(const struct upgrade *upgrade, enum obstacle *obstacle, struct error *err)
 {
     const struct build *own = &upgrade->own.build, *installed = &upgrade->installed;
@@ -153,7 +116,7 @@ static bool attempt(const struct upgrade *upgrade, enum obstacle *obstacle, stru
     if (is_alone)
         return install_afresh(upgrade->db, &upgrade->own, err);
     if (supersedes && build_admits(own, installed))
-        return attempt_beside_daemons(upgrade, obstacle, err);
+        return install_behind_gate(upgrade->db, &upgrade->own, obstacle, err);
     *obstacle = OBSTACLE_OTHER_DAEMONS;
     return true;
 }
@@ -176,28 +139,23 @@ static bool pause_at_obstacle(struct upgrade *upgrade, enum obstacle obstacle, s
     if (upgrade->may_disturb && obstacle != upgrade->logged)
         log_event(LOG_WARNING, "upgrade_waiting", log_text("cause", obstacles[obstacle].cause));
     upgrade->logged = obstacle;
-    usleep(RETRY_PAUSE);
+    /* The requests that the gate has held back get as long to catch up. */
+    usleep(obstacle == OBSTACLE_LOCKS ? GATE_TIME : RETRY_PAUSE);
     return true;
 }
 
-/*
- * It waits for daemons within its transaction, which keeps its turn and its stop locks. If an
- * attempt has rolled back, `is_done` is false, and another daemon may have had a turn.
- */
-static bool install_when_possible(struct upgrade *upgrade, bool *is_done, struct error *err)
+/* It waits within its transaction, which keeps its turn and its stop locks. */
+static bool install_when_possible(struct upgrade *upgrade, struct error *err)
 {
     for (;;) {
         enum obstacle obstacle = OBSTACLE_NONE;
 
         if (!attempt(upgrade, &obstacle, err))
             return false;
-        *is_done = obstacle == OBSTACLE_NONE;
-        if (*is_done)
+        if (obstacle == OBSTACLE_NONE)
             return db_commit_repeatable(upgrade->db, err);
         if (!pause_at_obstacle(upgrade, obstacle, err))
             return false;
-        if (!db_is_in_transaction(upgrade->db))
-            return true;
     }
 }
 
@@ -218,11 +176,10 @@ static bool check_fits_newer(const struct upgrade *upgrade, struct error *err)
     return true;
 }
 
-static bool use_turn(struct upgrade *upgrade, bool *is_done, struct error *err)
+static bool use_turn(struct upgrade *upgrade, struct error *err)
 {
     const struct build *own = &upgrade->own.build, *installed = &upgrade->installed;
 
-    *is_done = true;
     if (!inspect_database(upgrade, err))
         return false;
     if (installed->version && build_is_newer(installed, own))
@@ -232,24 +189,23 @@ static bool use_turn(struct upgrade *upgrade, bool *is_done, struct error *err)
                     "a newer tarnd has migrated this database; upgrade this one");
     if (installed->version && build_admits(installed, own))
         return true;
-    if (!install_when_possible(upgrade, is_done, err))
+    if (!install_when_possible(upgrade, err))
         return false;
-    if (*is_done)
-        log_event(LOG_INFO, "migrated", log_number("from", (int64_t)upgrade->own.applied),
-                  log_number("to", (int64_t)migration_scripts.count),
-                  log_text("version", own->version));
+    log_event(LOG_INFO, "migrated", log_number("from", (int64_t)upgrade->own.applied),
+              log_number("to", (int64_t)migration_scripts.count),
+              log_text("version", own->version));
     return true;
 }
 
 static bool bring_up_to_date(struct upgrade *upgrade, struct error *err)
 {
-    for (bool is_done = false; !is_done;) {
-        if (!db_begin(upgrade->db, err) || !db_script(upgrade->db, take_turn, err))
-            return false;
-        if (!use_turn(upgrade, &is_done, err))
-            return false;
-    }
-    return true;
+    struct db *db = upgrade->db;
+
+    if (!db_begin(db, err) || !presence_require_primary(db->connection, err))
+        return false;
+    if (!db_script(db, prepare_to_wait, err) || !presence_take_turn(db->connection, err))
+        return false;
+    return use_turn(upgrade, err);
 }
 
 static const char *define_constants(struct arena *arena, const struct sql_constant *constants)

@@ -88,7 +88,8 @@ static bool delete_garbage(struct collector *collector, struct db *db, struct ar
     struct db marker_db = {db->pool};
     struct garbage batch;
 
-    if (!collector_owns_store(collector))
+    /* A batch keeps tables locked for as long as the store takes, and the next follows at once. */
+    if (!collector_owns_store(collector) || db_is_upgrade_near(db->pool))
         return true;
     if (!garbage_take(db, scratch, collector->backend->store, &batch, err))
         return false;

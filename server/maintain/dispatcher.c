@@ -21,11 +21,11 @@ static bool claim_and_work(struct db *claim, struct workspace workspace,
     struct claimed_offer claimed;
     struct lineage lineage;
 
-    if (!meta_claim_due_lineage(claim, &lineage, found, err))
+    if (!meta_claim_due_lineage(claim, workspace.db, workspace.arena, &lineage, found, err))
         return false;
     if (*found)
         return phases_run(workspace, lineage, is_stopping, err);
-    if (!meta_claim_offer(claim, workspace.arena, &claimed, found, err))
+    if (!meta_claim_offer(claim, workspace.db, workspace.arena, &claimed, found, err))
         return false;
     return !*found || phases_help(workspace, &claimed, is_stopping, found, err);
 }
@@ -43,7 +43,7 @@ static bool do_next_work(const struct backend *backend, struct worker *worker,
 
     *found = false;
 
-    bool ok = db_begin(&claim, err) && claim_and_work(&claim, workspace, is_stopping, found, err);
+    bool ok = claim_and_work(&claim, workspace, is_stopping, found, err);
     db_release(&db);
     db_release(&claim);
     arena_free(workspace.arena);

@@ -1,6 +1,7 @@
 #include "metadata/offers.h"
 
 #include "db/query.h"
+#include "metadata/claims.h"
 
 static const struct db_column offer_columns[] = {
     COLUMN(struct offer, id, BIGINT),
@@ -57,14 +58,19 @@ static const struct db_column claimed_columns[] = {
     END_OF_COLUMNS,
 };
 
-QUERY(claim_offer, struct claimed_offer, claimed_columns,
+VALUE_QUERY(list_open_offers, BIGINT, "SELECT open_offers()");
+VALUE_QUERY(claim_offer, BIGINT, "SELECT claim_offer($candidates)");
+QUERY(read_open_offer, struct claimed_offer, claimed_columns,
       "SELECT " OFFER_COLUMNS ", lineage_id, relation_id, file_set_id, " FORK_COLUMNS
-      " FROM claim_offer() o JOIN lineages l ON l.id = lineage_id");
+      " FROM rewrite_offers o JOIN lineages l ON l.id = lineage_id"
+      " WHERE o.id = $id AND NOT is_returned");
 
-bool meta_claim_offer(struct db *db, struct arena *arena, struct claimed_offer *claimed,
-                      bool *found, struct error *err)
+bool meta_claim_offer(struct db *claim, struct db *db, struct arena *arena,
+                      struct claimed_offer *claimed, bool *found, struct error *err)
 {
-    return DB_FIND(db, claim_offer, NO_ARGS, arena, claimed, found, err);
+    static const struct claim_kind kind = {&list_open_offers, &claim_offer, &read_open_offer};
+
+    return meta_claim(claim, db, &kind, arena, claimed, found, err);
 }
 
 STATEMENT(remove_offer, "DELETE FROM rewrite_offers WHERE id = $id");

@@ -32,9 +32,9 @@ struct claimed_offer {
     struct offer offer;
 };
 
-/* The claim lasts as long as the session's open transaction. */
-MUST_USE bool meta_claim_offer(struct db *db, struct arena *arena, struct claimed_offer *claimed,
-                               bool *found, struct error *err);
+/* metadata/claims.h says what the two sessions are for. */
+MUST_USE bool meta_claim_offer(struct db *claim, struct db *db, struct arena *arena,
+                               struct claimed_offer *claimed, bool *found, struct error *err);
 /* Removes the offer if it is done, and otherwise returns it. Call it before the claim ends. */
 MUST_USE bool meta_end_offer(struct db *db, int64_t id, bool is_done, struct error *err);
 

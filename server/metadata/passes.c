@@ -1,6 +1,7 @@
 #include "metadata/passes.h"
 
 #include "db/query.h"
+#include "metadata/claims.h"
 
 STATEMENT(drain_queue, "SELECT drain_maintenance_queue($delay)");
 
@@ -9,13 +10,20 @@ bool meta_drain_maintenance_queue(struct db *db, int64_t delay, struct error *er
     return db_run(db, &drain_queue, ARGS(arg_integer("delay", delay)), err);
 }
 
-QUERY(claim_due_lineage, struct lineage, forked_lineage_columns,
-      "SELECT id AS lineage_id, relation_id, file_set_id, " FORK_COLUMNS
-      " FROM claim_due_lineage()");
+VALUE_QUERY(list_due_lineages, BIGINT, "SELECT due_lineages()");
+VALUE_QUERY(claim_due_lineage, BIGINT, "SELECT claim_due_lineage($candidates)");
+QUERY(read_due_lineage, struct lineage, forked_lineage_columns,
+      "SELECT id AS lineage_id, relation_id, file_set_id, " FORK_COLUMNS " FROM lineages"
+      " WHERE id = $id AND (SELECT due_at <= now() AND NOT is_paused FROM maintenance_state"
+      "  WHERE lineage_id = id)");
 
-bool meta_claim_due_lineage(struct db *db, struct lineage *lineage, bool *found, struct error *err)
+bool meta_claim_due_lineage(struct db *claim, struct db *db, struct arena *arena,
+                            struct lineage *lineage, bool *found, struct error *err)
 {
-    return DB_FIND(db, claim_due_lineage, NO_ARGS, NULL, lineage, found, err);
+    static const struct claim_kind kind = {&list_due_lineages, &claim_due_lineage,
+                                           &read_due_lineage};
+
+    return meta_claim(claim, db, &kind, arena, lineage, found, err);
 }
 
 VALUE_QUERY(begin_pass, BIGINT, "SELECT coalesce(begin_pass($lineage_id), 0)");

@@ -7,9 +7,9 @@
 
 /* Makes due the lineages whose changes are urgent, or are at least `delay` seconds old. */
 MUST_USE bool meta_drain_maintenance_queue(struct db *db, int64_t delay, struct error *err);
-/* The claim lasts as long as the session's open transaction. */
-MUST_USE bool meta_claim_due_lineage(struct db *db, struct lineage *lineage, bool *found,
-                                     struct error *err);
+/* metadata/claims.h says what the two sessions are for. */
+MUST_USE bool meta_claim_due_lineage(struct db *claim, struct db *db, struct arena *arena,
+                                     struct lineage *lineage, bool *found, struct error *err);
 
 /* Gives what meta_end_pass takes to tell whether the lineage was made due again meanwhile. */
 MUST_USE bool meta_begin_pass(struct db *db, struct lineage lineage, int64_t *seen_calls,

@@ -48,22 +48,29 @@ CREATE FUNCTION drain_maintenance_queue(delay integer) RETURNS void LANGUAGE sql
     ON CONFLICT DO NOTHING;
 $$;
 
--- The lineage that has been due for longest and that no other transaction has claimed, if any.
--- Retired lineages come by the thousand, so they wait in a line of their own, and either line is
--- served first by chance.
-CREATE FUNCTION claim_due_lineage() RETURNS SETOF lineages LANGUAGE plpgsql AS $$
+-- The lineages that have been due for longest. Retired ones come by the thousand, so they wait in a
+-- line of their own, and either line is served first by chance.
+CREATE FUNCTION due_lineages() RETURNS SETOF integer LANGUAGE plpgsql AS $$
 DECLARE
     first_line boolean := random() < 0.5;
+BEGIN
+    RETURN QUERY
+    SELECT lineage_id FROM unnest(ARRAY[first_line, NOT first_line]) line, LATERAL (
+        SELECT lineage_id FROM maintenance_state
+        WHERE is_retired = line AND due_at <= now() AND NOT is_paused
+        ORDER BY due_at LIMIT 256) m;
+END $$;
+
+-- Claims the first of these that no other transaction has, if any. It reads no table, since the
+-- claim's transaction would keep that locked for the whole pass, and so keep an upgrade out.
+CREATE FUNCTION claim_due_lineage(candidates integer[]) RETURNS SETOF integer
+LANGUAGE plpgsql AS $$
+DECLARE
     due integer;
 BEGIN
-    FOR due IN
-        SELECT lineage_id FROM unnest(ARRAY[first_line, NOT first_line]) line, LATERAL (
-            SELECT lineage_id FROM maintenance_state
-            WHERE is_retired = line AND due_at <= now() AND NOT is_paused
-            ORDER BY due_at LIMIT 256) m
-    LOOP
+    FOREACH due IN ARRAY candidates LOOP
         IF pg_try_advisory_xact_lock(maintenance_locks(), due) THEN
-            RETURN QUERY SELECT * FROM lineages WHERE id = due;
+            RETURN NEXT due;
             RETURN;
         END IF;
     END LOOP;

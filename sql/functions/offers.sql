@@ -39,20 +39,24 @@ BEGIN
     END LOOP;
 END $$;
 
--- The oldest offer that is free, if any. A lineage that is paused, or that waits after a failure,
--- gets no help. The offer is read again once it is locked, since it may have ended meanwhile.
-CREATE FUNCTION claim_offer() RETURNS SETOF rewrite_offers LANGUAGE plpgsql AS $$
+-- The offers that helpers may do, oldest first. A lineage that is paused, or that waits after a
+-- failure, gets no help.
+CREATE FUNCTION open_offers() RETURNS SETOF bigint LANGUAGE sql STABLE AS $$
+    SELECT id FROM rewrite_offers o
+    WHERE NOT is_returned AND (SELECT due_at <= now() AND NOT is_paused FROM maintenance_state
+                               WHERE lineage_id = o.lineage_id)
+    ORDER BY id
+$$;
+
+-- Claims the first of these that is free, if any. Like claim_due_lineage, it reads no table.
+CREATE FUNCTION claim_offer(candidates bigint[]) RETURNS SETOF bigint LANGUAGE plpgsql AS $$
 DECLARE
     offer bigint;
 BEGIN
-    FOR offer IN
-        SELECT id FROM rewrite_offers o
-        WHERE NOT is_returned AND (SELECT due_at <= now() AND NOT is_paused FROM maintenance_state
-                                   WHERE lineage_id = o.lineage_id)
-        ORDER BY id
-    LOOP
-        CONTINUE WHEN NOT try_lock_offer(offer);
-        RETURN QUERY SELECT * FROM rewrite_offers WHERE id = offer AND NOT is_returned;
-        EXIT WHEN FOUND;
+    FOREACH offer IN ARRAY candidates LOOP
+        IF try_lock_offer(offer) THEN
+            RETURN NEXT offer;
+            RETURN;
+        END IF;
     END LOOP;
 END $$;

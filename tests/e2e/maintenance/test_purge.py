@@ -238,7 +238,7 @@ def test_a_failure_of_the_scheduler_is_logged_and_stops_no_collection(program, t
         wait_until(lambda: site.daemon.events("collection_failed"), "the collector's failure")
 
         await_idle(table)
-        database.execute("ALTER FUNCTION claim_due_lineage RENAME TO gone")
+        database.execute("ALTER FUNCTION due_lineages RENAME TO gone")
         [event] = wait_until(lambda: site.daemon.events("scheduling_failed"), "the failure", 20)
-        assert "claim_due_lineage" in event["cause"]
+        assert "due_lineages" in event["cause"]
         await_erasure(table)

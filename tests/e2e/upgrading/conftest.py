@@ -46,12 +46,16 @@ def sql(daemon, name):
 
 
 @pytest.fixture
-def start(build, daemon, name, tmp_path):
+def uri(daemon, name):
+    return daemon.database_uri(name)
+
+
+@pytest.fixture
+def start(build, uri, tmp_path):
     """Starts a daemon on this test's database. Those that are left must stop with status 0."""
     with contextlib.ExitStack() as stack:
 
         def started(which, *options, **more):
-            uri = daemon.database_uri(name)
             process = Daemon(build(which), tmp_path, "--database", uri, *options, **more)
             stack.push(process)
             return process

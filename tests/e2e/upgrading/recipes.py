@@ -21,6 +21,14 @@ ADDING = {
         ("tables.sql", "r.kind = 'table'", "r.kind = 'table' AND r.note IS NULL"),
     ],
 }
+# It lasts until requests have queued behind it, and then needs every table and view that they hold.
+LOCKING = """ALTER TABLE relations ADD note text;
+SELECT pg_sleep(0.3);
+DO $$ BEGIN
+    EXECUTE (SELECT 'LOCK ' || string_agg(relname, ', ') FROM pg_class
+             WHERE relnamespace = 'tarn'::regnamespace AND relkind IN ('r', 'v')
+             AND relname <> 'installed_build');
+END $$"""
 
 
 def recipes(version):
@@ -28,6 +36,7 @@ def recipes(version):
     beside = {"version": "900.0.0", "beside": version}
     return {
         "adding": {**beside, **ADDING},
+        "locking": {**beside, "migrations": [LOCKING]},
         "after_adding": {
             "version": "900.10.0",
             "beside": "900.0.0",

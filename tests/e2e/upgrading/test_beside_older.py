@@ -66,18 +66,16 @@ def test_a_release_that_only_adds_upgrades_under_running_daemons(build, start, s
 
 
 def test_a_rolling_upgrade_fails_no_request_of_clients_that_never_retry(build, start):
-    """Only the new daemons maintain: beside ones that do, an upgrade may not get its locks."""
-
-    def draining(which):
+    def maintaining(which):
         options = ["--drain-delay", "2", "--compact-after", "0"]
-        return serving(start(which, *options, maintains=which != "own"))
+        return serving(start(which, *options, maintains=True))
 
     build("adding")
-    olds = [draining("own"), draining("own")]
+    olds = [maintaining("own"), maintaining("own")]
     news = []
     with Balancer(*olds) as balancer, SteadyTraffic(balancer) as traffic:
         for old in olds:
-            news.append(draining("adding"))
+            news.append(maintaining("adding"))
             assert refusal(old).endswith("(added)")
             balancer.replace(old, news[-1])
             traffic.await_commits()

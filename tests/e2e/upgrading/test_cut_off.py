@@ -3,7 +3,10 @@
 import pytest
 from upgrades import assert_superseded, failure, frozen, refusal, serving
 
-from daemon import wait_until
+from client import Client, refused
+from daemon import Daemon, wait_until
+from pooler import Pooler
+from postgres import Postgres
 
 pytestmark = pytest.mark.once
 
@@ -47,3 +50,24 @@ def test_a_daemon_that_returns_during_an_upgrade_beside_others_waits_for_it(star
     sql.execute("SELECT pg_advisory_unlock_all()")
     assert_superseded(oldest, "has upgraded the database")
     assert serving(newest).events("migrated")
+
+
+def test_a_standby_that_lacks_an_upgrade_is_only_unavailable(build, tmp_path):
+    with Postgres("fsync=off") as primary, Pooler(primary) as pooler:
+
+        def started(which):
+            return Daemon(build(which), tmp_path, "--database", pooler.uri())
+
+        serving(started("own")).__exit__()
+        stalled = ["fsync=off", "primary_conninfo="]
+        with (
+            Postgres(*stalled, copy_of=primary, is_standby=True) as standby,
+            started("breaking") as daemon,
+        ):
+            client = Client(daemon.url, daemon.token)
+            pooler.point_at(standby)
+            refused(client.send("GET", "/v1/namespaces"), 503, "unavailable")
+            assert "standby" in failure(started("breaking"))
+
+            pooler.point_at(primary)
+            assert refusal(daemon).endswith("(breaking)")
