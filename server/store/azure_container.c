@@ -101,7 +101,7 @@ static bool authorize(const struct bucket *bucket, const struct bucket_request *
     }
     if (!credentials_get(bucket->credentials, arena, &credentials, err))
         return false;
-    add_header(head, "Authorization", arena_printf(arena, "Bearer %s", credentials.token));
+    head->token = credentials.token;
     return true;
 }
 

@@ -28,6 +28,7 @@ struct bucket_head {
     struct buf url;
     struct http_header *headers; /* pushed in the URL's arena */
     size_t header_count;
+    const char *token; /* a bearer token, or NULL */
 };
 
 struct bucket_request {

@@ -150,12 +150,17 @@ static struct curl_slist *header_lines(const struct bucket *bucket,
         lines = add_header(lines, head->url.arena, *own);
     for (size_t i = 0; i < head->header_count; i++)
         lines = add_header(lines, head->url.arena, head->headers[i]);
+    if (head->token)
+        lines = or_abort(curl_slist_append(
+            lines, arena_printf(head->url.arena, "Authorization: Bearer %s", head->token)));
     return lines;
 }
 
-static CURLcode perform(struct transfer *transfer, const char *url, struct curl_slist *headers)
+static CURLcode perform(struct transfer *transfer, const struct bucket_head *head,
+                        struct curl_slist *headers)
 {
     struct bucket_request *request = transfer->request;
+    const char *url = buf_string(&head->url);
     CURL *curl = transfer->curl;
 
     curl_easy_reset(curl);
@@ -170,6 +175,9 @@ static CURLcode perform(struct transfer *transfer, const char *url, struct curl_
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transfer);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
+    /* A token goes without TLS only to loopback, and a proxy would take it off the machine. */
+    if (head->token && bytes_start_with(bytes_of_text(url), "http://"))
+        curl_easy_setopt(curl, CURLOPT_PROXY, "");
     if (request->into)
         curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, DOWNLOAD_BUFFER);
     if (transfer->tries > 1) { /* another of the store's hosts may do better */
@@ -223,7 +231,7 @@ bool bucket_transfer(struct bucket *bucket, struct arena *arena, struct bucket_r
                                 .tries = tries,
                                 .moved_at = clock_monotonic()};
     struct curl_slist *headers = header_lines(bucket, request, &head);
-    CURLcode code = perform(&transfer, buf_string(&head.url), headers);
+    CURLcode code = perform(&transfer, &head, headers);
     curl_slist_free_all(headers);
     return_handle(bucket, transfer.curl);
     if (code == CURLE_OK)

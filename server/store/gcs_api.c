@@ -15,13 +15,11 @@ void gcs_write_url(const struct bucket *bucket, const struct bucket_request *req
 
 bool gcs_add_token(const struct bucket *bucket, struct bucket_head *head, struct error *err)
 {
-    struct arena *arena = head->url.arena;
     struct credentials credentials;
 
-    if (!credentials_get(bucket->credentials, arena, &credentials, err))
+    if (!credentials_get(bucket->credentials, head->url.arena, &credentials, err))
         return false;
-    *ARENA_PUSH(arena, head->headers, head->header_count) =
-        (struct http_header){"Authorization", arena_printf(arena, "Bearer %s", credentials.token)};
+    head->token = credentials.token;
     return true;
 }
 

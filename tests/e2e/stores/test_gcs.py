@@ -17,6 +17,7 @@ from gcs_access import HMAC_SECRET
 from identity_services import IdentityServices
 from maintenance import HASTY, Site, upload, values
 from shares import path_of
+from stores import free_port
 from tables import parquet
 
 DATA = parquet({"n": list(range(1000))})
@@ -313,3 +314,12 @@ def test_an_identity_that_is_no_service_account_is_refused(site, gcs, identity, 
     env = key_file | identity.external_account_env(service_account_impersonation_url=None)
     identity.issue(identity.federated)
     assert "impersonate" in failure_to_start(site, **env)
+
+
+def test_a_token_for_loopback_is_not_sent_to_a_proxy(site, only_tokens):
+    """Nothing listens at the proxy's address, so any call that went there would fail."""
+    proxy = {"http_proxy": f"http://127.0.0.1:{free_port()}", "no_proxy": ""}
+    with site.daemon.twin(env=only_tokens | proxy) as daemon:
+        table = site.table().by(site.admin.at(daemon))
+        table.append(DATA)
+        assert [site.admin.download(file) for file in table.plan()["files"]] == [DATA]
