@@ -1,14 +1,13 @@
 #include "cli/folder.h"
 
-#include <errno.h>
 #include <fnmatch.h>
-#include <fts.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "cli/layout.h"
 #include "cli/show.h"
+#include "cli/walk.h"
 
 #define BUCKET_SCHEME "s3://"
 
@@ -74,47 +73,39 @@ static bool check_once(struct run *run, const struct folder *folder, const struc
                        file->location, own);
 }
 
-static bool visit(struct run *run, FTS *tree, FTSENT *entry, size_t root_size,
-                  struct folder *folder)
+static bool take_file(struct run *run, const char *root, const struct walked_file *file,
+                      struct folder *folder)
 {
-    if (entry->fts_level > 0 && is_hidden(entry->fts_name))
-        return fts_set(tree, entry, FTS_SKIP) == 0;
-    if (entry->fts_errno || entry->fts_info == FTS_SLNONE)
-        return usage_error(run, "%s: %s", entry->fts_path,
-                           strerror(entry->fts_errno ? entry->fts_errno : ENOENT));
-    if (entry->fts_info == FTS_D || entry->fts_info == FTS_DP || entry->fts_info == FTS_DC)
-        return true;
-    if (entry->fts_level == 0)
-        return usage_error(run, "%s is no directory; tarn append takes single files",
-                           entry->fts_path);
+    const char *name = file->path + strlen(root), *time = time_of(run->arena, &file->status);
 
-    const char *path = arena_strdup(run->arena, entry->fts_path), *name = path + root_size;
-    const char *time = time_of(run->arena, entry->fts_statp);
+    if (file->depth == 0)
+        return usage_error(run, "%s is no directory; tarn append takes single files", file->path);
     return add_file(run, folder,
-                    (struct folder_file){path, name + strspn(name, "/"), entry->fts_statp->st_size,
+                    (struct folder_file){file->path, name + strspn(name, "/"), file->status.st_size,
                                          time, time});
 }
 
 static bool list_directory(struct run *run, const char *source, struct folder *folder)
 {
     char *root = layout_absolute_path(run->arena, source);
+    struct walk walk;
 
     folder->location = realpath(source, arena_alloc(run->arena, PATH_MAX));
     if (!folder->location)
         return usage_error(run, "%s: %m", source);
-
-    FTS *tree = or_abort(fts_open((char *[]){root, NULL}, FTS_LOGICAL, NULL));
-    bool ok = true;
-    for (FTSENT *entry; ok && (entry = fts_read(tree));)
-        ok = visit(run, tree, entry, strlen(root), folder);
-    fts_close(tree);
+    if (!walk_tree(run, root, is_hidden, &walk))
+        return false;
+    for (size_t i = 0; i < walk.count; i++)
+        if (!take_file(run, root, &walk.files[i], folder))
+            return false;
 
     struct found_file *found = ARENA_ARRAY(run->arena, struct found_file, folder->count);
-    for (size_t i = 0; ok && i < folder->count; i++) {
+    for (size_t i = 0; i < folder->count; i++) {
         found[i].path = folder->files[i].location;
-        ok = check_once(run, folder, &folder->files[i]);
+        if (!check_once(run, folder, &folder->files[i]))
+            return false;
     }
-    return ok && layout_check_formats(run, found, folder->count);
+    return layout_check_formats(run, found, folder->count);
 }
 
 bool folder_check_unchanged(struct run *run, const struct folder_file *file)

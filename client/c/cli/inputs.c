@@ -1,7 +1,5 @@
 #include "cli/inputs.h"
 
-#include <errno.h>
-#include <fts.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -9,6 +7,7 @@
 #include "cli/layout.h"
 #include "cli/show.h"
 #include "cli/spool.h"
+#include "cli/walk.h"
 #include "lib/files.h"
 
 struct search {
@@ -80,44 +79,28 @@ static bool add_named(struct search *search, const char *word, bool is_pipe)
     return true;
 }
 
-static int by_name(const FTSENT **a, const FTSENT **b)
-{
-    return strverscmp((*a)->fts_name, (*b)->fts_name);
-}
-
 /* Within a directory, what begins with . or _ is a writer's own, as _SUCCESS is. */
-static bool visit(struct run *run, FTS *tree, FTSENT *entry, struct inputs *listed)
+static bool is_hidden(const char *name)
 {
-    if (entry->fts_level > 0 && strchr("._", *entry->fts_name))
-        return fts_set(tree, entry, FTS_SKIP) == 0;
-    if (entry->fts_errno || entry->fts_info == FTS_SLNONE)
-        return usage_error(run, "%s: %s", entry->fts_path,
-                           strerror(entry->fts_errno ? entry->fts_errno : ENOENT));
-    if (entry->fts_info == FTS_D || entry->fts_info == FTS_DP || entry->fts_info == FTS_DC)
-        return true;
-
-    const char *path = arena_strdup(run->arena, entry->fts_path);
-    *ARENA_PUSH(run->arena, listed->items, listed->count) =
-        (struct input){path,
-                       path,
-                       entry->fts_statp->st_size,
-                       (size_t)entry->fts_level,
-                       format_of_name(path),
-                       .is_pipe = entry->fts_info != FTS_F};
-    return true;
+    return *name == '.' || *name == '_';
 }
 
 static bool list_directory(struct run *run, char *path, struct inputs *listed)
 {
-    FTS *tree = fts_open((char *[]){path, NULL}, FTS_LOGICAL, by_name);
-    bool ok = true;
+    struct walk walk;
 
-    if (!tree)
-        return usage_error(run, "\"%s\": %m", path);
-    for (FTSENT *entry; ok && (entry = fts_read(tree));)
-        ok = visit(run, tree, entry, listed);
-    fts_close(tree);
-    return ok;
+    if (!walk_tree(run, path, is_hidden, &walk))
+        return false;
+    for (const struct walked_file *file = walk.files; file < walk.files + walk.count; file++)
+        *ARENA_PUSH(run->arena, listed->items, listed->count) = (struct input){
+            .path = file->path,
+            .label = file->path,
+            .size = file->status.st_size,
+            .depth = file->depth,
+            .format = format_of_name(file->path),
+            .is_pipe = !S_ISREG(file->status.st_mode),
+        };
+    return true;
 }
 
 /* Beside Parquet files, a CSV or JSON file is a summary or a note, and not more rows. */
