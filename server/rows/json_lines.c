@@ -64,8 +64,8 @@ static void write_items(struct buf *sql, const char *value, const struct column 
     bool is_object = is_map && column->children->type.kind == TYPE_STRING;
 
     buf_printf(sql,
-               "to_json(%s(list_transform(%s(%s), lambda %s: ", is_object ? "map_from_entries" : "",
-               is_map ? "map_entries" : "", value, item);
+               "to_json(%s(list_transform(%s, lambda %s: ", is_object ? "map_from_entries" : "",
+               is_map ? sql_map_entries(sql->arena, value) : value, item);
     if (is_object) {
         buf_printf(sql, "struct_pack(key := %s, value := ", sql_member(sql->arena, item, 0));
         write_json(sql, sql_member(sql->arena, item, 1), &column->children[1]);

@@ -40,8 +40,8 @@ static void convert_nested(struct buf *sql, const char *value, const struct fiel
         sql_convert(sql, item, field->children, column->children);
         buf_byte(sql, ')');
     } else {
-        buf_printf(sql, "map_from_entries(list_transform(%s(%s), lambda %s: ",
-                   field->form == FORM_INLINE ? "" : "map_entries", value, item);
+        buf_printf(sql, "map_from_entries(list_transform(%s, lambda %s: ",
+                   field->form == FORM_INLINE ? value : sql_map_entries(sql->arena, value), item);
         convert_members(sql, item, field, column);
         buf_text(sql, "))");
     }

@@ -54,6 +54,18 @@ const char *sql_column(struct arena *arena, const struct column *column)
     return sql_member(arena, sql_column(arena, column->parent), column_position(column));
 }
 
+/* The search takes the square of a map's size, so it is made only in a map that needs it. */
+const char *sql_map_entries(struct arena *arena, const char *map)
+{
+    const char *keys = arena_printf(arena, "map_keys(%s)", map);
+
+    return arena_printf(arena,
+                        "CASE WHEN list_unique(%s) < len(%s) THEN list_filter(map_entries(%s),"
+                        " lambda entry, n: NOT list_contains(%s[n + 1:], entry.key))"
+                        " ELSE map_entries(%s) END",
+                        keys, keys, map, keys, map);
+}
+
 /* Read as a day and a time, since neither of DuckDB's timestamps holds every INT96. */
 const char *sql_int96_nanos(struct arena *arena, const char *value)
 {

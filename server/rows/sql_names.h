@@ -12,6 +12,8 @@ void sql_type(struct buf *sql, const struct column *column);
 const char *sql_column(struct arena *arena, const struct column *column);
 /* A member of the struct `value`, by position. */
 const char *sql_member(struct arena *arena, const char *value, size_t position);
+/* The list of a map's entries. A file may repeat a key, and then the last one counts. */
+const char *sql_map_entries(struct arena *arena, const char *map);
 /* An INT96 field's nanoseconds since 1970. */
 const char *sql_int96_nanos(struct arena *arena, const char *value);
 

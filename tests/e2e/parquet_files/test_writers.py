@@ -15,6 +15,7 @@ import pytest
 
 import footers
 from client import refused
+from row_reads import lines
 from tables import parquet, rows
 
 COLUMNS = {
@@ -206,6 +207,38 @@ def test_order_case_and_missing_columns_differ_at_any_depth(make_table):
         {"id": 1, "gone": None, "pets": [("cats", cats), ("dogs", None)]},
         {"id": 2, "gone": None, "pets": None},
     ]
+
+
+@pytest.mark.parametrize("widened", [False, True], ids=["as written", "widened"])
+def test_the_last_value_counts_where_a_map_repeats_a_key(make_table, widened):
+    by_name, by_number = pa.map_(pa.string(), pa.int32()), pa.map_(pa.int32(), pa.int32())
+    maps = [[("a", 1), ("b", 2), ("a", None), ("a", 3)], [("a", 4)], [], None]
+    table = make_table(
+        {
+            "id": "int64",
+            "m": "map<string,int32>",
+            "deep": "list<map<string,int32>>",
+            "numbered": "map<int32,int32>",
+        }
+    )
+    table.append(
+        {
+            "id": [0, 1, 2, 3],
+            "m": pa.array(maps, by_name),
+            "deep": pa.array([[m, m] for m in maps], pa.list_(by_name)),
+            "numbered": pa.array([[(7, 1), (7, 2)]] * 4, by_number),
+        }
+    )
+    if widened:
+        for column in ("m.value", "deep.element.value", "numbered.key"):
+            table.do("widen_column", column=column, to="int64")
+    expected = [
+        {"id": id, "m": m, "deep": [m, m], "numbered": [{"key": 7, "value": 2}]}
+        for id, m in enumerate([{"b": 2, "a": 3}, {"a": 4}, {}, None])
+    ]
+    assert lines(table) == expected
+    table.do("update", filter="id = 0", set={"id": 9})
+    assert lines(table) == [*expected[1:], expected[0] | {"id": 9}]
 
 
 def test_another_order_or_a_missing_column_needs_no_copy(admin, make_table):
