@@ -155,6 +155,12 @@ static bool render(struct request *req, struct error *err)
     return true;
 }
 
+/* Its 503 is how the daemon asks for no more requests, and is no fault. */
+static bool is_probe_while_draining(const struct request *req)
+{
+    return req->exchange->is_draining && req->route && req->route->handle == api_ready;
+}
+
 /* The route's pattern stands for the path, which may hold a signed URL. */
 static void report(const struct pipeline *pipeline)
 {
@@ -162,7 +168,7 @@ static void report(const struct pipeline *pipeline)
     const struct error *err = &pipeline->error;
     int64_t micros = clock_monotonic() - req->entry.started_at;
     int status = req->exchange->status;
-    bool our_fault = status >= HTTP_STATUS_INTERNAL_SERVER_ERROR;
+    bool our_fault = status >= HTTP_STATUS_INTERNAL_SERVER_ERROR && !is_probe_while_draining(req);
 
     audit_request(req, err->code);
     request_metrics_count(req->route, status, micros);

@@ -61,6 +61,9 @@ def test_during_the_delay_it_is_unready_and_serves_all_else(admin, daemon, numbe
 
         leaving.process.terminate()  # a second signal does not wait for the delay
         assert leaving.process.wait(60) == 0
+    assert {line["level"] for line in leaving.events("request") if line["status"] == 503} == {
+        "info"
+    }
 
 
 def test_requests_that_have_begun_are_finished(admin, daemon, numbers, connect):
