@@ -38,6 +38,7 @@ void db_pool_witness(struct db_pool *pool, int64_t version);
 struct db {
     struct db_pool *pool;
     struct db_connection *connection;
+    bool is_looking_up; /* see db/lookups.h */
 };
 
 /* Embed it in a struct that has what `greet` needs. */

@@ -5,13 +5,20 @@
 
 #include "db/exchange.h"
 #include "db/execute.h"
+#include "db/lookups.h"
 #include "db/prepare.h"
+
+static bool execute(struct db *db, const struct statement *statement, const struct db_arg *args,
+                    struct destination *into, struct error *err)
+{
+    return db_execute(db, statement, args, into, err) && db_undo_lookup(db, err);
+}
 
 bool db_run(struct db *db, const struct statement *statement, const struct db_arg *args,
             struct error *err)
 {
     assert(!statement->columns);
-    return db_execute(db, statement, args, &(struct destination){0}, err);
+    return execute(db, statement, args, &(struct destination){0}, err);
 }
 
 bool db_find_row(struct db *db, const struct statement *query, const struct db_arg *args,
@@ -19,7 +26,7 @@ bool db_find_row(struct db *db, const struct statement *query, const struct db_a
 {
     struct destination into = {arena, row};
 
-    if (!db_execute(db, query, args, &into, err))
+    if (!execute(db, query, args, &into, err))
         return false;
     if (found)
         *found = into.count > 0;
@@ -33,7 +40,7 @@ bool db_all_rows(struct db *db, const struct statement *query, const struct db_a
 {
     struct destination into = {arena};
 
-    if (!db_execute(db, query, args, &into, err))
+    if (!execute(db, query, args, &into, err))
         return false;
     memcpy(rows, &into.rows, sizeof(into.rows));
     *count = into.count;

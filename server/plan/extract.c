@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/metrics.h"
+#include "db/lookups.h"
 #include "expr/mask_kind.h"
 #include "metadata/objects.h"
 #include "rows/output.h"
@@ -182,6 +183,20 @@ static bool check_not_erased(struct workspace workspace, struct lineage lineage,
     return fail(err, ERR_STALE, "the table keeps changing; try again");
 }
 
+/* The transaction that holds the extract's lock is open, and stays so while the worker writes. */
+static bool find_or_write(struct workspace workspace, const struct extract_writer *writer,
+                          struct extract *extract, struct error *err)
+{
+    if (!db_begin_lookups(workspace.db, err))
+        return false;
+
+    bool ok =
+        extracts_find(workspace.backend, workspace.db, workspace.arena, &extract, 1, true, err) &&
+        (extract->is_built || writer->write(writer, workspace, extract, err));
+    db_end_lookups(workspace.db);
+    return ok;
+}
+
 bool extract_build_once(struct workspace workspace, const struct extract_writer *writer,
                         struct extract *extract, struct error *err)
 {
@@ -194,12 +209,11 @@ bool extract_build_once(struct workspace workspace, const struct extract_writer 
         return false;
     if (!db_begin(db, err) || !meta_lock_extract(db, extract->key, 2 * timeout_ms, err))
         return false;
-    if (!extracts_find(workspace.backend, db, workspace.arena, &extract, 1, true, err))
+    if (!find_or_write(workspace, writer, extract, err))
         return false;
     if (extract->is_built)
         return true;
-    if (!writer->write(writer, workspace, extract, err) ||
-        !check_not_erased(workspace, writer->lineage, extract, err))
+    if (!check_not_erased(workspace, writer->lineage, extract, err))
         return false;
     if (!meta_record_extract(db, writer->lineage, extract, err) || !db_commit_repeatable(db, err))
         return false;

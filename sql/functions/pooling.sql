@@ -15,6 +15,16 @@ BEGIN
     PERFORM set_config('tarn_prepared.' || wanted, 'yes', false);
 END $$;
 
+-- Waits until the gate opens. The block is undone to let go of the lock, since a long transaction
+-- that kept it would stop an upgrade from closing the gate again.
+CREATE FUNCTION await_gate(gate bigint) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock_shared(gate);
+    RAISE no_data_found;
+EXCEPTION WHEN no_data_found THEN
+    RETURN;
+END $$;
+
 -- Opens a transaction. It takes the settings and the locks that a session takes when it joins the
 -- daemons (server/db/presence.h), and fails unless the database is as the caller last found it.
 --
@@ -46,7 +56,7 @@ BEGIN
     ignored := pg_advisory_xact_lock_shared(presence);
     -- An open gate is let go at once, and in one expression, which no cancel can cut in two.
     IF NOT (pg_try_advisory_lock_shared(gate) AND pg_advisory_unlock_shared(gate)) THEN
-        ignored := pg_advisory_xact_lock_shared(gate);
+        ignored := await_gate(gate);
     END IF;
 
     -- xmax gives an upgrade away even to a snapshot from before the wait.

@@ -21,14 +21,13 @@ ADDING = {
         ("tables.sql", "r.kind = 'table'", "r.kind = 'table' AND r.note IS NULL"),
     ],
 }
-# It lasts until requests have queued behind it, and then needs every table and view that they hold.
-LOCKING = """ALTER TABLE relations ADD note text;
-SELECT pg_sleep(0.3);
-DO $$ BEGIN
+LOCK_ALL = """DO $$ BEGIN
     EXECUTE (SELECT 'LOCK ' || string_agg(relname, ', ') FROM pg_class
              WHERE relnamespace = 'tarn'::regnamespace AND relkind IN ('r', 'v')
              AND relname <> 'installed_build');
 END $$"""
+# It lasts until requests have queued behind it, and then needs every table and view that they hold.
+LOCKING = f"ALTER TABLE relations ADD note text; SELECT pg_sleep(0.3); {LOCK_ALL}"
 
 
 def recipes(version):

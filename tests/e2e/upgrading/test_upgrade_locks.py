@@ -8,6 +8,7 @@ import time
 
 import psycopg
 import pytest
+from recipes import LOCK_ALL
 from upgrades import await_waiting, failure, serving
 
 from client import Client, unique
@@ -117,6 +118,41 @@ def test_it_does_not_wait_for_a_pass_or_its_helper(start, sql):
         await_locks(sql, "offer_locks")
     assert await_idle(table)["files"] < 90
     assert values(table) == list(range(90))
+
+
+@either_way
+def test_it_does_not_wait_for_an_extract(start, sql, threads):
+    old = serving(start("own", "--workers", "1"))
+    table = new_table(old, {"n": "int64"})
+    table.append({"n": [1, 2]})
+    table.policy("n >= attr('n') AND n <= attr('n') OR n > 5000")
+    first, second = (table.client.principal(table.name, n=n) for n in (1, 2))
+    assert values(table.by(first)) == [1]  # which starts the worker
+    with frozen_workers(old):
+        read = threads.submit(values, table.by(second))
+        await_locks(sql, "extract_locks")
+        upgrade(start)
+        assert not read.done()
+    assert read.result() == [2]
+
+
+@pytest.mark.parametrize("uri", ["pooled"], indirect=True)
+def test_a_transaction_that_has_waited_at_the_gate_does_not_keep_it(start, sql):
+    def waiting_for(kind):
+        query = """SELECT virtualtransaction FROM pg_locks JOIN pg_database d ON d.oid = database
+                   WHERE datname = current_database() AND NOT granted AND locktype = %s"""
+        return set(sql.execute(query, [kind]))
+
+    serving(start("own"))
+    with sql.transaction():
+        sql.execute(f"SELECT pg_advisory_lock({GATE})")
+        wait_until(lambda: len(waiting_for("advisory")) >= 3, "its background threads to wait")
+        held_back = waiting_for("advisory")
+        sql.execute(LOCK_ALL)
+        sql.execute(f"SELECT pg_advisory_unlock({GATE})")
+        wait_until(lambda: held_back & waiting_for("relation"), "one of them to go on")
+        sql.execute(f"SET LOCAL lock_timeout = '5s'; SELECT pg_advisory_xact_lock({GATE})")
+        assert held_back & waiting_for("relation")
 
 
 def test_it_interrupts_autovacuum(build, start, sql):
