@@ -67,7 +67,7 @@ static bool nearest_by_remainder(uint64_t digits, int places, double *nearest)
     quotient.bits += (uint64_t)step;
     *nearest = quotient.real;
     error = llabs(error - step * spacing);
-    return 2 * error < spacing && 2 * error < (int128)1 << shift;
+    return 2 * error < spacing && 2 * error < INT64_C(1) << shift;
 }
 
 static enum fit nearest_magnitude(const struct spelled_number *number, enum type_kind kind,

@@ -7,10 +7,6 @@
 
 enum { INT64_DIGITS = 18, MICRO_DIGITS = 6, MOST_BYTES = 32 };
 
-static const int64_t powers[INT64_DIGITS + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,
-                                                 1e7,  1e8,  1e9,  1e10, 1e11, 1e12, 1e13,
-                                                 1e14, 1e15, 1e16, 1e17, 1e18};
-
 struct plain_number {
     uint64_t digits;
     int whole, places; /* the digits before the mark, of which a lone 0 is none, and after it */
@@ -114,7 +110,9 @@ static inline bool read_exact(struct csv_field *field, struct bytes text, int wh
         return false;
     if (number.whole > whole_digits || number.places > field->type.scale)
         return false;
-    value->ordinal = (int128)signed_digits(number) * powers[field->type.scale - number.places];
+    value->ordinal = signed_digits(number);
+    if (number.places < field->type.scale)
+        value->ordinal *= power_of_ten(field->type.scale - number.places);
     return see_number(field, number);
 }
 
@@ -191,7 +189,7 @@ static inline bool take_time(const uint8_t *text, const uint8_t *end, int64_t *m
     if (*point != '.' || places < 1 || places > MICRO_DIGITS ||
         add_digits(point + 1, end, &fraction) != end)
         return false;
-    *micros += (int64_t)fraction * powers[MICRO_DIGITS - places];
+    *micros += (int64_t)fraction * (int64_t)power_of_ten(MICRO_DIGITS - (int)places);
     return true;
 }
 
@@ -255,9 +253,7 @@ csv_plain_reader *csv_plain_reader_for(const struct csv_field *field,
     };
     struct type type = field->type;
 
-    if (dialect->is_guarded || type.extension || type.scale > INT64_DIGITS)
-        return NULL;
-    if (type.kind == TYPE_STRING && dialect->trims)
+    if (dialect->is_guarded || type.extension || (type.kind == TYPE_STRING && dialect->trims))
         return NULL;
     return may_read_null(type, dialect) ? NULL : readers[type.kind];
 }

@@ -28,7 +28,7 @@ static const struct {
     const char *const *shapes;
 } kinds[] = {
     {{TYPE_INT32}, numbers},         {{TYPE_INT64}, numbers},           {{TYPE_DOUBLE}, numbers},
-    {{TYPE_DECIMAL, 9, 2}, numbers}, {{TYPE_DECIMAL, 38, 18}, numbers}, {{TYPE_DATE}, moments},
+    {{TYPE_DECIMAL, 9, 2}, numbers}, {{TYPE_DECIMAL, 38, 24}, numbers}, {{TYPE_DATE}, moments},
     {{TYPE_TIMESTAMP}, moments},     {{TYPE_TIMESTAMPTZ}, moments},     {{TYPE_BOOLEAN}, words},
     {{TYPE_STRING}, words},
 };
