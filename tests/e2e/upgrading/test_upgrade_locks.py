@@ -143,16 +143,19 @@ def test_a_transaction_that_has_waited_at_the_gate_does_not_keep_it(start, sql):
                    WHERE datname = current_database() AND NOT granted AND locktype = %s"""
         return set(sql.execute(query, [kind]))
 
+    def closes_behind_one():
+        """False if all that the gate held back have ended, as those do that need no table."""
+        with sql.transaction():
+            sql.execute(f"SELECT pg_advisory_lock({GATE})")
+            held_back = wait_until(lambda: waiting_for("advisory"), "a background thread to wait")
+            sql.execute(LOCK_ALL)
+            sql.execute(f"SELECT pg_advisory_unlock({GATE})")
+            sql.execute(f"SET LOCAL lock_timeout = '5s'; SELECT pg_advisory_xact_lock({GATE})")
+            time.sleep(0.1)
+            return held_back & waiting_for("relation")
+
     serving(start("own"))
-    with sql.transaction():
-        sql.execute(f"SELECT pg_advisory_lock({GATE})")
-        wait_until(lambda: len(waiting_for("advisory")) >= 3, "its background threads to wait")
-        held_back = waiting_for("advisory")
-        sql.execute(LOCK_ALL)
-        sql.execute(f"SELECT pg_advisory_unlock({GATE})")
-        wait_until(lambda: held_back & waiting_for("relation"), "one of them to go on")
-        sql.execute(f"SET LOCAL lock_timeout = '5s'; SELECT pg_advisory_xact_lock({GATE})")
-        assert held_back & waiting_for("relation")
+    wait_until(closes_behind_one, "a transaction that outlasts its wait")
 
 
 def test_it_interrupts_autovacuum(build, start, sql):
