@@ -91,6 +91,8 @@ static bool list_etags(const struct store *store, struct arena *arena, const cha
             if (is_next)
                 etags[listed++] = xml_find(page->children[i], "ETag");
         }
+        if (text_is(xml_find(*page, "IsTruncated"), "false"))
+            break; /* MinIO crashes if it is asked for a page past the last part */
     }
     if (listed != parts.count)
         return fail(err, ERR_UPLOAD_INCOMPLETE, "part %" PRId64 " of %d has not been written",

@@ -178,9 +178,10 @@ def test_parts_come_in_any_order_and_are_joined_once(site, threads):
     table, admin = site.table({"b": "binary"}), site.admin
     [reserved] = table.call("uploads", {"parts": 3})["uploads"]
     body = {"uploads": [reserved["id"]]}
-    for part in (2, 0):
+    refused(table.send("append", body), 409, "upload_incomplete", "part 1 of 3")
+    for part in (0, 2):
         admin.put(reserved, PIECES[part], part)
-    refused(table.send("append", body), 409, "upload_incomplete", "part 2 of 3")
+        refused(table.send("append", body), 409, "upload_incomplete", "part 2 of 3")
     admin.put(reserved, PIECES[1], 1)
 
     def join(_):
