@@ -49,6 +49,30 @@ static bool look_up(struct caller *caller, struct credential credential, struct 
     return true;
 }
 
+void caller_begin_optimism(struct caller *caller, const struct recent_access *recent)
+{
+    caller->recent = recent;
+    caller->optimistic = true;
+    caller->server = db_pool_server(caller->db.pool);
+}
+
+bool caller_end_optimism(struct caller *caller, struct error *err)
+{
+    if (caller->optimistic && caller->server != db_pool_server(caller->db.pool))
+        return fail(err, ERR_STALE, "the database's server has changed");
+    caller->optimistic = false;
+    return true;
+}
+
+static struct bytes cache_key(const struct caller *caller, struct credential credential)
+{
+    struct buf key = {.arena = caller->arena};
+
+    buf_add(&key, BYTES_OF(caller->server));
+    buf_add(&key, BYTES_OF(credential.digest));
+    return buf_bytes(&key);
+}
+
 static bool look_up_and_cache(struct caller *caller, struct credential credential,
                               struct error *err)
 {
@@ -56,11 +80,11 @@ static bool look_up_and_cache(struct caller *caller, struct credential credentia
     struct arena *home = arena_new();
 
     if (!look_up(caller, credential, home, err)) {
-        cache_forget(principals, BYTES_OF(credential.digest));
+        cache_forget(principals, cache_key(caller, credential));
         arena_free(home);
         return false;
     }
-    cache_put(principals, BYTES_OF(credential.digest), caller->principal, home, caller->arena);
+    cache_put(principals, cache_key(caller, credential), caller->principal, home, caller->arena);
     return true;
 }
 
@@ -83,7 +107,7 @@ bool caller_authenticate(struct caller *caller, struct oidc *oidc, const char *t
 
     if (caller->optimistic) {
         const struct principal *cached =
-            cache_get(caller->recent->principals, BYTES_OF(credential.digest), caller->arena);
+            cache_get(caller->recent->principals, cache_key(caller, credential), caller->arena);
 
         if (cached && !has_expired(cached)) {
             caller->principal = cached;

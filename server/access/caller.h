@@ -10,6 +10,8 @@
  *   version, and is then optimistic no more.
  * - Nothing that an optimistic caller learns reaches the client. After any error the request
  *   starts over with `optimistic` off, which reads the database and corrects the cache.
+ * - An entry counts only on the server that it was read from. A failover may lose a change of
+ *   access, and the next change then gets the same revision, and so the same stamp.
  * - A refusal is never cached, and a cached token is not taken once it has expired.
  */
 #ifndef TARN_ACCESS_CALLER_H
@@ -53,7 +55,13 @@ struct caller {
 
     const struct recent_access *recent; /* NULL unless the request may be optimistic */
     bool optimistic;                    /* it may take from `recent`, and not only correct it */
+    int64_t server;                     /* db_pool_server, as it began to use `recent` */
 };
+
+/* Lets the caller take from the cache. */
+void caller_begin_optimism(struct caller *caller, const struct recent_access *recent);
+/* For a caller whose one table has been confirmed. ERR_STALE if that was on another server. */
+MUST_USE bool caller_end_optimism(struct caller *caller, struct error *err);
 
 /* Sets the caller's principal, which is NULL after a failure. `oidc` may be NULL. */
 MUST_USE bool caller_authenticate(struct caller *caller, struct oidc *oidc, const char *token,

@@ -1,6 +1,7 @@
 #include "access/open.h"
 
 #include <assert.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "access/branches.h"
@@ -99,15 +100,17 @@ static bool find_uncached(struct caller *caller, const struct table_name *name,
 
 /*
  * An optimistic caller takes what the cache has. Any other reads the database, and corrects the
- * cache. An entry is one principal's view of a table, so the key names both, and the branch.
+ * cache. An entry is one principal's view of a table, so the key names both, the branch and the
+ * server.
  */
 static bool find_through_cache(struct caller *caller, const struct table_name *name,
                                const struct table **table, struct error *err)
 {
     struct cache *cache = caller->recent->tables;
-    struct bytes key = bytes_of_text(arena_printf(
-        caller->arena, "%d %d %s.%s\n%s", caller->principal->id, caller->principal->revision,
-        name->space.key, name->table.key, caller->branch.key ? caller->branch.key : ""));
+    struct bytes key = bytes_of_text(
+        arena_printf(caller->arena, "%" PRId64 " %d %d %s.%s\n%s", caller->server,
+                     caller->principal->id, caller->principal->revision, name->space.key,
+                     name->table.key, caller->branch.key ? caller->branch.key : ""));
 
     if (caller->optimistic) {
         *table = cache_get(cache, key, caller->arena);

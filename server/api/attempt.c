@@ -69,10 +69,8 @@ static bool may_be_optimistic(const struct request *req)
 
 bool request_attempt(struct request *req, struct error *err)
 {
-    if (may_be_optimistic(req)) {
-        req->caller.recent = &req->services->recent;
-        req->caller.optimistic = true;
-    }
+    if (may_be_optimistic(req))
+        caller_begin_optimism(&req->caller, &req->services->recent);
     req->reply = NULL;
     req->new_token = NULL;
     if (!request_authenticate(req, err))

@@ -21,6 +21,7 @@ struct db_pool {
     pthread_mutex_t lock;
     struct db_connection *idle;
     _Atomic int64_t witnessed;        /* the latest version seen committed, or -1 */
+    _Atomic int64_t server_start;     /* as the newest connection found it */
     const struct db_greeter *greeter; /* or NULL */
     struct participant self;          /* its version is NULL until the pool is tied to a build */
     atomic_bool is_shut_out;          /* a connection has found a build that does not admit it */
@@ -94,6 +95,11 @@ void db_pool_witness(struct db_pool *pool, int64_t version)
             break;
 }
 
+int64_t db_pool_server(const struct db_pool *pool)
+{
+    return pool->server_start;
+}
+
 void db_pool_on_connect(struct db_pool *pool, const struct db_greeter *greeter)
 {
     pool->greeter = greeter;
@@ -140,13 +146,26 @@ static bool check_history(struct db_connection *connection, int64_t witnessed, s
     return true;
 }
 
+VALUE_QUERY(read_server_start, TIME, "SELECT pg_postmaster_start_time()");
+
+static bool check_server(struct db_pool *pool, struct db_connection *connection, struct error *err)
+{
+    int64_t start;
+
+    if (!execute_statement(connection, &read_server_start, NO_ARGS,
+                           &(struct destination){.rows = &start}, err))
+        return false;
+    pool->server_start = start;
+    return check_history(connection, pool->witnessed, err);
+}
+
 /* Behind a pooler, an upgrade may commit between the checks. Then they are made again. */
 static bool open_checked(struct db_pool *pool, struct db_connection **connection, struct error *err)
 {
     for (int tries = 0;; tries++) {
         if (!session_open(pool->uri, pool->is_to_standby, connection, err))
             return false;
-        if (check_build(pool, *connection, err) && check_history(*connection, pool->witnessed, err))
+        if (check_build(pool, *connection, err) && check_server(pool, *connection, err))
             return true;
 
         bool is_turned_back = (*connection)->is_turned_back;

@@ -30,6 +30,9 @@ void db_pool_set_build(struct db_pool *pool, const struct build *build);
  * noted in the database, which keeps daemons from starting on it.
  */
 void db_pool_witness(struct db_pool *pool, int64_t version);
+/* A number that changes with a restart or a failover, before any statement runs on the new server.
+ */
+int64_t db_pool_server(const struct db_pool *pool);
 
 /*
  * A session: one thread's use of the pool. It starts as `{pool}`, takes a connection at its first

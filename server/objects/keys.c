@@ -14,6 +14,7 @@ struct batch {
     struct object_key keys[STOCK_SIZE];
     size_t count;
     int64_t filled_at;
+    int64_t server; /* on which they were recorded; a failover may have lost that */
 };
 
 struct key_stock {
@@ -42,9 +43,11 @@ struct key_stock *key_stock_new(struct arena *arena, int64_t life)
 }
 
 /* A batch is replaced early in its life, so that a key has most of that left when it is taken. */
-static bool needs_refill(const struct key_stock *stock, const struct batch *batch)
+static bool needs_refill(const struct key_stock *stock, const struct db *db,
+                         const struct batch *batch)
 {
-    return batch->count == 0 || clock_now() - batch->filled_at > stock->life / 24;
+    return batch->count == 0 || clock_now() - batch->filled_at > stock->life / 24 ||
+           batch->server != db_pool_server(db->pool);
 }
 
 static bool refill(const struct key_stock *stock, struct db *db, int32_t store_id,
@@ -58,6 +61,7 @@ static bool refill(const struct key_stock *stock, struct db *db, int32_t store_i
                       batch->filled_at + stock->life, err))
         return false;
     batch->count = STOCK_SIZE;
+    batch->server = db_pool_server(db->pool);
     return true;
 }
 
@@ -69,7 +73,7 @@ bool key_stock_take(struct key_stock *stock, struct db *db, int32_t store_id,
         stock->batches[store_id] = ARENA_NEW(stock->arena, struct batch);
 
     struct batch *batch = stock->batches[store_id];
-    bool ok = !needs_refill(stock, batch) || refill(stock, db, store_id, err);
+    bool ok = !needs_refill(stock, db, batch) || refill(stock, db, store_id, err);
     if (ok)
         *key = batch->keys[--batch->count];
     pthread_mutex_unlock(&stock->lock);

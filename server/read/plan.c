@@ -28,7 +28,8 @@ bool read_plan(struct read_context *context, struct planning *planning, struct e
                     "header Tarn-Branch");
     if (!plan_begin(context->backend, caller, &planning->query, plan, err))
         return false;
-    caller->optimistic = false; /* the plan has confirmed all that came from the cache */
+    if (!caller_end_optimism(caller, err))
+        return false;
     if (planning->wants_stable_ids)
         stable_ids_prepare(caller->arena, plan);
     planning->context = context;

@@ -89,6 +89,24 @@ def test_versions_that_nobody_saw_lost_are_not_given_out_again(program, postgres
         assert skips == [0, 1, 1]
 
 
+def test_a_policy_that_was_lost_is_not_taken_for_the_next_one(program, postgres, tmp_path):
+    """Both have the same revision. The daemon has cached the first, and reserved object keys."""
+    with site_on(program, tmp_path, postgres) as site:
+        table = site.table()
+        table.insert({"n": 1}, {"n": 2})
+        theirs = table.by(table.client.principal(table.name))
+        with Postgres(copy_of=postgres, is_standby=True) as standby:
+            promote(standby)
+            table.policy("n = 1")
+            assert values(theirs) == [1]
+            standby.crash()
+            postgres.crash()
+            standby.port = postgres.port
+            standby.start()
+            table.policy("n = 2")
+            assert values(theirs) == [2]
+
+
 def test_a_daemon_sees_its_loss_though_another_has_committed_since(program, postgres, tmp_path):
     with site_on(program, tmp_path, postgres) as site:
         table = site.table()
