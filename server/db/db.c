@@ -1,205 +1,25 @@
 #include "db/db.h"
 
-#include <assert.h>
-#include <pthread.h>
-#include <stdatomic.h>
-#include <stdlib.h>
-#include <unistd.h>
-
-#include "base/log.h"
 #include "db/exchange.h"
 #include "db/execute.h"
 #include "db/presence.h"
-#include "db/session.h"
-
-/* How often in a row a connection that a pooler has led elsewhere is replaced. */
-enum { MAX_REPLACEMENTS = 3 };
-
-struct db_pool {
-    const char *uri;
-    bool is_to_standby;
-    pthread_mutex_t lock;
-    struct db_connection *idle;
-    _Atomic int64_t witnessed;        /* the latest version seen committed, or -1 */
-    _Atomic int64_t server_start;     /* as the newest connection found it */
-    const struct db_greeter *greeter; /* or NULL */
-    struct participant self;          /* its version is NULL until the pool is tied to a build */
-    atomic_bool is_shut_out;          /* a connection has found a build that does not admit it */
-    atomic_bool is_upgrade_near;      /* as of the last poll */
-};
-
-static const char shut_out_cause[] =
-    "a newer tarnd has upgraded the database, and this one cannot work with it";
-
-static struct db_connection *take_idle(struct db_pool *pool)
-{
-    pthread_mutex_lock(&pool->lock);
-    struct db_connection *connection = pool->idle;
-    if (connection)
-        pool->idle = connection->next_idle;
-    pthread_mutex_unlock(&pool->lock);
-    return connection;
-}
-
-static void close_idle(struct db_pool *pool)
-{
-    for (struct db_connection *connection = take_idle(pool); connection;
-         connection = take_idle(pool))
-        db_connection_close(connection);
-}
-
-/* It opens no connection for this, since a database that is away must not hold up an exit. */
-static void close_pool(void *argument)
-{
-    struct db_pool *pool = argument;
-    struct db_connection *connection = take_idle(pool);
-
-    if (!connection)
-        return;
-    if (!db_connection_has_ended(connection))
-        presence_leave(connection, &pool->self);
-    db_connection_close(connection);
-    close_idle(pool);
-}
-
-struct db_pool *db_pool_new(struct arena *arena, const char *uri)
-{
-    struct db_pool *pool = ARENA_NEW(arena, struct db_pool);
-
-    pool->uri = uri;
-    pool->witnessed = -1;
-    pthread_mutex_init(&pool->lock, NULL);
-    arena_defer(arena, close_pool, pool);
-    return pool;
-}
-
-struct db_pool *db_pool_new_for_standby(struct arena *arena, const char *uri)
-{
-    struct db_pool *pool = db_pool_new(arena, uri);
-
-    pool->is_to_standby = true;
-    return pool;
-}
-
-void db_pool_set_build(struct db_pool *pool, const struct build *build)
-{
-    close_idle(pool);
-    pool->self.build = *build;
-    random_fill(&pool->self.id, sizeof(pool->self.id));
-}
-
-void db_pool_witness(struct db_pool *pool, int64_t version)
-{
-    for (int64_t known = pool->witnessed; known < version;)
-        if (atomic_compare_exchange_weak(&pool->witnessed, &known, version))
-            break;
-}
-
-int64_t db_pool_server(const struct db_pool *pool)
-{
-    return pool->server_start;
-}
-
-void db_pool_on_connect(struct db_pool *pool, const struct db_greeter *greeter)
-{
-    pool->greeter = greeter;
-}
-
-/* For a database that is not the one this process has known. No request could do any good there. */
-static _Noreturn void exit_failed(const char *cause)
-{
-    log_event(LOG_ERROR, "failed", log_text("cause", cause));
-    _exit(EXIT_FAILURE);
-}
-
-static bool check_build(struct db_pool *pool, struct db_connection *connection, struct error *err)
-{
-    struct build installed;
-
-    if (!pool->self.build.version)
-        return true;
-    if (!presence_join(connection, &pool->self, connection->arena, &installed, err))
-        return false;
-    if (build_admits(&installed, &pool->self.build))
-        return presence_renew(connection, &pool->self, err);
-    if (!build_is_newer(&installed, &pool->self.build))
-        exit_failed("the database has the tables and functions of another build; if it has been "
-                    "restored, or has lost commits in a failover, run tarnd new-epoch");
-    pool->is_shut_out = true;
-    return fail(err, ERR_UNAVAILABLE, "%s", shut_out_cause);
-}
-
-VALUE_QUERY(confirm_history, BOOLEAN, "SELECT confirm_history($witnessed)");
-
-static bool check_history(struct db_connection *connection, int64_t witnessed, struct error *err)
-{
-    bool is_confirmed = false;
-
-    if (witnessed < 0)
-        return true;
-    if (!execute_statement(connection, &confirm_history, ARGS(arg_integer("witnessed", witnessed)),
-                           &(struct destination){.rows = &is_confirmed}, err))
-        return false;
-    if (!is_confirmed)
-        exit_failed("the database has gone back in time; if it has been restored, or has lost "
-                    "commits in a failover, run tarnd new-epoch");
-    return true;
-}
-
-VALUE_QUERY(read_server_start, TIME, "SELECT pg_postmaster_start_time()");
-
-static bool check_server(struct db_pool *pool, struct db_connection *connection, struct error *err)
-{
-    int64_t start;
-
-    if (!execute_statement(connection, &read_server_start, NO_ARGS,
-                           &(struct destination){.rows = &start}, err))
-        return false;
-    pool->server_start = start;
-    return check_history(connection, pool->witnessed, err);
-}
-
-/* Behind a pooler, an upgrade may commit between the checks. Then they are made again. */
-static bool open_checked(struct db_pool *pool, struct db_connection **connection, struct error *err)
-{
-    for (int tries = 0;; tries++) {
-        if (!session_open(pool->uri, pool->is_to_standby, connection, err))
-            return false;
-        if (check_build(pool, *connection, err) && check_server(pool, *connection, err))
-            return true;
-
-        bool is_turned_back = (*connection)->is_turned_back;
-        db_connection_close(*connection);
-        if (!is_turned_back || tries == MAX_REPLACEMENTS)
-            return false;
-    }
-}
 
 static bool connect_anew(struct db *db, struct error *err)
 {
-    const struct db_greeter *greeter = db->pool->greeter;
     struct db_connection *connection;
 
-    if (!open_checked(db->pool, &connection, err))
+    if (!db_pool_open(db->pool, &connection, err))
         return false;
     db->connection = connection;
-    if (greeter)
-        greeter->greet(greeter, db);
+    db_pool_greet(db->pool, db);
     return db->connection || fail(err, ERR_UNAVAILABLE, "the database cannot be reached");
 }
 
 bool db_connect(struct db *db, struct error *err)
 {
-    if (db->connection)
-        return true;
-    for (;;) {
-        db->connection = take_idle(db->pool);
-        if (!db->connection)
-            return connect_anew(db, err);
-        if (!db_connection_has_ended(db->connection))
-            return true;
-        db_connection_close(db->connection);
-    }
+    if (!db->connection)
+        db->connection = db_pool_take(db->pool);
+    return db->connection || connect_anew(db, err);
 }
 
 void db_disconnect(struct db *db)
@@ -211,20 +31,11 @@ void db_disconnect(struct db *db)
 
 void db_release(struct db *db)
 {
-    struct db_connection *connection = db->connection;
-
-    if (!connection)
+    if (!db->connection)
         return;
     db_rollback(db);
+    db_pool_give_back(db->pool, db->connection);
     db->connection = NULL;
-    if (connection->is_spent || PQtransactionStatus(connection->pg) != PQTRANS_IDLE) {
-        db_connection_close(connection);
-        return;
-    }
-    pthread_mutex_lock(&db->pool->lock);
-    connection->next_idle = db->pool->idle;
-    db->pool->idle = connection;
-    pthread_mutex_unlock(&db->pool->lock);
 }
 
 bool db_is_pooled(const struct db *db)
@@ -241,7 +52,7 @@ static bool replace_if_turned_back(struct db *db, int tries, struct error *err)
     if (!db->connection->is_turned_back)
         return false;
     db_disconnect(db);
-    return tries < MAX_REPLACEMENTS && connect_anew(db, err);
+    return tries < DB_MAX_REPLACEMENTS && connect_anew(db, err);
 }
 
 /* The gate costs a round trip, so a new transaction passes it only while it might close. */
@@ -340,7 +151,7 @@ bool db_exclude_daemons(struct db *db, struct error *err)
     bool is_alone = false;
 
     if (!db_connect(db, err) ||
-        !presence_try_exclude(db->connection, db->pool->self.id, &is_alone, err))
+        !presence_try_exclude(db->connection, db_pool_own_id(db->pool), &is_alone, err))
         return false;
     if (!is_alone)
         return fail(err, ERR_INVALID_REQUEST,
@@ -351,18 +162,6 @@ bool db_exclude_daemons(struct db *db, struct error *err)
 const char *db_reason_to_stop(struct db *db)
 {
     struct error ignored;
-    struct upgrade_notice notice;
 
-    assert(db->pool->self.build.version);
-    if (!db_connect(db, &ignored))
-        return db->pool->is_shut_out ? shut_out_cause : NULL;
-    if (!presence_poll(db->connection, &db->pool->self, &notice, &ignored))
-        return NULL;
-    db->pool->is_upgrade_near = notice.is_near;
-    return notice.asks_to_stop ? "a newer tarnd is waiting to upgrade the database" : NULL;
-}
-
-bool db_is_upgrade_near(const struct db_pool *pool)
-{
-    return pool->is_upgrade_near;
+    return db_pool_poll(db->pool, db_connect(db, &ignored) ? db->connection : NULL);
 }

@@ -1,38 +1,9 @@
-/* A pool of connections to PostgreSQL, and transactions. The statements are in metadata/. */
+/* Sessions with PostgreSQL, and transactions. The statements are in metadata/. */
 #ifndef TARN_DB_DB_H
 #define TARN_DB_DB_H
 
-#include "base/arena.h"
-#include "base/error.h"
-#include "db/build.h"
+#include "db/pool.h"
 #include "db/statement.h"
-
-/* Safe on any thread. It holds no more connections than there were threads using it at once. */
-struct db_pool;
-
-/* The URI may lead through a pooler, so nothing may be left in a session (db/exchange.h). */
-struct db_pool *db_pool_new(struct arena *arena, const char *uri);
-/*
- * For reading from a standby. It is never tied to a build. A server that cannot be reached, or is
- * silent for five seconds, gives ERR_UNAVAILABLE with libpq's words, and nothing is logged.
- */
-struct db_pool *db_pool_new_for_standby(struct arena *arena, const char *uri);
-/*
- * Ties the pool to a build, whose texts must last. Each connection then joins the other daemons'
- * (db/presence.h), and is used only if the database admits that build. If a newer one has shut it
- * out, connecting fails. If an older or a different one is installed, the process exits.
- * Call it while no session has a connection.
- */
-void db_pool_set_build(struct db_pool *pool, const struct build *build);
-/*
- * Notes that a version has been committed. If a new connection finds a database without it, or in
- * a later epoch, then what the daemon has cached is wrong, and the process exits. A loss is first
- * noted in the database, which keeps daemons from starting on it.
- */
-void db_pool_witness(struct db_pool *pool, int64_t version);
-/* A number that changes with a restart or a failover, before any statement runs on the new server.
- */
-int64_t db_pool_server(const struct db_pool *pool);
 
 /*
  * A session: one thread's use of the pool. It starts as `{pool}`, takes a connection at its first
@@ -43,14 +14,6 @@ struct db {
     struct db_connection *connection;
     bool is_looking_up; /* see db/lookups.h */
 };
-
-/* Embed it in a struct that has what `greet` needs. */
-struct db_greeter {
-    void (*greet)(const struct db_greeter *greeter, struct db *db);
-};
-
-/* Has each new connection greeted before it is used. Call it before threads share the pool. */
-void db_pool_on_connect(struct db_pool *pool, const struct db_greeter *greeter);
 
 MUST_USE bool db_connect(struct db *db, struct error *err);
 /* Rolls back any open transaction and returns the connection. The session can be used again. */
@@ -89,8 +52,6 @@ MUST_USE bool db_exclude_daemons(struct db *db, struct error *err);
  * a pooler, others know that this daemon runs only as long as it keeps asking.
  */
 const char *db_reason_to_stop(struct db *db);
-/* Whether that last found another process starting, which may need locks for an upgrade. */
-bool db_is_upgrade_near(const struct db_pool *pool);
 
 struct destination;
 
