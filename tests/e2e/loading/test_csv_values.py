@@ -222,6 +222,7 @@ def test_the_last_row_of_the_last_source_counts_as_much_as_the_first(unborn, rej
     }
 
 
+@pytest.mark.concurrent
 def test_a_long_file_becomes_many_and_its_lines_are_counted_across_them(make_table):
     table = make_table({"n": "int32", "s": "string"}, file_size=16 * 1024)
     text = "n,s\n" + "".join(f'{n},"line\n{n}"\n\n' for n in range(30_000))
