@@ -13,6 +13,7 @@
 #include "base/log.h"
 #include "catalog/reservation.h"
 #include "db/cluster.h"
+#include "db/shared_reads.h"
 #include "db/upgrade.h"
 #include "db/upgrade_watch.h"
 #include "doctor.h"
@@ -118,6 +119,7 @@ static bool start_threads(struct arena *arena, const struct options *options,
     struct key_stock *keys = key_stock_new(arena, services->upload_life);
     struct worker_pool *workers;
 
+    shared_reads_start(arena, services->database);
     services->budget = budget_new(arena, (size_t)options->max_buffered * MIB);
     services->registry = registry_new(arena, services->database);
     services->vault = vault_new(arena);

@@ -45,7 +45,9 @@ NOT_A_DOOR = Path("api/registry.c")
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
 NOT_CODE = re.compile(r"""/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.DOTALL)
-STATEMENT = re.compile(r"\b(?:QUERY|VALUE_QUERY|STATEMENT|db_script|PQ(?:exec|prepare|send)\w*)\(")
+STATEMENT = re.compile(
+    r"\b(?:QUERY|VALUE_QUERY|PLAIN_READ|STATEMENT|db_script|PQ(?:exec|prepare|send)\w*)\("
+)
 FUNCTION = re.compile(r"^(?!typedef)\w[^(;\n]*?\b([a-z]\w*)\((?!\*)", re.MULTILINE)
 STEP = re.compile(r"\berr\s*\)")
 

@@ -32,8 +32,10 @@ struct db_connection {
     bool is_turned_back; /* that showed before its transaction did anything, so another can try */
     bool has_timed_out;
 
-    const struct prepared **prepared; /* by the statement's number; NULL until the first */
-    unsigned prepare_count;           /* gives each attempt a new name */
+    struct prepared **prepared;  /* by the statement's number; NULL until the first */
+    unsigned prepare_count;      /* gives each attempt a new name */
+    uint64_t transaction_number; /* rises with each opening (db/exchange.h) */
+    int64_t shared_until;        /* monotonic, for db/shared_reads.h */
 
     struct db_connection *next_idle;
 };

@@ -18,7 +18,7 @@ static bool connect_anew(struct db *db, struct error *err)
 bool db_connect(struct db *db, struct error *err)
 {
     if (!db->connection)
-        db->connection = db_pool_take(db->pool);
+        db->connection = db_pool_take(db->pool, SHELF_IDLE);
     return db->connection || connect_anew(db, err);
 }
 
@@ -34,7 +34,7 @@ void db_release(struct db *db)
     if (!db->connection)
         return;
     db_rollback(db);
-    db_pool_give_back(db->pool, db->connection);
+    db_pool_give_back(db->pool, SHELF_IDLE, db->connection);
     db->connection = NULL;
 }
 
@@ -103,6 +103,11 @@ bool db_begin(struct db *db, struct error *err)
 bool db_begin_snapshot(struct db *db, struct error *err)
 {
     return begin(db, "BEGIN ISOLATION LEVEL REPEATABLE READ", err);
+}
+
+bool db_begin_read_only(struct db *db, struct error *err)
+{
+    return begin(db, "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY", err);
 }
 
 bool db_pin_session(struct db *db, struct error *err)

@@ -26,6 +26,7 @@ bool db_is_pooled(const struct db *db);
 MUST_USE bool db_ping(struct db *db, struct error *err);
 
 MUST_USE bool db_begin(struct db *db, struct error *err);
+MUST_USE bool db_begin_read_only(struct db *db, struct error *err);
 /* Begins a transaction whose statements all see one snapshot. */
 MUST_USE bool db_begin_snapshot(struct db *db, struct error *err);
 /*

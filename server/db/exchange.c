@@ -44,6 +44,7 @@ static void send_opening(struct exchange *exchange, const char *first,
         send_ahead(exchange, set_for_transaction, NULL, 0);
     }
     exchange->opening_count = 2;
+    exchange->connection->transaction_number++;
 }
 
 struct exchange exchange_start(struct db_connection *connection,

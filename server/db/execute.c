@@ -72,10 +72,16 @@ static bool send_statement(PGconn *pg, const struct prepared *prepared,
                              bound->formats, BINARY);
 }
 
+static bool may_be_lacking(const struct db_connection *connection, const struct prepared *prepared)
+{
+    return prepared->is_on_demand && (PQtransactionStatus(connection->pg) == PQTRANS_IDLE ||
+                                      prepared->last_run_in != connection->transaction_number);
+}
+
 static bool execute(struct db_connection *connection, const struct statement *statement,
                     const struct db_arg *args, struct destination *into, struct error *err)
 {
-    const struct prepared *prepared;
+    struct prepared *prepared;
     struct bound_parameters bound;
 
     if (!prepare_statement(connection, statement, &prepared, err))
@@ -84,9 +90,11 @@ static bool execute(struct db_connection *connection, const struct statement *st
         return fail_within(err, "the statement %s", statement->name);
 
     struct wanted_statement wanted = {prepared->name, prepared->sql};
-    struct exchange exchange = exchange_start(connection, prepared->is_on_demand ? &wanted : NULL);
+    struct exchange exchange =
+        exchange_start(connection, may_be_lacking(connection, prepared) ? &wanted : NULL);
     if (!exchange_finish(&exchange, send_statement(connection->pg, prepared, &bound), err))
         return false;
+    prepared->last_run_in = connection->transaction_number;
     into->count = (size_t)PQntuples(exchange.result);
     if (statement->columns && !read_rows(exchange.result, prepared, statement->row_size, into, err))
         return fail_within(err, "the statement %s", statement->name);

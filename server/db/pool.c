@@ -15,32 +15,35 @@ struct db_pool {
     const char *uri;
     bool is_to_standby;
     pthread_mutex_t lock;
-    struct db_connection *idle;
+    struct db_connection *shelves[SHELF_COUNT];
+    bool allows_shared_reads;
     _Atomic int64_t witnessed;        /* the latest version seen committed, or -1 */
-    _Atomic int64_t server_start;     /* as the newest connection found it */
     const struct db_greeter *greeter; /* or NULL */
     struct participant self;          /* its version is NULL until the pool is tied to a build */
     atomic_bool is_shut_out;          /* a connection has found a build that does not admit it */
     atomic_bool is_upgrade_near;      /* as of the last poll */
+
+    /* As the newest connection found them. */
+    _Atomic int64_t server_start;
+    atomic_bool is_behind_pooler;
 };
 
 static const char shut_out_cause[] =
     "a newer tarnd has upgraded the database, and this one cannot work with it";
 
-static struct db_connection *take_idle(struct db_pool *pool)
+static struct db_connection *take_any(struct db_pool *pool, enum shelf shelf)
 {
     pthread_mutex_lock(&pool->lock);
-    struct db_connection *connection = pool->idle;
+    struct db_connection *connection = pool->shelves[shelf];
     if (connection)
-        pool->idle = connection->next_idle;
+        pool->shelves[shelf] = connection->next_idle;
     pthread_mutex_unlock(&pool->lock);
     return connection;
 }
 
 static void close_idle(struct db_pool *pool)
 {
-    for (struct db_connection *connection = take_idle(pool); connection;
-         connection = take_idle(pool))
+    for (struct db_connection *connection; (connection = take_any(pool, SHELF_IDLE));)
         db_connection_close(connection);
 }
 
@@ -48,7 +51,7 @@ static void close_idle(struct db_pool *pool)
 static void close_pool(void *argument)
 {
     struct db_pool *pool = argument;
-    struct db_connection *connection = take_idle(pool);
+    struct db_connection *connection = take_any(pool, SHELF_IDLE);
 
     if (!connection)
         return;
@@ -158,6 +161,7 @@ static bool check_server(struct db_pool *pool, struct db_connection *connection,
                            &(struct destination){.rows = &start}, err))
         return false;
     pool->server_start = start;
+    pool->is_behind_pooler = connection->pooler != POOLER_NONE;
     return check_history(connection, pool->witnessed, err);
 }
 
@@ -177,25 +181,37 @@ bool db_pool_open(struct db_pool *pool, struct db_connection **connection, struc
     }
 }
 
-struct db_connection *db_pool_take(struct db_pool *pool)
+struct db_connection *db_pool_take(struct db_pool *pool, enum shelf shelf)
 {
     struct db_connection *connection;
 
-    while ((connection = take_idle(pool)) && db_connection_has_ended(connection))
+    while ((connection = take_any(pool, shelf)) && db_connection_has_ended(connection))
         db_connection_close(connection);
     return connection;
 }
 
-void db_pool_give_back(struct db_pool *pool, struct db_connection *connection)
+void db_pool_give_back(struct db_pool *pool, enum shelf shelf, struct db_connection *connection)
 {
-    if (connection->is_spent || PQtransactionStatus(connection->pg) != PQTRANS_IDLE) {
+    PGTransactionStatusType fitting = shelf == SHELF_IDLE ? PQTRANS_IDLE : PQTRANS_INTRANS;
+
+    if (connection->is_spent || PQtransactionStatus(connection->pg) != fitting) {
         db_connection_close(connection);
         return;
     }
     pthread_mutex_lock(&pool->lock);
-    connection->next_idle = pool->idle;
-    pool->idle = connection;
+    connection->next_idle = pool->shelves[shelf];
+    pool->shelves[shelf] = connection;
     pthread_mutex_unlock(&pool->lock);
+}
+
+void db_pool_allow_shared_reads(struct db_pool *pool)
+{
+    pool->allows_shared_reads = true;
+}
+
+bool db_pool_shares_reads(const struct db_pool *pool)
+{
+    return pool->allows_shared_reads && pool->is_behind_pooler;
 }
 
 int64_t db_pool_own_id(const struct db_pool *pool)

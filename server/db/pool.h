@@ -9,7 +9,7 @@
 struct db;
 struct db_connection;
 
-/* Safe on any thread. It holds no more connections than there were threads using it at once. */
+/* Safe on any thread. It holds no more connections than have been in use at once. */
 struct db_pool;
 
 /* The URI may lead through a pooler, so nothing may be left in a session (db/exchange.h). */
@@ -50,14 +50,24 @@ void db_pool_on_connect(struct db_pool *pool, const struct db_greeter *greeter);
 /* How often in a row a connection that a pooler has led elsewhere is replaced. */
 enum { DB_MAX_REPLACEMENTS = 3 };
 
-/* An idle connection, or NULL. */
-struct db_connection *db_pool_take(struct db_pool *pool);
+/* Where a connection waits while no thread has it. */
+enum shelf {
+    SHELF_IDLE,
+    SHELF_READING, /* it is in a shared transaction: see db/shared_reads.h */
+    SHELF_COUNT
+};
+
+/* NULL if the shelf is empty. */
+struct db_connection *db_pool_take(struct db_pool *pool, enum shelf shelf);
 /* A new connection. Greet it once a session has it. */
 MUST_USE bool db_pool_open(struct db_pool *pool, struct db_connection **connection,
                            struct error *err);
 void db_pool_greet(struct db_pool *pool, struct db *db);
-/* Keeps the connection for another session, or closes it if it is not fit for one. */
-void db_pool_give_back(struct db_pool *pool, struct db_connection *connection);
+/* It closes a connection that is not fit for the shelf. */
+void db_pool_give_back(struct db_pool *pool, enum shelf shelf, struct db_connection *connection);
+void db_pool_allow_shared_reads(struct db_pool *pool);
+/* Whether they are allowed, and the pool is behind a pooler. */
+bool db_pool_shares_reads(const struct db_pool *pool);
 /* This process's id among the daemons. */
 int64_t db_pool_own_id(const struct db_pool *pool);
 /* Does the work of db_reason_to_stop. `connection` is NULL if none could be had. */

@@ -198,13 +198,13 @@ static bool prepare_anew(struct db_connection *connection, const struct statemen
 }
 
 bool prepare_statement(struct db_connection *connection, const struct statement *statement,
-                       const struct prepared **prepared, struct error *err)
+                       struct prepared **prepared, struct error *err)
 {
     if (!connection->prepared)
-        connection->prepared = ARENA_ARRAY(connection->arena, const struct prepared *,
-                                           statement_number(end_of_statements));
+        connection->prepared =
+            ARENA_ARRAY(connection->arena, struct prepared *, statement_number(end_of_statements));
 
-    const struct prepared **slot = &connection->prepared[statement_number(statement)];
+    struct prepared **slot = &connection->prepared[statement_number(statement)];
     if (!*slot) {
         struct prepared *fresh = ARENA_NEW(connection->arena, struct prepared);
 
@@ -221,7 +221,7 @@ bool prepare_statement(struct db_connection *connection, const struct statement 
 
 bool prepare_all(struct db_connection *connection, size_t *count, struct error *err)
 {
-    const struct prepared *prepared;
+    struct prepared *prepared;
     bool ok = true;
 
     for (*count = 0; ok && *count < statement_number(end_of_statements); ++*count) {

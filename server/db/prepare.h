@@ -8,7 +8,8 @@
 struct prepared {
     const char *name;             /* in the session, or NULL if it is parsed each time */
     const char *sql;              /* with its parameters numbered */
-    bool is_on_demand;            /* a session may lack it, so each exchange must ask for it */
+    bool is_on_demand;            /* a session may lack it, so each transaction must ask for it */
+    uint64_t last_run_in;         /* the connection's transaction_number */
     struct wire_type *parameters; /* $1 first */
     size_t parameter_count;
     struct db_column *columns; /* for each column of a result, in its order */
@@ -17,7 +18,7 @@ struct prepared {
 
 /* What it gives lasts as long as the connection. */
 MUST_USE bool prepare_statement(struct db_connection *connection, const struct statement *statement,
-                                const struct prepared **prepared, struct error *err);
+                                struct prepared **prepared, struct error *err);
 /* Prepares every statement of the daemon, and counts them. */
 MUST_USE bool prepare_all(struct db_connection *connection, size_t *count, struct error *err);
 

@@ -7,11 +7,15 @@
 #include "db/execute.h"
 #include "db/lookups.h"
 #include "db/prepare.h"
+#include "db/shared_reads.h"
 
 static bool execute(struct db *db, const struct statement *statement, const struct db_arg *args,
                     struct destination *into, struct error *err)
 {
-    return db_execute(db, statement, args, into, err) && db_undo_lookup(db, err);
+    bool ok = statement->is_plain_read ? shared_read(db, statement, args, into, err)
+                                       : db_execute(db, statement, args, into, err);
+
+    return ok && db_undo_lookup(db, err);
 }
 
 bool db_run(struct db *db, const struct statement *statement, const struct db_arg *args,

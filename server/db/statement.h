@@ -19,6 +19,7 @@ struct statement {
     const char *name, *sql;
     const struct db_column *columns; /* NULL if its rows are ignored */
     size_t row_size;
+    bool is_plain_read;
 };
 
 /* The linker gathers all statements into one array. */
@@ -32,6 +33,10 @@ struct statement {
 #define QUERY(name, record, columns, sql)                                                          \
     typedef record name##_row;                                                                     \
     DEFINE_STATEMENT(name, sql, columns, sizeof(record))
+/* A query that writes nothing, takes no lock but those on its tables, and does not use now(). */
+#define PLAIN_READ(name, record, columns, sql)                                                     \
+    typedef record name##_row;                                                                     \
+    DEFINE_STATEMENT(name, sql, columns, sizeof(record), .is_plain_read = true)
 /* One whose rows have a single column, of any name, that is never NULL. */
 #define VALUE_QUERY(name, sql_type, sql)                                                           \
     static const struct db_column name##_columns[] = {                                             \

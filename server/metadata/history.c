@@ -48,10 +48,10 @@ static const struct db_column stamped_head_columns[] = {
     END_OF_COLUMNS,
 };
 
-QUERY(read_head, struct stamped_head, stamped_head_columns,
-      "SELECT version, " STATE_COLUMNS
-      ", (SELECT * FROM current_stamp($principal, $relation_id)) AS stamp"
-      " FROM head($lineage_id)" JOIN_MAINTENANCE);
+PLAIN_READ(read_head, struct stamped_head, stamped_head_columns,
+           "SELECT version, " STATE_COLUMNS
+           ", (SELECT * FROM current_stamp($principal, $relation_id)) AS stamp"
+           " FROM head($lineage_id)" JOIN_MAINTENANCE);
 
 bool meta_read_head(struct db *db, struct lineage lineage, int32_t principal, struct snapshot *head,
                     int64_t *stamp, struct error *err)

@@ -97,25 +97,25 @@ static bool decode_slices(struct arena *arena, const struct stored_slice *stored
 }
 
 /* OFFSET 0 makes each ordinal a probe of the key, whatever the planner thinks of the table. */
-QUERY(read_slices, struct stored_slice, slice_columns,
-      SELECT_FILES
-      " s.rows AS state,"
-      " (SELECT rows FROM rows_after($lineage_id, f.ordinal, $other_edit)) AS other_state"
-      " FROM unnest($ordinals::bigint[]) WITH ORDINALITY wanted (ordinal, n)"
-      " LEFT JOIN rows_after($lineage_id, wanted.ordinal, $edit) s ON true, LATERAL ("
-      "  SELECT * FROM file_at($lineage_id, $file_set_id, wanted.ordinal)"
-      "  WHERE s.live IS DISTINCT FROM 0 OFFSET 0) f ORDER BY n");
+PLAIN_READ(read_slices, struct stored_slice, slice_columns,
+           SELECT_FILES
+           " s.rows AS state,"
+           " (SELECT rows FROM rows_after($lineage_id, f.ordinal, $other_edit)) AS other_state"
+           " FROM unnest($ordinals::bigint[]) WITH ORDINALITY wanted (ordinal, n)"
+           " LEFT JOIN rows_after($lineage_id, wanted.ordinal, $edit) s ON true, LATERAL ("
+           "  SELECT * FROM file_at($lineage_id, $file_set_id, wanted.ordinal)"
+           "  WHERE s.live IS DISTINCT FROM 0 OFFSET 0) f ORDER BY n");
 
 /* What one edit deleted. A delta is just that, so the feed need not fold the states before it. */
-QUERY(read_deletions, struct stored_slice, slice_columns,
-      SELECT_FILES
-      " CASE WHEN s.is_delta THEN s.rows"
-      "  ELSE (SELECT rows FROM rows_after($lineage_id, f.ordinal, $edit)) END AS state,"
-      " CASE WHEN s.is_delta THEN $no_rows ELSE s.rows END AS other_state"
-      " FROM unnest($ordinals::bigint[]) WITH ORDINALITY wanted (ordinal, n),"
-      " state_after($lineage_id, wanted.ordinal, $other_edit) s, LATERAL ("
-      "  SELECT * FROM file_at($lineage_id, $file_set_id, wanted.ordinal)"
-      "  WHERE s.edit = $other_edit OFFSET 0) f ORDER BY n");
+PLAIN_READ(read_deletions, struct stored_slice, slice_columns,
+           SELECT_FILES
+           " CASE WHEN s.is_delta THEN s.rows"
+           "  ELSE (SELECT rows FROM rows_after($lineage_id, f.ordinal, $edit)) END AS state,"
+           " CASE WHEN s.is_delta THEN $no_rows ELSE s.rows END AS other_state"
+           " FROM unnest($ordinals::bigint[]) WITH ORDINALITY wanted (ordinal, n),"
+           " state_after($lineage_id, wanted.ordinal, $other_edit) s, LATERAL ("
+           "  SELECT * FROM file_at($lineage_id, $file_set_id, wanted.ordinal)"
+           "  WHERE s.edit = $other_edit OFFSET 0) f ORDER BY n");
 
 bool meta_read_slices(struct db *db, struct arena *arena, struct lineage lineage,
                       struct liveness when, struct ordinals ordinals, struct file_slice **slices,
@@ -146,11 +146,12 @@ bool meta_read_slices(struct db *db, struct arena *arena, struct lineage lineage
     arg_integer("edit", edit), arg_integer("first", first), arg_integer("end", end)
 
 /* Most ranges of a large table have never been edited, and one look shows that. */
-QUERY(read_slice_range, struct stored_slice, slice_columns,
-      SELECT_FILES
-      " CASE WHEN (SELECT * FROM has_states_between($lineage_id, $first, $end))"
-      "  THEN (SELECT rows FROM rows_after($lineage_id, f.ordinal, $edit)) END AS state,"
-      " NULL::bytea AS other_state FROM files_between($lineage_id, $file_set_id, $first, $end) f");
+PLAIN_READ(
+    read_slice_range, struct stored_slice, slice_columns,
+    SELECT_FILES
+    " CASE WHEN (SELECT * FROM has_states_between($lineage_id, $first, $end))"
+    "  THEN (SELECT rows FROM rows_after($lineage_id, f.ordinal, $edit)) END AS state,"
+    " NULL::bytea AS other_state FROM files_between($lineage_id, $file_set_id, $first, $end) f");
 
 bool meta_read_slice_range(struct db *db, struct arena *arena, struct lineage lineage, int64_t edit,
                            int64_t first, int64_t end, struct file_slice **slices, size_t *count,

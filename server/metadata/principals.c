@@ -30,7 +30,7 @@ static const struct db_column holder_columns[] = {
     END_OF_COLUMNS,
 };
 
-QUERY(
+PLAIN_READ(
     find_token_holder, struct token_holder, holder_columns,
     SELECT_PRINCIPAL
     ", expires_at, is_replaced FROM principals,"

@@ -64,8 +64,8 @@ static const struct db_column table_columns[] = {
     arg_integer("principal", (principal)->id),                                                     \
         arg_integer("principal_revision", (principal)->revision)
 
-QUERY(find_table, struct table, table_columns,
-      TABLES_NAMED " AND n.dropped_at IS NULL AND t.dropped_at IS NULL");
+PLAIN_READ(find_table, struct table, table_columns,
+           TABLES_NAMED " AND n.dropped_at IS NULL AND t.dropped_at IS NULL");
 
 bool meta_find_table(struct db *db, struct arena *arena, const struct principal *principal,
                      const struct table_name *name, struct table *table, bool *found,
