@@ -6,6 +6,8 @@ from plans import as_filter, large_table
 from pooler import Pooler
 
 FILES = 10_000
+# The first is PgBouncer's default, and the second is what the manual advises.
+SETTINGS = ["server_round_robin = 0", "pkt_buf = 65536"]
 
 
 def commits_of_files(writers, count):
@@ -45,7 +47,7 @@ LOADS = [
 
 def beside_direct(site):
     with (
-        Pooler(site.postgres, "server_round_robin = 0") as pooler,  # which is PgBouncer's default
+        Pooler(site.postgres, *SETTINGS) as pooler,
         Catalog(site) as direct,
         Catalog(site, server=pooler) as pooled,
     ):
