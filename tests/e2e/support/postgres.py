@@ -11,6 +11,7 @@ from pathlib import Path
 
 import psycopg
 
+from client import unique
 from daemon import is_running, wait_until
 from stores import free_port
 
@@ -95,6 +96,12 @@ class Postgres:
 
     def uri(self, name="tarn", user="tarn", port=None):
         return f"postgresql://{user}@127.0.0.1:{port or self.port}/{name}?sslmode=disable"
+
+    def new_database(self):
+        """Gives the name of an empty one, which the daemon's role owns."""
+        name = unique("db")
+        self.execute(f"CREATE DATABASE {name} OWNER tarn")
+        return name
 
     def execute(self, sql, name="postgres"):
         with psycopg.connect(self.uri(name, "postgres"), autocommit=True) as connection:

@@ -11,7 +11,7 @@ import pytest
 from recipes import LOCK_ALL
 from upgrades import await_waiting, failure, serving
 
-from client import Client, unique
+from client import Client
 from daemon import wait_until
 from maintenance import EAGER, HASTY, await_idle, values
 from pooler import Pooler
@@ -32,9 +32,7 @@ def postgres():
 
 @pytest.fixture
 def name(postgres):
-    name = unique("db")
-    postgres.execute(f"CREATE DATABASE {name} OWNER tarn")
-    return name
+    return postgres.new_database()
 
 
 @pytest.fixture
