@@ -652,7 +652,9 @@ paths:
       operationId: createUploads
       x-needs: [append]
       summary: Get write-once URLs to PUT files to. Needs `append`.
-      description: An upload can be committed for a day, by this principal, to this table.
+      description: >-
+        An upload can be committed for a day, by this principal, to this table. PUT it without a
+        `Content-Encoding`: a bucket would pass that on to readers, so a commit refuses the file.
       parameters: [{$ref: "#/components/parameters/for_new_table"}, {$ref: "#/components/parameters/key"}]
       requestBody:
         content:
